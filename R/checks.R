@@ -62,8 +62,3 @@ check_no_dots <- function(...) {
     stop_scadrisk("argument", "An argument has no name; give its full name.")
   }
 }
-
-check_threads <- function(threads) {
-  if (is.null(threads)) threads <- getOption("scadrisk.threads", 2L)
-  check_count(threads, "threads", max = 1024)
-}

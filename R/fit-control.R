@@ -24,13 +24,14 @@
 #'   Harrell's C).
 #' @param one_se Logical. If `TRUE`, cross-validation picks the largest lambda whose error is
 #'   within one standard error of the smallest.
+#' @param keep_data Logical. If `FALSE`, the fit holds no row of the data.
 #' @return A list of class `"scad_control"` with an entry for each argument.
 #' @examples
 #' scad_fit(mpg ~ ., mtcars, tune = "cv", control = scad_control(folds = 5, one_se = TRUE))
 #' @export
 scad_control <- function(tol = 1e-6, max_iter = 10000L, max_nodes = 1e5, start = "path",
                          df = "trace", folds = 10L, seed = 1L, threads = NULL,
-                         measure = "deviance", one_se = FALSE) {
+                         measure = "deviance", one_se = FALSE, keep_data = TRUE) {
   # Checking the defaults would take longer than a small fit does.
   if (!missing(tol)) tol <- check_number(tol, "tol", min = 0, max = 1, open = TRUE)
   if (!missing(max_iter)) max_iter <- check_count(max_iter, "max_iter")
@@ -44,7 +45,8 @@ scad_control <- function(tol = 1e-6, max_iter = 10000L, max_nodes = 1e5, start =
   if (!missing(one_se)) check_flag(one_se, "one_se")
   control <- list(
     tol = tol, max_iter = max_iter, max_nodes = max_nodes, start = start, df = df, folds = folds,
-    seed = seed, threads = threads, measure = measure, one_se = one_se
+    seed = seed, threads = threads, measure = measure, one_se = one_se,
+    keep_data = check_flag(keep_data, "keep_data")
   )
   class(control) <- "scad_control"
   control

@@ -10,7 +10,7 @@ new_fit <- function(call, read, data, options) {
   chosen <- result$chosen
   call[[1L]] <- quote(scad_fit)
   fit <- list(
-    format_version = 1L, call = call, family = data$family, lambda = result$path$lambda[chosen],
+    format_version = saved_format, call = call, family = data$family, lambda = result$path$lambda[chosen],
     a = result$path$a[chosen], path = path, chosen = chosen,
     coefficients = chosen_coefficients(result, read$columns, settings$intercept),
     linear_predictors = `names<-`(result$eta, dimnames(data$x)[[1L]]),
@@ -48,18 +48,6 @@ chosen_coefficients <- function(result, columns, intercept) {
   slopes[result$column[entries]] <- result$value[entries]
   names(slopes) <- columns
   if (intercept) c("(Intercept)" = result$intercept[row], slopes) else slopes
-}
-
-design_fields <- function(read) {
-  design <- read$design
-  factors <- which(design$kinds == "factor")
-  by_factor <- function(values) stats::setNames(values[factors], design$variables[factors])
-  list(
-    design = design, formula = read$formula, terms = read$terms, model = read$frame,
-    assign = design$assign, xlevels = by_factor(design$levels),
-    contrasts = lapply(by_factor(design$coding), `%or%`, "contr.treatment"),
-    na.action = attr(read$frame, "na.action")
-  )
 }
 
 refit <- function(fit, data = fit$data, settings = fit$settings) {

@@ -79,10 +79,6 @@ fit_settings <- function(options, family, n, columns, terms = NULL, data = NULL)
   )
 }
 
-fit_threads <- function(threads) {
-  if (is.null(threads) && is.null(getOption("scadrisk.threads"))) 2L else check_threads(threads)
-}
-
 resolve_lambda <- function(options, small) {
   lambda <- options$lambda
   if (is.numeric(lambda)) {

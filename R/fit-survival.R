@@ -1,4 +1,4 @@
-# Baseline hazards and residuals of Cox fits, from the sums in src/fit/survival.h. `z` is a matrix
+# Baseline hazards and residuals of Cox fits, from the sums in src/loss/survival.h. `z` is a matrix
 # of columns whose risk-set means are wanted.
 cox_parts <- function(data, eta, z = matrix(0, length(eta), 0L)) {
   order <- order(data$strata %or% integer(length(eta)), data$y)

@@ -198,7 +198,7 @@ new_certificate <- function(emp_risk, penalty, rule, classes, sample, cover, cau
   bound <- select_model(emp_risk, penalty, classes$log_scale)$criterion
   null_risk <- law_risks(sample_law(sample, integer()), 0, classes)[2L]
   certificate <- list(
-    format_version = 1L, bound = bound, level = rule$level, emp_risk = emp_risk, penalty = penalty,
+    format_version = saved_format, bound = bound, level = rule$level, emp_risk = emp_risk, penalty = penalty,
     scale = srm_scale(classes), cover = cover, n = length(sample$y), rule = rule,
     guarantee = srm_guarantees[[rule$name]], assumption = rule_assumption(rule, classes),
     null_risk = null_risk, vacuous = bound >= null_risk, caution = caution

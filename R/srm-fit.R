@@ -167,7 +167,7 @@ new_srm_fit <- function(call, read, data, models, options) {
   }
   call[[1L]] <- quote(srm_fit)
   fit <- list(
-    format_version = 1L, call = call, selected = choice$selected,
+    format_version = saved_format, call = call, selected = choice$selected,
     emp_risk = candidates$emp_risk[choice$selected],
     coefficients = selected_coefficients(candidates, choice$selected, read$columns),
     models = plain_frame(list(

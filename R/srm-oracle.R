@@ -176,7 +176,7 @@ new_oracle <- function(models, delta, log_scale, selected, row, risk, risk_star,
   ))
   gap <- rounded_excess(best_risk, risk_star)
   oracle <- c(
-    list(format_version = 1L, selected = selected, selected_model = row, risk = risk),
+    list(format_version = saved_format, selected = selected, selected_model = row, risk = risk),
     verdict[!startsWith(names(verdict), "each_")],
     list(
       risk_star = risk_star, null_risk = null_risk, scale = if (log_scale) "log" else "risk",

@@ -97,7 +97,7 @@ population_sample <- function(x, y = NULL, risk_star = NULL) {
 }
 
 new_population <- function(kind, ...) {
-  population <- list(format_version = 1L, kind = kind, ...)
+  population <- list(format_version = saved_format, kind = kind, ...)
   population$description <- describe_population(population)
   structure(population, class = "srm_population")
 }

@@ -56,7 +56,7 @@ srm_study <- function(design, theta, direction = NULL, gamma = 0, n, ..., models
     stop_scadrisk("argument", "`gamma` needs a `direction`.")
   }
   study <- list(
-    format_version = 1L, design = design, reps = check_count(reps, "reps", 2, 1e6),
+    format_version = saved_format, design = design, reps = check_count(reps, "reps", 2, 1e6),
     theta = match_coefficients(if (!missing(theta)) theta, "theta", design$columns),
     direction = match_coefficients(direction %or% numeric(design$p), "direction", design$columns),
     classes = linear_classes(models, design$columns, NULL, options$geometry), rule = options$rule

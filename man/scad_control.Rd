@@ -14,7 +14,8 @@ scad_control(
   seed = 1L,
   threads = NULL,
   measure = "deviance",
-  one_se = FALSE
+  one_se = FALSE,
+  keep_data = TRUE
 )
 }
 \arguments{
@@ -49,6 +50,8 @@ Harrell's C).}
 
 \item{one_se}{Logical. If \code{TRUE}, cross-validation picks the largest lambda whose error is
 within one standard error of the smallest.}
+
+\item{keep_data}{Logical. If \code{FALSE}, the fit holds no row of the data.}
 }
 \value{
 A list of class \code{"scad_control"} with an entry for each argument.

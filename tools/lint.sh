@@ -19,9 +19,7 @@ xargs -P2 -I{} clang-tidy --quiet {} -- $flags -fopenmp <<<"$sources" 2>&1 |
 
 echo "layers"
 forbid() { if grep -rnE "$@"; then exit 1; fi; }
-forbid 'SEXP|<R\.h>|<Rinternals\.h>|"bridge/' --include='*.[ch]' src/{linalg,fit,study,srm}
-forbid '#include "(study|srm)/' --include='*.[ch]' src/{linalg,fit}
-forbid '#include "fit/' --include='*.[ch]' src/linalg
+forbid 'SEXP|<R\.h>|<Rinternals\.h>|"bridge/' --include='*.[ch]' --exclude-dir=bridge --exclude=init.c src
 
 echo "names defined twice in R/"
 grep -hoE '^[`[:alnum:]_.%|]+ <- ' R/*.R | sort | uniq -d | forbid . -

@@ -1,8 +1,8 @@
 // What the ffi_ entry points share. Only this folder and init.c see SEXP.
-#ifndef SCADRISK_BRIDGE_H
-#define SCADRISK_BRIDGE_H
+#ifndef SCADRISK_BRIDGE_BRIDGE_H
+#define SCADRISK_BRIDGE_BRIDGE_H
 
-#include "linalg/matrix.h"
+#include "matrix/matrix.h"
 
 #include <Rinternals.h>
 

@@ -1,7 +1,7 @@
 // The two steps of a standard error: the information of some columns, and its sandwich.
 #include "bridge/settings.h"
-#include "fit/loss.h"
-#include "fit/sandwich.h"
+#include "inference/sandwich.h"
+#include "loss/loss.h"
 
 static void unpad(int size, const double *matrix, double *out) {
   for (ptrdiff_t j = 0; j < size; j++)

@@ -1,7 +1,6 @@
 #include "bridge/settings.h"
 
 // In the order of their enums.
-static const char *const families[] = {"gaussian", "binomial", "poisson", "cox", NULL};
 static const char *const penalties[] = {"scad", "mcp", "lasso", NULL};
 static const char *const lambda_kinds[] = {"values", "grid", "path", NULL};
 static const char *const tunes[] = {"none", "gcv", "aic", "bic", "ebic", "cv", NULL};
@@ -52,9 +51,17 @@ const char *solver_name(SolverKind solver) {
   return solvers[solver];
 }
 
+const Family *read_family(SEXP list) {
+  const char *name = CHAR(Rf_asChar(list_get(list, "family")));
+  const Family *family = family_named(name);
+  if (!family)
+    Rf_error("internal error: no family is called \"%s\"", name);
+  return family;
+}
+
 Data read_data(SEXP data) {
   const double *trials = list_doubles(data, "trials");
-  return (Data){.family = (Family)list_choice(data, "family", families),
+  return (Data){.family = read_family(data),
                 .x = read_matrix(list_get(data, "x")),
                 .y = list_doubles(data, "y"),
                 .weights = list_doubles(data, "weights"),

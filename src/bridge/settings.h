@@ -2,9 +2,10 @@
 #define SCADRISK_BRIDGE_SETTINGS_H
 
 #include "bridge/bridge.h"
-#include "fit/fit.h"
+#include "tune/fit.h"
 
 const char *solver_name(SolverKind solver);
+const Family *read_family(SEXP list);
 PenaltyKind read_penalty_kind(SEXP list);
 
 // Both results point into the list, which must stay protected.

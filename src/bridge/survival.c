@@ -1,4 +1,4 @@
-#include "fit/survival.h"
+#include "loss/survival.h"
 #include "bridge/settings.h"
 
 static SEXP run_survival(Runtime *rt, SEXP arguments) {

@@ -3,11 +3,11 @@
 //
 // Each change is one rank-one update and each solve one product, both free of the dependency
 // chains of a triangular factor. Rounding accumulates, so callers check results against G.
-#ifndef SCADRISK_INVERSE_H
-#define SCADRISK_INVERSE_H
+#ifndef SCADRISK_LINALG_INVERSE_H
+#define SCADRISK_LINALG_INVERSE_H
 
-#include "linalg/runtime.h"
-#include "linalg/vector.h"
+#include "runtime/runtime.h"
+#include "runtime/vector.h"
 
 typedef struct {
   int size;

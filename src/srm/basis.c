@@ -1,7 +1,7 @@
 #include "srm/basis.h"
 
-#include "linalg/vector.h"
-#include "srm/eigen.h"
+#include "linalg/eigen.h"
+#include "runtime/vector.h"
 #include "srm/trust-region.h"
 
 // The state after each variable.

@@ -3,10 +3,10 @@
 //
 // Consecutive models mostly begin with the same variables, and that part of the work is kept. The
 // arithmetic is the same either way, so a result never depends on the models before it.
-#ifndef SCADRISK_BASIS_H
-#define SCADRISK_BASIS_H
+#ifndef SCADRISK_SRM_BASIS_H
+#define SCADRISK_SRM_BASIS_H
 
-#include "linalg/runtime.h"
+#include "runtime/runtime.h"
 
 typedef struct Basis Basis;
 

@@ -1,6 +1,6 @@
 #include "srm/bootstrap.h"
 
-#include "linalg/vector.h"
+#include "runtime/vector.h"
 
 #include <stdlib.h>
 

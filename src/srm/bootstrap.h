@@ -1,10 +1,10 @@
 // Penalties that cover all models at once in the bootstrap world, where the sample is the
 // population. ?srm_penalties states the rule.
-#ifndef SCADRISK_BOOTSTRAP_H
-#define SCADRISK_BOOTSTRAP_H
+#ifndef SCADRISK_SRM_BOOTSTRAP_H
+#define SCADRISK_SRM_BOOTSTRAP_H
 
+#include "runtime/random.h"
 #include "srm/models.h"
-#include "study/random.h"
 
 typedef struct {
   int resamples;

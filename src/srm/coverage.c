@@ -1,6 +1,6 @@
 #include "srm/coverage.h"
 
-#include "linalg/vector.h"
+#include "runtime/vector.h"
 #include "srm/theorem.h"
 
 typedef struct {

@@ -1,6 +1,6 @@
 // Structural risk minimisation on the replicates of a risk study, judged against the truth.
-#ifndef SCADRISK_COVERAGE_H
-#define SCADRISK_COVERAGE_H
+#ifndef SCADRISK_SRM_COVERAGE_H
+#define SCADRISK_SRM_COVERAGE_H
 
 #include "srm/bootstrap.h"
 #include "study/draws.h"

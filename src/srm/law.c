@@ -1,6 +1,6 @@
 #include "srm/law.h"
 
-#include "linalg/vector.h"
+#include "runtime/vector.h"
 #include "srm/trust-region.h"
 
 // An exact fit leaves a mean residual below this share of the size of its terms.
@@ -34,7 +34,8 @@ Law law_of_sample(Runtime *rt, const Sample *sample, const double *weight) {
     unit[sample->index[j]] = profile.spread > 0;
     runtime_poll(rt, 5.0 * n);
   }
-  const Profile y = matrix_profile(&(Matrix){.n = n, .p = 1, .values = sample->y}, 0, &rows, true);
+  const Matrix response = dense_matrix(n, 1, sample->y);
+  const Profile y = matrix_profile(&response, 0, &rows, true);
   double *weighted = RESERVE(rt, double, n), *gram = RESERVE(rt, double, (p * stride));
   for (int i = 0; i < n; i++)
     weighted[i] = y.spread > 0 ? rows.weight[i] * (sample->y[i] - y.center) : 0;

@@ -1,8 +1,8 @@
 // A sample or a population as squared loss sees it: the first two moments of (x, y).
-#ifndef SCADRISK_LAW_H
-#define SCADRISK_LAW_H
+#ifndef SCADRISK_SRM_LAW_H
+#define SCADRISK_SRM_LAW_H
 
-#include "linalg/matrix.h"
+#include "matrix/matrix.h"
 
 typedef struct {
   int p;

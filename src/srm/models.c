@@ -1,7 +1,7 @@
 // Variables are numbered as in law_second_moments(): 0 is the constant, and p + 1 is y.
 #include "srm/models.h"
 
-#include "linalg/vector.h"
+#include "runtime/vector.h"
 #include "srm/basis.h"
 #include "srm/trust-region.h"
 

@@ -1,6 +1,6 @@
 // Linear classes under squared loss: the best member of each, and the largest deviation over it.
-#ifndef SCADRISK_MODELS_H
-#define SCADRISK_MODELS_H
+#ifndef SCADRISK_SRM_MODELS_H
+#define SCADRISK_SRM_MODELS_H
 
 #include "srm/law.h"
 

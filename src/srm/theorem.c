@@ -1,6 +1,6 @@
 #include "srm/theorem.h"
 
-#include "linalg/vector.h"
+#include "runtime/vector.h"
 
 // Conclusions are given more room for rounding than conditions, so that it cannot break the
 // theorem.

@@ -1,7 +1,7 @@
 // The selection rule of structural risk minimisation, and its oracle inequality. Risks are always
 // on the risk scale; deviations and penalties are on the log scale when `log_scale` is set.
-#ifndef SCADRISK_THEOREM_H
-#define SCADRISK_THEOREM_H
+#ifndef SCADRISK_SRM_THEOREM_H
+#define SCADRISK_SRM_THEOREM_H
 
 #include <stdbool.h>
 

@@ -3,8 +3,8 @@
 // nu >= max(0, -min(lambda)) that is zero unless |z| is the radius.
 #include "srm/trust-region.h"
 
-#include "linalg/vector.h"
-#include "srm/eigen.h"
+#include "linalg/eigen.h"
+#include "runtime/vector.h"
 
 #include <float.h>
 

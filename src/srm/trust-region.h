@@ -1,8 +1,8 @@
 // Quadratics in b written as forms v'Av in v = (b, -1), and their exact extremes over a ball.
-#ifndef SCADRISK_TRUST_REGION_H
-#define SCADRISK_TRUST_REGION_H
+#ifndef SCADRISK_SRM_TRUST_REGION_H
+#define SCADRISK_SRM_TRUST_REGION_H
 
-#include "linalg/runtime.h"
+#include "runtime/runtime.h"
 
 // A is a full symmetric matrix of order k + 1, for k coefficients.
 typedef struct {

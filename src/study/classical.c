@@ -1,7 +1,7 @@
 // Estimators built from least squares: in full, on a chosen model, thresholded or shrunk.
-#include "fit/subsets.h"
+#include "linalg/triangle.h"
+#include "search/subsets.h"
 #include "study/estimator.h"
-#include "study/triangle.h"
 
 typedef struct {
   Submodel model;

@@ -1,6 +1,6 @@
 #include "study/draws.h"
 
-#include "study/triangle.h"
+#include "linalg/triangle.h"
 
 void design_prepare(Runtime *rt, Design *design) {
   if (!design->x_spread)
@@ -16,7 +16,7 @@ Moments moments_new(Runtime *rt, int p) {
 }
 
 bool design_skips_rows(const Design *design, double n) {
-  return design->family == FAMILY_GAUSSIAN && design->errors == ERRORS_NORMAL && n > design->p + 1;
+  return design->family->quadratic && design->errors == ERRORS_NORMAL && n > design->p + 1;
 }
 
 // Moments of rows -------------------------------------------------------------------------------
@@ -184,7 +184,7 @@ static void draw_errors(Runtime *rt, const Design *design, const Replicate *repl
       e[i] = draw_error(design, &stream);
       runtime_poll(rt, 40);
     }
-  const double *weights = design->family == FAMILY_GAUSSIAN ? design->weights : NULL;
+  const double *weights = design->family->has_scale ? design->weights : NULL;
   for (int i = 0; i < n; i++)
     e[i] *= weights ? design->sigma / sqrt(weights[i]) : design->sigma;
 }
@@ -265,23 +265,6 @@ Rows draw_rows(Runtime *rt, const Design *design, const Replicate *replicate) {
   return (Rows){(int)n, design->x ? design->x : x, e};
 }
 
-// The Poisson quantile at the normal score z. The sum starts where the mass does, and a huge mean
-// takes the Cornish-Fisher expansion, which is then off by under a hundredth of a count.
-static double poisson_count(double mean, double z) {
-  if (mean > 1e4)
-    return round(mean + z * sqrt(mean) + (z * z - 1) / 6);
-  double k = mean > 150 ? floor(mean - 9 * sqrt(mean)) : 0, mass = exp(-mean);
-  if (k > 0) // Stirling's series for k!
-    mass =
-        exp(k * log(mean / k) + k - mean - (1 - 1 / (30 * k * k)) / (12 * k)) / sqrt(2 * M_PI * k);
-  double left = erfc(-z * M_SQRT1_2) / 2 - mass;
-  while (left > 0 && (k < mean || mass > 1e-17)) {
-    mass *= mean / ++k;
-    left -= mass;
-  }
-  return k;
-}
-
 VECTORISED void rows_predictor(const Rows *rows, int p, const double *offset, double intercept,
                                const double *slopes, double *eta) {
   const ptrdiff_t n = rows->n;
@@ -295,7 +278,5 @@ VECTORISED void rows_predictor(const Rows *rows, int p, const double *offset, do
 void rows_response(const Design *design, const Rows *rows, const double *theta, double *y) {
   rows_predictor(rows, design->p, design->offset, design->baseline, theta, y);
   for (int i = 0; i < rows->n; i++)
-    y[i] = design->family == FAMILY_GAUSSIAN   ? y[i] + rows->e[i]
-           : design->family == FAMILY_BINOMIAL ? y[i] + rows->e[i] > 0
-                                               : poisson_count(exp(y[i]), rows->e[i]);
+    y[i] = design->family->respond(y[i], rows->e[i]);
 }

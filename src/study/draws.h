@@ -1,10 +1,10 @@
 // One replicate of a design: its regressors x and errors e, as rows or as their moments. The truth
 // is no part of a draw, so one draw serves every theta. Safe in worker threads.
-#ifndef SCADRISK_DRAWS_H
-#define SCADRISK_DRAWS_H
+#ifndef SCADRISK_STUDY_DRAWS_H
+#define SCADRISK_STUDY_DRAWS_H
 
-#include "fit/fit.h"
-#include "study/random.h"
+#include "loss/family.h"
+#include "runtime/random.h"
 
 // All have variance 1, except supplied errors, which are what the caller made them.
 typedef enum { ERRORS_NORMAL, ERRORS_T, ERRORS_LAPLACE, ERRORS_LOGISTIC, ERRORS_SUPPLIED } ErrorLaw;
@@ -13,7 +13,7 @@ typedef enum { ERRORS_NORMAL, ERRORS_T, ERRORS_LAPLACE, ERRORS_LOGISTIC, ERRORS_
 // positive, and a Poisson y is the quantile, at the normal score e, for the mean exp(eta).
 typedef struct {
   int p;
-  Family family;
+  const Family *family;
   bool intercept; // whether the full model, which is the comparator, estimates the baseline
   double baseline;
   ErrorLaw errors;

@@ -1,9 +1,10 @@
 // The estimators of a study. Each kind is a Method: to add one, write its functions and list it
 // in the bridge.
-#ifndef SCADRISK_ESTIMATOR_H
-#define SCADRISK_ESTIMATOR_H
+#ifndef SCADRISK_STUDY_ESTIMATOR_H
+#define SCADRISK_STUDY_ESTIMATOR_H
 
 #include "study/sample.h"
+#include "tune/fit.h"
 
 typedef struct Method Method;
 typedef enum { RULE_HARD, RULE_SOFT, RULE_SCAD } ThresholdRule;

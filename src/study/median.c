@@ -1,6 +1,6 @@
 #include "study/median.h"
 
-#include "linalg/vector.h"
+#include "runtime/vector.h"
 
 // Moves the values below the pivot, or not above it, to the front, without branching on them.
 static ptrdiff_t partition(double *values, ptrdiff_t from, ptrdiff_t to, double pivot, bool equal) {

@@ -1,7 +1,7 @@
-#ifndef SCADRISK_MEDIAN_H
-#define SCADRISK_MEDIAN_H
+#ifndef SCADRISK_STUDY_MEDIAN_H
+#define SCADRISK_STUDY_MEDIAN_H
 
-#include "linalg/matrix.h"
+#include "matrix/matrix.h"
 
 // For each column of the stacked dense blocks, two results: the median of the values that are not
 // NAN, and its Monte Carlo standard error.

@@ -1,5 +1,5 @@
 // Estimators that the fitting core computes: SCAD, MCP, the lasso and the adaptive lasso.
-#include "fit/sandwich.h"
+#include "inference/sandwich.h"
 #include "study/estimator.h"
 
 // From rows -------------------------------------------------------------------------------------
@@ -18,9 +18,10 @@ static double *information_weights(Runtime *rt, const Data *data, const Point *p
   rows_predictor(&(Rows){.n = n, .x = data->x.values}, data->x.p, data->offset, point->intercept,
                  slopes, weights);
   for (int i = 0; i < n; i++) {
-    const double variance = data->family == FAMILY_GAUSSIAN  ? 1
-                            : data->family == FAMILY_POISSON ? exp(weights[i])
-                                                             : 0.5 / (1 + cosh(weights[i]));
+    const double variance = data->family->quadratic ? 1
+                            : data->family == family_named("poisson")
+                                ? exp(weights[i])
+                                : 0.5 / (1 + cosh(weights[i]));
     weights[i] = (data->weights ? data->weights[i] : 1) * variance / n;
   }
   return weights;
@@ -59,7 +60,7 @@ static void sandwich_row_errors(Runtime *rt, const Data *data, const FitSettings
   const double *weights = information_weights(rt, data, point, estimate->slopes);
   const double *information = selected_information(rt, data, point, settings->intercept, weights);
   const double df = (double)fit->n - size - settings->intercept;
-  const double by_n = data->family == FAMILY_GAUSSIAN ? point->deviance / df : 1.0 / fit->n;
+  const double by_n = data->family->quadratic ? point->deviance / df : 1.0 / fit->n;
   const bool found = df > 0 && sandwich_covariance(rt, size, information, shift, covariance);
   vector_zero(data->x.p, estimate->errors);
   for (int j = 0; j < size; j++)
@@ -93,7 +94,7 @@ bool fit_rows(Runtime *rt, const Data *data, const FitSettings *settings, const 
   const ptrdiff_t n = data->x.n, p = data->x.p;
   double *columns = RESERVE(rt, double, (n * p));
   Data part = *data;
-  part.x = (Matrix){.n = n, .values = columns};
+  part.x = dense_matrix(n, 0, columns);
   for (int j = 0; j < p; j++)
     if (keep[j])
       vector_copy(n, data->x.values + j * n, columns + n * part.x.p++);

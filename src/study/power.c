@@ -1,8 +1,8 @@
 // Penalties sum(level_j |theta_j|^q), which lie outside the fitting core's family: Bridge, ridge
 // (q = 2), and the garrote (q = 1, each slope held to the sign of least squares').
 // Everything is on the scaled columns, where the loss is (theta - z)' G (theta - z) / 2.
+#include "linalg/triangle.h"
 #include "study/estimator.h"
-#include "study/triangle.h"
 
 enum { MOST_ROUNDS = 1000 };
 

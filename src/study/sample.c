@@ -1,6 +1,6 @@
 #include "study/sample.h"
 
-#include "study/triangle.h"
+#include "linalg/triangle.h"
 
 Sample sample_new(Runtime *rt, int p, double n, bool intercept) {
   const ptrdiff_t cells = (ptrdiff_t)p * p;

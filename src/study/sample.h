@@ -1,6 +1,6 @@
 // A gaussian replicate as least squares sees it, with or without an intercept.
-#ifndef SCADRISK_SAMPLE_H
-#define SCADRISK_SAMPLE_H
+#ifndef SCADRISK_STUDY_SAMPLE_H
+#define SCADRISK_STUDY_SAMPLE_H
 
 #include "study/draws.h"
 

@@ -1,6 +1,6 @@
 #include "study/simulate.h"
 
-#include "linalg/vector.h"
+#include "runtime/vector.h"
 
 // A task is a run of replicates, long enough to repay its workspaces.
 enum { FITS_PER_TASK = 128, TASKS_PER_THREAD = 8 };
@@ -81,7 +81,7 @@ static bool fit_case(Runtime *rt, Worker *worker, int e, const double *theta,
   if (estimator->by_rows) {
     rows_response(design, &worker->rows, theta, worker->y);
     data = (Data){.family = design->family,
-                  .x = {.n = worker->rows.n, .p = design->p, .values = worker->rows.x},
+                  .x = dense_matrix(worker->rows.n, design->p, worker->rows.x),
                   .y = worker->y,
                   .weights = design->weights,
                   .offset = design->offset};

@@ -1,6 +1,6 @@
 // Runs every estimator on every replicate of a batch, at every truth.
-#ifndef SCADRISK_SIMULATE_H
-#define SCADRISK_SIMULATE_H
+#ifndef SCADRISK_STUDY_SIMULATE_H
+#define SCADRISK_STUDY_SIMULATE_H
 
 #include "study/estimator.h"
 

@@ -1,6 +1,6 @@
 #include "study/tally.h"
 
-#include "linalg/vector.h"
+#include "runtime/vector.h"
 
 typedef struct {
   double mse, me;

@@ -1,8 +1,8 @@
 // From one estimator's estimates to the sums behind its measures of risk.
-#ifndef SCADRISK_TALLY_H
-#define SCADRISK_TALLY_H
+#ifndef SCADRISK_STUDY_TALLY_H
+#define SCADRISK_STUDY_TALLY_H
 
-#include "linalg/runtime.h"
+#include "runtime/runtime.h"
 
 // With s = sqrt(n) (estimate - truth). "Base" is the comparator, on the same replicates.
 enum {

@@ -1,0 +1,175 @@
+# Turns variables into the columns that model.matrix() would give. That function needs a table of
+# variables by terms, which is quadratic in their number; a design here is linear in it.
+#
+# A design holds, for each variable: `variables` (its name), `labels` (as it appears in column
+# names), `kinds`, `levels` and `coding` (a contrast matrix, or NULL for treatment contrasts).
+# `mains` lists the variables that are main effects, of which `full` gets a column for every
+# level. Each of `interactions` lists its `variables` and which of them are `full`.
+
+max_expanded_cells <- 5e8
+
+# Completes `design` from the values of its variables, and builds the matrix.
+learn_design <- function(design, values, rows, intercept, weights, contrasts) {
+  design$kinds <- vapply(values, variable_kind, "", USE.NAMES = FALSE)
+  check_kinds(design, values, contrasts)
+  factors <- which(design$kinds == "factor")
+  design$levels <- design$coding <- vector("list", length(values))
+  design$levels[factors] <- lapply(factors, function(j) {
+    observed_levels(values[[j]], design$variables[j], weights)
+  })
+  check_expansion(design, values, length(rows))
+  design$coding[factors] <- lapply(factors, function(j) {
+    contrast_matrix(values[[j]], design$levels[[j]], contrasts[[design$variables[j]]])
+  })
+  if (!intercept) design <- absorb_intercept(design)
+  built <- build_design(design, values, rows)
+  design$assign <- built$assign
+  list(x = built$x, columns = as.character(colnames(built$x)), named = TRUE, design = design)
+}
+
+# A "number" is a plain vector, and "numbers" are a matrix or have a class. Dates and durations are
+# numbers in a unit, which new data must share.
+variable_kind <- function(value) {
+  if (is.numeric(value)) {
+    if (is.object(value) || is.array(value)) "numbers" else "number"
+  } else if (NCOL(value) != 1L) {
+    if (is.logical(value)) "numbers" else "unusable"
+  } else if (any(is.factor(value), is.character(value), is.logical(value))) {
+    "factor"
+  } else {
+    time_kind(value)
+  }
+}
+
+time_kind <- function(value) {
+  if (inherits(value, "difftime")) {
+    paste("duration in", units(value))
+  } else if (inherits(value, "Date")) {
+    "date"
+  } else if (inherits(value, "POSIXt")) {
+    "date-time"
+  } else {
+    "unusable"
+  }
+}
+
+check_kinds <- function(design, values, contrasts) {
+  bad <- match("unusable", design$kinds)
+  if (!is.na(bad)) {
+    stop_scadrisk(
+      "data", "Column `", design$variables[bad], "` cannot be a predictor: it is ",
+      describe_type(values[[bad]]), "."
+    )
+  }
+  factors <- design$variables[design$kinds == "factor"]
+  if (length(contrasts) && (!is.list(contrasts) || is.null(names(contrasts)))) {
+    stop_scadrisk("argument", "`contrasts` must be a list named by factors.")
+  }
+  unknown <- setdiff(names(contrasts), factors)
+  if (length(unknown)) {
+    stop_scadrisk("argument", "`contrasts` names ", quote_names(unknown), ", not a factor here.")
+  }
+}
+
+observed_levels <- function(value, name, weights) {
+  if (is.logical(value)) {
+    return(c("FALSE", "TRUE"))
+  }
+  if (is.character(value)) {
+    value <- factor(value)
+    check_not_decimals(levels(value), name)
+  }
+  seen <- tabulate(value, nlevels(value)) > 0L
+  if (!any(seen)) stop_scadrisk("data", "Column `", name, "` has only missing values.")
+  if (is.null(weights)) {
+    return(levels(value)[seen])
+  }
+  # A level without weight must not become the baseline.
+  weighted <- tabulate(value[weights > 0], nlevels(value)) > 0L
+  c(levels(value)[weighted], levels(value)[seen & !weighted])
+}
+
+check_not_decimals <- function(text, name) {
+  decimal <- grepl("^ *[-+]?[0-9]*[.,][0-9]+ *$", text, useBytes = TRUE)
+  if (sum(decimal) > length(text) / 2) {
+    stop_scadrisk(
+      "data", "Column `", name, "` holds numbers as text, such as \"", text[decimal][1L],
+      "\". Convert it to numbers, or to a factor if these are labels."
+    )
+  }
+}
+
+check_expansion <- function(design, values, n) {
+  widths <- lengths(design$levels)
+  cells <- sum(widths)
+  for (term in design$interactions) {
+    cells <- cells + prod(pmax(widths[term$variables], vapply(values[term$variables], NCOL, 1L)))
+  }
+  if (cells * as.double(n) > max_expanded_cells) {
+    widest <- design$variables[which.max(widths)]
+    stop_scadrisk(
+      "limit", "Factors and interactions would expand to ", format(cells, big.mark = ","),
+      " columns of ", format(n, big.mark = ","), " rows; the limit is ", max_expanded_cells,
+      " numbers",
+      if (max(widths) > 0L) paste0(" (`", widest, "` has ", max(widths), " levels)"),
+      ". Give a sparse matrix, as from Matrix::sparse.model.matrix()."
+    )
+  }
+}
+
+contrast_matrix <- function(value, levels, chosen) {
+  if (is.null(chosen)) chosen <- attr(value, "contrasts")
+  stale <- is.matrix(chosen) && !identical(levels, levels(value)) && nrow(chosen) != length(levels)
+  if (stale && is.factor(value)) {
+    warn_scadrisk("contrasts", "A contrast matrix was dropped: its factor has empty levels.")
+    chosen <- NULL
+  }
+  if (is.null(chosen)) chosen <- getOption("contrasts")[[1L + is.ordered(value)]]
+  if (length(levels) < 2L || identical(chosen, "contr.treatment")) {
+    return(NULL)
+  }
+  template <- factor(levels, levels, exclude = NULL)
+  as_scadrisk_error("argument", "In `contrasts`: ", {
+    stats::contrasts(template, if (is.matrix(chosen)) ncol(chosen)) <- chosen
+    stats::contrasts(template)
+  })
+}
+
+as_scadrisk_error <- function(kind, context, code) {
+  tryCatch(code, error = function(error) stop_scadrisk(kind, context, conditionMessage(error)))
+}
+
+# Without an intercept, the first factor of the model gets a column for every level.
+absorb_intercept <- function(design) {
+  is_factor <- design$kinds == "factor"
+  if (any(is_factor[design$mains])) {
+    design$full <- design$mains[is_factor[design$mains]][1L]
+    return(design)
+  }
+  for (k in seq_along(design$interactions)) {
+    first <- match(TRUE, is_factor[design$interactions[[k]]$variables])
+    if (!is.na(first)) {
+      design$interactions[[k]]$full[first] <- TRUE
+      break
+    }
+  }
+  design
+}
+
+# The model term of each column, or NULL for a matrix.
+column_terms <- function(object) {
+  design <- object$design
+  if (!is.null(design)) c(design$labels[design$mains], names(design$interactions))[design$assign]
+}
+
+design_fields <- function(read) {
+  design <- read$design
+  factors <- which(design$kinds == "factor")
+  by_factor <- function(values) stats::setNames(values[factors], design$variables[factors])
+  list(
+    design = design, formula = read$formula, terms = read$terms, model = read$frame,
+    assign = design$assign, xlevels = by_factor(design$levels),
+    contrasts = lapply(by_factor(design$coding), `%or%`, "contr.treatment"),
+    na.action = attr(read$frame, "na.action")
+  )
+}

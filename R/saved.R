@@ -1,0 +1,33 @@
+# Results carry the format in which they were saved, and every reader opens them here.
+
+saved_format <- 2L
+
+# `object` in today's format. A class whose format has changed has a function migrate_<class>().
+opened <- function(object) {
+  version <- object$format_version
+  if (identical(version, saved_format)) {
+    return(object)
+  }
+  if (!isTRUE(version %in% seq_len(saved_format))) {
+    stop_scadrisk(
+      "argument", "This result was saved by another version of scadrisk, which this one cannot ",
+      "read. Update the package."
+    )
+  }
+  migrate <- get0(paste0("migrate_", class(object)[1L]), topenv(), inherits = FALSE)
+  if (!is.null(migrate)) object <- migrate(object)
+  object$format_version <- saved_format
+  object
+}
+
+# The same for a fit whose rows `user` needs.
+opened_with_data <- function(fit, user) {
+  fit <- opened(fit)
+  if (is.null(fit$data$x)) {
+    stop_scadrisk(
+      "argument", user, " needs the data, which this fit did not keep. Fit again without ",
+      "`keep_data = FALSE`."
+    )
+  }
+  fit
+}

@@ -1,0 +1,217 @@
+#' Simulate the risk of estimators near a sparse truth
+#'
+#' Runs every estimator on the same simulated data sets, at the truths
+#' `theta + gamma / sqrt(n) * direction`, and compares it with least squares. Leeb and Poetscher
+#' show that along such a sequence the worst risk of any sparse estimator grows without bound.
+#'
+#' A replicate's regressors and errors depend only on the design, `seed`, `n` and its number. So an
+#' estimate is the same whatever other `gamma`, `n` or estimators are run, and results are identical
+#' at any number of threads or cluster workers.
+#'
+#' @section Measures:
+#' Let \eqn{s = \sqrt{n}(\hat\theta - \theta)}, and let \eqn{\Sigma} be the covariance of the
+#' regressors (\eqn{X'X/n} in a fixed design, centred if it has an intercept). Every measure has its
+#' Monte Carlo standard error beside it, in a column that ends in `_se`.
+#'
+#' | Column of `as.data.frame(study)` | Meaning |
+#' |---|---|
+#' | `mrme` | The median of the model error \eqn{s'\Sigma s} over the comparator's |
+#' | `mse`, `me` | The means of \eqn{s's} and \eqn{s'\Sigma s} |
+#' | `rel_mse`, `rel_me` | Those two over the comparator's |
+#' | `correct_zeros`, `incorrect_zeros` | The mean number of zeros that are true, and false |
+#' | `all_zeros` | The probability of finding every true zero |
+#' | `exact_model` | The probability of finding those and no other |
+#' | `coverage_full`, `coverage_naive` | With `level`: coverage, averaged over the coefficients |
+#' | `loss`, or the names in `loss` | The mean of your loss |
+#' | `failed` | The replicates left out because the estimator or the comparator failed |
+#'
+#' A fit fails if it does not converge, or if some of its coefficients are infinite in truth, as
+#' they are when [scad_fit()] reports separated rows. The measures are then conditional on success.
+#'
+#' `as.data.frame(study, what = "coefficients")` has a row for each coefficient and contrast, with
+#' its `truth`; the means of \eqn{s_j}, \eqn{|s_j|} and \eqn{s_j^2} as `bias`, `abs_error` and
+#' `mse`; the probability `zero` of a zero estimate; and the two coverages.
+#'
+#' `coverage_full` is that of the full model's interval, the default of `confint()`.
+#' `coverage_naive` is that of an interval that takes the selection as given: Fan and Li's sandwich
+#' for SCAD, MCP and lassos, the full model's standard error for thresholding, and otherwise that of
+#' `lm()` on the selected columns. A dropped coefficient's naive interval is the point 0.
+#'
+#' Relative risks divide by the exact risk of least squares, which for \eqn{k} normal regressors is
+#' \eqn{\sigma^2 tr(\Sigma^{-1})/(n - k - 1)}. They divide by its simulated risk where that is not
+#' known: for your own errors or comparator, and outside the gaussian family. They are `NA` where
+#' least squares' risk is infinite, as it is for \eqn{n = k + 1}.
+#'
+#' @section Limits:
+#' `n` may reach \eqn{10^{12}} when no rows are drawn (see [design_gaussian()]); otherwise
+#' `n * (columns + 1)` may reach \eqn{2^{27}}. Replicates times estimators, the numbers in the
+#' tables, and the numbers that `keep` stores are each limited to \eqn{2^{28}}. With the built-in
+#' error laws, a true coefficient may be at most \eqn{10^{10}} standard errors.
+#'
+#' @param design A design from [design_gaussian()], [design_logistic()] or [design_fixed()].
+#' @param estimators A named list of estimators, such as [est_scad()] and [est_subset()].
+#' @param theta,direction Numeric vectors with a value for each column. If named, they are matched
+#'   to the columns, and the columns not named get 0. `direction` defaults to 1 wherever `theta` is
+#'   0.
+#' @param gamma A numeric vector: how far the truth moves along `direction`.
+#' @param n A vector of whole numbers: the sample sizes. Leave it out for a fixed design.
+#' @param reps A whole number: the replicates at each `n`.
+#' @param loss `NULL`, a function that takes the vector \eqn{\sqrt{n}(\hat\theta - \theta)} and
+#'   returns a number, or a named list of such functions.
+#' @param seed `NULL` or a whole number. With a seed, R's random stream is left untouched; without
+#'   one, the study follows [set.seed()].
+#' @param threads `NULL` or a whole number: the threads of each process. The default is
+#'   `getOption("scadrisk.threads", 2)`.
+#' @param cluster `NULL`, or any cluster that the parallel package can use. Its workers need
+#'   scadrisk installed.
+#' @param contrasts `NULL`, or linear combinations of the coefficients to be measured like the
+#'   coefficients themselves: a vector in the form of `theta`, a named list of them, or a matrix
+#'   with one in each row.
+#' @param level `NULL`, or a number between 0 and 1: measure the coverage at this level.
+#' @param comparator `NULL` for least squares (maximum likelihood outside the gaussian family), or
+#'   another estimator. One is needed where the full model cannot be fitted.
+#' @param keep `TRUE` or `FALSE`: whether to keep every estimate.
+#' @param progress `TRUE` or `FALSE`: whether work that lasts over a second shows a progress bar.
+#' @return A list of class `"risk_study"`, which can be saved with [saveRDS()]. It holds the
+#'   arguments, the `seed` that was used, the data frames `results` and `coefficients`, and with
+#'   `keep` the array `estimates`, indexed by replicate, term, gamma, estimator and n. Failed
+#'   replicates raise one warning.
+#' @seealso [worst_case()], [plot.risk_study()], [replay()], [paper_study()], [threshold_risk()]
+#' @examples
+#' study <- risk_study(
+#'   design_gaussian(0.5^abs(outer(1:4, 1:4, "-"))),
+#'   list(scad = est_scad(), bic = est_subset("bic")),
+#'   theta = c(2, 0, 0, 1), direction = c(0, 1, 1, 0), gamma = seq(0, 10, 0.5), n = c(50, 5000),
+#'   loss = function(s) max(abs(s)), seed = 1
+#' )
+#' study
+#' worst_case(study, "loss")
+#' plot(study)
+#' @export
+risk_study <- function(design, estimators = list(scad = est_scad(), bic = est_subset("bic")),
+                       theta, direction = NULL, gamma = 0, n = NULL, reps = 500, loss = NULL,
+                       seed = NULL, threads = NULL, cluster = NULL, contrasts = NULL, level = NULL,
+                       comparator = NULL, keep = FALSE, progress = interactive()) {
+  if (missing(design) || missing(theta)) {
+    stop_scadrisk("argument", "A study needs `design` and `theta`.")
+  }
+  estimators <- check_estimators(estimators)
+  design <- settle_intercept(check_design(design), estimators)
+  check_study_limit(c("The size of the tables" = 30 * length(gamma) * max(length(n), 1)))
+  theta <- match_coefficients(theta, "theta", design$columns)
+  if (is.null(direction)) direction <- as.double(theta == 0)
+  study <- list(
+    format_version = saved_format, design = design, estimators = estimators, theta = theta,
+    comparator = if (!is.null(comparator)) check_estimator(comparator, "comparator"),
+    direction = match_coefficients(direction, "direction", design$columns),
+    gamma = unique(check_numbers(gamma, "gamma", min = -largest_size, max = largest_size)),
+    n = study_sizes(design, n), reps = check_count(reps, "reps"), loss = check_losses(loss),
+    contrasts = check_contrasts(contrasts, design$columns), keep = check_flag(keep, "keep"),
+    level = if (!is.null(level)) check_number(level, "level", min = 0, max = 1, open = TRUE),
+    seed = study_seed(seed)
+  )
+  check_study_size(study)
+  run_study(study, check_threads(threads), check_cluster(cluster), check_flag(progress, "progress"))
+}
+
+run_study <- function(study, threads, cluster, progress) {
+  plans <- lapply(study$n, plan_size, study, threads)
+  meter <- progress_meter(as.double(study$reps) * length(study$n) * length(study$gamma), progress)
+  on.exit(meter$close())
+  sizes <- lapply(plans, function(plan) {
+    truths <- study_truths(study$theta, study$direction, study$gamma, plan$n)
+    run_size(plan, truths, study["gamma"], cluster, meter$advance)
+  })
+  for (table in c("results", "coefficients")) {
+    study[[table]] <- stack_sizes(lapply(sizes, `[[`, table), names(study$estimators))
+  }
+  study["estimates"] <- list(if (study$keep) stack_estimates(sizes, study))
+  warn_of_failures(study, unlist(lapply(sizes, `[[`, "problem"))[1L])
+  structure(study, class = "risk_study")
+}
+
+stack_sizes <- function(tables, estimators) {
+  columns <- do.call(Map, c(list(c), lapply(tables, unclass)))
+  order <- order(match(columns$estimator, estimators))
+  list2DF(if (is.unsorted(order)) lapply(columns, `[`, order) else columns)
+}
+
+stack_estimates <- function(sizes, study) {
+  labels <- list(
+    rep = NULL, term = study$design$columns, gamma = as.character(study$gamma),
+    estimator = names(study$estimators), n = format(study$n, scientific = FALSE, trim = TRUE)
+  )
+  array(unlist(lapply(sizes, `[[`, "kept")), c(dim(sizes[[1L]]$kept), length(sizes)), labels)
+}
+
+warn_of_failures <- function(study, problem) {
+  failed <- study$results$failed
+  if (any(failed > 0L)) {
+    warn_scadrisk(
+      "failed", "Up to ", max(failed), " of ", study$reps, " replicates failed for ",
+      quote_names(unique(study$results$estimator[failed > 0L])),
+      " or for the comparator. They are left out, and counted in the column `failed`.",
+      if (study$design$family != "gaussian") " A fit to separated outcomes counts as failed.",
+      if (!is.null(problem)) paste(" The first error was:", problem)
+    )
+  }
+}
+
+check_study_size <- function(study) {
+  estimators <- as.double(length(study$estimators))
+  cells <- estimators * length(study$n) * length(study$gamma)
+  check_study_limit(c(
+    "`reps` times the number of estimators" = estimators * study$reps,
+    "The size of the tables" = cells * (30 + 17 * (study$design$p + ncol(study$contrasts))),
+    "The number of estimates to keep" = study$keep * cells * study$reps * study$design$p
+  ))
+}
+
+check_study_limit <- function(sizes) {
+  if (any(sizes > 2^28)) {
+    stop_scadrisk(
+      "limit", names(which.max(sizes)), " is limited to ", 2^28, "; this study needs ",
+      format(max(sizes)), "."
+    )
+  }
+}
+
+check_losses <- function(loss) {
+  if (is.function(loss)) loss <- list(loss = loss)
+  if (is.null(loss)) {
+    return(NULL)
+  }
+  given <- names(loss)
+  if (!is.list(loss) || !all(vapply(loss, is.function, NA)) || !is_named(loss)) {
+    stop_scadrisk("argument", "`loss` must be a function or a list of functions with names.")
+  }
+  taken <- c("estimator", "n", "gamma", "failed", names(measure_labels))
+  clash <- given[duplicated(given) | given %in% taken | endsWith(given, "_se")]
+  if (length(clash)) {
+    stop_scadrisk("argument", "A loss cannot be called `", clash[1L], "`: that column is taken.")
+  }
+  loss
+}
+
+is_named <- function(x) !is.null(names(x)) && !anyNA(names(x)) && all(nzchar(names(x)))
+
+# A matrix with a named column for each contrast.
+check_contrasts <- function(contrasts, columns) {
+  if (is.data.frame(contrasts)) contrasts <- as.matrix(contrasts)
+  if (is.matrix(contrasts)) contrasts <- lapply(asplit(contrasts, 1L), c)
+  if (!is.null(contrasts) && !is.list(contrasts)) contrasts <- list(contrast = contrasts)
+  labels <- sprintf("contrast%d", seq_along(contrasts))
+  if (is_named(contrasts)) labels <- names(contrasts)
+  if (anyDuplicated(c(columns, labels))) {
+    stop_scadrisk("argument", "`contrasts` need names that differ from each other's and columns'.")
+  }
+  values <- vapply(contrasts, match_coefficients, numeric(length(columns)), "contrasts", columns)
+  matrix(values, length(columns), dimnames = list(columns, labels))
+}
+
+check_study <- function(study) {
+  if (!inherits(study, "risk_study")) {
+    stop_scadrisk("argument", "`study` must be made by risk_study() or paper_study().")
+  }
+  opened(study)
+}

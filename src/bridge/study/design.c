@@ -1,0 +1,85 @@
+#include "bridge/study/design.h"
+
+#include "bridge/settings.h"
+#include "runtime/vector.h"
+
+#include <limits.h>
+
+Design read_design(Runtime *rt, SEXP design) {
+  static const char *const laws[] = {"normal", "t", "laplace", "logistic", "supplied", NULL};
+  Design read = {.p = list_int(design, "p"),
+                 .family = read_family(design),
+                 .intercept = list_flag(design, "intercept"),
+                 .baseline = list_double(design, "baseline"),
+                 .errors = (ErrorLaw)list_choice(design, "errors", laws),
+                 .sigma = list_double(design, "sigma"),
+                 .df = list_double(design, "df"),
+                 .root = list_doubles(design, "root"),
+                 .x = list_doubles(design, "x"),
+                 .weights = list_doubles(design, "weights"),
+                 .offset = list_doubles(design, "offset"),
+                 .x_mean = list_doubles(design, "x_mean"),
+                 .x_spread = list_doubles(design, "x_spread")};
+  design_prepare(rt, &read);
+  return read;
+}
+
+Batch read_batch(SEXP batch) {
+  return (Batch){.first = {.seed = list_int(batch, "seed"),
+                           .n = list_double(batch, "n"),
+                           .index = list_int(batch, "first"),
+                           .errors = list_doubles(batch, "errors")},
+                 .count = list_int(batch, "count")};
+}
+
+static SEXP rows_job(Runtime *rt, SEXP arguments) {
+  const Design design = read_design(rt, list_get(arguments, "design"));
+  const Batch batch = read_batch(list_get(arguments, "batch"));
+  const Rows rows = draw_rows(rt, &design, &batch.first);
+  SEXP truths = list_get(arguments, "truths");
+  SEXP result = PROTECT(Rf_mkNamed(VECSXP, (const char *[]){"x", "y", ""}));
+  if (!design.x) {
+    double *x = REAL(SET_VECTOR_ELT(result, 0, Rf_allocMatrix(REALSXP, rows.n, design.p)));
+    vector_copy((ptrdiff_t)rows.n * design.p, rows.x, x);
+  }
+  double *y = REAL(SET_VECTOR_ELT(result, 1, Rf_allocMatrix(REALSXP, rows.n, Rf_ncols(truths))));
+  for (ptrdiff_t t = 0; t < Rf_ncols(truths); t++)
+    rows_response(&design, &rows, REAL_RO(truths) + t * design.p, y + t * rows.n);
+  UNPROTECT(1);
+  return result;
+}
+
+// arguments: design, batch, truths. The first replicate's x, if random, and a y for each truth.
+SEXP ffi_study_rows(SEXP arguments) {
+  return bridge_run(rows_job, arguments, 1);
+}
+
+static SEXP moments_job(Runtime *rt, SEXP arguments) {
+  const Design design = read_design(rt, list_get(arguments, "design"));
+  const Batch batch = read_batch(list_get(arguments, "batch"));
+  const int size = design.p + 1;
+  SEXP result = PROTECT(Rf_mkNamed(VECSXP, (const char *[]){"mean", "spread", ""}));
+  Moments moments = {.mean = list_new_doubles(result, 0, size)};
+  moments.spread = REAL(SET_VECTOR_ELT(result, 1, Rf_allocMatrix(REALSXP, size, size)));
+  draw_moments(rt, &design, &batch.first, &moments);
+  UNPROTECT(1);
+  return result;
+}
+
+// arguments: design, batch. The first replicate's moments of (x, e).
+SEXP ffi_study_moments(SEXP arguments) {
+  return bridge_run(moments_job, arguments, 1);
+}
+
+// Two seeds for R's own generator from each replicate: for its errors and for its estimators.
+SEXP ffi_study_seeds(SEXP arguments) {
+  const Batch batch = read_batch(arguments);
+  SEXP seeds = Rf_allocMatrix(INTSXP, 2, batch.count);
+  for (ptrdiff_t i = 0; i < batch.count; i++) {
+    const Replicate replicate = batch_replicate(&batch, (int)i);
+    Stream stream = stream_open(&replicate, PURPOSE_R_CODE);
+    for (int use = 0; use < 2; use++)
+      INTEGER(seeds)[2 * i + use] = (int)(stream_uniform(&stream) * INT_MAX);
+  }
+  return seeds;
+}

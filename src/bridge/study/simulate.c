@@ -1,0 +1,117 @@
+#include "study/simulate.h"
+#include "bridge/settings.h"
+#include "bridge/study/design.h"
+#include "study/median.h"
+#include "study/tally.h"
+
+static Estimator read_estimator(SEXP estimator) {
+  static const char *const kinds[] = {"ls",      "oracle",  "threshold", "subset",
+                                      "pretest", "stein",   "penalised", "adaptive",
+                                      "bridge",  "garrote", NULL};
+  static const Method *const methods[] = {
+      &least_squares_method, &oracle_method,    &threshold_method, &subset_method, &pretest_method,
+      &stein_method,         &penalised_method, &adaptive_method,  &bridge_method, &garrote_method};
+  static const char *const rules[] = {"hard", "soft", "scad", NULL};
+  return (Estimator){.method = methods[list_choice(estimator, "kind", kinds)],
+                     .by_rows = list_flag(estimator, "by_rows"),
+                     .protect = list_ints(estimator, "protect"),
+                     .fit = read_fit_settings(list_get(estimator, "settings")),
+                     .shuffle = list_ints(estimator, "shuffle"),
+                     .power = list_double(estimator, "power"),
+                     .cutoff = list_double(estimator, "cutoff"),
+                     .rule = (ThresholdRule)list_choice(estimator, "rule", rules),
+                     .absolute = list_flag(estimator, "absolute"),
+                     .joint = list_flag(estimator, "joint"),
+                     .signal_scaled = list_flag(estimator, "signal_scaled")};
+}
+
+static SEXP simulate_job(Runtime *rt, SEXP arguments) {
+  SEXP listed = list_get(arguments, "estimators"), truths = list_get(arguments, "truths");
+  const int count = Rf_length(listed);
+  Estimator *estimators = RESERVE(rt, Estimator, count);
+  Estimate *results = ALLOCATE(rt, Estimate, count);
+  const Simulation simulation = {.design = read_design(rt, list_get(arguments, "design")),
+                                 .batch = read_batch(list_get(arguments, "batch")),
+                                 .truths = REAL_RO(truths),
+                                 .points = Rf_ncols(truths),
+                                 .estimators = estimators,
+                                 .estimator_count = count,
+                                 .results = results};
+  const R_xlen_t length = Rf_xlength(truths) * simulation.batch.count;
+  SEXP all = PROTECT(Rf_allocVector(VECSXP, count));
+  for (int e = 0; e < count; e++) {
+    estimators[e] = read_estimator(VECTOR_ELT(listed, e));
+    SEXP one = SET_VECTOR_ELT(all, e, Rf_mkNamed(VECSXP, (const char *[]){"slopes", "errors", ""}));
+    results[e].slopes = list_new_doubles(one, 0, length);
+    if (list_flag(VECTOR_ELT(listed, e), "intervals"))
+      results[e].errors = list_new_doubles(one, 1, length);
+  }
+  simulate(rt, &simulation);
+  UNPROTECT(1);
+  return all;
+}
+
+// arguments: design, batch, truths, estimators, threads. For each estimator, list(slopes, errors).
+SEXP ffi_study_simulate(SEXP arguments) {
+  return bridge_run(simulate_job, arguments, list_int(arguments, "threads"));
+}
+
+static double *list_new_matrix(SEXP list, int slot, ptrdiff_t rows, int columns) {
+  return REAL(SET_VECTOR_ELT(list, slot, Rf_allocMatrix(REALSXP, (int)rows, columns)));
+}
+
+static SEXP tally_job(Runtime *rt, SEXP arguments) {
+  SEXP listed = list_get(arguments, "estimates"), truths = list_get(arguments, "truths");
+  SEXP metric = list_get(arguments, "metric"), contrasts = list_get(arguments, "contrasts");
+  const Batch batch = read_batch(list_get(arguments, "batch"));
+  Scored *scored = RESERVE(rt, Scored, Rf_length(listed));
+  for (int e = 0; e < Rf_length(listed); e++) {
+    SEXP one = VECTOR_ELT(listed, e);
+    scored[e] = (Scored){list_doubles(one, "slopes"), list_doubles(one, "errors"),
+                         list_doubles(one, "critical")};
+  }
+  Tally tally = {.p = Rf_nrows(truths),
+                 .points = Rf_ncols(truths),
+                 .replicates = batch.count,
+                 .n = batch.first.n,
+                 .truths = REAL_RO(truths),
+                 .metric = REAL_RO(metric),
+                 .metric_rows = Rf_nrows(metric),
+                 .contrasts = REAL_RO(contrasts),
+                 .contrast_count = Rf_ncols(contrasts),
+                 .base = list_doubles(arguments, "base"),
+                 .estimates = scored,
+                 .estimator_count = Rf_length(listed)};
+  const int cells = tally.points * tally.estimator_count;
+  const char *names[] = {"counts", "sums", "squares", "ratios", ""};
+  SEXP result = PROTECT(Rf_mkNamed(VECSXP, names));
+  tally.counts = list_new_doubles(result, 0, cells);
+  tally.sums = list_new_matrix(result, 1, tally_width(&tally), cells);
+  tally.squares = list_new_matrix(result, 2, tally_width(&tally), cells);
+  tally.ratios = list_new_matrix(result, 3, batch.count, cells);
+  tally_run(rt, &tally);
+  UNPROTECT(1);
+  return result;
+}
+
+// arguments: batch, truths, metric, contrasts, base, estimates, threads
+SEXP ffi_study_tally(SEXP arguments) {
+  return bridge_run(tally_job, arguments, list_int(arguments, "threads"));
+}
+
+static SEXP medians_job(Runtime *rt, SEXP arguments) {
+  SEXP listed = list_get(arguments, "ratios");
+  const int count = Rf_length(listed), cells = Rf_ncols(VECTOR_ELT(listed, 0));
+  Matrix *blocks = RESERVE(rt, Matrix, count);
+  for (int b = 0; b < count; b++)
+    blocks[b] = read_matrix(VECTOR_ELT(listed, b));
+  SEXP result = PROTECT(Rf_allocMatrix(REALSXP, 2, cells));
+  column_medians(rt, blocks, count, REAL(result));
+  UNPROTECT(1);
+  return result;
+}
+
+// arguments: ratios (matrices to be stacked), threads. Each column's median and its error.
+SEXP ffi_study_medians(SEXP arguments) {
+  return bridge_run(medians_job, arguments, list_int(arguments, "threads"));
+}

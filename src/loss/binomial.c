@@ -1,0 +1,47 @@
+// Logistic regression.
+#include "loss/loss.h"
+
+#include "runtime/elementary.h"
+
+// With e = exp(-|eta|), the rarer outcome has probability e / (1 + e). Working with it keeps the
+// score and the loss accurate for a row that is fitted almost surely.
+VECTORISED static double evaluate(Loss *loss, const double *eta, double *score) {
+  const double *y = loss->y, *weight = loss->weight;
+  double *curvature = loss->curvature, sum = 0;
+  const int n = loss->n;
+  SIMD_REDUCE(+ : sum)
+  for (int i = 0; i < n; i++) {
+    const double size = fabs(eta[i]), sign = copysign(1, eta[i]);
+    const double e = simd_exp(-size), likely = 1 / (1 + e), rare = e * likely;
+    const double rare_share = 0.5 * (1 + sign) - sign * y[i];
+    score[i] = weight[i] * sign * (rare - rare_share);
+    curvature[i] = weight[i] * rare * likely;
+    sum += weight[i] * (simd_log1p(e) + rare_share * size);
+  }
+  return sum - loss->constant;
+}
+
+static double x_log_x(double x) {
+  return x > 0 && x != 1 ? x * log(x) : 0;
+}
+
+static Loss *make(Runtime *rt, const Data *data, const Loss *base, int rows) {
+  (void)rows;
+  Loss *loss = RESERVE(rt, Loss, 1);
+  *loss = *base;
+  const double *y = loss->y, *weight = loss->weight, mean = vector_dot(loss->n, weight, y);
+  for (int i = 0; i < loss->n; i++)
+    loss->constant -= weight[i] * (x_log_x(y[i]) + x_log_x(1 - y[i]));
+  loss->start = mean > 0 && mean < 1 ? log(mean / (1 - mean)) : 0;
+  if (data->offset)
+    loss->start -= vector_dot(loss->n, weight, data->offset);
+  loss->evaluate = evaluate;
+  return loss;
+}
+
+// The error is logistic.
+static double respond(double eta, double error) {
+  return eta + error > 0;
+}
+
+const Family binomial_family = {.name = "binomial", .loss = make, .respond = respond};

@@ -1,0 +1,24 @@
+// The register of families.
+#include "loss/loss.h"
+
+#include <string.h>
+
+#define FAMILIES(X) X(gaussian_family) X(binomial_family) X(poisson_family) X(cox_family)
+
+#define DECLARE(family) extern const Family family;
+#define ADDRESS(family) &(family),
+FAMILIES(DECLARE)
+
+const Family *family_named(const char *name) {
+  static const Family *const families[] = {FAMILIES(ADDRESS) NULL};
+  const Family *const *family = families;
+  while (*family && strcmp((*family)->name, name) != 0)
+    family++;
+  return *family;
+}
+
+Loss *loss_new(Runtime *rt, const Data *data, const double *y, const double *weight, int rows) {
+  Loss base = {.n = data->x.n, .y = y, .weight = weight, .gradient_scale = 1};
+  base.curvature = ALLOCATE(rt, double, base.n);
+  return data->family->loss(rt, data, &base, rows);
+}

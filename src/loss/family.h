@@ -1,0 +1,36 @@
+// A family of models, and the data that it is fitted to. Code outside this folder asks a family
+// for its traits, never for its name.
+#ifndef SCADRISK_LOSS_FAMILY_H
+#define SCADRISK_LOSS_FAMILY_H
+
+#include "matrix/matrix.h"
+
+typedef struct Family Family;
+typedef struct Loss Loss;
+
+typedef struct {
+  const Family *family;
+  Matrix x;
+  const double *y;       // binomial: a proportion; Cox: the time
+  const double *weights; // NULL: equal
+  const double *offset;  // NULL: none
+  const double *event;   // Cox: 1 or 0
+  const int *strata;     // Cox: any codes; NULL: one stratum
+  double trials;         // binomial counts: their total, which scales the deviance; 0 otherwise
+} Data;
+
+struct Family {
+  const char *name;
+  bool quadratic;    // the loss is least squares, so moments are enough and the curvature is fixed
+  bool has_scale;    // the response has units, and a dispersion to estimate
+  bool has_baseline; // adding a constant to every eta changes nothing, so there is no intercept
+  // Completes `base`, in which the rows, weights and response are set.
+  Loss *(*loss)(Runtime *rt, const Data *data, const Loss *base, int rows);
+  // A simulated response, from an error of the family's own law. NULL if there is no such law.
+  double (*respond)(double eta, double error);
+};
+
+// NULL if there is none.
+const Family *family_named(const char *name);
+
+#endif

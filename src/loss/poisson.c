@@ -1,0 +1,61 @@
+// Poisson regression with the log link.
+#include "loss/loss.h"
+
+#include "runtime/elementary.h"
+
+typedef struct {
+  Loss loss;
+  double *log_y;
+} PoissonLoss;
+
+VECTORISED static double evaluate(Loss *loss, const double *eta, double *score) {
+  const double *y = loss->y, *weight = loss->weight, *log_y = ((PoissonLoss *)loss)->log_y;
+  double *curvature = loss->curvature, sum = 0;
+  const int n = loss->n;
+  SIMD_REDUCE(+ : sum)
+  for (int i = 0; i < n; i++) {
+    const double mean = simd_exp(eta[i]);
+    score[i] = weight[i] * (y[i] - mean);
+    curvature[i] = weight[i] * mean;
+    sum += weight[i] * y[i] * (log_y[i] - eta[i]) - score[i];
+  }
+  return sum;
+}
+
+static Loss *make(Runtime *rt, const Data *data, const Loss *base, int rows) {
+  (void)rows;
+  PoissonLoss *self = RESERVE(rt, PoissonLoss, 1);
+  Loss *loss = &self->loss;
+  *self = (PoissonLoss){*base, RESERVE(rt, double, base->n)};
+  double mean = 0, exposure = 0;
+  for (int i = 0; i < loss->n; i++) {
+    const double y = loss->y[i], weight = loss->weight[i];
+    self->log_y[i] = y > 0 ? log(y) : 0;
+    loss->constant += weight * y * (1 - self->log_y[i]);
+    mean += weight * y;
+    exposure += weight * (data->offset ? simd_exp(data->offset[i]) : 1);
+  }
+  loss->start = mean > 0 ? log(mean) - log(exposure) : 0;
+  loss->gradient_scale = larger(mean, 1);
+  loss->evaluate = evaluate;
+  return loss;
+}
+
+// The Poisson quantile at the normal score z. The sum starts where the mass does, and a huge mean
+// takes the Cornish-Fisher expansion, which is then off by under a hundredth of a count.
+static double respond(double eta, double z) {
+  const double mean = exp(eta), two_pi = 6.283185307179586;
+  if (mean > 1e4)
+    return round(mean + z * sqrt(mean) + (z * z - 1) / 6);
+  double k = mean > 150 ? floor(mean - 9 * sqrt(mean)) : 0, mass = exp(-mean);
+  if (k > 0) // Stirling's series for k!
+    mass = exp(k * log(mean / k) + k - mean - (1 - 1 / (30 * k * k)) / (12 * k)) / sqrt(two_pi * k);
+  double left = erfc(-z * sqrt(0.5)) / 2 - mass;
+  while (left > 0 && (k < mean || mass > 1e-17)) {
+    mass *= mean / ++k;
+    left -= mass;
+  }
+  return k;
+}
+
+const Family poisson_family = {.name = "poisson", .loss = make, .respond = respond};

@@ -1,0 +1,75 @@
+// Gram matrices, a strip of columns per task. Each entry is summed by one task in one order, so
+// the number of threads cannot change it.
+#include "matrix/storage.h"
+#include "runtime/vector.h"
+
+enum { WIDEST_STRIP = 32, PANEL_ENTRIES = 1 << 16 };
+
+typedef struct {
+  const Columns *columns;
+  const Weighting *weighting;
+  const int *index;
+  int known, count, strip, height;
+  double *gram;
+  ptrdiff_t stride;
+} GramJob;
+
+VECTORISED static void load_weighted(const GramJob *job, int j, int first, int height,
+                                     double *scratch, double *out) {
+  const Weighting *weighting = job->weighting;
+  columns_load(job->columns, j, first, height, weighting->apply ? scratch : out);
+  if (weighting->apply) {
+    weighting->apply(weighting->context, scratch, out);
+  } else if (weighting->diagonal) {
+    const double *weight = weighting->diagonal + first;
+    SIMD for (int i = 0; i < height; i++) out[i] *= weight[i];
+  }
+}
+
+// Fills a strip down to the diagonal. The tallest strips go first, to balance the threads.
+static void fill_strip(Runtime *rt, void *data, ptrdiff_t task, int worker) {
+  (void)worker;
+  const GramJob *job = data;
+  const int n = job->columns->x.n, end = job->count - (int)task * job->strip;
+  const int width = smaller_int(job->strip, end - job->known), from = end - width;
+  const ptrdiff_t stride = padded_stride(job->height);
+  const int spare = (TILE - width % TILE) % TILE;
+  double *values = RESERVE(rt, double, stride *(width + spare));
+  double *scratch = RESERVE(rt, double, job->height), *out = job->gram + from * job->stride;
+  vector_zero(spare * stride, values + width * stride);
+  for (int m = 0; m < width; m++)
+    vector_zero(padded(job->count), out + m * job->stride);
+  for (ptrdiff_t first = 0; first < n; first += job->height) {
+    const Panel panel = {values, stride, (int)first, smaller_int(job->height, n - first), width};
+    for (int m = 0; m < width; m++)
+      load_weighted(job, job->index[from + m], panel.first, panel.height, scratch,
+                    values + m * stride);
+    storage_of(&job->columns->x)->cross(job->columns, end, job->index, &panel, out, job->stride);
+    runtime_poll(rt, (double)panel.height * width * end / 4);
+  }
+}
+
+static void mirror(const GramJob *job) {
+  double *gram = job->gram;
+  for (int k = 0; k < job->known; k++)
+    vector_zero(padded(job->count) - job->count, gram + k * job->stride + job->count);
+  for (int from = job->known; from < job->count; from += LANES)
+    for (int k = 0; k < smaller_int(from + LANES, job->count); k++)
+      for (int m = k < from ? from : k + 1; m < smaller_int(from + LANES, job->count); m++)
+        gram[m + k * job->stride] = gram[k + m * job->stride];
+}
+
+void columns_gram(Runtime *rt, const Columns *columns, const Weighting *weighting, int known,
+                  int count, const int *index, double *gram, ptrdiff_t stride) {
+  const int n = columns->x.n;
+  GramJob job = {columns, weighting, index, known, count, WIDEST_STRIP, n, NULL, stride};
+  job.gram = gram;
+  if (!weighting->apply)
+    job.height = smaller_int(n, storage_of(&columns->x)->panel_height);
+  while (job.strip > TILE &&
+         ((double)job.strip * job.height > PANEL_ENTRIES || (job.strip * 6 > count && n < 20000)))
+    job.strip /= 2;
+  const double work = matrix_column_cost(&columns->x) * count * (count - known);
+  parallel_for_work(rt, work / 8, (count - known + job.strip - 1) / job.strip, fill_strip, &job);
+  mirror(&job);
+}

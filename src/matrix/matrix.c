@@ -1,0 +1,66 @@
+#include "matrix/storage.h"
+#include "runtime/vector.h"
+
+#include <float.h>
+
+Matrix matrix_rows(Runtime *rt, const Matrix *x, int count, const int *rows) {
+  return storage_of(x)->rows(rt, x, count, rows);
+}
+
+double matrix_column_cost(const Matrix *x) {
+  return x->column_start ? x->column_start[x->p] / larger(x->p, 1) : x->n;
+}
+
+bool profile_within(const Profile *profile, double range) {
+  return profile->spread + fabs(profile->center) <= range &&
+         (profile->spread == 0 || profile->spread >= 1 / range);
+}
+
+Profile matrix_profile(const Matrix *x, int j, const RowWeights *rows, bool centred) {
+  Profile profile = storage_of(x)->profile(x, j, rows, centred, 1);
+  // Squares that overflow or underflow are taken again in a unit of the column's own size.
+  if (profile.key != 0 && !(profile.spread > 1e-140 && profile.spread < 1e140))
+    profile = storage_of(x)->profile(x, j, rows, centred, 1 / fabs(profile.key));
+  if (profile.spread <= 4 * DBL_EPSILON * fabs(profile.center))
+    profile.spread = 0;
+  profile.in_range = profile_within(&profile, 1e150);
+  return profile;
+}
+
+void columns_load(const Columns *columns, int j, int first, int count, double *out) {
+  storage_of(&columns->x)->load(columns, j, first, count, out);
+}
+
+double columns_dot(const Columns *columns, int j, const double *r, double r_sum) {
+  double product;
+  storage_of(&columns->x)->dots(columns, 1, &j, r, r_sum, &product);
+  return product;
+}
+
+VECTORISED void columns_dots(const Columns *columns, int count, const int *index, const double *r,
+                             double *out) {
+  storage_of(&columns->x)->dots(columns, count, index, r, vector_sum(columns->x.n, r), out);
+}
+
+double columns_square(const Columns *columns, int j, const double *weight, double weight_sum) {
+  return storage_of(&columns->x)->square(columns, j, weight, weight_sum);
+}
+
+double columns_add(const Columns *columns, int j, double a, const double *weight, double *out) {
+  return storage_of(&columns->x)->add(columns, j, a, weight, out);
+}
+
+VECTORISED void columns_combine(const Columns *columns, int count, const int *index,
+                                const double *coefficient, double constant, double *out) {
+  const int n = columns->x.n;
+  vector_zero(n, out);
+  constant += storage_of(&columns->x)->combine(columns, count, index, coefficient, out);
+  SIMD for (int i = 0; i < n; i++) out[i] += constant;
+}
+
+Columns columns_unscaled(Runtime *rt, const Matrix *x, const double *center) {
+  double *unit = RESERVE(rt, double, x->p);
+  for (int j = 0; j < x->p; j++)
+    unit[j] = 1;
+  return (Columns){*x, center, unit};
+}

@@ -1,0 +1,83 @@
+// The one interface to the user's matrix, dense or sparse. It is read in place: centring and
+// scaling happen as the numbers are loaded.
+#ifndef SCADRISK_MATRIX_MATRIX_H
+#define SCADRISK_MATRIX_MATRIX_H
+
+#include "runtime/runtime.h"
+
+typedef struct {
+  int n, p;
+  const double *values;    // dense: n x p by columns; sparse: the stored entries
+  const int *column_start; // sparse (compressed columns) only, NULL when dense
+  const int *row;
+} Matrix;
+
+Matrix dense_matrix(int n, int p, const double *values);
+
+// The listed rows, which must increase, as a matrix of the same storage.
+Matrix matrix_rows(Runtime *rt, const Matrix *x, int count, const int *rows);
+
+// The number of entries that a pass over one column reads, on average.
+double matrix_column_cost(const Matrix *x);
+
+// Row weights that sum to 1, with what matrix_profile() needs besides.
+typedef struct {
+  const double *weight;
+  const double *probe; // arbitrary numbers, zero where the weight is
+  int positive, first; // how many rows have weight, and the first of them
+} RowWeights;
+
+typedef struct {
+  double center, spread; // weighted mean (0 unless centred), and root mean square about it
+  double key;            // equal for columns that agree wherever there is weight
+  bool in_range;         // finite, and of a size whose square is a double too
+} Profile;
+
+// Finite, and between 1 / range and range in size, or constant.
+bool profile_within(const Profile *profile, double range);
+
+// A spread that is only the rounding of a constant is returned as 0.
+Profile matrix_profile(const Matrix *x, int j, const RowWeights *rows, bool centred);
+
+// The columns (x_j - center_j) * unit_j.
+typedef struct {
+  Matrix x;
+  const double *center, *unit;
+} Columns;
+
+Columns columns_unscaled(Runtime *rt, const Matrix *x, const double *center);
+
+// out = rows [first, first + count) of column j
+void columns_load(const Columns *columns, int j, int first, int count, double *out);
+
+// The product of column j with r, whose sum the caller knows.
+double columns_dot(const Columns *columns, int j, const double *r, double r_sum);
+
+// out[k] = the product of column index[k] with r
+void columns_dots(const Columns *columns, int count, const int *index, const double *r,
+                  double *out);
+
+// The weighted sum of squares of column j.
+double columns_square(const Columns *columns, int j, const double *weight, double weight_sum);
+
+// out += a * weight * (column j - shift), returning the shift: to stay sparse, a constant is
+// left out.
+double columns_add(const Columns *columns, int j, double a, const double *weight, double *out);
+
+// out = constant + the sum of coefficient[k] * column index[k]
+void columns_combine(const Columns *columns, int count, const int *index, const double *coefficient,
+                     double constant, double *out);
+
+// A symmetric n x n matrix W: diagonal, or, if `apply` is set, whatever it does to a vector.
+typedef struct {
+  const double *diagonal; // NULL: the identity
+  void (*apply)(const void *context, const double *in, double *out);
+  const void *context;
+} Weighting;
+
+// Extends gram = X'WX over the columns index[0..count) by its rows and columns from `known` on.
+// Its columns are `stride` apart, and are zeroed out to padded(count).
+void columns_gram(Runtime *rt, const Columns *columns, const Weighting *weighting, int known,
+                  int count, const int *index, double *gram, ptrdiff_t stride);
+
+#endif

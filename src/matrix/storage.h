@@ -1,0 +1,42 @@
+// What a way of storing a matrix must provide. Only matrix.c and gram.c call these.
+#ifndef SCADRISK_MATRIX_STORAGE_H
+#define SCADRISK_MATRIX_STORAGE_H
+
+#include "matrix/matrix.h"
+
+// Dense columns for a cross product: rows [first, first + height) of `width` vectors. The
+// storage behind them extends to a multiple of TILE vectors.
+enum { TILE = 4 };
+typedef struct {
+  const double *values;
+  ptrdiff_t stride;
+  int first, height, width;
+} Panel;
+
+typedef struct {
+  Matrix (*rows)(Runtime *rt, const Matrix *x, int count, const int *rows);
+  Profile (*profile)(const Matrix *x, int j, const RowWeights *rows, bool centred, double unit);
+  void (*load)(const Columns *columns, int j, int first, int count, double *out);
+  void (*dots)(const Columns *columns, int count, const int *index, const double *r, double r_sum,
+               double *out);
+  double (*square)(const Columns *columns, int j, const double *weight, double weight_sum);
+  double (*add)(const Columns *columns, int j, double a, const double *weight, double *out);
+  // out += the combination, less the constant that is returned
+  double (*combine)(const Columns *columns, int count, const int *index, const double *coefficient,
+                    double *out);
+  // out[k + m * stride], zero before the first panel, gains column index[k] times vector m
+  void (*cross)(const Columns *columns, int count, const int *index, const Panel *panel,
+                double *out, ptrdiff_t stride);
+  int panel_height; // the most rows that cross() wants at once
+} Storage;
+
+extern const Storage dense_storage, sparse_storage;
+
+static inline const Storage *storage_of(const Matrix *x) {
+  return x->column_start ? &sparse_storage : &dense_storage;
+}
+
+void dense_cross(const Columns *columns, int count, const int *index, const Panel *panel,
+                 double *out, ptrdiff_t stride);
+
+#endif

@@ -1,0 +1,162 @@
+#include "model/design.h"
+#include "model/model.h"
+
+#include <stdint.h>
+
+static uint64_t scramble(uint64_t bits) {
+  bits = (bits ^ (bits >> 32)) * 0x9E3779B97F4A7C15U;
+  bits = (bits ^ (bits >> 29)) * 0x9E3779B97F4A7C15U;
+  return bits ^ (bits >> 32);
+}
+
+static RowWeights weigh_rows(Runtime *rt, const Data *data) {
+  const int n = data->x.n;
+  double *weight = RESERVE(rt, double, n), *probe = RESERVE(rt, double, n), largest = 0;
+  RowWeights rows = {.weight = weight, .probe = probe};
+  for (int i = 0; i < n; i++)
+    largest = larger(largest, weight[i] = data->weights ? data->weights[i] : 1);
+  SIMD for (int i = 0; i < n; i++) weight[i] /= largest; // so that the sum cannot overflow
+  const double share = 1 / vector_sum(n, weight);
+  for (int i = n - 1; i >= 0; i--) {
+    weight[i] *= share;
+    probe[i] = weight[i] > 0 ? (double)(int64_t)scramble((uint64_t)i + 1) * 0x1p-63 : 0;
+    rows.positive += weight[i] > 0;
+    rows.first = weight[i] > 0 ? i : rows.first;
+  }
+  return rows;
+}
+
+typedef struct {
+  const Matrix *x;
+  const RowWeights *rows;
+  bool centred;
+  int per_task;
+  Profile *profile;
+} ProfileJob;
+
+static void profile_columns(Runtime *rt, void *data, ptrdiff_t task, int worker) {
+  (void)worker;
+  const ProfileJob *job = data;
+  const int first = (int)task * job->per_task;
+  for (int j = first; j < first + smaller_int(job->per_task, job->x->p - first); j++)
+    job->profile[j] = matrix_profile(job->x, j, job->rows, job->centred);
+  runtime_poll(rt, 4 * matrix_column_cost(job->x) * job->per_task);
+}
+
+// Two columns with the same centre, spread and projection on an arbitrary vector, to the last
+// bit, are copies. The copy with the least penalty stays, or else the first.
+static void mark_duplicates(Runtime *rt, int p, const Profile *profile, const FitSettings *settings,
+                            ColumnState *state) {
+  size_t slots = 16;
+  while (slots < 2 * (size_t)p)
+    slots *= 2;
+  int *table = ALLOCATE(rt, int, slots); // columns, from 1
+  for (int j = 0; j < p; j++) {
+    if (state[j] != COLUMN_KEPT)
+      continue;
+    uint64_t key, center;
+    memcpy(&key, &profile[j].key, sizeof key);
+    memcpy(&center, &profile[j].center, sizeof center);
+    size_t slot = scramble(key ^ scramble(center)) & (slots - 1);
+    for (; table[slot]; slot = (slot + 1) & (slots - 1)) {
+      const Profile *other = profile + table[slot] - 1;
+      if (other->key == profile[j].key && other->center == profile[j].center &&
+          other->spread == profile[j].spread)
+        break;
+    }
+    const int twin = table[slot] - 1;
+    const bool stays = twin < 0 || settings_factor(settings, j) < settings_factor(settings, twin);
+    if (twin >= 0)
+      state[stays ? twin : j] = COLUMN_DUPLICATE;
+    if (stays)
+      table[slot] = j + 1;
+  }
+}
+
+static void mark_aliased_free_columns(Runtime *rt, Design *design, const FitSettings *settings) {
+  const bool all_free = settings->lambda_kind == LAMBDA_VALUES && settings->lambda[0] == 0;
+  int count = 0;
+  for (int j = 0; j < design->columns.x.p; j++)
+    if (design->state[j] == COLUMN_KEPT && (all_free || settings_factor(settings, j) == 0))
+      design->index[count++] = j;
+  if (count == 0 || smaller_int(count, design->n) > LEAST_SQUARES_LIMIT)
+    return;
+  const bool *aliased = design_aliased(rt, design, count, design->index);
+  for (int k = 0; k < count; k++)
+    if (aliased[k])
+      design->state[design->index[k]] = COLUMN_ALIASED;
+}
+
+static void center_response(Runtime *rt, Design *design, const RowWeights *rows) {
+  const Data *data = design->data;
+  const int n = data->x.n;
+  double *response = RESERVE(rt, double, n);
+  for (int i = 0; i < n; i++)
+    response[i] = data->y[i] - (data->offset ? data->offset[i] : 0);
+  const Matrix column = dense_matrix(n, 1, response);
+  const Profile profile = matrix_profile(&column, 0, rows, design->centred);
+  for (int i = 0; i < n; i++)
+    response[i] = profile.spread > 0 ? response[i] - profile.center : 0;
+  design->response = response;
+  design->y_center = profile.center;
+  design->y_scale = profile.spread;
+}
+
+Design design_of_data(Runtime *rt, const Data *data, const FitSettings *settings) {
+  const int p = data->x.p;
+  const RowWeights rows = weigh_rows(rt, data);
+  double *center = RESERVE(rt, double, p), *unit = RESERVE(rt, double, p);
+  Design design = {.data = data,
+                   .n = rows.positive,
+                   .weight = rows.weight,
+                   .centred = settings->intercept || data->family->has_baseline,
+                   .columns = {data->x, center, unit},
+                   .bad_column = -1,
+                   .response = data->y,
+                   .y_scale = 1};
+  design.norm = RESERVE(rt, double, p);
+  design.state = RESERVE(rt, ColumnState, p);
+  design.index = RESERVE(rt, int, p);
+  if (data->family->quadratic)
+    center_response(rt, &design, &rows);
+
+  const ArenaMark mark = arena_mark(rt);
+  const double cost = matrix_column_cost(&data->x);
+  ProfileJob job = {&data->x, &rows, design.centred, 1 + (int)(1e5 / (cost + 10)),
+                    RESERVE(rt, Profile, p)};
+  parallel_for_work(rt, 2 * cost * p, (p + (ptrdiff_t)job.per_task - 1) / job.per_task,
+                    profile_columns, &job);
+  // Products of a column with y, and coefficients, must be doubles; unscaled, so must squares.
+  const double y_range = design.y_scale > 0 ? larger(design.y_scale, 1 / design.y_scale) : 1;
+  const double range = settings->standardize ? larger(1e290 / y_range, 1e150) : 1e150;
+  for (int j = 0; j < p; j++) {
+    const Profile *profile = job.profile + j;
+    if (!profile_within(profile, range)) {
+      design.bad_column = j;
+      return design;
+    }
+    const bool scaled = settings->standardize && profile->spread > 0;
+    center[j] = profile->center;
+    unit[j] = scaled ? 1 / profile->spread : 1;
+    design.norm[j] = scaled ? 1 : profile->spread;
+    design.state[j] = profile->spread > 0 ? COLUMN_KEPT : COLUMN_CONSTANT;
+  }
+  mark_duplicates(rt, p, job.profile, settings, design.state);
+  mark_aliased_free_columns(rt, &design, settings);
+  arena_release(rt, mark);
+  for (int j = 0; j < p; j++)
+    if (design.state[j] == COLUMN_KEPT)
+      design.index[design.kept++] = j;
+  return design;
+}
+
+// Dense: the Gram matrix and its inverse stay under half the size of a large X. Sparse: a sweep
+// over the Gram matrix must not cost much more than one over the columns.
+int design_gram_limit(const Design *design) {
+  const Matrix *x = &design->columns.x;
+  const double cost = matrix_column_cost(x), entries = cost * x->p;
+  const double limit = x->column_start
+                           ? smaller(larger(16 * cost, 256), 256 + 1000 * entries / x->n)
+                           : larger(sqrt(entries) / 2.2, 1200);
+  return (int)smaller(limit, 4096);
+}

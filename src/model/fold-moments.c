@@ -1,0 +1,98 @@
+#include "model/fold-moments.h"
+
+// The training rows must keep at least this share of every variance.
+static const double LEAST_SHARE = 1e-3;
+
+HeldMoments held_moments(Runtime *rt, const Design *design, const MomentModel *whole,
+                         const double *held) {
+  const int n = design->columns.x.n, size = design->kept;
+  const ptrdiff_t stride = whole->model.solver.inverse.stride;
+  double *block = ALLOCATE(rt, double, stride *(size + 4));
+  HeldMoments sums = {.whole = whole,
+                      .x = block,
+                      .xy = block + stride,
+                      .theta = block + 2 * stride,
+                      .product = block + 3 * stride,
+                      .xx = block + 4 * stride};
+  sums.coordinate = RESERVE(rt, int, design->columns.x.p);
+  for (int j = 0; j < size; j++)
+    sums.coordinate[design->index[j]] = j;
+
+  const ArenaMark mark = arena_mark(rt);
+  int *rows = RESERVE(rt, int, n);
+  double *weight = RESERVE(rt, double, n), *weighted_y = RESERVE(rt, double, n);
+  for (int i = 0; i < n; i++)
+    if (held[i] > 0) {
+      const double y = design->response[i];
+      sums.weight += weight[sums.rows] = held[i];
+      sums.y += weighted_y[sums.rows] = held[i] * y;
+      sums.yy += held[i] * y * y;
+      rows[sums.rows++] = i;
+    }
+  Columns columns = design->columns;
+  columns.x = matrix_rows(rt, &design->columns.x, sums.rows, rows);
+  const Weighting weighting = {.diagonal = weight};
+  columns_gram(rt, &columns, &weighting, 0, size, design->index, sums.xx, stride);
+  columns_dots(&columns, size, design->index, weight, sums.x);
+  columns_dots(&columns, size, design->index, weighted_y, sums.xy);
+  arena_release(rt, mark);
+  return sums;
+}
+
+VECTORISED Model *training_moments(Runtime *rt, const HeldMoments *held,
+                                   const FitSettings *settings) {
+  const Model *whole = &held->whole->model;
+  const int size = whole->solver.size;
+  const ptrdiff_t stride = whole->solver.inverse.stride;
+  const double share = 1 / (1 - held->weight);
+  const double to_mean = settings->intercept ? -share : 0; // the whole sample's means are zero
+  const double y_mean = to_mean * held->y;
+  const double y_square = (whole->null_deviance - held->yy) * share - y_mean * y_mean;
+  if (!(y_square > LEAST_SHARE * share * whole->null_deviance))
+    return NULL;
+
+  MomentModel *moments = moment_model_new(rt, size, whole->column, settings);
+  Model *model = &moments->model;
+  const double *x = held->x;
+  for (int k = 0; k < size; k++) {
+    const double *all = held->whole->gram + k * stride, *out = held->xx + k * stride;
+    double *column = moments->gram + k * stride;
+    FOR_PADDED(j, size, column[j] = (all[j] - out[j]) * share - to_mean * to_mean * (x[j] * x[k]))
+    if (!(column[k] > LEAST_SHARE * share * all[k]))
+      return NULL;
+  }
+  const int columns = size > 0 ? whole->column[size - 1] + 1 : 0;
+  double *center = RESERVE(rt, double, columns), *unit = RESERVE(rt, double, columns);
+  double *rescale = held->product;
+  moments_standardize(moments, rescale);
+  for (int j = 0; j < size; j++) {
+    const int column = whole->column[j];
+    const double mean = to_mean * x[j];
+    center[column] = whole->center[column] + mean / whole->unit[column];
+    unit[column] = whole->unit[column] * rescale[j];
+    model->solver.linear[j] =
+        ((whole->solver.linear[j] - held->xy[j]) * share - mean * y_mean) * rescale[j];
+  }
+  model->center = center;
+  model->unit = unit;
+  moments->y_center = held->whole->y_center + y_mean;
+  moments_set_gram(moments, whole->n - held->rows);
+  moments_set_response(moments, y_square);
+  return model;
+}
+
+VECTORISED double held_error(const HeldMoments *held, const Point *point) {
+  const Model *whole = &held->whole->model;
+  const int size = whole->solver.size;
+  double *theta = held->theta, *product = held->product;
+  vector_zero(padded(size), theta);
+  for (int k = 0; k < point->nonzero; k++)
+    theta[held->coordinate[point->column[k]]] = point->value[k] / whole->unit[point->column[k]];
+  // The training residuals have mean zero, which fixes the intercept without cancellation.
+  const double sum = held->y - vector_dot(size, theta, held->x);
+  const double level = whole->settings->intercept ? -sum / (1 - held->weight) : 0;
+  FOR_PADDED(j, size, product[j] = -2 * held->xy[j])
+  padded_multiply(size, 1, held->xx, whole->solver.inverse.stride, theta, product);
+  const double squares = held->yy + vector_dot(size, theta, product);
+  return larger((squares - 2 * level * sum) / held->weight + level * level, 0);
+}

@@ -1,0 +1,90 @@
+#include "model/screen.h"
+
+enum { MOST_SNAPSHOTS = 32, NO_SNAPSHOT = MOST_SNAPSHOTS };
+
+Screen screen_new(Runtime *rt, const Design *design) {
+  const ptrdiff_t n = design->columns.x.n, p = design->columns.x.p;
+  // Comparing with the snapshots must cost much less than the scan that it saves.
+  // Small sparse data count as dense, and so are screened alike.
+  const double column_cost =
+      larger(matrix_column_cost(&design->columns.x), smaller((double)n, 2000));
+  const double affordable = column_cost * (double)p / (40.0 * (double)n);
+  Screen screen = {.design = design,
+                   .snapshot_count = (int)smaller(1 + affordable, MOST_SNAPSHOTS)};
+  screen.snapshots = RESERVE(rt, double, n *screen.snapshot_count);
+  screen.square = ALLOCATE(rt, double, screen.snapshot_count);
+  screen.inverse_weight = RESERVE(rt, double, n);
+  screen.scaled = RESERVE(rt, double, n);
+  screen.threshold = RESERVE(rt, double, p);
+  screen.gradient = ALLOCATE(rt, double, p);
+  screen.snapshot = RESERVE(rt, unsigned char, p);
+  screen.fresh = RESERVE(rt, int, p + 1);
+  screen.products = RESERVE(rt, double, p);
+  for (int i = 0; i < n; i++)
+    screen.inverse_weight[i] = design->weight[i] > 1e-300 ? 1 / design->weight[i] : 0;
+  return screen;
+}
+
+void screen_forget(Screen *screen) {
+  memset(screen->snapshot, NO_SNAPSHOT, (size_t)screen->design->columns.x.p);
+  screen->fresh_count = 0;
+}
+
+typedef struct {
+  const Screen *screen;
+  const double *score;
+  int per_task;
+} ScanJob;
+
+static void compute_products(Runtime *rt, void *data, ptrdiff_t task, int worker) {
+  (void)worker;
+  const ScanJob *job = data;
+  const Screen *screen = job->screen;
+  const Columns *columns = &screen->design->columns;
+  const int first = (int)task * job->per_task;
+  const int count = smaller_int(job->per_task, screen->fresh_count - first);
+  columns_dots(columns, count, screen->fresh + first, job->score, screen->products + first);
+  runtime_poll(rt, 2 * matrix_column_cost(&columns->x) * count);
+}
+
+VECTORISED void screen_scan(Runtime *rt, Screen *screen, const double *score, double lambda) {
+  const Design *design = screen->design;
+  const ptrdiff_t n = design->columns.x.n;
+  double *scaled = screen->scaled;
+  const double *inverse_weight = screen->inverse_weight;
+  SIMD for (ptrdiff_t i = 0; i < n; i++) scaled[i] = score[i] * inverse_weight[i];
+  const double square = vector_dot(n, scaled, score);
+  double along[MOST_SNAPSHOTS + 1] = {0}, away[MOST_SNAPSHOTS + 1];
+  for (int s = 0; s <= MOST_SNAPSHOTS; s++) {
+    if (s < screen->snapshot_count && screen->square[s] > 0)
+      along[s] = vector_dot(n, scaled, screen->snapshots + s * n) / screen->square[s];
+    const double explained = along[s] == 0 ? 0 : along[s] * along[s] * screen->square[s];
+    away[s] = sqrt(larger(square - explained, 0) + 1e-13 * square);
+  }
+
+  // The oldest snapshot makes way for this score, so its columns are computed too.
+  const int slot = screen->next;
+  const int p = design->columns.x.p;
+  const double *gradient = screen->gradient, *threshold = screen->threshold, *norm = design->norm;
+  unsigned char *snapshot = screen->snapshot;
+  int count = 0, *fresh = screen->fresh;
+  away[slot] = INFINITY;
+  for (int j = 0; j < p; j++) {
+    const double bound = fabs(along[snapshot[j]] * gradient[j]) + norm[j] * away[snapshot[j]];
+    fresh[count] = j;
+    count += (bound >= lambda * threshold[j]) & (threshold[j] < INFINITY);
+  }
+  screen->fresh_count = count;
+  const double cost = matrix_column_cost(&design->columns.x) + 10;
+  ScanJob job = {screen, score, 4 * (2 + (int)(larger(1e5, 10.0 * (double)n) / cost / 4))};
+  parallel_for_work(rt, 2 * cost * count, (count + (ptrdiff_t)job.per_task - 1) / job.per_task,
+                    compute_products, &job);
+  for (int k = 0; k < count; k++) {
+    screen->gradient[fresh[k]] = screen->products[k];
+    snapshot[fresh[k]] = (unsigned char)slot;
+  }
+  vector_copy(n, score, screen->snapshots + slot * n);
+  screen->square[slot] = square;
+  screen->next = (slot + 1) % screen->snapshot_count;
+  runtime_poll(rt, 4.0 * p + (double)n * screen->snapshot_count);
+}

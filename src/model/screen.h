@@ -1,0 +1,32 @@
+// Finds the columns whose gradient x'score is large, without computing most of them.
+//
+// Each column remembers its gradient g at some earlier score r. Writing the new score as c r + e,
+//   |x'score| <= |c g| + ||x|| ||e||
+// in the weighted norms, so a column under its threshold by this bound is safely skipped.
+#ifndef SCADRISK_MODEL_SCREEN_H
+#define SCADRISK_MODEL_SCREEN_H
+
+#include "model/design.h"
+
+typedef struct {
+  const Design *design;
+  int snapshot_count, next;
+  double *snapshots, *square; // the earlier scores, and their squared norms
+  double *inverse_weight, *scaled;
+  // By column:
+  double *threshold; // per unit of lambda; the caller sets it, to INFINITY to pass a column over
+  double *gradient;
+  unsigned char *snapshot;
+  // The columns whose gradient the last scan computed.
+  int fresh_count, *fresh;
+  double *products;
+} Screen;
+
+Screen screen_new(Runtime *rt, const Design *design);
+
+void screen_forget(Screen *screen);
+
+// Computes the gradient of every column that may exceed lambda * threshold.
+void screen_scan(Runtime *rt, Screen *screen, const double *score, double lambda);
+
+#endif

@@ -1,0 +1,48 @@
+// The model for any loss and any shape of data. The solver sees only a working set of columns,
+// which grows by those that violate the KKT conditions, and the loss's quadratic expansion there.
+#ifndef SCADRISK_MODEL_WORKING_SET_H
+#define SCADRISK_MODEL_WORKING_SET_H
+
+#include "loss/loss.h"
+#include "model/model.h"
+#include "model/screen.h"
+
+typedef struct {
+  Model model;
+  const Design *design;
+  Loss *loss;
+  const double *offset;
+  Screen screen;
+  int *column, *order;
+  bool separated, saturated; // some rows are fitted with certainty; nearly all are
+  double null_loss, deviance_scale;
+
+  // The current point, which also includes the solver's theta. `gradient` is the loss's, padded.
+  double intercept, *eta, *score, value, *gradient, score_sum;
+
+  // The expansion. Its Hessian is held from an earlier point for as long as that is cheaper than
+  // a new one. Centring the columns by its weights profiles the intercept out.
+  int gram_limit;
+  double *gram, *curvature, *center;
+  Columns centred;
+  bool hessian_current;
+  double stale_work;
+  double *previous_theta, *previous_eta, *tangent;
+} WorkingSet;
+
+Model *working_set_model(Runtime *rt, const Design *design, const FitSettings *settings);
+
+// Evaluates the loss at the current coefficients; expansion_gradient() completes the point.
+void expansion_evaluate(WorkingSet *set);
+void expansion_gradient(Runtime *rt, WorkingSet *set);
+
+// Takes the Hessian at the current point.
+void expansion_renew(Runtime *rt, WorkingSet *set);
+
+// Extends the Hessian to the coordinates from `known` on.
+void expansion_extend(Runtime *rt, WorkingSet *set, int known);
+
+// Safeguarded Newton steps to a stationary point of the working set.
+PointStatus expansion_minimise(Runtime *rt, WorkingSet *set, int *sweeps);
+
+#endif

@@ -1,0 +1,65 @@
+// What a computation needs from its caller: memory, threads and a way to be interrupted.
+//
+// All memory comes from the caller's arena, so nothing is freed piecemeal. Running out of it, or
+// an interrupt, leaves the computation at once, and runtime_guard() returns the status.
+#ifndef SCADRISK_RUNTIME_RUNTIME_H
+#define SCADRISK_RUNTIME_RUNTIME_H
+
+#include <setjmp.h>
+#include <stdbool.h>
+#include <stddef.h>
+
+typedef enum { STATUS_OK, STATUS_NO_MEMORY, STATUS_INTERRUPTED } Status;
+
+typedef struct ArenaBlock ArenaBlock;
+
+typedef struct {
+  ArenaBlock *block;
+  size_t used;
+} ArenaMark;
+
+typedef struct {
+  bool (*interrupted)(void *context); // called on the main thread only; may be NULL
+  void *context;
+  int threads;
+  // The rest starts as zero.
+  ArenaBlock *first;
+  ArenaMark top;
+  jmp_buf *escape;
+  int *stop; // in a worker: the status shared by its team
+  double work;
+} Runtime;
+
+Status runtime_guard(Runtime *rt, void (*job)(Runtime *rt, void *data), void *data);
+_Noreturn void runtime_fail(const Runtime *rt, Status status);
+void runtime_free(Runtime *rt);
+
+// Aligned to 64 bytes; never NULL. Pages of a large block cost nothing until they are touched.
+void *arena_reserve(Runtime *rt, size_t count, size_t size);
+void *arena_zeroed(Runtime *rt, size_t count, size_t size);
+#define RESERVE(rt, type, count) ((type *)arena_reserve(rt, (size_t)(count), sizeof(type)))
+#define ALLOCATE(rt, type, count) ((type *)arena_zeroed(rt, (size_t)(count), sizeof(type)))
+
+// arena_release() takes back, for reuse, everything allocated since the mark.
+ArenaMark arena_mark(const Runtime *rt);
+void arena_release(Runtime *rt, ArenaMark mark);
+
+void runtime_check(Runtime *rt);
+
+// Long loops report their work, in rough floating-point operations, to stay interruptible.
+static inline void runtime_poll(Runtime *rt, double work) {
+  rt->work += work;
+  if (rt->work > 2e7)
+    runtime_check(rt);
+}
+
+// Runs task(local, data, index, worker) for index in [0, count), with worker in [0, rt->threads).
+// `local` has one thread, and its allocations last for that task alone. A task calls neither R
+// nor BLAS, and what it computes must not depend on `worker`.
+typedef void (*Task)(Runtime *local, void *data, ptrdiff_t index, int worker);
+void parallel_for(Runtime *rt, ptrdiff_t count, Task task, void *data);
+
+// The same, but on one thread if `work`, in rough operations, would not pay for waking another.
+void parallel_for_work(Runtime *rt, double work, ptrdiff_t count, Task task, void *data);
+
+#endif

@@ -1,0 +1,89 @@
+// The parts of solver_minimise(). `size` is the solver's, or LANES if that is less: see WITH_SIZE.
+#ifndef SCADRISK_SOLVER_STEPS_H
+#define SCADRISK_SOLVER_STEPS_H
+
+#include "solver/solver.h"
+
+INLINE void refresh_gram(Solver *solver, int size) {
+  double *gradient = solver->gradient;
+  const double *linear = solver->linear;
+  FOR_PADDED(j, size, gradient[j] = linear[j])
+  padded_multiply(size, -1, solver->gram, solver->inverse.stride, solver->theta, gradient);
+}
+
+// The objective's downhill gradient in coordinate j; at zero, how far it exceeds the level.
+INLINE double downhill(const Solver *solver, ptrdiff_t j, double gradient) {
+  const Shrinkage *shrinkage = &solver->shrinkage;
+  const double theta = solver->theta[j], side = theta != 0 ? theta : gradient;
+  const double slope = penalty_slope(&shrinkage->penalty, shrinkage->level[j], fabs(theta));
+  const double off = gradient - copysign(slope, side) - shrinkage->ridge[j] * theta;
+  return theta != 0 ? off : larger(0, off * copysign(1, side));
+}
+
+typedef struct {
+  int pending;     // coordinates whose shift the inverse does not hold
+  bool settled;    // the nonzero coordinates are stationary
+  bool stationary; // all are
+} Pieces;
+
+// Sets the solver's `residual` and `shift`.
+INLINE Pieces classify(Solver *solver, int size) {
+  const Solver s = *solver;
+  const double *held = s.gram ? s.inverse.shift : s.shrinkage.level;
+  double pending[LANES] = {0}, trouble[LANES] = {0};
+  FOR_PADDED(j, size, {
+    const double t = fabs(s.theta[j]), pull = downhill(&s, j, s.gradient[j]);
+    const double curvature = penalty_curvature(&s.shrinkage.penalty, s.shrinkage.level[j], t);
+    const double shift = s.shrinkage.ridge[j] + curvature + (t > 0 ? 0 : INFINITY);
+    const double unsettled = fabs(pull) <= solver_allowance(&s, s.norm[j]) ? 0 : 1;
+    pending[lane_] += shift != held[j] ? 1 : 0;
+    trouble[lane_] = larger(trouble[lane_], unsettled * (t > 0 ? 2 : 1));
+    s.residual[j] = t > 0 ? pull : 0;
+    s.shift[j] = shift;
+  })
+  const double worst = lanes_max(trouble);
+  return (Pieces){(int)lanes_sum(pending), worst < 2, worst < 1};
+}
+
+// The minimiser in coordinate j, given its gradient; without a jump, under the tangent penalty.
+INLINE double coordinate_minimum(const Solver *solver, int j, double gradient) {
+  const double theta = solver->theta[j], level = solver->shrinkage.level[j];
+  const double z = gradient + solver->diagonal[j] * theta;
+  const double h = solver->diagonal[j] + solver->shrinkage.ridge[j];
+  const Penalty *penalty = &solver->shrinkage.penalty;
+  if (h <= penalty->concavity && solver->jumps >= (theta == 0 ? JUMPS_NONZERO : JUMPS_NONE))
+    return copysign(larger(fabs(z) - penalty_slope(penalty, level, fabs(theta)), 0) / h, z);
+  return penalty_threshold(penalty, level, z, h);
+}
+
+// Moves coordinate j to its minimum, keeping the gradient or the residual up to date.
+INLINE void coordinate_step(Solver *solver, int j, int size) {
+  const double old = solver->theta[j];
+  if (solver->gram) {
+    const double next = solver->theta[j] = coordinate_minimum(solver, j, solver->gradient[j]);
+    if (size <= LANES || next != old)
+      padded_add(size, old - next, solver->gram + j * solver->inverse.stride, solver->gradient);
+    return;
+  }
+  RowQuadratic *rows = &solver->rows;
+  const int column = rows->index[j];
+  const double gradient = columns_dot(rows->columns, column, rows->residual, rows->residual_sum);
+  const double next = solver->theta[j] = coordinate_minimum(solver, j, gradient);
+  if (next != old) {
+    const double shift =
+        columns_add(rows->columns, column, old - next, rows->weight, rows->residual);
+    rows->residual_sum -= (old - next) * shift * rows->weight_sum;
+  }
+}
+
+INLINE double coordinate_cost(const Solver *solver) {
+  return 10 + (solver->gram ? solver->size : 4 * matrix_column_cost(&solver->rows.columns->x));
+}
+
+// Starts from a fresh classify(). Leaves the gradient current, and says if it is stationary.
+bool solver_newton(Runtime *rt, Solver *solver, Pieces pieces);
+
+// Sweeps with momentum, from a current gradient to another. Returns how many it made.
+int solver_glide(Runtime *rt, Solver *solver, int most_sweeps);
+
+#endif
