@@ -11,7 +11,8 @@ typedef struct {
 } Job;
 
 // From the moments of (x, e) to the law of (x, y), for y = baseline + x'theta + e.
-static Law response_law(Runtime *rt, const Design *design, const Moments *of, const double *theta) {
+static Law response_law(Runtime *rt, const Sampling *design, const Moments *of,
+                        const double *theta) {
   const ptrdiff_t p = design->p, size = p + 1;
   const Moments law = moments_new(rt, design->p);
   double *last = law.spread + p * size;

@@ -20,7 +20,7 @@ typedef enum {
 } Outcome;
 
 typedef struct {
-  const Design *design; // gaussian, with random regressors and errors of variance sigma^2
+  const Sampling *design; // gaussian, with random regressors and errors of variance sigma^2
   const double *sigma_x;
   const Batch *batch;
   const double *truths; // p for each

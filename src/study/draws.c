@@ -2,7 +2,7 @@
 
 #include "linalg/triangle.h"
 
-void design_prepare(Runtime *rt, Design *design) {
+void design_prepare(Runtime *rt, Sampling *design) {
   if (!design->x_spread)
     return;
   double *factor = ALLOCATE(rt, double, ((ptrdiff_t)design->p * design->p));
@@ -15,7 +15,7 @@ Moments moments_new(Runtime *rt, int p) {
   return (Moments){RESERVE(rt, double, size), RESERVE(rt, double, (size * size))};
 }
 
-bool design_skips_rows(const Design *design, double n) {
+bool design_skips_rows(const Sampling *design, double n) {
   return design->family->quadratic && design->errors == ERRORS_NORMAL && n > design->p + 1;
 }
 
@@ -31,14 +31,14 @@ static void set_pair(Moments *moments, ptrdiff_t size, int j, int k, double valu
   moments->spread[j + k * size] = moments->spread[k + j * size] = value;
 }
 
-static void copy_fixed_moments(const Design *design, Moments *moments) {
+static void copy_fixed_moments(const Sampling *design, Moments *moments) {
   const ptrdiff_t p = design->p;
   vector_copy(p, design->x_mean, moments->mean);
   for (int j = 0; j < p; j++)
     vector_copy(p, design->x_spread + j * p, moments->spread + j * (p + 1));
 }
 
-VECTORISED static void fixed_moments(Runtime *rt, const Design *design, const Rows *rows,
+VECTORISED static void fixed_moments(Runtime *rt, const Sampling *design, const Rows *rows,
                                      Moments *moments) {
   const int n = rows->n, p = design->p;
   double *centred = RESERVE(rt, double, n), *weighted = RESERVE(rt, double, n);
@@ -72,7 +72,7 @@ VECTORISED static void random_moments(Runtime *rt, int p, const Rows *rows, Mome
   }
 }
 
-void rows_moments(Runtime *rt, const Design *design, const Rows *rows, Moments *moments) {
+void rows_moments(Runtime *rt, const Sampling *design, const Rows *rows, Moments *moments) {
   const ArenaMark mark = arena_mark(rt);
   if (design->x)
     fixed_moments(rt, design, rows, moments);
@@ -85,7 +85,7 @@ void rows_moments(Runtime *rt, const Design *design, const Rows *rows, Moments *
 
 // The upper triangle T with spread = T'T, and the means. For standard normal columns, Bartlett's
 // T has normals above the diagonal and chi variables on it. Regressors are then mixed by `root`.
-static void draw_random_factor(Runtime *rt, const Design *design, const Replicate *replicate,
+static void draw_random_factor(Runtime *rt, const Sampling *design, const Replicate *replicate,
                                double *mean, double *factor) {
   const ptrdiff_t p = design->p, size = p + 1;
   const double unit = 1 / sqrt(replicate->n);
@@ -112,7 +112,8 @@ static void draw_random_factor(Runtime *rt, const Design *design, const Replicat
 
 // With fixed regressors only T's last column is random: the errors' coordinates in the span of
 // the centred columns, and the length of what is left.
-static double draw_fixed_column(const Design *design, const Replicate *replicate, double *column) {
+static double draw_fixed_column(const Sampling *design, const Replicate *replicate,
+                                double *column) {
   const ptrdiff_t p = design->p;
   const double unit = design->sigma / sqrt(replicate->n);
   double left = replicate->n - 1;
@@ -127,7 +128,7 @@ static double draw_fixed_column(const Design *design, const Replicate *replicate
   return unit * stream_normal(&stream);
 }
 
-static void draw_moments_alone(Runtime *rt, const Design *design, const Replicate *replicate,
+static void draw_moments_alone(Runtime *rt, const Sampling *design, const Replicate *replicate,
                                Moments *moments) {
   const ptrdiff_t p = design->p, size = p + 1;
   if (design->x) {
@@ -148,7 +149,8 @@ static void draw_moments_alone(Runtime *rt, const Design *design, const Replicat
   }
 }
 
-void draw_moments(Runtime *rt, const Design *design, const Replicate *replicate, Moments *moments) {
+void draw_moments(Runtime *rt, const Sampling *design, const Replicate *replicate,
+                  Moments *moments) {
   const ArenaMark mark = arena_mark(rt);
   if (design_skips_rows(design, replicate->n)) {
     draw_moments_alone(rt, design, replicate, moments);
@@ -161,7 +163,7 @@ void draw_moments(Runtime *rt, const Design *design, const Replicate *replicate,
 
 // Rows ------------------------------------------------------------------------------------------
 
-static double draw_error(const Design *design, Stream *stream) {
+static double draw_error(const Sampling *design, Stream *stream) {
   if (design->errors == ERRORS_T) {
     const double z = stream_normal(stream);
     return z * sqrt((design->df - 2) / stream_chi_squared(stream, design->df));
@@ -172,7 +174,8 @@ static double draw_error(const Design *design, Stream *stream) {
   return sqrt(3) / M_PI * log(u / (1 - u));
 }
 
-static void draw_errors(Runtime *rt, const Design *design, const Replicate *replicate, double *e) {
+static void draw_errors(Runtime *rt, const Sampling *design, const Replicate *replicate,
+                        double *e) {
   const int n = (int)replicate->n;
   Stream stream = stream_open(replicate, PURPOSE_ERRORS);
   if (design->errors == ERRORS_SUPPLIED)
@@ -205,7 +208,7 @@ VECTORISED static void mix_columns(Runtime *rt, ptrdiff_t n, int size, const dou
 
 // Given its moments, a normal sample is a uniformly random orthonormal frame times their factor.
 // Gram-Schmidt on normal columns gives that frame.
-VECTORISED static void match_random_moments(Runtime *rt, const Design *design,
+VECTORISED static void match_random_moments(Runtime *rt, const Sampling *design,
                                             const Replicate *replicate, double *z) {
   const ptrdiff_t n = (ptrdiff_t)replicate->n, size = design->p + 1;
   for (int j = 0; j < size; j++) {
@@ -226,7 +229,7 @@ VECTORISED static void match_random_moments(Runtime *rt, const Design *design,
 }
 
 // Likewise for fixed regressors: keep the direction of e's residual, and replace the rest.
-static void match_fixed_moments(Runtime *rt, const Design *design, const Replicate *replicate,
+static void match_fixed_moments(Runtime *rt, const Sampling *design, const Replicate *replicate,
                                 double *e) {
   const int n = (int)replicate->n, p = design->p;
   Moments drawn = moments_new(rt, p);
@@ -244,7 +247,7 @@ static void match_fixed_moments(Runtime *rt, const Design *design, const Replica
       e[i] += want[j] * (design->x[i + (ptrdiff_t)j * n] - design->x_mean[j]);
 }
 
-Rows draw_rows(Runtime *rt, const Design *design, const Replicate *replicate) {
+Rows draw_rows(Runtime *rt, const Sampling *design, const Replicate *replicate) {
   const ptrdiff_t n = (ptrdiff_t)replicate->n, columns = design->x ? 0 : design->p;
   const bool match = design_skips_rows(design, replicate->n);
   double *x = RESERVE(rt, double, (n * (columns + 1))), *e = x + n * columns;
@@ -275,7 +278,7 @@ VECTORISED void rows_predictor(const Rows *rows, int p, const double *offset, do
       vector_add(n, slopes[j], rows->x + j * n, eta);
 }
 
-void rows_response(const Design *design, const Rows *rows, const double *theta, double *y) {
+void rows_response(const Sampling *design, const Rows *rows, const double *theta, double *y) {
   rows_predictor(rows, design->p, design->offset, design->baseline, theta, y);
   for (int i = 0; i < rows->n; i++)
     y[i] = design->family->respond(y[i], rows->e[i]);

@@ -25,32 +25,33 @@ typedef struct {
   const double *weights, *offset;  // may be NULL. Weights have mean 1; var(e_i) = sigma^2 / w_i
   const double *x_mean, *x_spread; // as in Moments; NULL unless n > p
   const double *x_factor;          // from design_prepare()
-} Design;
+} Sampling;
 
 // Of the p + 1 columns (x, e), weighted. `spread` is the centred cross-product over n, in full.
 typedef struct {
   double *mean, *spread;
 } Moments;
 
-void design_prepare(Runtime *rt, Design *design);
+void design_prepare(Runtime *rt, Sampling *design);
 Moments moments_new(Runtime *rt, int p);
 
 // True when draw_moments() makes no rows, and so costs the same at any n.
-bool design_skips_rows(const Design *design, double n);
+bool design_skips_rows(const Sampling *design, double n);
 
 // The two agree: the rows of a replicate have that replicate's moments, to rounding. A fixed
 // design needs n > p for moments. Rows need n <= INT_MAX, and live in the arena.
-void draw_moments(Runtime *rt, const Design *design, const Replicate *replicate, Moments *moments);
+void draw_moments(Runtime *rt, const Sampling *design, const Replicate *replicate,
+                  Moments *moments);
 
 typedef struct {
   int n;
   const double *x, *e;
 } Rows;
 
-Rows draw_rows(Runtime *rt, const Design *design, const Replicate *replicate);
-void rows_moments(Runtime *rt, const Design *design, const Rows *rows, Moments *moments);
+Rows draw_rows(Runtime *rt, const Sampling *design, const Replicate *replicate);
+void rows_moments(Runtime *rt, const Sampling *design, const Rows *rows, Moments *moments);
 void rows_predictor(const Rows *rows, int p, const double *offset, double intercept,
                     const double *slopes, double *eta);
-void rows_response(const Design *design, const Rows *rows, const double *theta, double *y);
+void rows_response(const Sampling *design, const Rows *rows, const double *theta, double *y);
 
 #endif

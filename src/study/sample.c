@@ -26,7 +26,7 @@ static void load_regressors(Runtime *rt, Sample *sample, const Moments *moments)
   sample->has_variance = false;
 }
 
-bool sample_load(Runtime *rt, Sample *sample, const Design *design, const Moments *moments) {
+bool sample_load(Runtime *rt, Sample *sample, const Sampling *design, const Moments *moments) {
   const ptrdiff_t p = sample->p;
   const bool changed = !(design->x && sample->has_factor);
   if (changed)

@@ -20,7 +20,7 @@ typedef struct {
 Sample sample_new(Runtime *rt, int p, double n, bool intercept);
 
 // Returns whether X'X changed, which in a fixed design it does only the first time.
-bool sample_load(Runtime *rt, Sample *sample, const Design *design, const Moments *moments);
+bool sample_load(Runtime *rt, Sample *sample, const Sampling *design, const Moments *moments);
 
 // The diagonal of (X'X / n)^-1. Times mean_rss / df, it gives squared standard errors.
 const double *sample_variances(Runtime *rt, Sample *sample);

@@ -47,7 +47,7 @@ static Worker worker_new(Runtime *rt, const Simulation *simulation) {
 
 // Moments come the same way whether or not rows are drawn, so no estimator affects another.
 static void draw(Runtime *rt, Worker *worker, const Replicate *replicate) {
-  const Design *design = &worker->simulation->design;
+  const Sampling *design = &worker->simulation->design;
   if (worker->needs_rows)
     worker->rows = draw_rows(rt, design, replicate);
   if (!worker->moments.mean)
@@ -74,7 +74,7 @@ static void prepare(Runtime *rt, Worker *worker, int e) {
 
 static bool fit_case(Runtime *rt, Worker *worker, int e, const double *theta,
                      const Estimate *estimate) {
-  const Design *design = &worker->simulation->design;
+  const Sampling *design = &worker->simulation->design;
   const Estimator *estimator = &worker->simulation->estimators[e];
   Case now = {.theta = theta};
   Data data;

@@ -5,7 +5,7 @@
 #include "study/estimator.h"
 
 typedef struct {
-  Design design;
+  Sampling design;
   Batch batch;
   const double *truths; // p x points
   int points;

@@ -3,7 +3,7 @@
 #include "srm/coverage.h"
 
 static SEXP study_job(Runtime *rt, SEXP arguments) {
-  const Design design = read_design(rt, list_get(arguments, "design"));
+  const Sampling design = read_design(rt, list_get(arguments, "design"));
   const Batch batch = read_batch(list_get(arguments, "batch"));
   const Models models = read_models(list_get(arguments, "classes"));
   const Coverage study = {.design = &design,

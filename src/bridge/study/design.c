@@ -5,21 +5,21 @@
 
 #include <limits.h>
 
-Design read_design(Runtime *rt, SEXP design) {
+Sampling read_design(Runtime *rt, SEXP design) {
   static const char *const laws[] = {"normal", "t", "laplace", "logistic", "supplied", NULL};
-  Design read = {.p = list_int(design, "p"),
-                 .family = read_family(design),
-                 .intercept = list_flag(design, "intercept"),
-                 .baseline = list_double(design, "baseline"),
-                 .errors = (ErrorLaw)list_choice(design, "errors", laws),
-                 .sigma = list_double(design, "sigma"),
-                 .df = list_double(design, "df"),
-                 .root = list_doubles(design, "root"),
-                 .x = list_doubles(design, "x"),
-                 .weights = list_doubles(design, "weights"),
-                 .offset = list_doubles(design, "offset"),
-                 .x_mean = list_doubles(design, "x_mean"),
-                 .x_spread = list_doubles(design, "x_spread")};
+  Sampling read = {.p = list_int(design, "p"),
+                   .family = read_family(design),
+                   .intercept = list_flag(design, "intercept"),
+                   .baseline = list_double(design, "baseline"),
+                   .errors = (ErrorLaw)list_choice(design, "errors", laws),
+                   .sigma = list_double(design, "sigma"),
+                   .df = list_double(design, "df"),
+                   .root = list_doubles(design, "root"),
+                   .x = list_doubles(design, "x"),
+                   .weights = list_doubles(design, "weights"),
+                   .offset = list_doubles(design, "offset"),
+                   .x_mean = list_doubles(design, "x_mean"),
+                   .x_spread = list_doubles(design, "x_spread")};
   design_prepare(rt, &read);
   return read;
 }
@@ -33,7 +33,7 @@ Batch read_batch(SEXP batch) {
 }
 
 static SEXP rows_job(Runtime *rt, SEXP arguments) {
-  const Design design = read_design(rt, list_get(arguments, "design"));
+  const Sampling design = read_design(rt, list_get(arguments, "design"));
   const Batch batch = read_batch(list_get(arguments, "batch"));
   const Rows rows = draw_rows(rt, &design, &batch.first);
   SEXP truths = list_get(arguments, "truths");
@@ -55,7 +55,7 @@ SEXP ffi_study_rows(SEXP arguments) {
 }
 
 static SEXP moments_job(Runtime *rt, SEXP arguments) {
-  const Design design = read_design(rt, list_get(arguments, "design"));
+  const Sampling design = read_design(rt, list_get(arguments, "design"));
   const Batch batch = read_batch(list_get(arguments, "batch"));
   const int size = design.p + 1;
   SEXP result = PROTECT(Rf_mkNamed(VECSXP, (const char *[]){"mean", "spread", ""}));

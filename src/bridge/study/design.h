@@ -5,7 +5,7 @@
 #include "study/draws.h"
 
 // From R's "risk_design" object, which must stay protected.
-Design read_design(Runtime *rt, SEXP design);
+Sampling read_design(Runtime *rt, SEXP design);
 
 // From R's draw_batch().
 Batch read_batch(SEXP batch);
