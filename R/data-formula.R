@@ -19,6 +19,9 @@ read_formula <- function(formula, data = NULL, extras = list(), subset = NULL, n
     }
     extras$strata <- formula_strata(design, data)
   }
+  if (length(model$cluster)) {
+    extras$cluster <- formula_cluster(model$cluster, extras$cluster, data, design$environment)
+  }
   frame <- extend_frame(frame, unclass(data)[unlist(model$followers)], extras)
   check_distinct(names(frame), "formula")
   frame <- keep_rows(frame, subset, na_action)
@@ -34,7 +37,7 @@ read_formula <- function(formula, data = NULL, extras = list(), subset = NULL, n
   if (is.null(model$followers)) {
     read$terms <- attr(frame, "terms") <- terms
     formula <- stats::formula(terms)
-    for (call in model$strata) formula[[3L]] <- call("+", formula[[3L]], call)
+    for (call in c(model$strata, model$cluster)) formula[[3L]] <- call("+", formula[[3L]], call)
   }
   c(read, list(
     y = frame[[1L]], response = names(frame)[1L], extras = extras, frame = frame,
@@ -99,6 +102,13 @@ formula_strata <- function(design, data) {
     "data", "In strata(): ", lapply(calls, eval, data, design$environment)
   )
   combine_strata(values)
+}
+
+formula_cluster <- function(calls, argument, data, environment) {
+  if (length(calls) > 1L || length(calls[[1L]]) != 2L || !is.null(argument)) {
+    stop_scadrisk("argument", "Give one variable of clusters, in cluster() or as `cluster`.")
+  }
+  as_scadrisk_error("data", "In cluster(): ", eval(calls[[1L]][[2L]], data, environment))
 }
 
 extend_frame <- function(frame, columns, extras) {

@@ -9,12 +9,14 @@ split_formula <- function(formula, data) {
   if (length(formula) != 3L) stop_scadrisk("argument", "`formula` needs a response: `y ~ x`.")
   sum <- summands(formula[[3L]])
   is_call <- vapply(sum$parts, is.call, NA)
-  is_strata <- is_call
-  is_strata[is_call] <- vapply(sum$parts[is_call], is_strata_call, NA)
-  strata <- sum$parts[is_strata & sum$signs == "+"]
-  if (any(is_call)) check_specials(sum$parts[is_call & !is_strata])
-  sum <- lapply(sum, `[`, !is_strata)
-  outside <- all.vars(as.expression(c(formula[[2L]], strata)))
+  called <- character(length(is_call))
+  called[is_call] <- vapply(sum$parts[is_call], called_name, "")
+  strata <- sum$parts[called == "strata" & sum$signs == "+"]
+  cluster <- sum$parts[called == "cluster" & sum$signs == "+"]
+  special <- called %in% c("strata", "cluster")
+  if (any(is_call)) check_specials(sum$parts[is_call & !special])
+  sum <- lapply(sum, `[`, !special)
+  outside <- all.vars(as.expression(c(formula[[2L]], strata, cluster)))
   used <- all.vars(as.expression(sum$parts))
   dot <- if ("." %in% used) setdiff(names(data), outside)
   if (anyNA(dot) || !all(nzchar(dot))) {
@@ -31,7 +33,7 @@ split_formula <- function(formula, data) {
   formula[[3L]] <- join_summands(sum)
   response <- intersect(all.vars(formula[[2L]]), names(data))
   dot <- if ("." %in% all.vars(formula[[3L]])) c(dot, response)
-  list(formula = formula, dot = dot, strata = strata, followers = followers)
+  list(formula = formula, dot = dot, strata = strata, cluster = cluster, followers = followers)
 }
 
 # The operands of a chain of + and -, without recursion.
@@ -56,8 +58,11 @@ join_summands <- function(sum) {
   joined
 }
 
-is_strata_call <- function(call) {
-  identical(call[[1L]], quote(strata)) || identical(call[[1L]], quote(survival::strata))
+# The name of the function in `call`, without its package.
+called_name <- function(call) {
+  head <- call[[1L]]
+  if (is.call(head) && identical(head[[1L]], quote(`::`))) head <- head[[3L]]
+  if (is.name(head)) as.character(head) else ""
 }
 
 # coxph() gives these a meaning; taken as plain predictors they would fit another model.

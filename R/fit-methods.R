@@ -32,38 +32,26 @@
 #' @export
 residuals.scad_fit <- function(object, type = NULL, ...) {
   refuse_arguments(...)
-  if (object$family == "cox") {
-    return(cox_residuals(object, type %or% "martingale"))
-  }
-  if (is.null(type)) type <- if (object$family == "gaussian") "response" else "deviance"
-  check_choice(type, "type", c("response", "deviance", "pearson", "working"))
-  eta <- object$linear_predictors
-  mean <- inverse_link(object$family, eta)
-  variance <- switch(object$family, gaussian = 1, binomial = stats::dlogis(eta), poisson = mean)
-  raw <- object$data$y - mean
-  stats::naresid(object$na.action, switch(type,
+  family <- family_of(object$family)
+  types <- family$residual_types
+  family$residuals(object, check_choice(type %or% types[1L], "type", types))
+}
+
+mean_residuals <- function(fit, type) {
+  family <- family_of(fit$family)
+  eta <- fit$linear_predictors
+  raw <- fit$data$y - family$mean(eta)
+  stats::naresid(fit$na.action, switch(type,
     response = raw,
-    working = raw / variance,
-    pearson = raw * sqrt(row_weights(object) / variance),
-    deviance = sign(raw) * sqrt(row_deviances(object))
+    working = raw / family$variance(eta),
+    pearson = raw * sqrt(row_weights(fit) / family$variance(eta)),
+    deviance = sign(raw) * sqrt(row_deviances(fit))
   ))
 }
 
 row_weights <- function(fit) fit$data$weights %or% rep(1, length(fit$data$y))
 
-row_deviances <- function(fit) {
-  y <- fit$data$y
-  eta <- fit$linear_predictors
-  unit <- switch(fit$family,
-    gaussian = (y - eta)^2,
-    binomial = 2 * (x_log_x(y) + x_log_x(1 - y) - y * eta - stats::plogis(-eta, log.p = TRUE)),
-    poisson = 2 * (x_log_x(y) - y * eta - y + exp(eta))
-  )
-  weights <- row_weights(fit)
-  ifelse(weights > 0, weights * pmax(unit, 0), 0)
-}
-
-x_log_x <- function(x) x * log(x + (x == 0))
+row_deviances <- function(fit) unname(weighted_deviances(fit$data, fit$linear_predictors))
 
 #' @rdname residuals.scad_fit
 #' @export
@@ -75,46 +63,22 @@ fitted.scad_fit <- function(object, ...) {
 #' @rdname residuals.scad_fit
 #' @importFrom stats nobs
 #' @export
-nobs.scad_fit <- function(object, ...) {
-  if (object$family == "cox") sum(weighted_rows(object$data$event, object$data) > 0) else object$n
-}
+nobs.scad_fit <- function(object, ...) family_of(object$family)$events(object$data) %or% object$n
 
 #' @rdname residuals.scad_fit
 #' @export
 deviance.scad_fit <- function(object, ...) {
   refuse_arguments(...)
-  if (object$family == "cox") {
-    -2 * cox_parts(object$data, object$linear_predictors)$log_likelihood
-  } else {
-    sum(row_deviances(object))
-  }
+  family_of(object$family)$deviance(object$data, object$linear_predictors)
 }
 
 #' @rdname residuals.scad_fit
 #' @export
 logLik.scad_fit <- function(object, ...) {
-  deviance <- deviance.scad_fit(object, ...)
-  n <- nobs.scad_fit(object)
-  value <- if (object$family == "gaussian") {
-    log_weights <- sum(log(weighted_rows(row_weights(object), object$data)))
-    (log_weights - n * (1 + log(2 * pi * deviance / n))) / 2
-  } else {
-    saturated_log_likelihood(object) - deviance / 2
-  }
-  df <- object$path$df[object$chosen] + (object$family == "gaussian")
-  structure(value, df = df, nobs = n, class = "logLik")
-}
-
-saturated_log_likelihood <- function(fit) {
-  y <- fit$data$y
-  size <- fit$data$size %or% 1
-  unit <- switch(fit$family,
-    cox = 0,
-    poisson = x_log_x(y) - y - lgamma(y + 1),
-    binomial = x_log_x(y) + x_log_x(1 - y) +
-      (lgamma(size + 1) - lgamma(size * y + 1) - lgamma(size * (1 - y) + 1)) / size
-  )
-  sum(weighted_rows(row_weights(fit) * unit, fit$data))
+  family <- family_of(object$family)
+  value <- family$log_likelihood(object$data, deviance.scad_fit(object, ...))
+  df <- object$path$df[object$chosen] + family$has_scale
+  structure(value, df = df, nobs = nobs.scad_fit(object), class = "logLik")
 }
 
 #' @rdname residuals.scad_fit

@@ -66,9 +66,7 @@ predict.scad_fit <- function(object, newdata = NULL, lambda = NULL, type = "link
 }
 
 check_prediction <- function(family, type, lambda, times) {
-  check_choice(type, "type", c(
-    "link", "response", if (family == "binomial") "class", if (family == "cox") "survival"
-  ))
+  check_choice(type, "type", family_of(family)$prediction_types)
   if (type == "survival" && length(lambda) > 1L) {
     stop_scadrisk("argument", "`type = \"survival\"` takes a single `lambda`.")
   }
@@ -98,13 +96,7 @@ linear_predictors <- function(fit, x, coefficients, offset) {
   ), offset)
 }
 
-inverse_link <- function(family, eta) {
-  switch(family,
-    gaussian = eta,
-    binomial = 1 / (1 + exp(-eta)),
-    exp(eta)
-  )
-}
+inverse_link <- function(family, eta) family_of(family)$mean(eta)
 
 likelier_class <- function(classes, eta) {
   class <- classes[1L + as.vector(eta > 0)]

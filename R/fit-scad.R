@@ -13,7 +13,7 @@ scad_fit.formula <- function(formula, data = NULL, ..., family = "gaussian", pen
                              weights = NULL, offset = NULL, strata = NULL, penalty_factor = NULL,
                              alpha = 1, intercept = TRUE, standardize = TRUE, subset = NULL,
                              na.action = NULL, # nolint: object_name_linter.
-                             contrasts = NULL, control = scad_control()) {
+                             contrasts = NULL, cluster = NULL, control = scad_control()) {
   refuse_arguments(...)
   if (!inherits(formula, "formula")) {
     stop_scadrisk("argument", "`formula` must be a formula; it is ", describe_type(formula), ".")
@@ -28,12 +28,13 @@ scad_fit.formula <- function(formula, data = NULL, ..., family = "gaussian", pen
     weights = column_argument(substitute(weights), weights, data, caller),
     offset = column_argument(substitute(offset), offset, data, caller),
     strata = column_argument(substitute(strata), strata, data, caller),
+    cluster = column_argument(substitute(cluster), cluster, data, caller),
     folds = if (length(control$folds) > 1L) control$folds
   )
   if (!is.null(extras$strata)) extras$strata <- combine_strata(extras$strata)
   subset <- column_argument(substitute(subset), subset, data, caller)
   read <- read_formula(
-    formula, data, extras, subset, na.action, contrasts, intercept, baseline = family == "cox"
+    formula, data, extras, subset, na.action, contrasts, intercept, family_of(family)$has_baseline
   )
   options$intercept <- read$intercept
   read$design$arguments <- list(offset = substitute(offset), strata = substitute(strata))[
@@ -42,7 +43,8 @@ scad_fit.formula <- function(formula, data = NULL, ..., family = "gaussian", pen
   extras <- read$extras
   if (!is.null(extras$folds)) options$control$folds <- extras$folds
   data <- model_data(
-    family, read$x, read$y, read$response, extras$weights, extras$offset, extras$strata
+    family, read$x, read$y, read$response, extras$weights, extras$offset, extras$strata,
+    extras$cluster
   )
   new_fit(match.call(), read, data, options)
 }
@@ -53,7 +55,7 @@ scad_fit.default <- function(x, y, ..., family = "gaussian", penalty = "scad", a
                              lambda = NULL, tune = NULL, solver = "auto", weights = NULL,
                              offset = NULL, strata = NULL, penalty_factor = NULL, alpha = 1,
                              intercept = TRUE, standardize = TRUE, contrasts = NULL,
-                             control = scad_control()) {
+                             cluster = NULL, control = scad_control()) {
   if (...length() > 0L) refuse_arguments(...)
   if (missing(x) || missing(y)) {
     stop_scadrisk("argument", "Give a formula and `data`, or predictors `x` and a response `y`.")
@@ -69,9 +71,10 @@ scad_fit.default <- function(x, y, ..., family = "gaussian", penalty = "scad", a
     stop_scadrisk("argument", "Put the formula first, or name it: `formula = `.")
   }
   read <- read_predictors(
-    x, intercept || family == "cox", if (is.numeric(weights)) weights, contrasts
+    x, intercept || family_of(family)$has_baseline, if (is.numeric(weights)) weights, contrasts
   )
-  new_fit(match.call(), read, model_data(family, read$x, y, "y", weights, offset, strata), options)
+  data <- model_data(family, read$x, y, "y", weights, offset, strata, cluster)
+  new_fit(match.call(), read, data, options)
 }
 
 # An argument that mentions a column of `data` is evaluated there, and any other as usual.

@@ -28,7 +28,6 @@ survival_curves <- function(fit, coefficients, eta, times, strata) {
 }
 
 cox_residuals <- function(fit, type) {
-  check_choice(type, "type", c("martingale", "deviance", "score", "schoenfeld"))
   if (type %in% c("score", "schoenfeld")) {
     return(cox_column_residuals(fit, type))
   }

@@ -28,6 +28,7 @@ scad_fit(x, ...)
   subset = NULL,
   na.action = NULL,
   contrasts = NULL,
+  cluster = NULL,
   control = scad_control()
 )
 
@@ -49,6 +50,7 @@ scad_fit(x, ...)
   intercept = TRUE,
   standardize = TRUE,
   contrasts = NULL,
+  cluster = NULL,
   control = scad_control()
 )
 }

@@ -1,0 +1,73 @@
+# Two classes or counts of them, with the logit link. The fields are described in family.R.
+
+add_binomial <- function(data, y, name, rows) {
+  data$classes <- if (is.logical(y)) c(FALSE, TRUE) else c(0, 1)
+  if (NCOL(y) == 2L) {
+    data <- add_counts(data, y, name, rows)
+  } else if (is.factor(y) || is.character(y)) {
+    data <- add_classes(data, y, name, rows)
+  } else {
+    data$y <- read_numbers(y, name, rows)
+    refuse_rows(data$y < 0 | data$y > 1, data$y, name, rows, "it must lie between 0 and 1")
+    if (!is.null(data$weights) && any(data$y > 0 & data$y < 1)) {
+      # As in glm(), the weights of proportions are their numbers of trials.
+      data$size <- data$weights
+      data$trials <- sum(data$weights)
+    }
+  }
+  seen <- weighted_rows(data$y, data)
+  if (all(seen == 0) || all(seen == 1)) {
+    stop_scadrisk("data", "`", name, "` has only one class, so no finite fit exists.")
+  }
+  data
+}
+
+add_classes <- function(data, y, name, rows) {
+  refuse_rows(is.na(y), y, name, rows, "it must not be missing")
+  classes <- levels(factor(y))
+  if (length(classes) > 2L) {
+    stop_scadrisk(
+      "data", "`", name, "` must have two classes; it has ", quote_names(classes), "."
+    )
+  }
+  data$y <- as.double(as.character(y) != classes[1L])
+  data$classes <- if (is.factor(y)) factor(classes, levels(y), ordered = is.ordered(y)) else classes
+  data
+}
+
+add_counts <- function(data, y, name, rows) {
+  successes <- read_numbers(y[, 1L], name, rows)
+  failures <- read_numbers(y[, 2L], name, rows)
+  least <- pmin(successes, failures)
+  refuse_rows(least < 0, least, name, rows, "a count must be at least 0")
+  data$size <- successes + failures
+  given <- (data$weights %or% 1) * (data$size > 0)
+  data$y <- ifelse(data$size > 0, successes / data$size, 0)
+  data$weights <- given * data$size
+  data$trials <- sum(data$weights) / mean(given[given > 0])
+  data
+}
+
+binomial_log_likelihood <- function(data, deviance) {
+  y <- data$y
+  size <- data$size %or% 1
+  ways <- lgamma(size + 1) - lgamma(size * y + 1) - lgamma(size * (1 - y) + 1)
+  weighted_sum(x_log_x(y) + x_log_x(1 - y) + ways / size, data) - deviance / 2
+}
+
+family_binomial <- list(
+  title = "Logistic", link = "logit", ratio_name = "odds ratio", rank_measure = "auc",
+  has_classes = TRUE, read_response = add_binomial,
+  mean = function(eta) 1 / (1 + exp(-eta)),
+  variance = function(eta) stats::dlogis(eta),
+  unit_deviance = function(y, eta) {
+    2 * (x_log_x(y) + x_log_x(1 - y) - y * eta - stats::plogis(-eta, log.p = TRUE))
+  },
+  log_likelihood = binomial_log_likelihood,
+  fold_groups = function(data) data$y,
+  measures = c("deviance", "class", "auc"),
+  prediction_types = c("link", "response", "class"),
+  can_simulate = TRUE, response_name = "a logistic response",
+  # y = 1 where eta + e > 0, for a standard logistic e, has probability plogis(eta).
+  latent_law = list(family = "binomial", errors = "logistic", sigma = pi / sqrt(3), df = Inf)
+)

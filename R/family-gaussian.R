@@ -1,0 +1,32 @@
+# Least squares. The fields are described in family.R.
+
+add_gaussian <- function(data, y, name, rows) {
+  if (is.factor(y)) {
+    stop_scadrisk("data", "`", name, "` is a factor: for two classes, use `family = \"binomial\"`.")
+  }
+  y <- read_numbers(y, name, rows)
+  size <- max(abs(y))
+  if (size > 0 && size < 1 / largest_value) {
+    stop_scadrisk("data", "`", name, "` is below 1e-150 in size: change its units.")
+  }
+  data$y <- y
+  data
+}
+
+# With the variance at its maximum-likelihood value.
+gaussian_log_likelihood <- function(data, deviance) {
+  weights <- weighted_rows(data$weights %or% rep(1, length(data$y)), data)
+  n <- length(weights)
+  (sum(log(weights)) - n * (1 + log(2 * pi * deviance / n))) / 2
+}
+
+family_gaussian <- list(
+  title = "Linear", link = "identity", method = "least squares",
+  deviance_name = "mean squared error", quadratic = TRUE, has_scale = TRUE, can_separate = FALSE,
+  weights_count_rows = FALSE, read_response = add_gaussian,
+  mean = function(eta) eta,
+  variance = function(eta) rep(1, length(eta)),
+  unit_deviance = function(y, eta) (y - eta)^2,
+  log_likelihood = gaussian_log_likelihood,
+  residual_types = c("response", "deviance", "pearson", "working"), can_simulate = TRUE
+)

@@ -1,0 +1,91 @@
+# A family is a list of traits and functions, in a file R/family-<name>.R. Other code asks
+# family_of() for these, and never compares a family's name.
+
+# Every field, with the value that a family gets unless it gives its own. `data` is the result of
+# model_data(), and `eta` the linear predictor.
+family_fields <- list(
+  # Words
+  title = NULL, # "<title> regression"
+  link = NULL, # as stats::family() names it
+  method = "maximum likelihood", # of the unpenalised fit
+  deviance_name = "deviance", # of the mean deviance
+  ratio_name = NULL, # of exp(coefficient), if that has a meaning
+
+  # Traits
+  quadratic = FALSE, # the loss is least squares
+  has_scale = FALSE, # the response has units, and a dispersion to estimate
+  has_baseline = FALSE, # a baseline for each stratum takes the place of the intercept
+  has_mean = TRUE, # mean() estimates the mean of data$y
+  has_classes = FALSE, # data$y is the share of the second of data$classes
+  can_separate = TRUE, # the unpenalised fit may be infinite
+  weights_count_rows = TRUE, # a whole-number weight stands for so many rows
+
+  # The response
+  response_class = NULL, # a class of response that no other family takes
+  read_response = NULL, # (data, y, name, rows): `data` with y and the family's own fields
+  events = function(data) NULL, # their number, where nobs() counts events
+  fold_groups = function(data) NULL, # rows that share a value are spread evenly over the folds
+
+  # The likelihood
+  mean = NULL, # (eta): the inverse link
+  variance = NULL, # (eta): of a response of weight 1, which is also the slope of mean()
+  unit_deviance = NULL, # (y, eta), if the deviance is a sum over rows
+  deviance = function(data, eta) sum(weighted_deviances(data, eta)),
+  log_likelihood = NULL, # (data, deviance): the saturated one is that at a deviance of 0
+
+  # What may be asked of a fit. The first of each is the default.
+  measures = "deviance", # for cross-validation
+  rank_measure = NULL, # the one of them that judges the order of the predictions
+  prediction_types = c("link", "response"),
+  residual_types = c("deviance", "response", "pearson", "working"),
+  residuals = function(fit, type) mean_residuals(fit, type),
+
+  # Simulation
+  can_simulate = FALSE,
+  latent_law = NULL, # of the error behind a response; NULL if the user chooses the law
+  response_name = NULL # describes a response drawn with `latent_law`
+)
+
+families <- list(
+  gaussian = family_gaussian,
+  binomial = family_binomial,
+  poisson = family_poisson,
+  cox = family_cox
+)
+
+families <- Map(function(name, own) {
+  stopifnot(names(own) %in% names(family_fields))
+  c(list(name = name), replace(family_fields, names(own), own))
+}, names(families), families)
+
+family_of <- function(name) families[[name]]
+
+# The names of the families in which `field` holds `value`.
+families_with <- function(field, value = TRUE) {
+  names(families)[vapply(families, function(family) any(value %in% family[[field]]), NA)]
+}
+
+# A family's name, from that or from one of glm()'s family objects or functions.
+check_family <- function(family) {
+  if (is.function(family)) family <- as_scadrisk_error("argument", "In `family`: ", family())
+  if (inherits(family, "family")) {
+    link <- family_of(family$family)$link
+    if (!is.null(link) && family$link != link) {
+      stop_scadrisk(
+        "argument", "The ", family$family, " `family` is fitted with the ", link, " link, not the ",
+        family$link, " link."
+      )
+    }
+    family <- family$family
+  }
+  check_choice(family, "family", names(families))
+}
+
+weighted_deviances <- function(data, eta) {
+  unit <- pmax(family_of(data$family)$unit_deviance(data$y, eta), 0)
+  if (is.null(data$weights)) unit else replace(data$weights * unit, data$weights == 0, 0)
+}
+
+weighted_sum <- function(value, data) sum(weighted_rows((data$weights %or% 1) * value, data))
+
+x_log_x <- function(x) x * log(x + (x == 0))
