@@ -8,10 +8,13 @@
 
 void bridge_on_load(void);
 
-// Runs job with a fresh runtime, whose memory is freed however the job ends. Running out of
-// memory becomes a classed R error, and an interrupt resumes its course in R.
+// Runs job with a fresh runtime, whose memory is freed however the job ends. A failure
+// becomes a classed R error, and an interrupt resumes its course in R.
 typedef SEXP (*BridgeJob)(Runtime *rt, SEXP arguments);
 SEXP bridge_run(BridgeJob job, SEXP arguments, int threads);
+
+// Calls a function of the package's R code.
+SEXP bridge_call(const char *function, SEXP argument);
 
 // Readers of a named list that R has checked. An absent or NULL entry gives R_NilValue or NULL.
 SEXP list_get(SEXP list, const char *name);

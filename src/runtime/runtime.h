@@ -9,7 +9,12 @@
 #include <stdbool.h>
 #include <stddef.h>
 
-typedef enum { STATUS_OK, STATUS_NO_MEMORY, STATUS_INTERRUPTED } Status;
+typedef enum {
+  STATUS_OK,
+  STATUS_NO_MEMORY,
+  STATUS_INTERRUPTED,
+  STATUS_NUMERICAL // a factorisation met a number that is not finite, or did not converge
+} Status;
 
 typedef struct ArenaBlock ArenaBlock;
 
@@ -26,8 +31,10 @@ typedef struct {
   ArenaBlock *first;
   ArenaMark top;
   jmp_buf *escape;
-  int *stop; // in a worker: the status shared by its team
+  int *stop;    // in a worker: the status shared by its team
+  bool in_task; // inside parallel_for(), on however many threads
   double work;
+  double progress, progress_goal; // shares of the whole computation, for the caller to show
 } Runtime;
 
 Status runtime_guard(Runtime *rt, void (*job)(Runtime *rt, void *data), void *data);
@@ -52,6 +59,22 @@ static inline void runtime_poll(Runtime *rt, double work) {
   if (rt->work > 2e7)
     runtime_check(rt);
 }
+
+// Reports that this share of the whole computation is done. Ignored in a task.
+static inline void runtime_progress(Runtime *rt, double share) {
+  if (!rt->in_task)
+    rt->progress = share;
+}
+
+// Lets the next parallel_for() carry the progress on to this share, as its tasks finish.
+static inline void runtime_progress_until(Runtime *rt, double share) {
+  if (!rt->in_task)
+    rt->progress_goal = share;
+}
+
+// As many of the `wanted` threads as may be started: no more than there are processors, since
+// OpenMP ends the process when it cannot start one.
+int runtime_threads(int wanted);
 
 // Runs task(local, data, index, worker) for index in [0, count), with worker in [0, rt->threads).
 // `local` has one thread, and its allocations last for that task alone. A task calls neither R

@@ -1,12 +1,26 @@
 // The thread policy, and how a failure or an interrupt stops a whole team.
+#define _POSIX_C_SOURCE 200809L // NOLINT: for nanosleep() under strict C11
 #include "runtime/runtime.h"
-
-#include <math.h>
+#include "runtime/vector.h"
 
 #ifdef _OPENMP
 #include <omp.h>
 #include <time.h>
 #endif
+
+// Waking a thread takes some tens of microseconds: about this many operations.
+static const double LEAST_SHARED_WORK = 1e6;
+
+// What a task counts for, however little it reports, so that a loop of tiny ones is polled too.
+static const double TASK_WORK = 1e4;
+
+int runtime_threads(int wanted) {
+#ifdef _OPENMP
+  if (wanted > 1)
+    return smaller_int(wanted, smaller_int(omp_get_num_procs(), omp_get_thread_limit()));
+#endif
+  return smaller_int(wanted, 1);
+}
 
 Status runtime_guard(Runtime *rt, void (*job)(Runtime *rt, void *data), void *data) {
   jmp_buf escape;
@@ -19,6 +33,9 @@ Status runtime_guard(Runtime *rt, void (*job)(Runtime *rt, void *data), void *da
     break;
   case STATUS_NO_MEMORY:
     status = STATUS_NO_MEMORY;
+    break;
+  case STATUS_NUMERICAL:
+    status = STATUS_NUMERICAL;
     break;
   default:
     status = STATUS_INTERRUPTED;
@@ -40,69 +57,97 @@ void runtime_check(Runtime *rt) {
     runtime_fail(rt, STATUS_INTERRUPTED);
 }
 
-static void run_task(Runtime *rt, Task task, void *data, ptrdiff_t index, int worker) {
-  const ArenaMark mark = arena_mark(rt);
-  task(rt, data, index, worker);
-  arena_release(rt, mark);
-  runtime_poll(rt, 1e4);
-}
-
-#ifdef _OPENMP
 typedef struct {
   Task task;
   void *data;
   ptrdiff_t count, next, finished;
   int stop;
+  double *progress, from, step; // the caller's progress, which each finished task moves on
 } Team;
+
+static void show_progress(Team *team) {
+  const ptrdiff_t finished = __atomic_load_n(&team->finished, __ATOMIC_RELAXED);
+  *team->progress = team->from + team->step * (double)finished;
+}
+
+static void run_task(Runtime *rt, Team *team, ptrdiff_t index, int worker) {
+  const ArenaMark mark = arena_mark(rt);
+  team->task(rt, team->data, index, worker);
+  arena_release(rt, mark);
+  __atomic_fetch_add(&team->finished, 1, __ATOMIC_RELAXED);
+  if (worker == 0 && team->step > 0)
+    show_progress(team);
+  runtime_poll(rt, TASK_WORK);
+}
+
+#ifdef _OPENMP
+// The main thread spins for about a millisecond, then sleeps in case the others need its core.
+enum { MOST_SPINS = 1000000, NAP_NANOSECONDS = 100000 };
 
 static void work_in_team(Runtime *local, void *data) {
   Team *team = data;
   ptrdiff_t index;
-  while ((index = __atomic_fetch_add(&team->next, 1, __ATOMIC_RELAXED)) < team->count) {
-    run_task(local, team->task, team->data, index, omp_get_thread_num());
-    __atomic_fetch_add(&team->finished, 1, __ATOMIC_RELAXED);
-  }
-  // Only the main thread hears interrupts, so it listens until the others are done. Past a short
-  // wait it sleeps, in case they need its core.
-  for (long spins = 0;
+  while ((index = __atomic_fetch_add(&team->next, 1, __ATOMIC_RELAXED)) < team->count)
+    run_task(local, team, index, omp_get_thread_num());
+  // Only the main thread hears interrupts, so it listens until the others are done.
+  for (ptrdiff_t spins = 0;
        local->interrupted && __atomic_load_n(&team->finished, __ATOMIC_RELAXED) < team->count;
        spins++)
-    if (spins > 1000000) {
-      nanosleep(&(struct timespec){.tv_nsec = 100000}, NULL);
+    if (spins > MOST_SPINS) {
+      nanosleep(&(struct timespec){.tv_nsec = NAP_NANOSECONDS}, NULL);
       runtime_check(local);
     }
 }
 
-static void run_team(const Runtime *rt, ptrdiff_t count, Task task, void *data) {
-  Team team = {.task = task, .data = data, .count = count};
-#pragma omp parallel num_threads(count < rt->threads ? (int)count : rt->threads)
+static void run_team(Runtime *rt, Team *team) {
+#pragma omp parallel num_threads(team->count < rt->threads ? (int)team->count : rt->threads)
   {
-    Runtime local = {.threads = 1, .stop = &team.stop, .context = rt->context, .work = rt->work};
-    if (omp_get_thread_num() == 0)
+    Runtime local = {.threads = 1, .in_task = true, .stop = &team->stop, .work = rt->work};
+    if (omp_get_thread_num() == 0) {
       local.interrupted = rt->interrupted;
-    const Status status = runtime_guard(&local, work_in_team, &team);
-    if (status != STATUS_OK)
-      __atomic_store_n(&team.stop, (int)status, __ATOMIC_RELAXED);
+      local.context = rt->context;
+    }
+    const Status status = runtime_guard(&local, work_in_team, team);
+    // An interrupt is never overwritten: R is waiting to go on with it.
+    int none = STATUS_OK;
+    if (status == STATUS_INTERRUPTED)
+      __atomic_store_n(&team->stop, (int)status, __ATOMIC_RELAXED);
+    else
+      __atomic_compare_exchange_n(&team->stop, &none, (int)status, false, __ATOMIC_RELAXED,
+                                  __ATOMIC_RELAXED);
     runtime_free(&local);
   }
-  if (team.stop != STATUS_OK)
-    runtime_fail(rt, (Status)team.stop);
+  if (team->stop != STATUS_OK)
+    runtime_fail(rt, (Status)team->stop);
+  show_progress(team);
+  runtime_check(rt);
 }
 #endif
 
-void parallel_for_work(Runtime *rt, double work, ptrdiff_t count, Task task, void *data) {
+static void run_alone(Runtime *rt, Team *team) {
   const int threads = rt->threads;
-  if (threads > 1 && count > 1 && work > 1e6) {
+  const bool in_task = rt->in_task;
+  rt->threads = 1;
+  rt->in_task = true;
+  for (ptrdiff_t index = 0; index < team->count; index++)
+    run_task(rt, team, index, 0);
+  rt->threads = threads;
+  rt->in_task = in_task;
+}
+
+void parallel_for_work(Runtime *rt, double work, ptrdiff_t count, Task task, void *data) {
+  Team team = {
+      .task = task, .data = data, .count = count, .progress = &rt->progress, .from = rt->progress};
+  if (rt->progress_goal > rt->progress && count > 0)
+    team.step = (rt->progress_goal - rt->progress) / (double)count;
+  rt->progress_goal = 0;
+  if (rt->threads > 1 && count > 1 && work > LEAST_SHARED_WORK) {
 #ifdef _OPENMP
-    run_team(rt, count, task, data);
-    runtime_check(rt);
+    run_team(rt, &team);
     return;
 #endif
   }
-  rt->threads = 1;
-  for (ptrdiff_t index = 0; index < count; index++)
-    run_task(rt, task, data, index, 0);
-  rt->threads = threads;
+  run_alone(rt, &team);
 }
 
 void parallel_for(Runtime *rt, ptrdiff_t count, Task task, void *data) {
