@@ -8,6 +8,9 @@
 SEXP ffi_fit(SEXP data, SEXP settings);
 SEXP ffi_information(SEXP arguments);
 SEXP ffi_sandwich(SEXP arguments);
+SEXP ffi_factorise(SEXP arguments);
+SEXP ffi_matrix_product(SEXP arguments);
+SEXP ffi_matrix_cross_product(SEXP arguments);
 SEXP ffi_penalty(SEXP arguments);
 SEXP ffi_srm_subset_labels(SEXP names);
 SEXP ffi_srm_law(SEXP arguments);
@@ -31,6 +34,9 @@ static const R_CallMethodDef routines[] = {
     {"ffi_fit", (DL_FUNC)(void (*)(void))ffi_fit, 2},
     {"ffi_information", (DL_FUNC)(void (*)(void))ffi_information, 1},
     {"ffi_sandwich", (DL_FUNC)(void (*)(void))ffi_sandwich, 1},
+    {"ffi_factorise", (DL_FUNC)(void (*)(void))ffi_factorise, 1},
+    {"ffi_matrix_product", (DL_FUNC)(void (*)(void))ffi_matrix_product, 1},
+    {"ffi_matrix_cross_product", (DL_FUNC)(void (*)(void))ffi_matrix_cross_product, 1},
     {"ffi_penalty", (DL_FUNC)(void (*)(void))ffi_penalty, 1},
     {"ffi_srm_subset_labels", (DL_FUNC)(void (*)(void))ffi_srm_subset_labels, 1},
     {"ffi_srm_law", (DL_FUNC)(void (*)(void))ffi_srm_law, 1},

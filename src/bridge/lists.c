@@ -40,17 +40,6 @@ int list_choice(SEXP list, const char *name, const char *const *choices) {
   Rf_error("internal error: `%s` cannot be \"%s\"", name, value);
 }
 
-Matrix read_matrix(SEXP x) {
-  if (!Rf_isS4(x))
-    return (Matrix){.n = Rf_nrows(x), .p = Rf_ncols(x), .values = REAL_RO(x)};
-  const int *dim = INTEGER_RO(R_do_slot(x, Rf_install("Dim")));
-  return (Matrix){.n = dim[0],
-                  .p = dim[1],
-                  .values = REAL_RO(R_do_slot(x, Rf_install("x"))),
-                  .column_start = INTEGER_RO(R_do_slot(x, Rf_install("p"))),
-                  .row = INTEGER_RO(R_do_slot(x, Rf_install("i")))};
-}
-
 double *list_new_doubles(SEXP list, int slot, R_xlen_t length) {
   return REAL(SET_VECTOR_ELT(list, slot, Rf_allocVector(REALSXP, length)));
 }

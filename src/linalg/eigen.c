@@ -1,9 +1,11 @@
 #include "linalg/eigen.h"
 
+#include "linalg/lapack.h"
 #include "runtime/vector.h"
 
 #include <float.h>
 
+// QL takes two or three steps an eigenvalue. Laguerre's iteration is slowed only by a cluster.
 enum { MAX_QL_STEPS = 60, MAX_LAGUERRE_STEPS = 10000 };
 
 // Reflects rows and columns [0, i) by I - v v' / h, so that row i keeps one entry before its
@@ -87,17 +89,30 @@ INLINE int block_end(int n, int top, const double *d, const double *e) {
   return i;
 }
 
+// No iteration converges on these, and LAPACK's may not even end.
+static void require_finite(const Runtime *rt, int n, const double *d, const double *e) {
+  for (int i = 0; i < n; i++)
+    if (!isfinite(d[i]) || (i > 0 && !isfinite(e[i - 1])))
+      runtime_fail(rt, STATUS_NUMERICAL);
+}
+
 VECTORISED void symmetric_eigen(Runtime *rt, int n, double *matrix, ptrdiff_t stride,
                                 double *values, double *vectors, double *scratch) {
-  double *off_diagonal = scratch;
+  double *off_diagonal = scratch, *rest = scratch + padded(n);
   for (int i = 0; i < n; i++)
     FOR_PADDED(j, n, vectors[i * stride + j] = j == i);
-  tridiagonalise(rt, n, matrix, stride, values, off_diagonal, vectors, scratch + padded(n));
+  if (uses_lapack(rt, n)) {
+    lapack_tridiagonalise(rt, n, matrix, (int)stride, values, off_diagonal, rest);
+    require_finite(rt, n, values, off_diagonal);
+    lapack_eigenvectors(rt, n, matrix, (int)stride, values, off_diagonal, rest, vectors);
+    return;
+  }
+  tridiagonalise(rt, n, matrix, stride, values, off_diagonal, vectors, rest);
+  require_finite(rt, n, values, off_diagonal);
   for (int top = 0; top < n; top++) {
-    for (int step = 0; step < MAX_QL_STEPS; step++) {
-      const int bottom = block_end(n, top, values, off_diagonal);
-      if (bottom == top)
-        break;
+    for (int step = 0, bottom; (bottom = block_end(n, top, values, off_diagonal)) > top; step++) {
+      if (step == MAX_QL_STEPS)
+        runtime_fail(rt, STATUS_NUMERICAL);
       ql_step(n, top, bottom, values, off_diagonal, vectors, stride);
     }
     runtime_poll(rt, 4.0 * n * n);
@@ -138,7 +153,11 @@ VECTORISED EigenRange symmetric_eigen_range(Runtime *rt, int n, double *matrix, 
                                             double *scratch) {
   const ptrdiff_t width = padded(n);
   double *d = scratch, *e = scratch + width, low = INFINITY, high = INFINITY;
-  tridiagonalise(rt, n, matrix, stride, d, e, NULL, scratch + 2 * width);
+  if (uses_lapack(rt, n))
+    lapack_tridiagonalise(rt, n, matrix, (int)stride, d, e, scratch + 2 * width);
+  else
+    tridiagonalise(rt, n, matrix, stride, d, e, NULL, scratch + 2 * width);
+  require_finite(rt, n, d, e);
   e[n - 1] = 0;
   for (int i = 0; i < n; i++) {
     const double disc = fabs(e[i]) + (i > 0 ? fabs(e[i - 1]) : 0); // Gershgorin's
@@ -147,7 +166,9 @@ VECTORISED EigenRange symmetric_eigen_range(Runtime *rt, int n, double *matrix, 
   }
   const double tolerance = 4 * DBL_EPSILON * larger(fabs(low), fabs(high));
   bool low_open = true, high_open = true;
-  for (int step = 0; step < MAX_LAGUERRE_STEPS && (low_open || high_open); step++) {
+  for (int step = 0; low_open || high_open; step++) {
+    if (step == MAX_LAGUERRE_STEPS)
+      runtime_fail(rt, STATUS_NUMERICAL);
     Pivots below = {.least_pivot = INFINITY}, above = below;
     for (int i = 0; i < n; i++) {
       const double coupling = i > 0 ? e[i - 1] * e[i - 1] : 0;

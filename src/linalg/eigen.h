@@ -1,5 +1,6 @@
-// Symmetric eigenproblems, by Householder reduction to a tridiagonal matrix. Unlike LAPACK's, these
-// routines are safe in worker threads, and cost little at the small sizes that matter here.
+// Symmetric eigenproblems, by Householder reduction to a tridiagonal matrix. Large ones go to
+// LAPACK (see lapack.h). An entry that is not finite, or an iteration that does not converge,
+// leaves the computation with STATUS_NUMERICAL.
 //
 // `matrix` has n >= 1 padded rows, `stride` apart, and is destroyed. `scratch` holds 4 * padded(n)
 // numbers.

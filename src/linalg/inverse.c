@@ -1,7 +1,17 @@
 #include "linalg/inverse.h"
 
-// Relative to the diagonal: below this a pivot is mostly rounding.
-static const double SMALLEST_PIVOT = 1e-11;
+#include "linalg/lapack.h"
+#include "linalg/rank.h"
+#include "linalg/triangle.h"
+
+#include <float.h>
+
+// An explicit inverse squares the effect of collinearity: after a pivot of this share, a later one
+// would keep only half its digits.
+static const double REFINED_BELOW = 1e-4;
+
+// What rounding can leave of a quadratic form, relative to the sum of its diagonal terms.
+static const double FORM_ROUNDING = 18 * DBL_EPSILON;
 
 Inverse inverse_new(Runtime *rt, int capacity) {
   const ptrdiff_t stride = padded_stride(capacity);
@@ -41,8 +51,8 @@ INLINE void update(Inverse *inverse, double factor, int size) {
       padded_add(size, factor * border[k], border, matrix + k * stride);
 }
 
-// An explicit inverse squares the effect of collinearity on the border. Refinement undoes that,
-// and the curvature is then taken from G itself. Zero stands for whatever is within rounding.
+// Refines the border, and takes the curvature from G itself.
+// Zero stands for whatever is within rounding.
 static double refine_border(Inverse *inverse, const double *gram, int j, double shift) {
   const int size = inverse->size;
   double *border = inverse->border, *product = inverse->scratch;
@@ -57,7 +67,7 @@ static double refine_border(Inverse *inverse, const double *gram, int j, double 
       rounding += border[k] * border[k] * gram[k + k * inverse->stride];
     }
     if (round == 2)
-      return fabs(curvature) > 4e-15 * rounding ? curvature : 0;
+      return fabs(curvature) > FORM_ROUNDING * rounding ? curvature : 0;
     padded_multiply(size, -1, inverse->matrix, inverse->stride, product, border);
   }
 }
@@ -72,7 +82,7 @@ INLINE double find_border(Inverse *inverse, const double *gram, int j, double sh
   FOR_PADDED(k, size, explained[lane_] += border[k] * column[k])
   FOR_PADDED(k, size,
              border[k] = (int)k == j ? -1 : border[k]) // a scalar store would stall the loads
-  if (inverse->least_pivot < 1e-4)
+  if (inverse->least_pivot < REFINED_BELOW)
     return refine_border(inverse, gram, j, shift);
   return column[j] + shift - lanes_sum(explained);
 }
@@ -86,7 +96,7 @@ INLINE bool set_shift(Inverse *inverse, const double *gram, int j, double shift,
   double *column = inverse->matrix + j * inverse->stride, *border = inverse->border;
   const double pivot =
       old == INFINITY ? find_border(inverse, gram, j, shift, size) : 1 / column[j] + (shift - old);
-  const bool member = pivot > SMALLEST_PIVOT * diagonal && shift < INFINITY;
+  const bool member = rank_resolved(pivot, diagonal) && shift < INFINITY;
   if (member)
     inverse->least_pivot = smaller(inverse->least_pivot, pivot / diagonal);
   inverse->shift[j] = member ? shift : INFINITY;
@@ -118,31 +128,68 @@ void inverse_copy(const Inverse *from, Inverse *to) {
   to->least_pivot = from->least_pivot;
 }
 
-bool inverse_of(Runtime *rt, Inverse *inverse, const double *gram, int size) {
-  inverse_reset(inverse, 0);
+// A coordinate that is no member is factored as a row and column of the identity.
+static bool invert_by_blocks(Runtime *rt, Inverse *inverse, const double *gram, const double *shift,
+                             int size) {
+  const ptrdiff_t stride = inverse->stride;
+  double *matrix = inverse->matrix, *member = inverse->scratch;
+  inverse_grow(inverse, size);
+  for (ptrdiff_t j = 0; j < size; j++) {
+    const double added = shift ? shift[j] : 0;
+    member[j] = added < INFINITY;
+    for (int i = 0; i <= j && member[j] != 0; i++)
+      matrix[i + j * stride] = member[i] != 0 ? gram[i + j * stride] : 0;
+    matrix[j + j * stride] += member[j] != 0 ? added : 1;
+    inverse->shift[j] = added;
+    runtime_poll(rt, 10.0 * (double)j);
+  }
+  if (triangle_factor(rt, size, (int)stride, matrix, matrix) < size)
+    return false;
+  for (ptrdiff_t j = 0; j < size; j++)
+    if (member[j] != 0) {
+      const double root = matrix[j + j * stride];
+      inverse->least_pivot = smaller(inverse->least_pivot, root * root / gram[j + j * stride]);
+    }
+  lapack_invert_triangle(rt, size, matrix, (int)stride);
+  lapack_square_triangle(rt, size, matrix, (int)stride);
+  for (ptrdiff_t j = 0; j < size; j++)
+    matrix[j + j * stride] *= member[j];
+  triangle_mirror(0, size, stride, matrix);
+  return true;
+}
+
+// The small kernel is the update itself, a coordinate at a time.
+static bool invert_by_updates(Runtime *rt, Inverse *inverse, const double *gram,
+                              const double *shift, int size) {
   for (int j = 0; j < size; j++) {
     inverse_grow(inverse, j + 1);
-    if (!inverse_set(inverse, gram, j, 0))
+    if (!(shift && shift[j] == INFINITY) && !inverse_set(inverse, gram, j, shift ? shift[j] : 0))
       return false;
     runtime_poll(rt, 2.0 * j * j);
   }
   return true;
 }
 
-// Elimination in place: after step j, a later column holds L^-1 up to row j, and the Schur
-// complement below it. The inverse is L^-T D^-1 L^-1.
-VECTORISED void inverse_diagonal(Runtime *rt, int size, double *matrix, ptrdiff_t stride,
-                                 double *scratch, double *diagonal) {
-  FOR_PADDED(k, size, scratch[k] = diagonal[k] = 0)
-  for (int j = 0; j < size; j++) {
-    const double *column = matrix + j * stride;
-    const double pivot = larger(column[j], 1e-16), reciprocal = 1 / pivot;
-    FOR_PADDED(k, j + 1, const double entry = k < j ? column[k] : k == j;
-               diagonal[k] += entry * entry * reciprocal; scratch[k] = k == j ? 1 + pivot : entry)
-    for (int k = j + 1; k < size; k++)
-      scratch[k] = matrix[j + k * stride];
-    for (int k = j + 1; k < size; k++)
-      padded_add(k + 1, -scratch[k] * reciprocal, scratch, matrix + k * stride);
-    runtime_poll(rt, (double)size * size);
-  }
+bool inverse_shifted(Runtime *rt, Inverse *inverse, const double *gram, const double *shift,
+                     int size) {
+  inverse_reset(inverse, 0);
+  const bool regular = uses_lapack(rt, size) ? invert_by_blocks(rt, inverse, gram, shift, size)
+                                             : invert_by_updates(rt, inverse, gram, shift, size);
+  if (!regular)
+    inverse_reset(inverse, 0);
+  return regular;
+}
+
+bool inverse_of(Runtime *rt, Inverse *inverse, const double *gram, int size) {
+  return inverse_shifted(rt, inverse, gram, NULL, size);
+}
+
+// A spanned column is given the least pivot that is resolved, so its entries come out huge.
+void inverse_diagonal(Runtime *rt, int size, double *matrix, ptrdiff_t stride, double *scratch,
+                      double *diagonal) {
+  if (triangle_factor(rt, size, (int)stride, matrix, matrix) < size)
+    for (ptrdiff_t j = 0; j < size; j++)
+      matrix[j + j * stride] = larger(matrix[j + j * stride], sqrt(RANK_RESOLVED_SHARE));
+  triangle_inverse_diagonal(rt, size, (int)stride, matrix, scratch);
+  vector_copy(size, scratch, diagonal);
 }

@@ -35,12 +35,16 @@ bool inverse_set(Inverse *inverse, const double *gram, int j, double shift);
 // Both must have the same stride.
 void inverse_copy(const Inverse *from, Inverse *to);
 
-// The inverse of all of G; false if it is singular.
+// Starts afresh with these shifts. False, leaving no coordinates, if a pivot is not resolved (see
+// rank.h). A large matrix goes to LAPACK (see lapack.h).
+bool inverse_shifted(Runtime *rt, Inverse *inverse, const double *gram, const double *shift,
+                     int size);
+
+// The same with no shifts: the inverse of G.
 bool inverse_of(Runtime *rt, Inverse *inverse, const double *gram, int size);
 
-// The diagonal of the inverse of a positive definite matrix with a unit diagonal, whose padded
-// columns are destroyed. Only their entries down to the diagonal are used. `diagonal` and
-// `scratch` are padded.
+// The diagonal of the inverse of a positive definite matrix with a unit diagonal, of which the
+// upper triangle is used and destroyed. `scratch` holds `size` numbers.
 void inverse_diagonal(Runtime *rt, int size, double *matrix, ptrdiff_t stride, double *scratch,
                       double *diagonal);
 

@@ -1,5 +1,6 @@
-// Cholesky factors of small moment matrices, which may be singular. Matrices are p x p by columns
-// with `stride` entries between columns; a factor is the upper triangle R of A = R'R.
+// Cholesky factors of moment matrices, which may be singular (see rank.h). Matrices are p x p by
+// columns, `stride` apart, and only their upper triangles are used; a factor is R in A = R'R.
+// Large ones go to LAPACK (see lapack.h).
 #ifndef SCADRISK_LINALG_TRIANGLE_H
 #define SCADRISK_LINALG_TRIANGLE_H
 
@@ -14,8 +15,15 @@ void triangle_forward(int p, int stride, const double *r, double *x);
 void triangle_backward(int p, int stride, const double *r, double *x);
 void triangle_solve(int p, int stride, const double *r, double *x);
 
-// The diagonal of A^-1, for a regular A.
+// The diagonal of A^-1, with spanned columns left out of A and given 0.
 void triangle_inverse_diagonal(Runtime *rt, int p, int stride, const double *r, double *diagonal);
+
+// a += factor * z'z, for z of height x p
+void triangle_add_cross(Runtime *rt, int p, int stride, double factor, int height, const double *z,
+                        int z_stride, double *a);
+
+// Copies columns [from, p) of the upper triangle to the rows of the lower.
+void triangle_mirror(int from, int p, ptrdiff_t stride, double *a);
 
 // The upper triangle of a[column, column], as a size x size matrix.
 void triangle_gather(int stride, const double *a, int size, const int *column, double *part);

@@ -63,7 +63,7 @@ void dense_cross(const Columns *columns, int count, const int *index, const Pane
     double center[TILE], unit[TILE], sum[TILE][TILE];
     for (int k = 0; k < TILE; k++) {
       const int j = index[first + (k < used ? k : 0)];
-      x[k] = columns->x.values + (ptrdiff_t)j * columns->x.n + panel->first;
+      x[k] = columns->x.values + j * (columns->x.n + columns->x.gap) + panel->first;
       center[k] = columns->center[j];
       unit[k] = columns->unit[j];
     }

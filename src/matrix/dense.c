@@ -4,11 +4,11 @@
 #include "runtime/vector.h"
 
 INLINE const double *column_of(const Matrix *x, int j) {
-  return x->values + (ptrdiff_t)j * x->n;
+  return x->values + j * (x->n + x->gap);
 }
 
-Matrix dense_matrix(int n, int p, const double *values) {
-  return (Matrix){.n = n, .p = p, .values = values};
+static double dense_entries(const Matrix *x) {
+  return (double)x->n * x->p;
 }
 
 static Matrix dense_rows(Runtime *rt, const Matrix *x, int count, const int *rows) {
@@ -95,18 +95,22 @@ VECTORISED static double dense_combine(const Columns *columns, int count, const 
                                        const double *coefficient, double *out) {
   const int n = columns->x.n;
   for (int k = 0; k < count;) {
-    // Spare places keep a coefficient of zero.
-    const double *first = column_of(&columns->x, index[k]), *x[4] = {first, first, first, first};
+    const double *x[4];
     double c[4] = {0}, a[4] = {0};
     int held = 0;
-    for (; k < count && held < 4; k++) {
-      x[held] = column_of(&columns->x, index[k]);
-      c[held] = columns->center[index[k]];
-      a[held] = coefficient[k] * columns->unit[index[k]];
-      held += coefficient[k] != 0;
-    }
-    if (held == 0)
+    for (; k < count && held < 4; k++)
+      if (coefficient[k] != 0) {
+        x[held] = column_of(&columns->x, index[k]);
+        c[held] = columns->center[index[k]];
+        a[held++] = coefficient[k] * columns->unit[index[k]];
+      }
+    if (held < 4) { // the last few, singly: a zero slope on an infinite entry would give NaN
+      for (int m = 0; m < held; m++) {
+        const double *column = x[m], center = c[m], slope = a[m];
+        SIMD for (int i = 0; i < n; i++) out[i] += slope * (column[i] - center);
+      }
       break;
+    }
     const double *x0 = x[0], *x1 = x[1], *x2 = x[2], *x3 = x[3];
     SIMD for (int i = 0; i < n; i++) {
       out[i] += (a[0] * (x0[i] - c[0]) + a[1] * (x1[i] - c[1])) +
@@ -116,12 +120,23 @@ VECTORISED static double dense_combine(const Columns *columns, int count, const 
   return 0;
 }
 
-const Storage dense_storage = {.rows = dense_rows,
-                               .profile = dense_profile,
-                               .load = dense_load,
-                               .dots = dense_dots,
-                               .square = dense_square,
-                               .add = dense_add,
-                               .combine = dense_combine,
-                               .cross = dense_cross,
-                               .panel_height = 512};
+// A panel of this many rows stays in the second cache while every column passes over it.
+enum { PANEL_HEIGHT = 512 };
+
+#define DENSE_OPERATIONS                                                                           \
+  .entries = dense_entries, .rows = dense_rows, .profile = dense_profile, .load = dense_load,      \
+  .dots = dense_dots, .square = dense_square, .add = dense_add, .combine = dense_combine,          \
+  .cross = dense_cross, .panel_height = PANEL_HEIGHT
+
+const Storage dense_storage = {DENSE_OPERATIONS, .room = 0.5};
+
+// Whoever maps a matrix is short of memory.
+static const Storage mapped_storage = {DENSE_OPERATIONS, .room = 0.05};
+
+Matrix dense_matrix(int n, int p, const double *values) {
+  return (Matrix){.n = n, .p = p, .values = values};
+}
+
+Matrix mapped_matrix(int n, int p, const double *values, ptrdiff_t stride) {
+  return (Matrix){.storage = &mapped_storage, .n = n, .p = p, .values = values, .gap = stride - n};
+}

@@ -1,5 +1,6 @@
 // Gram matrices, a strip of columns per task. Each entry is summed by one task in one order, so
 // the number of threads cannot change it.
+#include "linalg/triangle.h"
 #include "matrix/storage.h"
 #include "runtime/vector.h"
 
@@ -53,10 +54,7 @@ static void mirror(const GramJob *job) {
   double *gram = job->gram;
   for (int k = 0; k < job->known; k++)
     vector_zero(padded(job->count) - job->count, gram + k * job->stride + job->count);
-  for (int from = job->known; from < job->count; from += LANES)
-    for (int k = 0; k < smaller_int(from + LANES, job->count); k++)
-      for (int m = k < from ? from : k + 1; m < smaller_int(from + LANES, job->count); m++)
-        gram[m + k * job->stride] = gram[k + m * job->stride];
+  triangle_mirror(job->known, job->count, job->stride, gram);
 }
 
 void columns_gram(Runtime *rt, const Columns *columns, const Weighting *weighting, int known,
@@ -72,4 +70,36 @@ void columns_gram(Runtime *rt, const Columns *columns, const Weighting *weightin
   const double work = matrix_column_cost(&columns->x) * count * (count - known);
   parallel_for_work(rt, work / 8, (count - known + job.strip - 1) / job.strip, fill_strip, &job);
   mirror(&job);
+}
+
+// A block of rows is about this many numbers, unless that is too few rows to repay adding its Gram
+// matrix to the total.
+enum { BLOCK_ENTRIES = 1 << 19, LEAST_BLOCK_ROWS = 512 };
+
+void columns_row_moments(Runtime *rt, const Columns *columns, const RowSample *rows, int count,
+                         const int *index, double *gram, ptrdiff_t stride, double *sums,
+                         double *products) {
+  const Matrix *x = &columns->x;
+  const double wanted = storage_of(x)->sparse ? INFINITY : BLOCK_ENTRIES / larger(x->p, 1);
+  const int height = (int)smaller(larger(wanted, LEAST_BLOCK_ROWS), rows->count);
+  const ArenaMark outer = arena_mark(rt);
+  double *part = height < rows->count ? RESERVE(rt, double, stride *count) : NULL;
+  double *dots = RESERVE(rt, double, count);
+  vector_zero(count, sums);
+  vector_zero(count, products);
+  for (ptrdiff_t first = 0; first < rows->count; first += height) {
+    const ArenaMark mark = arena_mark(rt);
+    Columns block = *columns;
+    block.x = matrix_rows(rt, x, smaller_int(height, rows->count - first), rows->row + first);
+    const Weighting weighting = {.diagonal = rows->weight + first};
+    columns_gram(rt, &block, &weighting, 0, count, index, first > 0 ? part : gram, stride);
+    for (ptrdiff_t j = 0; j < count && first > 0; j++)
+      vector_add(count, 1, part + j * stride, gram + j * stride);
+    columns_dots(&block, count, index, rows->weight + first, dots);
+    vector_add(count, 1, dots, sums);
+    columns_dots(&block, count, index, rows->weighted_y + first, dots);
+    vector_add(count, 1, dots, products);
+    arena_release(rt, mark);
+  }
+  arena_release(rt, outer);
 }

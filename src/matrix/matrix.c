@@ -8,7 +8,15 @@ Matrix matrix_rows(Runtime *rt, const Matrix *x, int count, const int *rows) {
 }
 
 double matrix_column_cost(const Matrix *x) {
-  return x->column_start ? x->column_start[x->p] / larger(x->p, 1) : x->n;
+  return storage_of(x)->entries(x) / larger(x->p, 1);
+}
+
+bool matrix_is_sparse(const Matrix *x) {
+  return storage_of(x)->sparse;
+}
+
+double matrix_room(const Matrix *x) {
+  return storage_of(x)->room * storage_of(x)->entries(x);
 }
 
 bool profile_within(const Profile *profile, double range) {

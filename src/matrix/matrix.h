@@ -1,24 +1,41 @@
-// The one interface to the user's matrix, dense or sparse. It is read in place: centring and
+// The one interface to the user's matrix, however it is stored. It is read in place: centring and
 // scaling happen as the numbers are loaded.
 #ifndef SCADRISK_MATRIX_MATRIX_H
 #define SCADRISK_MATRIX_MATRIX_H
 
 #include "runtime/runtime.h"
 
+typedef struct Storage Storage;
+
 typedef struct {
+  const Storage *storage; // its operations; NULL for a plain matrix by columns
   int n, p;
-  const double *values;    // dense: n x p by columns; sparse: the stored entries
-  const int *column_start; // sparse (compressed columns) only, NULL when dense
-  const int *row;
+  // Only the storage knows what the rest means.
+  const double *values;
+  ptrdiff_t gap;
+  const int *column_start, *row;
 } Matrix;
 
+// n x p by columns.
 Matrix dense_matrix(int n, int p, const double *values);
 
-// The listed rows, which must increase, as a matrix of the same storage.
+// Compressed columns, as in a dgCMatrix.
+Matrix sparse_matrix(int n, int p, const double *values, const int *column_start, const int *row);
+
+// Columns `stride` apart in a mapping, which may be larger than memory.
+Matrix mapped_matrix(int n, int p, const double *values, ptrdiff_t stride);
+
+// A copy of the listed rows, which must increase. For their moments, use columns_row_moments().
 Matrix matrix_rows(Runtime *rt, const Matrix *x, int count, const int *rows);
 
 // The number of entries that a pass over one column reads, on average.
 double matrix_column_cost(const Matrix *x);
+
+// Whether a pass over a column skips its zeros.
+bool matrix_is_sparse(const Matrix *x);
+
+// How many numbers a fit may hold in Gram matrices and other working copies, all threads together.
+double matrix_room(const Matrix *x);
 
 // Row weights that sum to 1, with what matrix_profile() needs besides.
 typedef struct {
@@ -79,5 +96,17 @@ typedef struct {
 // Its columns are `stride` apart, and are zeroed out to padded(count).
 void columns_gram(Runtime *rt, const Columns *columns, const Weighting *weighting, int known,
                   int count, const int *index, double *gram, ptrdiff_t stride);
+
+// Over the listed rows alone (one or more, increasing): gram = X'WX as above, sums = X'w and
+// products = X' weighted_y, with `weight` and `weighted_y` given for those rows. It copies a
+// bounded block of them at a time.
+typedef struct {
+  int count;
+  const int *row;
+  const double *weight, *weighted_y;
+} RowSample;
+void columns_row_moments(Runtime *rt, const Columns *columns, const RowSample *rows, int count,
+                         const int *index, double *gram, ptrdiff_t stride, double *sums,
+                         double *products);
 
 #endif

@@ -19,6 +19,10 @@ INLINE Entries entries_of(const Matrix *x, int j, double center) {
   return (Entries){x->values + start, x->row + start, count, direct, center - direct};
 }
 
+static double sparse_entries(const Matrix *x) {
+  return x->column_start[x->p];
+}
+
 static Matrix sparse_rows(Runtime *rt, const Matrix *x, int count, const int *rows) {
   int *place = ALLOCATE(rt, int, x->n); // from 1; 0 for a row left out
   for (int i = 0; i < count; i++)
@@ -34,7 +38,7 @@ static Matrix sparse_rows(Runtime *rt, const Matrix *x, int count, const int *ro
         values[next] = x->values[at];
         row[next++] = place[x->row[at]] - 1;
       }
-  return (Matrix){count, x->p, values, start, row};
+  return sparse_matrix(count, x->p, values, start, row);
 }
 
 static Profile sparse_profile(const Matrix *x, int j, const RowWeights *rows, bool centred,
@@ -144,12 +148,24 @@ static void sparse_cross(const Columns *columns, int count, const int *index, co
   }
 }
 
-const Storage sparse_storage = {.rows = sparse_rows,
-                                .profile = sparse_profile,
-                                .load = sparse_load,
-                                .dots = sparse_dots,
-                                .square = sparse_square,
-                                .add = sparse_add,
-                                .combine = sparse_combine,
-                                .cross = sparse_cross,
-                                .panel_height = INT_MAX};
+static const Storage sparse_storage = {.entries = sparse_entries,
+                                       .rows = sparse_rows,
+                                       .profile = sparse_profile,
+                                       .load = sparse_load,
+                                       .dots = sparse_dots,
+                                       .square = sparse_square,
+                                       .add = sparse_add,
+                                       .combine = sparse_combine,
+                                       .cross = sparse_cross,
+                                       .panel_height = INT_MAX,
+                                       .sparse = true,
+                                       .room = 1};
+
+Matrix sparse_matrix(int n, int p, const double *values, const int *column_start, const int *row) {
+  return (Matrix){.storage = &sparse_storage,
+                  .n = n,
+                  .p = p,
+                  .values = values,
+                  .column_start = column_start,
+                  .row = row};
+}

@@ -1,4 +1,5 @@
-// What a way of storing a matrix must provide. Only matrix.c and gram.c call these.
+// What a way of storing a matrix must provide. Only matrix.c and gram.c call these. A new
+// storage is a file with its Storage and a constructor, which read_matrix() in the bridge calls.
 #ifndef SCADRISK_MATRIX_STORAGE_H
 #define SCADRISK_MATRIX_STORAGE_H
 
@@ -13,7 +14,8 @@ typedef struct {
   int first, height, width;
 } Panel;
 
-typedef struct {
+struct Storage {
+  double (*entries)(const Matrix *x); // how many are stored
   Matrix (*rows)(Runtime *rt, const Matrix *x, int count, const int *rows);
   Profile (*profile)(const Matrix *x, int j, const RowWeights *rows, bool centred, double unit);
   void (*load)(const Columns *columns, int j, int first, int count, double *out);
@@ -28,12 +30,14 @@ typedef struct {
   void (*cross)(const Columns *columns, int count, const int *index, const Panel *panel,
                 double *out, ptrdiff_t stride);
   int panel_height; // the most rows that cross() wants at once
-} Storage;
+  bool sparse;
+  double room; // what working copies may take, as a share of the entries
+};
 
-extern const Storage dense_storage, sparse_storage;
+extern const Storage dense_storage;
 
 static inline const Storage *storage_of(const Matrix *x) {
-  return x->column_start ? &sparse_storage : &dense_storage;
+  return x->storage ? x->storage : &dense_storage;
 }
 
 void dense_cross(const Columns *columns, int count, const int *index, const Panel *panel,

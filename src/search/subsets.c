@@ -4,10 +4,16 @@
 // that child fits better than all the node's columns without the excluded one.
 #include "search/subsets.h"
 
+#include "linalg/rank.h"
 #include "runtime/vector.h"
 
-// Both are relative to the variable's own sum of squares.
-static const double ALIASED = 1e-11, EXACT_FIT = 1e-14;
+#include <float.h>
+
+// Criteria within this share of each other tie, and the smaller subset wins.
+static const double TIE = 2 * DBL_EPSILON;
+
+// A larger excess of log penalty already rules a size out, and its exponential could overflow.
+static const double MOST_LOG_EXCESS = 100;
 
 // The moments of the free columns and y, given the included columns.
 typedef struct {
@@ -15,11 +21,11 @@ typedef struct {
   int count, stride;
   int *column;
   double *cross; // count + 1 padded rows, the last for y
-} Node;
+} SubsetNode;
 
 struct SubsetSearch {
   int p;
-  Node *by_depth, scratch;
+  SubsetNode *by_depth, scratch;
   double *unit, *pivot_row;
   double *rss_without; // p for each depth
   double least_rss;
@@ -29,14 +35,15 @@ struct SubsetSearch {
   Subset best, *by_size;
 };
 
-static Node node_new(Runtime *rt, int p) {
-  return (Node){.column = RESERVE(rt, int, p), .cross = RESERVE(rt, double, (p + 1) * padded(p))};
+static SubsetNode node_new(Runtime *rt, int p) {
+  return (SubsetNode){.column = RESERVE(rt, int, p),
+                      .cross = RESERVE(rt, double, (p + 1) * padded(p))};
 }
 
 SubsetSearch *subset_search_new(Runtime *rt, int p) {
   SubsetSearch *search = RESERVE(rt, SubsetSearch, 1);
   *search = (SubsetSearch){.p = p,
-                           .by_depth = RESERVE(rt, Node, p + 2),
+                           .by_depth = RESERVE(rt, SubsetNode, p + 2),
                            .scratch = node_new(rt, p),
                            .unit = RESERVE(rt, double, p),
                            .pivot_row = RESERVE(rt, double, padded(p)),
@@ -57,16 +64,16 @@ void subset_set_penalty(SubsetSearch *search, const double *penalty, bool log_sc
   for (int size = 0; size <= search->p; size++) {
     const double excess = isfinite(penalty[size]) ? penalty[size] - least : INFINITY;
     const bool multiplies = log_scale && isfinite(excess);
-    search->weight[size] = multiplies ? exp(smaller(excess, 100)) : 1;
+    search->weight[size] = multiplies ? exp(smaller(excess, MOST_LOG_EXCESS)) : 1;
     search->addend[size] = multiplies ? 0 : excess;
   }
 }
 
-INLINE double *node_row(const Node *node, int i) {
+INLINE double *node_row(const SubsetNode *node, int i) {
   return node->cross + (ptrdiff_t)i * node->stride;
 }
 
-INLINE void node_copy(const Node *from, Node *to) {
+INLINE void node_copy(const SubsetNode *from, SubsetNode *to) {
   to->included = from->included;
   to->count = from->count;
   to->stride = from->stride;
@@ -75,7 +82,7 @@ INLINE void node_copy(const Node *from, Node *to) {
 }
 
 // Keeps the free columns at the given positions, in that order.
-INLINE void node_select(const Node *from, int count, const int *position, Node *to) {
+INLINE void node_select(const SubsetNode *from, int count, const int *position, SubsetNode *to) {
   to->included = from->included;
   to->count = count;
   to->stride = padded(count);
@@ -90,13 +97,13 @@ INLINE void node_select(const Node *from, int count, const int *position, Node *
     to->column[j] = from->column[position[j]];
 }
 
-INLINE bool is_aliased(const Node *node, int k) {
-  return !(node_row(node, k)[k] > ALIASED);
+INLINE bool is_aliased(const SubsetNode *node, int k) {
+  return !rank_resolved(node_row(node, k)[k], 1); // columns have unit sums of squares
 }
 
 // The sweep operator on free column k, applied to the rows from `first` on. Once every column is
 // swept from row 0, the rows hold minus the inverse, and y's row holds the slopes.
-INLINE void sweep(Node *node, int k, int first, double *restrict pivot_row) {
+INLINE void sweep(SubsetNode *node, int k, int first, double *restrict pivot_row) {
   double *own = node_row(node, k);
   const double inverse = 1 / own[k], xy = node_row(node, node->count)[k];
   FOR_PADDED(j, node->stride, pivot_row[j] = own[j] - (j == k))
@@ -124,7 +131,7 @@ static void record(SubsetSearch *search, Subset subset) {
     const double value = search->weight[subset.size] * subset.rss + search->addend[subset.size];
     for (int size = 0; size <= search->p; size++) {
       const double tie = (value - search->addend[size]) / search->weight[size];
-      search->cutoff[size] = tie + (size < subset.size ? 4e-16 : -4e-16) * value;
+      search->cutoff[size] = tie + (size < subset.size ? TIE : -TIE) * value;
     }
   }
   search->cutoff[subset.size] = subset.rss;
@@ -139,8 +146,8 @@ INLINE void offer(SubsetSearch *search, Subset subset) {
 
 // Ranks the free columns by the rise in rss when each alone is dropped, and writes that rss.
 // With aliased columns another may stand in for the dropped one, so no rise is promised.
-INLINE void rank_columns(SubsetSearch *search, Node *node, double *rss_without) {
-  Node *full = &search->scratch;
+INLINE void rank_columns(SubsetSearch *search, SubsetNode *node, double *rss_without) {
+  SubsetNode *full = &search->scratch;
   node_copy(node, full);
   for (int k = 0; k < node->count; k++)
     if (!is_aliased(full, k))
@@ -169,7 +176,7 @@ INLINE void rank_columns(SubsetSearch *search, Node *node, double *rss_without) 
 // Offers every prefix of the ranking, and writes its size. Returns how many columns it passed
 // before no larger subset could be of use. Expects the scratch node to equal the ranked node.
 INLINE int offer_prefixes(SubsetSearch *search, int *size_before) {
-  Node *prefix = &search->scratch;
+  SubsetNode *prefix = &search->scratch;
   int k = 0;
   for (; k < prefix->count && search->least_rss < search->reach[prefix->included.size + 1]; k++) {
     size_before[k] = is_aliased(prefix, k) ? -1 : prefix->included.size;
@@ -183,7 +190,7 @@ INLINE int offer_prefixes(SubsetSearch *search, int *size_before) {
 
 // The node's included set has been offered already.
 VECTORISED static void visit(Runtime *rt, SubsetSearch *search, int depth) {
-  Node *node = &search->by_depth[depth];
+  SubsetNode *node = &search->by_depth[depth];
   const int count = node->count;
   double *rss_without = search->rss_without + (ptrdiff_t)depth * search->p;
   int size_before[SUBSETS_MAX_COLUMNS], rest[SUBSETS_MAX_COLUMNS];
@@ -204,9 +211,10 @@ VECTORISED static void visit(Runtime *rt, SubsetSearch *search, int depth) {
 }
 
 // Loads the moments, with columns scaled to unit sums of squares, and sweeps `columns` in.
-VECTORISED static Node *load(SubsetSearch *search, const SubsetMoments *moments, uint64_t columns) {
+VECTORISED static SubsetNode *load(SubsetSearch *search, const SubsetMoments *moments,
+                                   uint64_t columns) {
   const int p = search->p;
-  Node *node = &search->scratch;
+  SubsetNode *node = &search->scratch;
   node->included = (Subset){.rss = moments->yy};
   node->count = p;
   node->stride = padded(p);
@@ -229,7 +237,7 @@ VECTORISED static Node *load(SubsetSearch *search, const SubsetMoments *moments,
 }
 
 static void search_from_root(Runtime *rt, SubsetSearch *search, const SubsetMoments *moments) {
-  Node *all = load(search, moments, moments->forced);
+  SubsetNode *all = load(search, moments, moments->forced);
   int free_columns[SUBSETS_MAX_COLUMNS], count = 0;
   for (int j = 0; j < search->p; j++)
     if (!(moments->forced >> j & 1))
@@ -237,7 +245,7 @@ static void search_from_root(Runtime *rt, SubsetSearch *search, const SubsetMome
   all->included.columns = moments->forced;
   all->included.size = search->p - count;
   node_select(all, count, free_columns, search->by_depth);
-  search->least_rss = EXACT_FIT * moments->yy;
+  search->least_rss = RANK_SPANNED_SHARE * moments->yy; // all exact fits tie
   update_reach(search);
   offer(search, all->included);
   visit(rt, search, 0);
@@ -264,7 +272,7 @@ void subset_best_by_size(Runtime *rt, SubsetSearch *search, const SubsetMoments 
 
 void subset_slopes(SubsetSearch *search, const SubsetMoments *moments, uint64_t columns,
                    double *slopes) {
-  const Node *node = load(search, moments, columns);
+  const SubsetNode *node = load(search, moments, columns);
   const double *scaled = node_row(node, search->p);
   for (int j = 0; j < search->p; j++)
     slopes[j] = node->included.columns >> j & 1 ? scaled[j] * search->unit[j] : 0;

@@ -1,0 +1,60 @@
+# The only R code that knows how `x` is stored: as a double matrix or a dgCMatrix. `rows` and
+# `columns` are positions, and NULL means all.
+
+# A sparse matrix read from a file may arrive before its package is loaded.
+x_ready <- function(x) {
+  if (isS4(x)) loadNamespace("Matrix")
+  x
+}
+
+x_dim <- function(x) dim(x_ready(x))
+
+x_row_names <- function(x) dimnames(x_ready(x))[[1L]]
+
+x_column_names <- function(x) dimnames(x_ready(x))[[2L]]
+
+# Whether x is an ordinary R matrix, which can be shown or bound to other columns as it is.
+x_is_plain <- function(x) is.matrix(x) && !isS4(x)
+
+# The entries that a pass over one column reads, on average.
+x_column_entries <- function(x) {
+  if (isS4(x)) length(x@x) / max(x@Dim[2L], 1L) else x_dim(x)[1L]
+}
+
+# A copy of part of x that the C core can read; sparse if x is.
+x_subset <- function(x, rows = NULL, columns = NULL) {
+  if (is.null(rows) && is.null(columns)) {
+    return(x_ready(x))
+  }
+  dim <- x_dim(x)
+  x[rows %or% seq_len(dim[1L]), columns %or% seq_len(dim[2L]), drop = FALSE]
+}
+
+# Part of x as an ordinary matrix, with its names.
+x_dense <- function(x, rows = NULL, columns = NULL) {
+  unclass(as.matrix(x_subset(x, rows, columns)))
+}
+
+# x[, columns] %*% slopes, plus a constant for each column of `slopes`, with no copy of x and no
+# names. A column is not read where its slope is zero, so its missing values do not spread.
+x_product <- function(x, columns, slopes, constant = 0) {
+  columns <- as.integer(columns %or% seq_len(x_dim(x)[2L]))
+  slopes <- as_columns(slopes, length(columns))
+  .Call(ffi_matrix_product, list(
+    x = x, columns = columns, by = slopes, constant = rep_len(as.double(constant), ncol(slopes))
+  ))
+}
+
+# crossprod(x[, columns], values), with no copy of x and no names.
+x_cross_product <- function(x, columns, values) {
+  dim <- x_dim(x)
+  columns <- as.integer(columns %or% seq_len(dim[2L]))
+  .Call(ffi_matrix_cross_product, list(x = x, columns = columns, by = as_columns(values, dim[1L])))
+}
+
+as_columns <- function(values, height) {
+  if (!is.matrix(values)) values <- as.matrix(values)
+  if (!is.double(values)) storage.mode(values) <- "double"
+  stopifnot(nrow(values) == height)
+  values
+}

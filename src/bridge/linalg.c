@@ -1,0 +1,128 @@
+// The factorisations by themselves, so that tests and benchmarks can reach both back ends.
+#include "bridge/bridge.h"
+#include "linalg/eigen.h"
+#include "linalg/inverse.h"
+#include "linalg/triangle.h"
+#include "matrix/least-squares.h"
+
+// Everything is read from R and allocated there beforehand, since a task may not call it.
+typedef struct {
+  int kind, repeats;
+  Matrix a;
+  const double *given;     // shifts, or a response
+  double *matrix, *vector; // p x p, and p
+  double *scalars;         // two
+} Factorisation;
+
+static double *padded_copy(Runtime *rt, const Matrix *a) {
+  const ptrdiff_t stride = padded_stride(a->p);
+  double *copy = ALLOCATE(rt, double, stride * a->p);
+  for (ptrdiff_t j = 0; j < a->p; j++)
+    vector_copy(a->p, a->values + j * a->p, copy + j * stride);
+  return copy;
+}
+
+static void return_padded(const Factorisation *job, const double *matrix) {
+  const int p = job->a.p;
+  for (ptrdiff_t j = 0; j < p; j++)
+    vector_copy(p, matrix + j * padded_stride(p), job->matrix + j * p);
+}
+
+// The factor and the rank.
+static void cholesky(Runtime *rt, const Factorisation *job) {
+  job->scalars[0] = triangle_factor(rt, job->a.p, job->a.p, job->a.values, job->matrix);
+}
+
+// The same, and the inverse's diagonal.
+static void variances(Runtime *rt, const Factorisation *job) {
+  cholesky(rt, job);
+  triangle_inverse_diagonal(rt, job->a.p, job->a.p, job->matrix, job->vector);
+}
+
+// The inverse, whether there is one, and the least pivot.
+static void invert(Runtime *rt, const Factorisation *job) {
+  Inverse inverse = inverse_new(rt, job->a.p);
+  job->scalars[0] = inverse_shifted(rt, &inverse, padded_copy(rt, &job->a), job->given, job->a.p);
+  job->scalars[1] = inverse.least_pivot;
+  if (job->scalars[0] != 0)
+    return_padded(job, inverse.matrix);
+}
+
+// The upper triangle of a'a.
+static void cross(Runtime *rt, const Factorisation *job) {
+  const Matrix *a = &job->a;
+  triangle_add_cross(rt, a->p, a->p, 1, a->n, a->values, a->n, job->matrix);
+}
+
+// The coefficients (NaN if aliased), the rank and the residual sum of squares.
+static void least_squares(Runtime *rt, const Factorisation *job) {
+  const Matrix *a = &job->a;
+  const Columns columns = columns_unscaled(rt, a, ALLOCATE(rt, double, a->p));
+  int *index = RESERVE(rt, int, a->p);
+  double *weight = RESERVE(rt, double, a->n);
+  for (int j = 0; j < a->p; j++)
+    index[j] = j;
+  for (int i = 0; i < a->n; i++)
+    weight[i] = 1;
+  const LeastSquares fit = qr_least_squares(rt, &columns, a->p, index, weight, job->given);
+  for (int j = 0; j < a->p; j++)
+    job->vector[j] = fit.aliased[j] ? NAN : fit.coefficient[j];
+  job->scalars[0] = fit.rank;
+  job->scalars[1] = fit.rss;
+}
+
+// The vectors and the values.
+static void eigen(Runtime *rt, const Factorisation *job) {
+  const ptrdiff_t stride = padded_stride(job->a.p);
+  double *vectors = RESERVE(rt, double, stride * job->a.p);
+  symmetric_eigen(rt, job->a.p, padded_copy(rt, &job->a), stride, job->vector, vectors,
+                  RESERVE(rt, double, 4 * stride));
+  return_padded(job, vectors);
+}
+
+// The least and the largest eigenvalue.
+static void eigen_range(Runtime *rt, const Factorisation *job) {
+  const ptrdiff_t stride = padded_stride(job->a.p);
+  const EigenRange range = symmetric_eigen_range(rt, job->a.p, padded_copy(rt, &job->a), stride,
+                                                 RESERVE(rt, double, 4 * stride));
+  job->scalars[0] = range.least;
+  job->scalars[1] = range.most;
+}
+
+static const char *const KINDS[] = {"cholesky", "variances", "inverse",     "cross",
+                                    "qr",       "eigen",     "eigen_range", NULL};
+static void (*const ROUTINES[])(Runtime *, const Factorisation *) = {
+    cholesky, variances, invert, cross, least_squares, eigen, eigen_range};
+
+static void run(Runtime *rt, void *data, ptrdiff_t index, int worker) {
+  (void)index, (void)worker;
+  const Factorisation *job = data;
+  const ArenaMark mark = arena_mark(rt);
+  for (int k = 0; k < job->repeats; k++, arena_release(rt, mark))
+    ROUTINES[job->kind](rt, job);
+}
+
+static SEXP factorise(Runtime *rt, SEXP arguments) {
+  Factorisation job = {.kind = list_choice(arguments, "kind", KINDS),
+                       .repeats = list_int(arguments, "repeats"),
+                       .a = read_matrix(list_get(arguments, "a")),
+                       .given = list_doubles(arguments, "given")};
+  const int p = job.a.p;
+  const char *names[] = {"matrix", "vector", "scalars", ""};
+  SEXP result = PROTECT(Rf_mkNamed(VECSXP, names));
+  job.matrix = REAL(SET_VECTOR_ELT(result, 0, Rf_allocMatrix(REALSXP, p, p)));
+  vector_zero((ptrdiff_t)p * p, job.matrix);
+  vector_zero(p, job.vector = list_new_doubles(result, 1, p));
+  vector_zero(2, job.scalars = list_new_doubles(result, 2, 2));
+  if (list_flag(arguments, "in_task"))
+    parallel_for(rt, 1, run, &job);
+  else
+    run(rt, &job, 0, 0);
+  UNPROTECT(1);
+  return result;
+}
+
+// arguments: kind, a (a double matrix), given, in_task, repeats
+SEXP ffi_factorise(SEXP arguments) {
+  return bridge_run(factorise, arguments, 1);
+}

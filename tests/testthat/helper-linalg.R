@@ -1,0 +1,18 @@
+# Above 64 columns, `in_task` chooses between LAPACK and the small kernels.
+factorise <- function(kind, a, given = NULL, in_task = FALSE, repeats = 1L) {
+  .Call(ffi_factorise, list(
+    kind = kind, a = a, given = given, in_task = in_task, repeats = repeats
+  ))
+}
+
+# Runs code in a new R process, and returns what it prints.
+in_new_process <- function(code, env = character(), command = "Rscript", flags = character()) {
+  script <- tempfile(fileext = ".R")
+  on.exit(unlink(script))
+  writeLines(deparse(code), script)
+  piped <- command == "R"
+  system2(
+    file.path(R.home("bin"), command), c("--no-init-file", flags, if (!piped) shQuote(script)),
+    stdin = if (piped) script else "", stdout = TRUE, stderr = TRUE, env = env, timeout = 120
+  )
+}
