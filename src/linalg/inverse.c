@@ -42,15 +42,6 @@ void inverse_reset(Inverse *inverse, int size) {
   inverse_grow(inverse, size);
 }
 
-// matrix += factor * border border'
-INLINE void update(Inverse *inverse, double factor, int size) {
-  const double *border = inverse->border;
-  double *matrix = inverse->matrix;
-  const ptrdiff_t stride = inverse->stride;
-  UNROLL for (int k = 0; k < size; k++) if (size <= LANES || border[k] != 0)
-      padded_add(size, factor * border[k], border, matrix + k * stride);
-}
-
 // Refines the border, and takes the curvature from G itself.
 // Zero stands for whatever is within rounding.
 static double refine_border(Inverse *inverse, const double *gram, int j, double shift) {
@@ -102,17 +93,10 @@ INLINE bool set_shift(Inverse *inverse, const double *gram, int j, double shift,
   inverse->shift[j] = member ? shift : INFINITY;
   if (old == INFINITY) {
     if (member)
-      update(inverse, 1 / pivot, size);
-  } else { // Sherman-Morrison; an infinite shift removes j
-    FOR_PADDED(k, size, border[k] = column[k])
-    update(inverse, (member ? (old - shift) / pivot : -1) / column[j], size);
-    if (!member) {
-      FOR_PADDED(k, size, column[k] = 0)
-      double *block = inverse->matrix + (j - j % LANES);
-      const ptrdiff_t stride = inverse->stride;
-      UNROLL for (int k = 0; k < size; k++) FOR_PADDED(
-          i, LANES, block[i + k * stride] = (int)i == j % LANES ? 0 : block[i + k * stride])
-    }
+      padded_add_outer(size, 1 / pivot, border, inverse->matrix, inverse->stride);
+  } else {
+    inverse_add_to_diagonal(size, inverse->matrix, inverse->stride, j,
+                            member ? shift - old : INFINITY, border);
   }
   return member || shift == INFINITY;
 }

@@ -9,6 +9,28 @@
 #include "runtime/runtime.h"
 #include "runtime/vector.h"
 
+// matrix += factor * u u', for a size x size matrix with padded columns
+INLINE void padded_add_outer(int size, double factor, const double *u, double *matrix,
+                             ptrdiff_t stride) {
+  UNROLL for (int k = 0; k < size; k++) if (size <= LANES || u[k] != 0)
+      padded_add(size, factor * u[k], u, matrix + k * stride);
+}
+
+// Sherman and Morrison's update of A^-1 for `change` added to A's entry (j, j). INFINITY removes
+// coordinate j, leaving its row and column zero. `scratch` is padded.
+INLINE void inverse_add_to_diagonal(int size, double *matrix, ptrdiff_t stride, int j,
+                                    double change, double *scratch) {
+  double *column = matrix + j * stride, *block = matrix + (j - j % LANES);
+  const double factor = -1 / (1 / change + column[j]);
+  FOR_PADDED(k, size, scratch[k] = column[k])
+  padded_add_outer(size, factor, scratch, matrix, stride);
+  if (change < INFINITY)
+    return;
+  FOR_PADDED(k, size, column[k] = 0)
+  UNROLL for (int k = 0; k < size; k++) // whole vectors: a scalar store would stall the next load
+      FOR_PADDED(i, LANES, block[i + k * stride] = (int)i == j % LANES ? 0 : block[i + k * stride])
+}
+
 typedef struct {
   int size;
   ptrdiff_t stride; // of this matrix and of G

@@ -1,6 +1,15 @@
 // Shrinks a node's box without losing a global minimiser that beats the best point known.
 #include "search/global-node.h"
 
+// Too large a curvature only narrows the hole, so rounding in `schur` is met from above.
+static const double SCHUR_MARGIN = 1.001, LEAST_SCHUR = 1e-12;
+
+// A branch whose bound would not rise still counts for this share of the loss, to order such ties.
+static const double LEAST_GAIN = 1e-6;
+
+// An interval cut to this share changes the envelope enough that a new bound beats a branch.
+static const double WORTH_REBOUNDING = 0.3;
+
 // Extends the Cholesky factor of H on the paid coordinates by j, which updates `schur`.
 INLINE void condition_on(GlobalSearch *search, Node *node, int j) {
   const ptrdiff_t width = search->width;
@@ -14,17 +23,18 @@ INLINE void condition_on(GlobalSearch *search, Node *node, int j) {
   for (int k = 0; k < search->size; k++) {
     column[k] *= scale;
     if (schur[k] > 0)
-      schur[k] = larger(schur[k] - column[k] * column[k], 1e-12 * hessian_diagonal(search, k));
+      schur[k] =
+          larger(schur[k] - column[k] * column[k], LEAST_SCHUR * hessian_diagonal(search, k));
   }
   schur[j] = 0;
-  search_spend(search, (node->paid_count++ + 50.0) * width);
+  search_spend(search, (node->paid_count++ + (double)COST_CONDITION) * width);
 }
 
 // Paid coordinates can follow theta_j at no further penalty, so at a global minimiser theta_j
 // solves a one-coordinate problem of curvature schur_j. No such solution lies under the bridge of
 // that problem's envelope. For small curvatures the hole begins at 0: theta_j is zero or paid.
 INLINE Interval hole(const GlobalSearch *search, const Node *node, int j) {
-  const double curvature = 1.001 * node->schur[j]; // a margin for rounding
+  const double curvature = SCHUR_MARGIN * node->schur[j];
   if (curvature >= search->penalty.concavity)
     return (Interval){0, 0};
   return envelope_bridge(&search->penalty, search->level[j], curvature, 0, INFINITY);
@@ -124,8 +134,8 @@ INLINE double reduce_concave(GlobalSearch *search, Node *node, int j, double roo
   node->paid[j] = small > room;
   // The paid branch gains about the loss; the product favours cuts that raise both bounds.
   const double loss = larger(search->loss[j], 0);
-  search->score[j] = paid > room ? loss : sqrt(loss) * sqrt(larger(small, 1e-6 * loss));
-  search_spend(search, 600);
+  search->score[j] = paid > room ? loss : sqrt(loss) * sqrt(larger(small, LEAST_GAIN * loss));
+  search_spend(search, COST_REDUCE);
   return smaller(small, paid);
 }
 
@@ -154,7 +164,7 @@ VECTORISED BoxChange box_reduce(GlobalSearch *search, Node *node, Relaxed relaxe
       if (node->low[j] > node->high[j])
         return BOX_EMPTY;
       node->bound = larger(node->bound, relaxed.value - error * radius + least);
-      if (!is_concave(search, node, j) || node->high[j] - node->low[j] < 0.3 * before)
+      if (!is_concave(search, node, j) || node->high[j] - node->low[j] < WORTH_REBOUNDING * before)
         change = BOX_SMALLER;
     }
     if (stays_zero(search, node, j, radius))

@@ -3,10 +3,11 @@
 //   a quadratic with Hessian Q = H - D, positive definite
 //   + the sum of d_j theta_j^2 / 2 + p(|theta_j|),
 // and each term of the sum is replaced by its convex envelope. Where d_j reaches the penalty's
-// concavity, nothing is lost.
+// concavity, nothing is lost. README.md in this folder derives the bound.
 #ifndef SCADRISK_SEARCH_GLOBAL_NODE_H
 #define SCADRISK_SEARCH_GLOBAL_NODE_H
 
+#include "linalg/inverse.h"
 #include "search/global.h"
 
 // All arrays are padded, and lie in one block that begins at `low`.
@@ -94,10 +95,26 @@ void split_rebalance(GlobalSearch *search, Node *node);
 bool box_trim(GlobalSearch *search, Node *node); // false if the box is empty
 BoxChange box_reduce(GlobalSearch *search, Node *node, Relaxed relaxed);
 
-// Scaled so that a budget of 4e9 is about a second.
+// The budget counts work, not time, so that a search ends at the same node on every machine. These
+// costs were timed in multiplications: of a column's set-up, and of one coordinate in each routine.
+enum {
+  COST_COLUMN = 16,
+  COST_CORNER = 20,
+  COST_CONDITION = 50,
+  COST_REBALANCE = 100,
+  COST_MEASURE = 200,
+  COST_REDUCE = 600
+};
+static const double BUDGET_PER_MULTIPLICATION = 0.35; // makes a budget of 4e9 about a second
+
 INLINE void search_spend(GlobalSearch *search, double work) {
-  search->work -= 0.35 * work;
+  search->work -= BUDGET_PER_MULTIPLICATION * work;
   runtime_poll(search->rt, work);
+}
+
+// One pass over a matrix: a product, or a rank-one update.
+INLINE void spend_on_matrix(GlobalSearch *search) {
+  search_spend(search, (double)search->size * (search->width + COST_COLUMN));
 }
 
 INLINE double hessian_diagonal(const GlobalSearch *search, int j) {
@@ -113,24 +130,10 @@ INLINE bool is_concave(const GlobalSearch *search, const Node *node, int j) {
          nearest < search->penalty.outer * search->level[j];
 }
 
-// matrix += weight u u'
-INLINE void add_outer(GlobalSearch *search, double weight, const double *u, double *matrix) {
-  const int size = search->size, width = search->width;
-  for (int k = 0; k < size; k++)
-    if (u[k] != 0)
-      padded_add(width, weight * u[k], u, matrix + (ptrdiff_t)k * width);
-  search_spend(search, size * (width + 16.0));
-}
-
 // Updates an inverse for `change` added to entry (j, j); INFINITY removes coordinate j.
 INLINE void inverse_shift(GlobalSearch *search, double *inverse, int j, double change) {
-  const ptrdiff_t width = search->width;
-  double *own = inverse + j * width, *column = search->column;
-  FOR_PADDED(k, width, column[k] = own[k])
-  add_outer(search, -1 / (1 / change + column[j]), column, inverse);
-  if (change == INFINITY)
-    for (int k = 0; k < search->size; k++)
-      own[k] = inverse[k * width + j] = 0;
+  inverse_add_to_diagonal(search->size, inverse, search->width, j, change, search->column);
+  spend_on_matrix(search);
 }
 
 #endif

@@ -3,6 +3,14 @@
 // a corner of a graph costs one rank-one update, and a child starts from its parent's inverse.
 #include "search/global-node.h"
 
+static const double ERROR_MARGIN = 1.05; // for the rounding that updates leave in `spread`
+static const double NO_KINK = 1e-12;     // a jump in slope of this share of lambda is rounding
+static const double SOLVED_SHARE = 0.01; // of the tolerance: a solve this close costs no nodes
+
+// Limits against cycling. A coordinate has at most 2 * MOST_PIECES corners and seldom passes two. A
+// solve that is cut short weakens the bound but does not falsify it.
+enum { MOST_ROUNDS = 8, CORNERS_EACH = 10 };
+
 // out = matrix * vector. Unlike padded_multiply() it does not look for zeros, which here fall too
 // irregularly to repay the branches.
 INLINE void multiply(GlobalSearch *search, const double *matrix, ptrdiff_t stride,
@@ -18,7 +26,7 @@ INLINE void multiply(GlobalSearch *search, const double *matrix, ptrdiff_t strid
       padded_add(LANES, vector[size - 1], matrix + (size - 1) * stride + block, even);
     FOR_PADDED(j, LANES, out[block + j] = even[j] + odd[j])
   }
-  search_spend(search, size * (width + 16.0));
+  spend_on_matrix(search);
 }
 
 VECTORISED double quadratic_at(GlobalSearch *search, const double *x) {
@@ -78,7 +86,8 @@ INLINE void set_bend(GlobalSearch *search, Node *node, int j, double bend) {
   multiply(search, node->face, search->width, own, u);
   const double pivot = hessian_diagonal(search, j) + bend - vector_dot(search->width, own, u);
   u[j] = -1;
-  add_outer(search, 1 / pivot, u, node->face);
+  padded_add_outer(search->size, 1 / pivot, u, node->face, search->width);
+  spend_on_matrix(search);
 }
 
 INLINE void clear_face(const GlobalSearch *search, Node *node) {
@@ -113,9 +122,9 @@ INLINE Relaxed measure(GlobalSearch *search, Node *node) {
     value += penalty_value(&search->penalty, search->level[j], fabs(x[j])) - search->loss[j];
   }
   multiply(search, node->spread, search->width, search->residual, search->step);
-  search_spend(search, 200.0 * search->size);
+  search_spend(search, (double)COST_MEASURE * search->size);
   const double squared = vector_dot(search->width, search->residual, search->step);
-  return (Relaxed){value, 1.05 * sqrt(fabs(squared))}; // with a margin for rounding in `spread`
+  return (Relaxed){value, ERROR_MARGIN * sqrt(fabs(squared))};
 }
 
 INLINE void set_range(GlobalSearch *search, int j) {
@@ -142,7 +151,7 @@ INLINE void turn_corner(GlobalSearch *search, Node *node, int j, int direction) 
     const Interval range = moving_range(envelope);
     node->x[j] = envelope->knot[envelope->place / 2];
     search->slope[j] = direction > 0 ? range.from : range.to;
-    if (range.to - range.from <= 1e-12 * search->level[j])
+    if (range.to - range.from <= NO_KINK * search->level[j])
       envelope->place += direction;
   }
   set_range(search, j);
@@ -177,7 +186,7 @@ INLINE bool advance(GlobalSearch *search, Node *node) {
     slope[j] += length * rate[j]; // read at knots only
     residual[j] *= 1 - length;
   })
-  search_spend(search, 20.0 * width);
+  search_spend(search, (double)COST_CORNER * width);
   if (first >= 0)
     turn_corner(search, node, first, rate[first] > 0 ? 1 : -1);
   return first >= 0;
@@ -188,9 +197,10 @@ VECTORISED Relaxed relaxation_solve(GlobalSearch *search, Node *node) {
     envelope_build(search, node, j, &search->envelopes[j]);
   Relaxed relaxed = measure(search, node);
   // Later rounds refine away the rounding, every other one with the inverse built afresh.
-  for (int round = 0; round < 8; round++) {
+  for (int round = 0; round < MOST_ROUNDS; round++) {
     const double shortfall = 0.5 * relaxed.error * relaxed.error;
-    if (shortfall <= 0.01 * search->tolerance || relaxed.value - shortfall >= search->best_value)
+    if (shortfall <= SOLVED_SHARE * search->tolerance ||
+        relaxed.value - shortfall >= search->best_value)
       break;
     if (round % 2)
       clear_face(search, node);
@@ -199,7 +209,7 @@ VECTORISED Relaxed relaxation_solve(GlobalSearch *search, Node *node) {
       set_range(search, j);
       leave_corner(search, node, j);
     }
-    for (int corners = 0; corners < 20 + 10 * search->size && advance(search, node);)
+    for (int corners = 0; corners < CORNERS_EACH * (search->size + 2) && advance(search, node);)
       corners++;
     relaxed = measure(search, node);
   }

@@ -5,6 +5,15 @@
 
 static const double MARGIN = 1 + 1e-6; // keeps Q clear of singularity
 
+// The rest affect only the size of the tree, never the bound's validity.
+// A change in d_j below this share of its distance from 0 and from its limit is not worth an
+// update.
+static const double LEAST_CHANGE = 0.3;
+// The first split's weights rise to 1 in steps, or the first coordinates would take all the room.
+enum { FIRST_SWEEPS = 3 };
+// The envelope is exact at 0, so a coordinate that sits there gains less from curvature.
+static const double WEIGHT_AT_ZERO = 0.8, WEIGHT_ELSEWHERE = 2;
+
 INLINE double most_diagonal(const GlobalSearch *search, const Node *node, int j) {
   return node->diagonal[j] + 1 / node->spread[(ptrdiff_t)j * search->width + j];
 }
@@ -15,11 +24,10 @@ INLINE void set_diagonal(GlobalSearch *search, Node *node, int j, double d) {
   node->diagonal[j] = d;
 }
 
-// A small change is not worth its rank-one update.
 INLINE void take_share(GlobalSearch *search, Node *node, int j, double weight) {
   const double most = most_diagonal(search, node, j), old = node->diagonal[j];
   const double d = smaller(most * weight / (1 + weight), search->penalty.concavity);
-  if (fabs(d - old) > 0.3 * smaller(most - old, old) || d == search->penalty.concavity)
+  if (fabs(d - old) > LEAST_CHANGE * smaller(most - old, old) || d == search->penalty.concavity)
     set_diagonal(search, node, j, d);
 }
 
@@ -68,9 +76,9 @@ VECTORISED void split_start(GlobalSearch *search) {
   if (search->convex)
     return;
   clear_split(search, node);
-  for (int sweep = 1; sweep <= 3; sweep++)
+  for (int sweep = 1; sweep <= FIRST_SWEEPS; sweep++)
     for (j = 0; j < search->size; j++)
-      take_share(search, node, j, sweep / 3.0);
+      take_share(search, node, j, (double)sweep / FIRST_SWEEPS);
 }
 
 VECTORISED void split_add_ridge(GlobalSearch *search, Node *node) {
@@ -79,11 +87,11 @@ VECTORISED void split_add_ridge(GlobalSearch *search, Node *node) {
       inverse_shift(search, node->spread, j, search->ridge[j]);
 }
 
-// A narrow box, or a coordinate held at 0, has little use for curvature.
+// An envelope's loss goes as the square of its interval.
 INLINE double base_weight(const GlobalSearch *search, const Node *node, int j) {
   const double concave_end = search->penalty.outer * search->level[j];
   const double width = smaller((node->high[j] - node->low[j]) / concave_end, 1);
-  return (node->x[j] == 0 ? 0.8 : 2) * width * width;
+  return (node->x[j] == 0 ? WEIGHT_AT_ZERO : WEIGHT_ELSEWHERE) * width * width;
 }
 
 // Takes curvature back from coordinates that no longer need it, and shares it out, most to those
@@ -102,7 +110,7 @@ VECTORISED void split_rebalance(GlobalSearch *search, Node *node) {
       node->diagonal[j] = 0;
     }
   }
-  search_spend(search, 100.0 * search->size);
+  search_spend(search, (double)COST_REBALANCE * search->size);
   if (make_convex(search, node))
     return;
   const double gain = total > 0 ? count / total : 0;

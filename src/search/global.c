@@ -3,9 +3,19 @@
 
 #include <float.h>
 
-enum { NODE_VECTORS = 7, MOST_DEPTH = 2000 };
+enum { NODE_VECTORS = 7 };
+
+// Three digits beyond what the solver's tolerance can show, and still above ordinary rounding.
 static const double RELATIVE_GAP = 1e-9;
+
+// A point must gain this share of the tolerance to replace the best, so rounding never does.
+static const double LEAST_IMPROVEMENT = 0.1;
+
 static const double MOST_INFLATION = 3e6; // beyond it, rounding leaves no digits of G's inverse
+static const double ROOT_MARGIN = 1.005;  // for that rounding, in the first box
+
+// The tree's depth is limited by the stack of a worker thread, and by memory.
+enum { MOST_DEPTH = 2000 };
 static const double MOST_TREE_BYTES = 5e8;
 
 static ptrdiff_t node_length(const GlobalSearch *search) {
@@ -77,7 +87,7 @@ static void set_best_value(GlobalSearch *search, double value) {
 
 static void offer(GlobalSearch *search, const Node *node, Relaxed relaxed) {
   const double value = relaxed.value + vector_sum(search->size, search->loss);
-  if (value < search->best_value - 0.1 * search->tolerance) {
+  if (value < search->best_value - LEAST_IMPROVEMENT * search->tolerance) {
     vector_copy(search->size, node->x, search->best);
     set_best_value(search, value);
   }
@@ -114,7 +124,8 @@ static int branching_coordinate(const GlobalSearch *search, const Node *node) {
 }
 
 // Divides a node between itself and `first`, which gets the more promising part. The first cut
-// is between small and paid, whatever the sign; the next where the linear part ends.
+// is between small and paid, whatever the sign; the next where the linear part ends; later
+// ones halfway between x and the middle, so that both parts shrink.
 static void branch(const GlobalSearch *search, int j, Node *node, Node *first) {
   const double inner = search->penalty.inner * search->level[j];
   const double outer = search->penalty.outer * search->level[j];
@@ -172,7 +183,8 @@ static void set_root(GlobalSearch *search) {
   root->bound = -INFINITY;
   for (int j = 0; j < search->size; j++) {
     const double variance = search->inverse[j * search->stride + j];
-    const double reach = sqrt(2.01 * (search->best_value + search->tolerance)) * sqrt(variance);
+    const double reach =
+        sqrt(2 * ROOT_MARGIN * (search->best_value + search->tolerance)) * sqrt(variance);
     root->low[j] = search->least_squares[j] - reach;
     root->high[j] = search->least_squares[j] + reach;
     root->paid[j] = search->level[j] == 0;

@@ -15,6 +15,8 @@ static const double TIE = 2 * DBL_EPSILON;
 // A larger excess of log penalty already rules a size out, and its exponential could overflow.
 static const double MOST_LOG_EXCESS = 100;
 
+enum { NODE_WORK = 200 }; // what a node costs besides its sweeps, in operations
+
 // The moments of the free columns and y, given the included columns.
 typedef struct {
   Subset included;
@@ -194,7 +196,7 @@ VECTORISED static void visit(Runtime *rt, SubsetSearch *search, int depth) {
   const int count = node->count;
   double *rss_without = search->rss_without + (ptrdiff_t)depth * search->p;
   int size_before[SUBSETS_MAX_COLUMNS], rest[SUBSETS_MAX_COLUMNS];
-  runtime_poll(rt, 200 + (double)count * count * count);
+  runtime_poll(rt, NODE_WORK + (double)count * count * count);
   rank_columns(search, node, rss_without);
   const int passed = offer_prefixes(search, size_before);
   for (int k = 0, swept = 0; k < smaller_int(passed, count - 1); k++) {
