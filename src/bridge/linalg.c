@@ -9,7 +9,8 @@
 typedef struct {
   int kind, repeats;
   Matrix a;
-  const double *given;     // shifts, or a response
+  const double *given; // shifts, centres or a response
+  const double *weight;
   double *matrix, *vector; // p x p, and p
   double *scalars;         // two
 } Factorisation;
@@ -54,17 +55,32 @@ static void cross(Runtime *rt, const Factorisation *job) {
   triangle_add_cross(rt, a->p, a->p, 1, a->n, a->values, a->n, job->matrix);
 }
 
+static int *all_columns(Runtime *rt, int p) {
+  int *index = RESERVE(rt, int, p);
+  for (int j = 0; j < p; j++)
+    index[j] = j;
+  return index;
+}
+
+// The Gram matrix, about the centres if they are given, in two steps as a working set builds it.
+static void gram(Runtime *rt, const Factorisation *job) {
+  const int p = job->a.p, *index = all_columns(rt, p);
+  const double *center = job->given ? job->given : ALLOCATE(rt, double, p);
+  const Columns columns = columns_unscaled(rt, &job->a, center);
+  const Weighting weighting = {.diagonal = job->weight};
+  const ptrdiff_t stride = padded_stride(p);
+  double *matrix = RESERVE(rt, double, stride *p);
+  columns_gram(rt, &columns, &weighting, 0, p / 3, index, matrix, stride);
+  columns_gram(rt, &columns, &weighting, p / 3, p, index, matrix, stride);
+  return_padded(job, matrix);
+}
+
 // The coefficients (NaN if aliased), the rank and the residual sum of squares.
 static void least_squares(Runtime *rt, const Factorisation *job) {
   const Matrix *a = &job->a;
   const Columns columns = columns_unscaled(rt, a, ALLOCATE(rt, double, a->p));
-  int *index = RESERVE(rt, int, a->p);
-  double *weight = RESERVE(rt, double, a->n);
-  for (int j = 0; j < a->p; j++)
-    index[j] = j;
-  for (int i = 0; i < a->n; i++)
-    weight[i] = 1;
-  const LeastSquares fit = qr_least_squares(rt, &columns, a->p, index, weight, job->given);
+  const LeastSquares fit =
+      qr_least_squares(rt, &columns, a->p, all_columns(rt, a->p), job->weight, job->given);
   for (int j = 0; j < a->p; j++)
     job->vector[j] = fit.aliased[j] ? NAN : fit.coefficient[j];
   job->scalars[0] = fit.rank;
@@ -89,10 +105,10 @@ static void eigen_range(Runtime *rt, const Factorisation *job) {
   job->scalars[1] = range.most;
 }
 
-static const char *const KINDS[] = {"cholesky", "variances", "inverse",     "cross",
+static const char *const KINDS[] = {"cholesky", "variances", "inverse",     "cross", "gram",
                                     "qr",       "eigen",     "eigen_range", NULL};
 static void (*const ROUTINES[])(Runtime *, const Factorisation *) = {
-    cholesky, variances, invert, cross, least_squares, eigen, eigen_range};
+    cholesky, variances, invert, cross, gram, least_squares, eigen, eigen_range};
 
 static void run(Runtime *rt, void *data, ptrdiff_t index, int worker) {
   (void)index, (void)worker;
@@ -106,7 +122,8 @@ static SEXP factorise(Runtime *rt, SEXP arguments) {
   Factorisation job = {.kind = list_choice(arguments, "kind", KINDS),
                        .repeats = list_int(arguments, "repeats"),
                        .a = read_matrix(list_get(arguments, "a")),
-                       .given = list_doubles(arguments, "given")};
+                       .given = list_doubles(arguments, "given"),
+                       .weight = list_doubles(arguments, "weight")};
   const int p = job.a.p;
   const char *names[] = {"matrix", "vector", "scalars", ""};
   SEXP result = PROTECT(Rf_mkNamed(VECSXP, names));
@@ -122,7 +139,7 @@ static SEXP factorise(Runtime *rt, SEXP arguments) {
   return result;
 }
 
-// arguments: kind, a (a double matrix), given, in_task, repeats
+// arguments: kind, a (a double matrix), given, weight, in_task, repeats
 SEXP ffi_factorise(SEXP arguments) {
   return bridge_run(factorise, arguments, 1);
 }

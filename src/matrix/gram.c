@@ -4,7 +4,15 @@
 #include "matrix/storage.h"
 #include "runtime/vector.h"
 
+// A wider strip passes over X fewer times, but its panel must stay in the second cache.
 enum { WIDEST_STRIP = 32, PANEL_ENTRIES = 1 << 16 };
+
+// A strip also computes its square below the diagonal, so with fewer strips than this too much is
+// wasted; except that from this many rows on, reading X from memory again costs more.
+enum { FEWEST_STRIPS = 6, ROWS_PAST_CACHE = 20000 };
+
+// The tiles do about this many multiplications in the time of one ordinary operation.
+enum { TILE_SPEED = 4 };
 
 typedef struct {
   const Columns *columns;
@@ -46,7 +54,7 @@ static void fill_strip(Runtime *rt, void *data, ptrdiff_t task, int worker) {
       load_weighted(job, job->index[from + m], panel.first, panel.height, scratch,
                     values + m * stride);
     storage_of(&job->columns->x)->cross(job->columns, end, job->index, &panel, out, job->stride);
-    runtime_poll(rt, (double)panel.height * width * end / 4);
+    runtime_poll(rt, (double)panel.height * width * end / TILE_SPEED);
   }
 }
 
@@ -59,16 +67,21 @@ static void mirror(const GramJob *job) {
 
 void columns_gram(Runtime *rt, const Columns *columns, const Weighting *weighting, int known,
                   int count, const int *index, double *gram, ptrdiff_t stride) {
+  const Storage *storage = storage_of(&columns->x);
+  if (!weighting->apply && storage->gram &&
+      storage->gram(rt, columns, weighting->diagonal, known, count, index, gram, stride))
+    return;
   const int n = columns->x.n;
   GramJob job = {columns, weighting, index, known, count, WIDEST_STRIP, n, NULL, stride};
   job.gram = gram;
   if (!weighting->apply)
-    job.height = smaller_int(n, storage_of(&columns->x)->panel_height);
-  while (job.strip > TILE &&
-         ((double)job.strip * job.height > PANEL_ENTRIES || (job.strip * 6 > count && n < 20000)))
+    job.height = smaller_int(n, storage->panel_height);
+  while (job.strip > TILE && ((double)job.strip * job.height > PANEL_ENTRIES ||
+                              (job.strip * FEWEST_STRIPS > count && n < ROWS_PAST_CACHE)))
     job.strip /= 2;
   const double work = matrix_column_cost(&columns->x) * count * (count - known);
-  parallel_for_work(rt, work / 8, (count - known + job.strip - 1) / job.strip, fill_strip, &job);
+  parallel_for_work(rt, work / 2 / TILE_SPEED, (count - known + job.strip - 1) / job.strip,
+                    fill_strip, &job);
   mirror(&job);
 }
 

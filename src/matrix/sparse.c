@@ -1,4 +1,4 @@
-// Compressed sparse columns, centred implicitly: (x - c)'r = x'r - c sum(r).
+// Compressed sparse columns, centred implicitly where that is safe: (x - c)'r = x'r - c sum(r).
 #include "matrix/storage.h"
 #include "runtime/vector.h"
 
@@ -7,16 +7,49 @@
 typedef struct {
   const double *value;
   const int *row;
-  int count;
-  // The centre, split into what is taken off each stored entry and what is left implicit. A column
-  // with no zeros may have a huge mean, so it is centred entry by entry.
+  int count, n;
+  // The centre is one of these and the other is 0: taken off entry by entry, or left implicit.
   double direct, implicit;
+  bool has_gaps; // there are zeros, and `direct` must be taken off them too
 } Entries;
+
+// Implicit centring loses the digits of centre / spread. That ratio is large only if the column has
+// hardly a zero on the rows with weight (a fold's, say), and its entries there are all near the
+// centre. So centring is direct, at the cost of a dense pass, if the column is nearly full or
+// either end entry is this near, relatively.
+static const double NEARLY_FULL = 0.75, NEAR_CENTER = 1.0 / 256;
+
+INLINE bool is_near(double value, double center) {
+  return fabs(value - center) < NEAR_CENTER * fabs(center);
+}
 
 INLINE Entries entries_of(const Matrix *x, int j, double center) {
   const int start = x->column_start[j], count = x->column_start[j + 1] - start;
-  const double direct = count == x->n ? center : 0;
-  return (Entries){x->values + start, x->row + start, count, direct, center - direct};
+  const double *value = x->values + start;
+  const bool exact =
+      count > NEARLY_FULL * x->n ||
+      (count > 0 && (is_near(value[0], center) || is_near(value[count - 1], center)));
+  const double direct = exact ? center : 0;
+  return (Entries){
+      value, x->row + start, count, x->n, direct, center - direct, direct != 0 && count < x->n};
+}
+
+// Runs the statement for each row i at which the column has no entry.
+#define FOR_GAPS(i, column, ...)                                                                   \
+  for (int at_ = 0, i = 0; at_ <= (column).count; at_++, i++)                                      \
+    for (const int end_ = at_ < (column).count ? (column).row[at_] : (column).n; i < end_; i++) {  \
+      __VA_ARGS__;                                                                                 \
+    }
+
+static double sum_over_gaps(Entries column, const double *r) {
+  double sum = 0;
+  FOR_GAPS(i, column, sum += r[i])
+  return sum;
+}
+
+// The weight on the zeros: by subtraction, unless it is so small a part that this would lose it.
+INLINE double weight_of_gaps(Entries column, const double *weight, double total, double stored) {
+  return stored > NEARLY_FULL * total ? sum_over_gaps(column, weight) : total - stored;
 }
 
 static double sparse_entries(const Matrix *x) {
@@ -65,7 +98,8 @@ static Profile sparse_profile(const Matrix *x, int j, const RowWeights *rows, bo
     key += rows->probe[column.row[at]] * (has_zeros ? column.value[at] : value);
   }
   if (has_zeros)
-    squares += larger(1 - stored_weight, 0) * (center * unit) * (center * unit);
+    squares +=
+        weight_of_gaps(column, rows->weight, 1, stored_weight) * (center * unit) * (center * unit);
   return (Profile){.center = center, .spread = sqrt(squares) / unit, .key = key};
 }
 
@@ -97,6 +131,8 @@ static void sparse_dots(const Columns *columns, int count, const int *index, con
     }
     if (at < column.count)
       even += (column.value[at] - column.direct) * r[column.row[at]];
+    if (column.has_gaps)
+      odd -= column.direct * sum_over_gaps(column, r);
     out[k] = (even + odd - column.implicit * r_sum) * columns->unit[index[k]];
   }
 }
@@ -105,14 +141,14 @@ static double sparse_square(const Columns *columns, int j, const double *weight,
                             double weight_sum) {
   const Entries column = entries_of(&columns->x, j, columns->center[j]);
   const double center = columns->center[j], unit = columns->unit[j];
-  double sum = 0;
+  double sum = 0, stored = 0;
   for (int at = 0; at < column.count; at++) {
     const double value = (column.value[at] - center) * unit;
     sum += weight[column.row[at]] * value * value;
-    weight_sum -= weight[column.row[at]];
+    stored += weight[column.row[at]];
   }
-  const double at_zero = column.implicit * unit;
-  return sum + larger(weight_sum, 0) * at_zero * at_zero;
+  return sum +
+         weight_of_gaps(column, weight, weight_sum, stored) * (center * unit) * (center * unit);
 }
 
 static double sparse_add(const Columns *columns, int j, double a, const double *weight,
@@ -121,6 +157,8 @@ static double sparse_add(const Columns *columns, int j, double a, const double *
   const double factor = a * columns->unit[j];
   for (int at = 0; at < column.count; at++)
     out[column.row[at]] += factor * weight[column.row[at]] * (column.value[at] - column.direct);
+  if (column.has_gaps)
+    FOR_GAPS(i, column, out[i] -= factor * weight[i] * column.direct)
   return -column.implicit * columns->unit[j];
 }
 
@@ -134,6 +172,8 @@ static double sparse_combine(const Columns *columns, int count, const int *index
     const double factor = coefficient[k] * columns->unit[index[k]];
     for (int at = 0; at < column.count; at++)
       out[column.row[at]] += factor * (column.value[at] - column.direct);
+    if (column.has_gaps)
+      FOR_GAPS(i, column, out[i] -= factor * column.direct)
     constant -= factor * column.implicit;
   }
   return constant;
@@ -148,6 +188,73 @@ static void sparse_cross(const Columns *columns, int count, const int *index, co
   }
 }
 
+// The weighted entries of some columns, by rows.
+typedef struct {
+  int *start, *place; // a row's entries are [start[i], start[i + 1]); their columns' places
+  double *value;
+} ByRows;
+
+static ByRows transpose(Runtime *rt, const Columns *columns, const double *weight, int from,
+                        int count, const int *index) {
+  const Matrix *x = &columns->x;
+  int *start = ALLOCATE(rt, int, (ptrdiff_t)x->n + 1);
+  for (int m = from; m < count; m++)
+    for (int at = x->column_start[index[m]]; at < x->column_start[index[m] + 1]; at++)
+      start[x->row[at]]++;
+  for (int i = 0, total = 0; i <= x->n; i++)
+    start[i] = total += start[i];
+  const ByRows rows = {start, RESERVE(rt, int, start[x->n]), RESERVE(rt, double, start[x->n])};
+  for (int m = count - 1; m >= from; m--)
+    for (int at = x->column_start[index[m]]; at < x->column_start[index[m] + 1]; at++) {
+      const int i = x->row[at], to = --start[i];
+      rows.place[to] = m;
+      rows.value[to] = x->values[at] * columns->unit[index[m]] * (weight ? weight[i] : 1);
+    }
+  return rows;
+}
+
+// out[m] += the column's products with the transposed ones. Returns its weighted sum.
+static double add_products(const ByRows *rows, Entries column, double unit, const double *weight,
+                           double *out) {
+  double sum = 0;
+  for (int at = 0; at < column.count; at++) {
+    const int i = column.row[at];
+    const double value = column.value[at] * unit;
+    sum += value * (weight ? weight[i] : 1);
+    for (int other = rows->start[i]; other < rows->start[i + 1]; other++)
+      out[rows->place[other]] += value * rows->value[other];
+  }
+  return sum;
+}
+
+// Only entries that share a row are multiplied. With s = X'w, centring adds
+// c c' sum(w) - c s' - s c'. Declines if a column must be centred directly.
+static bool sparse_gram(Runtime *rt, const Columns *columns, const double *weight, int known,
+                        int count, const int *index, double *gram, ptrdiff_t stride) {
+  const Matrix *x = &columns->x;
+  for (int k = 0; k < count; k++)
+    if (entries_of(x, index[k], columns->center[index[k]]).direct != 0)
+      return false;
+  const ArenaMark mark = arena_mark(rt);
+  const ByRows rows = transpose(rt, columns, weight, known, count, index);
+  const double total = weight ? vector_sum(x->n, weight) : x->n;
+  double *center = RESERVE(rt, double, count), *sum = RESERVE(rt, double, count);
+  // Last to first, so that the sums of the later columns are known.
+  for (int k = count - 1; k >= 0; k--) {
+    const Entries column = entries_of(x, index[k], 0);
+    double *out = gram + k * stride;
+    vector_zero(padded(count) - known, out + known);
+    center[k] = columns->center[index[k]] * columns->unit[index[k]];
+    sum[k] = add_products(&rows, column, columns->unit[index[k]], weight, out);
+    const double own = center[k], excess = own * total - sum[k];
+    for (int m = k < known ? known : k; m < count; m++)
+      gram[k + m * stride] = out[m] += excess * center[m] - own * sum[m];
+    runtime_poll(rt, count + column.count * (4 + 4.0 * rows.start[x->n] / x->n));
+  }
+  arena_release(rt, mark);
+  return true;
+}
+
 static const Storage sparse_storage = {.entries = sparse_entries,
                                        .rows = sparse_rows,
                                        .profile = sparse_profile,
@@ -157,6 +264,7 @@ static const Storage sparse_storage = {.entries = sparse_entries,
                                        .add = sparse_add,
                                        .combine = sparse_combine,
                                        .cross = sparse_cross,
+                                       .gram = sparse_gram,
                                        .panel_height = INT_MAX,
                                        .sparse = true,
                                        .room = 1};

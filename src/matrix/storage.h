@@ -29,6 +29,9 @@ struct Storage {
   // out[k + m * stride], zero before the first panel, gains column index[k] times vector m
   void (*cross)(const Columns *columns, int count, const int *index, const Panel *panel,
                 double *out, ptrdiff_t stride);
+  // Optional: a faster way to what columns_gram() does for diagonal weights. May return false.
+  bool (*gram)(Runtime *rt, const Columns *columns, const double *weight, int known, int count,
+               const int *index, double *gram, ptrdiff_t stride);
   int panel_height; // the most rows that cross() wants at once
   bool sparse;
   double room; // what working copies may take, as a share of the entries

@@ -1,7 +1,8 @@
 # Above 64 columns, `in_task` chooses between LAPACK and the small kernels.
-factorise <- function(kind, a, given = NULL, in_task = FALSE, repeats = 1L) {
+factorise <- function(kind, a, given = NULL, in_task = FALSE, repeats = 1L,
+                      weight = rep(1, nrow(a))) {
   .Call(ffi_factorise, list(
-    kind = kind, a = a, given = given, in_task = in_task, repeats = repeats
+    kind = kind, a = a, given = given, weight = weight, in_task = in_task, repeats = repeats
   ))
 }
 
