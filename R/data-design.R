@@ -10,6 +10,7 @@ max_expanded_cells <- 5e8
 
 # Completes `design` from the values of its variables, and builds the matrix.
 learn_design <- function(design, values, rows, intercept, weights, contrasts) {
+  values <- plain_columns(values, labels = FALSE)
   design$kinds <- vapply(values, variable_kind, "", USE.NAMES = FALSE)
   check_kinds(design, values, contrasts)
   factors <- which(design$kinds == "factor")
@@ -81,6 +82,7 @@ observed_levels <- function(value, name, weights) {
   }
   seen <- tabulate(value, nlevels(value)) > 0L
   if (!any(seen)) stop_scadrisk("data", "Column `", name, "` has only missing values.")
+  check_similar_labels(levels(value)[seen], name)
   if (is.null(weights)) {
     return(levels(value)[seen])
   }
@@ -167,9 +169,10 @@ design_fields <- function(read) {
   factors <- which(design$kinds == "factor")
   by_factor <- function(values) stats::setNames(values[factors], design$variables[factors])
   list(
-    design = design, formula = read$formula, terms = read$terms, model = read$frame,
+    design = design, formula = read$formula, terms = read$terms,
+    frame = if (!is.null(read$frame)) stored_frame(read),
     assign = design$assign, xlevels = by_factor(design$levels),
     contrasts = lapply(by_factor(design$coding), `%or%`, "contr.treatment"),
-    na.action = attr(read$frame, "na.action")
+    na.action = attr(read$frame, "na.action"), incomplete = attr(read$frame, "incomplete")
   )
 }

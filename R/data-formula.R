@@ -1,48 +1,127 @@
 # A formula and its data, read as lm() reads them.
 
 # `extras` are further per-row values (weights and the like), which lose rows along with the data.
+# `arguments` are the expressions of those that predict() may have to compute again.
 read_formula <- function(formula, data = NULL, extras = list(), subset = NULL, na_action = NULL,
-                         contrasts = NULL, intercept = TRUE, baseline = FALSE) {
+                         contrasts = NULL, intercept = TRUE, baseline = FALSE, arguments = NULL) {
   model <- split_formula(formula, data)
+  frame <- evaluate_formula(model, data)
+  terms <- attr(frame, "terms")
+  n <- .row_names_info(frame, 2L)
+  design <- formula_design(terms, names(frame), model)
+  design$arguments <- arguments
+  extras <- formula_labels(extras, model, design, data, frame[[1L]])
+  frame <- extend_frame(frame, .subset(data, unlist(model$followers)), extras)
+  check_distinct(names(frame), "formula")
+  frame <- keep_rows(frame, subset, na_action)
+  columns <- unclass(frame)
+  extras[] <- columns[sprintf("(%s)", names(extras))]
+  extras$offset <- sum_offsets(c(columns[attr(terms, "offset")], list(extras$offset)))
+  y <- columns[[1L]]
+  if (is.object(y)) attr(y, "strata") <- NULL
+  intercept <- intercept && attr(terms, "intercept") == 1L
+  read <- learn_design(
+    design, columns[design$variables], row.names(frame), intercept || baseline || has_baseline(y),
+    if (is.numeric(extras$weights)) extras$weights, contrasts
+  )
+  read <- c(read, list(
+    y = y, response = names(frame)[1L], extras = extras, frame = frame, intercept = intercept,
+    every_row = is.null(subset) && nrow(read$x) == n
+  ))
+  with_formula(read, formula, terms, model, data, n)
+}
+
+# A formula from itself or from one string that holds it.
+as_formula <- function(formula, caller) {
+  if (inherits(formula, "formula")) {
+    return(formula)
+  }
+  if (is_formula_text(formula)) {
+    formula <- as_scadrisk_error("argument", "In `formula`: ", str2lang(formula))
+  }
+  if (!is.call(formula) || called_name(formula) != "~") {
+    stop_scadrisk("argument", "`formula` must be a formula; it is ", describe_type(formula), ".")
+  }
+  structure(formula, class = "formula", .Environment = caller)
+}
+
+is_formula_text <- function(x) {
+  is.character(x) && length(x) == 1L && grepl("~", x, fixed = TRUE, useBytes = TRUE)
+}
+
+evaluate_formula <- function(model, data) {
+  formula <- model$formula
+  if (model$interacts) environment(formula) <- with_strata(environment(formula))
   frame <- as_scadrisk_error("data", "In `formula`: ", {
-    terms <- stats::terms(model$formula, data = if (is.list(data)) data[model$dot])
+    terms <- stats::terms(formula, data = if (is.list(data)) data[model$dot])
     stats::model.frame(terms, data, na.action = NULL)
   })
-  terms <- attr(frame, "terms")
-  n <- nrow(frame)
-  design <- formula_design(terms, names(frame), model$followers)
-  design$needed <- row_variables(c(design$calls, model$strata), data, design$environment, n)
-  design$strata <- model$strata
+  if (model$has_calls) {
+    penalised <- vapply(frame, inherits, NA, "coxph.penalty")
+    if (any(penalised)) refuse_special(names(frame)[penalised])
+  }
+  frame
+}
+
+# Adds the strata and clusters of the formula and the response to `extras`.
+formula_labels <- function(extras, model, design, data, y) {
   if (length(model$strata)) {
     if (!is.null(extras$strata)) {
       stop_scadrisk("argument", "Give strata in the formula or as `strata`, not both.")
     }
     extras$strata <- formula_strata(design, data)
   }
+  if (is.object(y)) extras$strata <- response_strata(y, extras$strata)
+  if (!is.null(extras$strata)) extras$strata <- combine_strata(extras$strata)
   if (length(model$cluster)) {
     extras$cluster <- formula_cluster(model$cluster, extras$cluster, data, design$environment)
   }
-  frame <- extend_frame(frame, unclass(data)[unlist(model$followers)], extras)
-  check_distinct(names(frame), "formula")
-  frame <- keep_rows(frame, subset, na_action)
-  intercept <- intercept && attr(terms, "intercept") == 1L
-  extras <- lapply(stats::setNames(nm = names(extras)), function(name) {
-    frame[[paste0("(", name, ")")]]
-  })
-  extras$offset <- sum_offsets(c(unclass(frame)[attr(terms, "offset")], list(extras$offset)))
-  read <- learn_design(
-    design, unclass(frame)[design$variables], row.names(frame), intercept || baseline,
-    if (is.numeric(extras$weights)) extras$weights, contrasts
-  )
-  if (is.null(model$followers)) {
-    read$terms <- attr(frame, "terms") <- terms
-    formula <- stats::formula(terms)
-    for (call in c(model$strata, model$cluster)) formula[[3L]] <- call("+", formula[[3L]], call)
+  if (!is.null(extras$cluster)) extras$cluster <- cluster_labels(extras$cluster)
+  extras[!vapply(extras, is.null, NA)]
+}
+
+# Completes `read` with the formula and terms that a fit keeps, in an environment of their own.
+# `needed` names what stands for data rather than for constants such as a spline's degree. New data
+# must supply these, or the values used in the fit could be found in their place.
+with_formula <- function(read, formula, terms, model, data, n) {
+  design <- read$design
+  caller <- environment(formula) %or% globalenv()
+  code <- c(as.list(attr(terms, "variables"))[-1L], model$strata, model$cluster)
+  outside <- unique(all.vars(as.expression(code)))
+  outside <- outside[!outside %in% names(data)]
+  values <- if (length(outside)) variables_in(code, outside, caller)
+  per_row <- names(values)[vapply(values, NROW, 1) == n]
+  supplied <- c(names(data), per_row)
+  used <- all.vars(as.expression(c(design$calls, model$strata)))
+  read$design$needed <- used[used %in% supplied]
+  read$design$rows <- n
+  if (length(per_row)) read$locals <- values[Filter(function(x) is_local(x, caller), per_row)]
+  kept <- if (model$has_calls || length(design$arguments)) {
+    code <- c(Filter(is.call, code), design$calls, design$arguments)
+    pruned_environment(code, caller, c(supplied, all.vars(as.expression(design$arguments))))
+  } else {
+    top_environment(caller)
   }
-  c(read, list(
-    y = frame[[1L]], response = names(frame)[1L], extras = extras, frame = frame,
-    intercept = intercept, formula = formula
-  ))
+  if (is.null(model$followers)) {
+    environment(terms) <- kept
+    read$terms <- attr(read$frame, "terms") <- terms
+    formula <- stats::formula(terms)
+    for (call in model$removed) formula[[3L]] <- call("+", formula[[3L]], call)
+  }
+  read$formula <- structure(as.call(as.list(formula)), class = "formula", .Environment = kept)
+  read$design$environment <- kept
+  read
+}
+
+# The values of those `names` that `code` takes from `environment`.
+variables_in <- function(code, names, environment) {
+  free <- free_names(code)
+  mget(names[names %in% free], environment, ifnotfound = list(NULL), inherits = TRUE)
+}
+
+is_local <- function(name, environment) {
+  frame <- defining_frame(name, "any", environment)
+  !is.null(frame) && !identical(frame, globalenv())
 }
 
 check_model_data <- function(data) {
@@ -50,15 +129,19 @@ check_model_data <- function(data) {
   if (!is.null(data) && !is.list(data) && !is.environment(data)) {
     stop_scadrisk("argument", "`data` must be a data frame; it is ", describe_type(data), ".")
   }
-  if (is.data.frame(data) && !identical(class(data), "data.frame")) as.data.frame(data) else data
+  # as.data.frame() would copy every column of a data.table.
+  if (is.data.frame(data)) oldClass(data) <- "data.frame"
+  if (is.list(data)) plain_columns(data) else data
 }
 
-formula_design <- function(terms, names, followers) {
+formula_design <- function(terms, names, model) {
+  followers <- model$followers
   table <- attr(terms, "factors")
   if (length(table) == 0L) table <- matrix(0L, length(names), 0L)
   order <- attr(terms, "order")
   members <- lapply(seq_along(order), function(k) which(table[, k] > 0L, useNames = FALSE))
   mains <- names[setdiff(unlist(members[order == 1L]), 1L)]
+  if (model$interacts) mains <- setdiff(mains, names[is_strata_variable(terms)])
   mains <- unlist(Map(c, mains, followers[mains][seq_along(mains)], USE.NAMES = FALSE)) %or% mains
   variables <- unique(c(mains, names[unlist(members[order > 1L])]))
   labels <- rownames(table)[match(variables, names)]
@@ -72,48 +155,28 @@ formula_design <- function(terms, names, followers) {
   calls <- calls[names %in% c(variables, offsets) & vapply(calls, is.call, NA)]
   list(
     variables = variables, labels = as.character(labels), mains = seq_along(mains),
-    interactions = interactions, calls = calls, offsets = offsets, environment = environment(terms)
+    interactions = interactions, calls = calls, offsets = offsets, strata = model$strata,
+    environment = environment(model$formula)
   )
+}
+
+is_strata_variable <- function(terms) {
+  vapply(as.list(attr(terms, "variables"))[-1L], function(x) is_call_to(x, "strata"), NA)
 }
 
 `%or%` <- function(value, otherwise) if (is.null(value)) otherwise else value
 
 backtick <- function(names) {
-  odd <- make.names(names) != names
+  odd <- validEnc(names)
+  odd[odd] <- make.names(names[odd]) != names[odd]
   names[odd] <- vapply(names[odd], function(name) deparse(as.name(name), backtick = TRUE), "")
   names
 }
 
-# The names in `calls` that stand for data rather than for constants such as a spline's degree.
-# New data must supply them, or the values used in the fit could be found in their place.
-row_variables <- function(calls, data, environment, n) {
-  names <- all.vars(as.expression(calls))
-  per_row <- names %in% names(data)
-  per_row[!per_row] <- vapply(names[!per_row], function(name) {
-    NROW(get0(name, environment %or% baseenv())) == n
-  }, NA)
-  names[per_row]
-}
-
-formula_strata <- function(design, data) {
-  calls <- unlist(lapply(design$strata, function(call) as.list(call)[-1L]))
-  calls <- calls[!(names(calls) %or% character(length(calls))) %in% c("shortlabel", "sep")]
-  values <- as_scadrisk_error(
-    "data", "In strata(): ", lapply(calls, eval, data, design$environment)
-  )
-  combine_strata(values)
-}
-
-formula_cluster <- function(calls, argument, data, environment) {
-  if (length(calls) > 1L || length(calls[[1L]]) != 2L || !is.null(argument)) {
-    stop_scadrisk("argument", "Give one variable of clusters, in cluster() or as `cluster`.")
-  }
-  as_scadrisk_error("data", "In cluster(): ", eval(calls[[1L]][[2L]], data, environment))
-}
-
 extend_frame <- function(frame, columns, extras) {
-  extras <- extras[!vapply(extras, is.null, NA)]
-  for (name in names(extras)) check_rows(extras[[name]], name, nrow(frame))
+  for (name in names(extras)) {
+    extras[[name]] <- check_rows(plain_values(extras[[name]], TRUE), name, nrow(frame))
+  }
   names(extras) <- sprintf("(%s)", names(extras))
   structure(
     c(unclass(frame), columns, extras),
@@ -124,6 +187,7 @@ extend_frame <- function(frame, columns, extras) {
 keep_rows <- function(frame, subset, na_action) {
   if (is.logical(subset)) check_rows(subset, "subset", nrow(frame))
   if (!is.null(subset)) {
+    subset <- plain_values(subset)
     frame <- as_scadrisk_error("argument", "In `subset`: ", frame[subset, , drop = FALSE])
   }
   incomplete <- incomplete_variables(frame)
@@ -151,7 +215,7 @@ incomplete_variables <- function(frame) {
 }
 
 sum_offsets <- function(offsets) {
-  offsets <- offsets[!vapply(offsets, is.null, NA)]
+  offsets <- lapply(offsets[!vapply(offsets, is.null, NA)], plain_values)
   if (!all(vapply(offsets, is.numeric, NA))) stop_scadrisk("data", "`offset` must be numeric.")
   Reduce(`+`, offsets)
 }

@@ -8,6 +8,8 @@ newdata_matrix <- function(object, newdata) {
   newdata <- newdata_frame(newdata)
   names(newdata) <- complete_names(names(newdata), length(newdata))
   values <- newdata_values(design, newdata, design$variables)
+  numbers <- design$kinds != "factor"
+  values[numbers] <- plain_columns(values[numbers], labels = FALSE)
   check_new_kinds(design, values)
   check_width(build_design(design, values, row.names(newdata))$x, object$columns)
 }
@@ -23,15 +25,17 @@ check_width <- function(x, columns) {
 
 newdata_frame <- function(newdata) {
   if (is.data.frame(newdata)) {
-    return(newdata)
+    return(plain_columns(newdata))
   }
+  newdata <- plain_values(newdata)
   if (is.atomic(newdata) && is.null(dim(newdata))) newdata <- as.list(newdata)
   if (!is.list(newdata)) {
+    if (isS4(newdata)) as_numeric_matrix(newdata, "newdata")
     return(as_scadrisk_error("data", "In `newdata`: ", as.data.frame(as.matrix(newdata))))
   }
   rows <- unique(vapply(newdata, NROW, 1L))
   if (length(rows) != 1L) stop_scadrisk("data", "The columns of `newdata` differ in length.")
-  structure(newdata, row.names = seq_len(rows), class = "data.frame")
+  structure(plain_columns(newdata), row.names = seq_len(rows), class = "data.frame")
 }
 
 # The variables `names` of a design: columns of `newdata`, or calls evaluated in it.
@@ -40,9 +44,10 @@ newdata_values <- function(design, newdata, names) {
   calls <- design$calls[names[computed]]
   require_columns(c(names[!computed], needed_by(calls, design)), names(newdata))
   values <- unclass(newdata)[names]
+  environment <- if (length(design$strata)) with_strata(design$environment) else design$environment
   values[computed] <- lapply(names(calls), function(name) {
     context <- paste0("In `", name, "` on `newdata`: ")
-    value <- as_scadrisk_error("data", context, eval(calls[[name]], newdata, design$environment))
+    value <- as_scadrisk_error("data", context, eval(calls[[name]], newdata, environment))
     check_rows(value, name, nrow(newdata))
   })
   values
@@ -80,6 +85,7 @@ check_new_kinds <- function(design, values) {
 align_matrix <- function(object, newdata) {
   columns <- object$columns
   if (is.list(newdata)) newdata <- numeric_columns(object, newdata_frame(newdata))
+  if (!isS4(newdata)) newdata <- plain_values(newdata)
   if (is.vector(newdata, "numeric") && length(columns) != 1L) newdata <- t(newdata)
   newdata <- as_numeric_matrix(newdata, "newdata")
   given <- dimnames(newdata)[[2L]]

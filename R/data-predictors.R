@@ -3,7 +3,7 @@ read_predictors <- function(x, intercept = TRUE, weights = NULL, contrasts = NUL
   if (is.list(x) && is.data.frame(x)) {
     return(read_frame(x, intercept, weights, contrasts))
   }
-  if (!is.double(x) || !is.matrix(x)) x <- as_numeric_matrix(x, "x")
+  if (!is.double(x) || !is.matrix(x) || is.object(x)) x <- as_numeric_matrix(x, "x")
   columns <- dimnames(x)[[2L]]
   list(x = x, columns = complete_names(columns, dim(x)[2L]), named = !is.null(columns))
 }
@@ -12,7 +12,8 @@ as_numeric_matrix <- function(x, name) {
   if (isS4(x) && inherits(with_methods(x), "Matrix")) {
     return(if (inherits(x, "sparseMatrix")) as_sparse(x) else as.matrix(x) + 0)
   }
-  if (!any(is.numeric(x), is.logical(x)) || length(dim(x)) > 2L) {
+  x <- plain_values(x)
+  if (isS4(x) || !any(is.numeric(x), is.logical(x)) || length(dim(x)) > 2L) {
     stop_scadrisk(
       "data", "`", name, "` must be a numeric matrix, a data frame or a sparse matrix; it is ",
       describe_type(x), "."
@@ -49,7 +50,7 @@ complete_names <- function(names, p) {
   }
   blank <- is.na(names) | !nzchar(names)
   if (any(blank)) names[blank] <- sprintf("V%d", which(blank))
-  names
+  unshared(names)
 }
 
 read_frame <- function(frame, intercept, weights, contrasts) {

@@ -4,24 +4,16 @@
 widest_formula <- 100L
 
 # Separates what terms() should see (`formula`, and the columns that its `dot` stands for) from
-# the strata() calls and, in a wide formula, from the `followers` of each variable left in it.
+# the calls to strata() and cluster() and, in a wide formula, from the `followers` of each variable
+# left in it.
 split_formula <- function(formula, data) {
   if (length(formula) != 3L) stop_scadrisk("argument", "`formula` needs a response: `y ~ x`.")
-  sum <- summands(formula[[3L]])
-  is_call <- vapply(sum$parts, is.call, NA)
-  called <- character(length(is_call))
-  called[is_call] <- vapply(sum$parts[is_call], called_name, "")
-  strata <- sum$parts[called == "strata" & sum$signs == "+"]
-  cluster <- sum$parts[called == "cluster" & sum$signs == "+"]
-  special <- called %in% c("strata", "cluster")
-  if (any(is_call)) check_specials(sum$parts[is_call & !special])
-  sum <- lapply(sum, `[`, !special)
-  outside <- all.vars(as.expression(c(formula[[2L]], strata, cluster)))
+  specials <- split_specials(summands(formula[[3L]]))
+  sum <- specials$sum
+  outside <- all.vars(as.expression(c(formula[[2L]], specials$strata, specials$cluster)))
   used <- all.vars(as.expression(sum$parts))
   dot <- if ("." %in% used) setdiff(names(data), outside)
-  if (anyNA(dot) || !all(nzchar(dot))) {
-    stop_scadrisk("data", "Column ", match(TRUE, names(data) %in% c("", NA)), " has no name.")
-  }
+  if (length(dot)) check_dot_names(dot, names(data))
   if (anyDuplicated(names(data))) {
     check_distinct(names(data)[names(data) %in% c(dot, used, outside)], "data")
   }
@@ -33,7 +25,21 @@ split_formula <- function(formula, data) {
   formula[[3L]] <- join_summands(sum)
   response <- intersect(all.vars(formula[[2L]]), names(data))
   dot <- if ("." %in% all.vars(formula[[3L]])) c(dot, response)
-  list(formula = formula, dot = dot, strata = strata, cluster = cluster, followers = followers)
+  specials$has_calls <- specials$has_calls || is.call(formula[[2L]])
+  c(list(formula = formula, dot = dot, followers = followers), specials[-1L])
+}
+
+check_dot_names <- function(dot, names) {
+  if (anyNA(dot) || !all(nzchar(dot))) {
+    stop_scadrisk("data", "Column ", match(TRUE, names %in% c("", NA)), " has no name.")
+  }
+  if (!all(validEnc(dot))) {
+    place <- match(FALSE, validEnc(names))
+    stop_scadrisk(
+      "data", "The name of column ", place, ", ", encodeString(names[place], quote = "`"),
+      ", is in another encoding, which a formula cannot hold. Read the file with its `fileEncoding`."
+    )
+  }
 }
 
 # The operands of a chain of + and -, without recursion.
@@ -56,26 +62,6 @@ join_summands <- function(sum) {
     if (k > 1L || sum$signs[k] == "-") joined <- call(sum$signs[k], joined, sum$parts[[k]])
   }
   joined
-}
-
-# The name of the function in `call`, without its package.
-called_name <- function(call) {
-  head <- call[[1L]]
-  if (is.call(head) && identical(head[[1L]], quote(`::`))) head <- head[[3L]]
-  if (is.name(head)) as.character(head) else ""
-}
-
-# coxph() gives these a meaning; taken as plain predictors they would fit another model.
-check_specials <- function(calls) {
-  calls <- as.expression(calls)
-  functions <- setdiff(all.names(calls), all.vars(calls))
-  if ("strata" %in% functions) {
-    stop_scadrisk("argument", "strata() must be a term of its own in `formula`.")
-  }
-  special <- intersect(functions, c("cluster", "frailty", "tt", "pspline", "ridge", "|"))
-  if (length(special)) {
-    stop_scadrisk("argument", "`formula` uses ", quote_names(special), ", which is not supported.")
-  }
 }
 
 # A column that is added and mentioned nowhere else affects no other term. Of each run of them

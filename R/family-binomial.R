@@ -25,6 +25,7 @@ add_binomial <- function(data, y, name, rows) {
 add_classes <- function(data, y, name, rows) {
   refuse_rows(is.na(y), y, name, rows, "it must not be missing")
   classes <- levels(factor(y))
+  check_similar_labels(classes, name)
   if (length(classes) > 2L) {
     stop_scadrisk(
       "data", "`", name, "` must have two classes; it has ", quote_names(classes), "."

@@ -1,14 +1,25 @@
 #' Residuals and other standard quantities of a fit
 #'
-#' These describe the chosen fit, and agree with [lm()], [glm()] and `survival::coxph()` at
-#' `lambda = 0`. They use the weights as given, whereas `fit$path$deviance` uses weights scaled to
-#' sum to the number of rows.
+#' These describe the chosen fit, so none takes `lambda`: for another value, fit again with it. At
+#' `lambda = 0` they agree with [lm()], [glm()] and `survival::coxph()`, except where Differences
+#' says otherwise. They use the weights as given, whereas `fit$path$deviance` uses rescaled weights.
 #'
-#' @param object,x A [scad_fit()].
-#' @param type For the gaussian, binomial and Poisson families, `"response"` (the gaussian
-#'   default), `"deviance"` (the default of the other two), `"pearson"` or `"working"`. For the Cox
-#'   family, `"martingale"` (the default), `"deviance"`, `"score"` or `"schoenfeld"`, all
-#'   unweighted.
+#' @section Differences:
+#' * `fitted()` of a Cox fit is the relative hazard, `exp(predict(fit))`; that of `coxph()` is the
+#'   centred linear predictor.
+#' * `model.matrix()` has no intercept column.
+#' * `weights()` is `NULL` when there are none, as for `lm()`; `glm()` gives ones.
+#' * `logLik()` of a gaussian fit leaves out rows of weight 0, as `lm()` does and `glm()` does not.
+#' * `df.residual()` and `sigma()` of a Cox fit count events; `coxph()` has neither.
+#' * `formula()` has an environment of its own, with copies of the functions and constants that the
+#'   formula uses and nothing else, so that a saved fit is small and predicts anywhere. A formula
+#'   that finds names as it runs, as with `get()`, keeps the environment that it was written in.
+#'
+#' @param object,x,formula A [scad_fit()].
+#' @param type A string. For `residuals()` of the gaussian, binomial and Poisson families,
+#'   `"response"` (the gaussian default), `"deviance"` (the default of the other two), `"pearson"`
+#'   or `"working"`; of the Cox family, `"martingale"` (the default), `"deviance"`, `"score"` or
+#'   `"schoenfeld"`, all unweighted. For `weights()`, `"prior"` or (except for Cox) `"working"`.
 #' @param formula. Changes to the formula, as for [update.formula()].
 #' @param evaluate Logical: fit the updated call, or return it?
 #' @param ... For `update()`, arguments of [scad_fit()] to change. Otherwise unused.
@@ -17,12 +28,14 @@
 #' * `residuals()`: a vector. Score and Schoenfeld residuals are a matrix with a column for each
 #'   nonzero coefficient; the latter has a row for each event, by stratum and time.
 #' * `nobs()`: the number of rows with positive weight; for the Cox family, of events among them.
+#'   As for `glm()`, a row counts once whatever its weight, though `fit$n` may count it more often.
 #' * `deviance()`: the deviance; for the Cox family, -2 times the log partial likelihood.
 #' * `logLik()`: the log-likelihood, without the penalty. Its degrees of freedom are those of the
 #'   fit, plus 1 for a gaussian variance, so that [AIC()] and [BIC()] work.
 #' * `df.residual()`: `nobs()` less the fit's degrees of freedom. `sigma()`: the square root of the
 #'   deviance over that.
-#' * `weights()`: the row weights, or `NULL`. `model.matrix()`: the predictors, with no intercept.
+#' * `weights()`: the row weights or, if `"working"`, these times the variance of each response.
+#' * `model.matrix()`: the predictors. `model.frame()`: the variables of a formula fit.
 #' * `formula()`: the formula. `update()`: a new fit.
 #' @examples
 #' fit <- scad_fit(mpg ~ ., mtcars)
@@ -32,6 +45,7 @@
 #' @export
 residuals.scad_fit <- function(object, type = NULL, ...) {
   refuse_arguments(...)
+  object <- opened_with_data(object, "residuals()")
   family <- family_of(object$family)
   types <- family$residual_types
   family$residuals(object, check_choice(type %or% types[1L], "type", types))
@@ -57,24 +71,30 @@ row_deviances <- function(fit) unname(weighted_deviances(fit$data, fit$linear_pr
 #' @export
 fitted.scad_fit <- function(object, ...) {
   refuse_arguments(...)
+  object <- opened_with_data(object, "fitted()")
   stats::napredict(object$na.action, inverse_link(object$family, object$linear_predictors))
 }
 
 #' @rdname residuals.scad_fit
 #' @importFrom stats nobs
 #' @export
-nobs.scad_fit <- function(object, ...) family_of(object$family)$events(object$data) %or% object$n
+nobs.scad_fit <- function(object, ...) {
+  data <- opened(object)$data
+  data[["nobs"]] %or% family_of(object$family)$events(data) %or% length(weighted_rows(data$y, data))
+}
 
 #' @rdname residuals.scad_fit
 #' @export
 deviance.scad_fit <- function(object, ...) {
   refuse_arguments(...)
+  object <- opened_with_data(object, "deviance()")
   family_of(object$family)$deviance(object$data, object$linear_predictors)
 }
 
 #' @rdname residuals.scad_fit
 #' @export
 logLik.scad_fit <- function(object, ...) {
+  object <- opened_with_data(object, "logLik()")
   family <- family_of(object$family)
   value <- family$log_likelihood(object$data, deviance.scad_fit(object, ...))
   df <- object$path$df[object$chosen] + family$has_scale
@@ -83,40 +103,63 @@ logLik.scad_fit <- function(object, ...) {
 
 #' @rdname residuals.scad_fit
 #' @export
-df.residual.scad_fit <- function(object, ...) nobs.scad_fit(object) - object$path$df[object$chosen]
+df.residual.scad_fit <- function(object, ...) {
+  refuse_arguments(...)
+  nobs.scad_fit(object) - opened(object)$path$df[object$chosen]
+}
 
 #' @rdname residuals.scad_fit
 #' @importFrom stats sigma
 #' @export
 sigma.scad_fit <- function(object, ...) {
+  object <- opened_with_data(object, "sigma()")
   sqrt(deviance.scad_fit(object, ...) / df.residual.scad_fit(object))
 }
 
 #' @rdname residuals.scad_fit
 #' @importFrom stats weights
 #' @export
-weights.scad_fit <- function(object, ...) {
-  if (!is.null(object$data$weights)) stats::napredict(object$na.action, object$data$weights)
+weights.scad_fit <- function(object, type = "prior", ...) {
+  refuse_arguments(...)
+  object <- opened_with_data(object, "weights()")
+  variance <- family_of(object$family)$variance
+  check_choice(type, "type", c("prior", if (!is.null(variance)) "working"))
+  weights <- object$data$weights
+  if (type == "working") {
+    eta <- object$linear_predictors
+    weights <- stats::setNames(row_weights(object) * variance(eta), names(eta))
+  }
+  if (!is.null(weights)) stats::napredict(object$na.action, weights)
 }
 
 #' @rdname residuals.scad_fit
 #' @export
 model.matrix.scad_fit <- function(object, ...) {
   refuse_arguments(...)
-  with_methods(object$data$x)
+  object <- opened_with_data(object, "model.matrix()")
+  x_ready(object$data$x)
 }
 
 #' @rdname residuals.scad_fit
 #' @export
 formula.scad_fit <- function(x, ...) {
-  x$formula %or% stop_scadrisk("argument", "This fit was made from `x` and `y`, not a formula.")
+  opened(x)$formula %or%
+    stop_scadrisk("argument", "This fit was made from `x` and `y`, not a formula.")
 }
 
 #' @rdname residuals.scad_fit
 #' @export
 update.scad_fit <- function(object, formula., ..., evaluate = TRUE) { # nolint: object_name_linter.
+  object <- opened(object)
   call <- object$call
-  if (!missing(formula.)) call$formula <- update_formula(formula.scad_fit(object), formula.)
+  if (!missing(formula.)) {
+    old <- formula.scad_fit(object)
+    environment(old) <- formula_environment(object, parent.frame())
+    call$formula <- update_formula(old, as_formula(formula., parent.frame()))
+  } else if (isTRUE(object$call_had_formula)) {
+    call$formula <- as_formula(call$formula, formula_environment(object, parent.frame()))
+  }
+  if (identical(call[["x"]], fitted_x)) call$x <- opened_with_data(object, "update()")$data$x
   changes <- match.call(expand.dots = FALSE)$...
   if (length(changes) > sum(nzchar(names(changes)))) check_no_dots(NULL)
   for (name in names(changes)) call[name] <- changes[name]

@@ -39,6 +39,7 @@
 predict.scad_fit <- function(object, newdata = NULL, lambda = NULL, type = "link", ...,
                              times = NULL, offset = NULL, strata = NULL) {
   if (...length() > 0L) refuse_arguments(...)
+  times <- plain_values(times)
   check_prediction(object$family, type, lambda, times)
   if (is.null(newdata) && !(is.null(offset) && is.null(strata))) {
     stop_scadrisk("argument", "`offset` and `strata` are for the rows of `newdata`.")
@@ -78,18 +79,16 @@ check_prediction <- function(family, type, lambda, times) {
 
 # Reads only the columns of x that some fit selects.
 sparse_predictors <- function(x, coefficients, offset) {
-  rows <- dimnames(with_methods(x))[[1L]]
-  if (length(coefficients$columns) < ncol(x)) x <- x[, coefficients$columns, drop = FALSE]
-  eta <- as.matrix(x %*% coefficients$slopes) + rep(coefficients$constant, each = nrow(x))
+  eta <- x_product(x, coefficients$columns, coefficients$slopes, coefficients$constant)
   if (!is.null(offset)) eta <- eta + as.vector(offset)
-  dimnames(eta) <- list(rows, coefficients$labels)
+  dimnames(eta) <- list(x_row_names(x), coefficients$labels)
   eta
 }
 
 # The same from a one-column matrix of coefficients, the intercept first if the fit has one.
 linear_predictors <- function(fit, x, coefficients, offset) {
   intercept <- fit$settings$intercept
-  columns <- which(coefficients[seq_len(ncol(x)) + intercept] != 0)
+  columns <- which(coefficients[seq_len(x_dim(x)[2L]) + intercept] != 0)
   sparse_predictors(x, list(
     columns = columns, slopes = coefficients[columns + intercept, , drop = FALSE],
     constant = if (intercept) coefficients[[1L]] else 0

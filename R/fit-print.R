@@ -78,7 +78,7 @@ describe_data <- function(fit) {
     if (length(fit$na.action)) {
       paste0(
         count_of(length(fit$na.action), "row"), " dropped for missing values (in ",
-        quote_names(attr(fit$model, "incomplete")), ")"
+        quote_names(fit$incomplete), ")"
       )
     },
     if (unweighted > 0L) paste(count_of(unweighted, "row"), "of weight 0 left out"),

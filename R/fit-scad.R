@@ -2,7 +2,8 @@
 #' @export
 scad_fit <- function(x, ...) {
   # A named formula decides the method wherever it stands, as after a pipe.
-  if (any(...names() == "formula", na.rm = TRUE)) UseMethod("scad_fit", y ~ x)
+  named <- any(...names() == "formula", na.rm = TRUE)
+  if (named || !missing(x) && is.character(x) && is_formula_text(x)) UseMethod("scad_fit", y ~ x)
   UseMethod("scad_fit")
 }
 
@@ -15,15 +16,14 @@ scad_fit.formula <- function(formula, data = NULL, ..., family = "gaussian", pen
                              na.action = NULL, # nolint: object_name_linter.
                              contrasts = NULL, cluster = NULL, control = scad_control()) {
   refuse_arguments(...)
-  if (!inherits(formula, "formula")) {
-    stop_scadrisk("argument", "`formula` must be a formula; it is ", describe_type(formula), ".")
-  }
-  family <- check_family(family)
+  caller <- parent.frame()
+  formula <- as_formula(formula, caller)
+  given_family <- !missing(family)
+  if (given_family) family <- check_family(family)
   options <- fit_options(
     penalty, a, lambda, tune, solver, penalty_factor, alpha, intercept, standardize, control
   )
   data <- check_model_data(data)
-  caller <- parent.frame()
   extras <- list(
     weights = column_argument(substitute(weights), weights, data, caller),
     offset = column_argument(substitute(offset), offset, data, caller),
@@ -31,22 +31,24 @@ scad_fit.formula <- function(formula, data = NULL, ..., family = "gaussian", pen
     cluster = column_argument(substitute(cluster), cluster, data, caller),
     folds = if (length(control$folds) > 1L) control$folds
   )
-  if (!is.null(extras$strata)) extras$strata <- combine_strata(extras$strata)
+  arguments <- c(
+    if (!is.null(extras$offset)) list(offset = repeatable(substitute(offset))),
+    if (!is.null(extras$strata)) list(strata = repeatable(substitute(strata)))
+  )
   subset <- column_argument(substitute(subset), subset, data, caller)
   read <- read_formula(
-    formula, data, extras, subset, na.action, contrasts, intercept, family_of(family)$has_baseline
+    formula, data, extras, subset, na.action, contrasts, intercept, family_of(family)$has_baseline,
+    arguments
   )
+  if (!given_family) family <- response_family(read$y) %or% family
   options$intercept <- read$intercept
-  read$design$arguments <- list(offset = substitute(offset), strata = substitute(strata))[
-    !vapply(extras[c("offset", "strata")], is.null, NA)
-  ]
   extras <- read$extras
   if (!is.null(extras$folds)) options$control$folds <- extras$folds
   data <- model_data(
     family, read$x, read$y, read$response, extras$weights, extras$offset, extras$strata,
     extras$cluster
   )
-  new_fit(match.call(), read, data, options)
+  finish_fit(match.call(), read, data, options)
 }
 
 #' @rdname scad_fit
@@ -60,7 +62,11 @@ scad_fit.default <- function(x, y, ..., family = "gaussian", penalty = "scad", a
   if (missing(x) || missing(y)) {
     stop_scadrisk("argument", "Give a formula and `data`, or predictors `x` and a response `y`.")
   }
-  if (!missing(family)) family <- check_family(family)
+  if (!missing(family)) {
+    family <- check_family(family)
+  } else if (is.object(y)) {
+    family <- response_family(y) %or% family
+  }
   options <- fit_options(
     penalty, a, lambda, tune, solver, penalty_factor, alpha, intercept, standardize, control
   )
@@ -74,8 +80,31 @@ scad_fit.default <- function(x, y, ..., family = "gaussian", penalty = "scad", a
     x, intercept || family_of(family)$has_baseline, if (is.numeric(weights)) weights, contrasts
   )
   data <- model_data(family, read$x, y, "y", weights, offset, strata, cluster)
-  new_fit(match.call(), read, data, options)
+  finish_fit(match.call(), read, data, options)
 }
+
+finish_fit <- function(call, read, data, options) {
+  if (is.numeric(options$lambda)) options$lambda <- unshared(options$lambda)
+  if (!is.null(options$penalty_factor)) {
+    options$penalty_factor <- unshared(plain_values(options$penalty_factor))
+  }
+  folds <- options$control$folds
+  if (length(folds) > 1L) {
+    options$control$folds <- if (inherits(folds, "integer64")) as_labels(folds) else unshared(folds)
+  }
+  by_value <- is.object(call[["formula"]])
+  call <- stored_call(call)
+  # After do.call() the call holds x itself, which the fit has already.
+  if (!is.language(call[["x"]]) && identical(call[["x"]], data$x)) call$x <- fitted_x
+  fit <- new_fit(call, read, data, options)
+  if (by_value) fit$call_had_formula <- TRUE
+  fit
+}
+
+fitted_x <- as.name("<x>")
+
+# The expression of an argument that new data may have the columns for, or else NA.
+repeatable <- function(expression) if (length(all.vars(expression))) expression else NA
 
 # An argument that mentions a column of `data` is evaluated there, and any other as usual.
 column_argument <- function(expression, value, data, caller) {

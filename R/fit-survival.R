@@ -42,7 +42,7 @@ cox_residuals <- function(fit, type) {
 
 cox_column_residuals <- function(fit, type) {
   selected <- which(fit$coefficients != 0)
-  x <- unclass(as.matrix(with_methods(fit$data$x)[, selected, drop = FALSE]))
+  x <- x_dense(fit$data$x, columns = selected)
   x <- x - rep(colMeans(x), each = nrow(x))
   dimnames(x) <- list(names(fit$linear_predictors), names(selected))
   parts <- cox_parts(fit$data, fit$linear_predictors, x)

@@ -80,7 +80,7 @@ augment.scad_fit <- function(x, data = NULL, newdata = NULL, type.predict = "lin
     .fitted = predict.scad_fit(x, type = type.predict),
     .resid = residuals.scad_fit(x, type.residuals)
   )
-  data <- data %or% x$model %or% x$data$x
+  data <- data %or% if (is.null(x$formula)) x$data$x else model.frame.scad_fit(x)
   fitted_rows <- length(x$data$y)
   if (NROW(data) == fitted_rows + length(omitted) && length(omitted)) {
     added <- lapply(added, stats::naresid, omit = structure(omitted, class = "exclude"))

@@ -110,7 +110,7 @@ test_that("formulas that cannot be honoured are refused", {
   expect_refusal(scad_fit(mpg ~ weight, mtcars), "weight")
   expect_refusal(scad_fit(mpg ~ wt + (1 | cyl), mtcars), "not supported")
   expect_refusal(scad_fit(mpg ~ wt + frailty(cyl), mtcars), "`frailty`")
-  expect_refusal(scad_fit(mpg ~ wt:strata(cyl), mtcars), "term of its own")
+  expect_refusal(scad_fit(mpg ~ wt:cluster(cyl), mtcars), "term of its own")
   expect_refusal(scad_fit(mpg ~ wt + strata(cyl), mtcars), "cox")
   expect_refusal(scad_fit(mpg ~ ., cbind(mtcars, wt = 1:32)), "more than one column named `wt`")
   expect_refusal(scad_fit(mpg ~ ., setNames(mtcars[1:3], c("mpg", "", "a"))), "Column 2 has no")

@@ -7,7 +7,7 @@ expect_same_model <- function(fit, peer, tolerance = 1e-7) {
     same(residuals(fit, type), residuals(peer, type))
   }
   same(c(nobs(fit), deviance(fit), AIC(fit)), c(nobs(peer), deviance(peer), AIC(peer)))
-  same(formula(fit), formula(peer))
+  testthat::expect_equal(formula(fit), formula(peer), ignore_formula_env = TRUE)
 }
 
 test_that("at lambda = 0 a gaussian fit answers as lm() does", {

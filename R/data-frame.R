@@ -1,0 +1,65 @@
+# The model frame of a formula fit. Its numeric predictors are columns of x too, so the fit stores
+# only their types, and model.frame() puts them back.
+
+# `locals` are the formula's variables that came from the calling function, which update() needs.
+stored_frame <- function(read) {
+  design <- read$design
+  frame <- read$frame
+  terms <- which(design$kinds[design$mains] %in% c("number", "numbers"))
+  places <- match(design$variables[design$mains[terms]], names(frame))
+  columns <- unclass(frame)
+  attr(columns, "terms") <- NULL
+  shapes <- lapply(unname(columns[places]), attributes)
+  shaped <- lengths(shapes) > 0L
+  types <- vapply(columns[places], typeof, "", USE.NAMES = FALSE)
+  columns[places] <- list(NULL)
+  others <- seq_along(columns)[!seq_along(columns) %in% places]
+  columns[others] <- lapply(columns[others], unshared)
+  in_frame <- names(read$locals) %in% names(frame) & read$every_row
+  list(
+    columns = columns, places = places, terms = terms, types = types, shaped = which(shaped),
+    shapes = shapes[shaped], locals = lapply(read$locals[!in_frame], unshared),
+    local_columns = names(read$locals)[in_frame]
+  )
+}
+
+#' @rdname residuals.scad_fit
+#' @export
+model.frame.scad_fit <- function(formula, ...) {
+  fit <- opened_with_data(formula, "model.frame()")
+  formula.scad_fit(fit)
+  stored <- fit$frame
+  x <- unname(fit$data$x)
+  blocks <- split(seq_along(fit$design$assign), fit$design$assign)[as.character(stored$terms)]
+  values <- Map(function(j, type) as.vector(x[, j], type), blocks, stored$types)
+  values[stored$shaped] <- Map(`attributes<-`, values[stored$shaped], stored$shapes)
+  columns <- stored$columns
+  columns[stored$places] <- values
+  structure(columns, terms = fit$terms, class = "data.frame")
+}
+
+# An environment in which the fit's formula finds what it found when it was fitted, and otherwise
+# what `caller` has.
+formula_environment <- function(fit, caller) {
+  found <- list()
+  frame <- environment(fit$formula)
+  top <- top_environment(frame)
+  while (!identical(frame, top)) {
+    found <- c(found, mget(setdiff(ls(frame, all.names = TRUE), c(names(found), "...")), frame))
+    frame <- parent.env(frame)
+  }
+  stored <- fit$frame
+  columns <- if (length(stored$local_columns)) model.frame.scad_fit(fit)[stored$local_columns]
+  list2env(c(found, stored$locals, columns), parent = caller)
+}
+
+# What migrate_scad_fit() must do to the data of a format-1 fit, which held its whole model frame.
+migrate_fit_data <- function(fit) {
+  if (family_of(fit$family)$weights_count_rows) fit$data$count <- counted_rows(fit$data$weights)
+  if (!is.null(fit$model)) {
+    fit$incomplete <- attr(fit$model, "incomplete")
+    fit$frame <- stored_frame(list(design = fit$design, frame = fit$model))
+    fit$model <- NULL
+  }
+  fit
+}

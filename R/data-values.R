@@ -1,0 +1,88 @@
+# Values as other packages hold them, turned into plain ones that belong to the fit.
+
+# data.table sorts, renames and assigns in place, so what a fit keeps of a user's vector is a copy.
+unshared <- function(value) {
+  if (is.data.frame(value)) {
+    list2DF(lapply(stats::setNames(nm = c(names(value))), function(j) unshared(value[[j]])))
+  } else if (is.atomic(value) && is.null(dim(value)) && length(value) > 0L) {
+    `attributes<-`(.subset(value, TRUE), attributes(value))
+  } else {
+    value
+  }
+}
+
+# Up to here a double prints, and so labels, every digit of a whole number.
+largest_label <- 1e15
+
+# The bits of an integer64 mean nothing as a double, and its arithmetic rounds to whole numbers.
+# With `labels`, values that a double would merge stay as they are.
+plain_values <- function(value, labels = FALSE) {
+  if (isS4(value)) {
+    return(plain_s4(value))
+  }
+  if (!inherits(value, "integer64")) {
+    return(value)
+  }
+  if (!requireNamespace("bit64", quietly = TRUE)) {
+    stop_scadrisk("data", "Values of class integer64 cannot be read without the bit64 package.")
+  }
+  # bit64 warns that digits past the sixteenth are lost, as they are from any number.
+  numbers <- suppressWarnings(as.double(value))
+  if (labels && any(abs(numbers) >= largest_label, na.rm = TRUE)) {
+    return(value)
+  }
+  shape <- attributes(value)
+  `attributes<-`(numbers, shape[names(shape) %in% c("dim", "dimnames", "names")])
+}
+
+# A Matrix as an ordinary matrix, and a class that extends a vector or matrix as that.
+plain_s4 <- function(value) {
+  if (identical(attr(class(value), "package"), "Matrix")) loadNamespace("Matrix")
+  if (inherits(value, "Matrix") || inherits(value, "sparseVector")) {
+    as.matrix(value)
+  } else if (is.atomic(value) && !is.factor(value)) {
+    methods::getDataPart(value)
+  } else {
+    value
+  }
+}
+
+# The same for each column of a data frame or list.
+plain_columns <- function(data, labels = TRUE) {
+  classed <- which(vapply(data, is.object, NA, USE.NAMES = FALSE))
+  foreign <- classed[vapply(.subset(data, classed), inherits, NA, "integer64")]
+  if (length(foreign) == 0L) {
+    return(data)
+  }
+  columns <- unclass(data)
+  columns[foreign] <- lapply(columns[foreign], plain_values, labels)
+  `oldClass<-`(columns, if (is.data.frame(data)) "data.frame")
+}
+
+# Text for each value. A factor's level NA, as from addNA(), is a label and not a missing value.
+as_labels <- function(value) {
+  if (is.factor(value)) {
+    replace(levels(value), is.na(levels(value)), missing_label)[value]
+  } else {
+    c(as.character(plain_values(value, labels = TRUE)))
+  }
+}
+
+missing_label <- "<NA>"
+
+# Labels that differ only in case, spaces or encoding are usually one label, mistyped.
+check_similar_labels <- function(labels, name) {
+  # Bytes that are not UTF-8 are most often Latin-1.
+  text <- enc2utf8(labels)
+  foreign <- !validEnc(labels)
+  if (any(foreign)) text[foreign] <- iconv(labels[foreign], "latin1", "UTF-8")
+  keys <- tolower(gsub("[ \t\r\n]|\u00a0", "", text))
+  first <- anyDuplicated(keys)
+  if (first > 0L) {
+    alike <- encodeString(labels[keys %in% keys[first]], quote = "\"")
+    warn_scadrisk(
+      "labels", "`", name, "` has the labels ", paste(alike, collapse = " and "), ", which differ ",
+      "only in case, spaces or encoding. They are taken as different; if they are not, recode them."
+    )
+  }
+}
