@@ -101,7 +101,7 @@ VECTORISED void symmetric_eigen(Runtime *rt, int n, double *matrix, ptrdiff_t st
   double *off_diagonal = scratch, *rest = scratch + padded(n);
   for (int i = 0; i < n; i++)
     FOR_PADDED(j, n, vectors[i * stride + j] = j == i);
-  if (uses_lapack(rt, n)) {
+  if (padded_uses_lapack(rt, n)) {
     lapack_tridiagonalise(rt, n, matrix, (int)stride, values, off_diagonal, rest);
     require_finite(rt, n, values, off_diagonal);
     lapack_eigenvectors(rt, n, matrix, (int)stride, values, off_diagonal, rest, vectors);
@@ -153,7 +153,7 @@ VECTORISED EigenRange symmetric_eigen_range(Runtime *rt, int n, double *matrix, 
                                             double *scratch) {
   const ptrdiff_t width = padded(n);
   double *d = scratch, *e = scratch + width, low = INFINITY, high = INFINITY;
-  if (uses_lapack(rt, n))
+  if (padded_uses_lapack(rt, n))
     lapack_tridiagonalise(rt, n, matrix, (int)stride, d, e, scratch + 2 * width);
   else
     tridiagonalise(rt, n, matrix, stride, d, e, NULL, scratch + 2 * width);

@@ -157,8 +157,9 @@ static bool invert_by_updates(Runtime *rt, Inverse *inverse, const double *gram,
 bool inverse_shifted(Runtime *rt, Inverse *inverse, const double *gram, const double *shift,
                      int size) {
   inverse_reset(inverse, 0);
-  const bool regular = uses_lapack(rt, size) ? invert_by_blocks(rt, inverse, gram, shift, size)
-                                             : invert_by_updates(rt, inverse, gram, shift, size);
+  const bool regular = padded_uses_lapack(rt, size)
+                           ? invert_by_blocks(rt, inverse, gram, shift, size)
+                           : invert_by_updates(rt, inverse, gram, shift, size);
   if (!regular)
     inverse_reset(inverse, 0);
   return regular;

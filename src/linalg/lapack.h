@@ -9,8 +9,10 @@
 
 #include "runtime/runtime.h"
 
-// Up to this many columns the small kernels are as fast: see tools/benchmark/factorisations.R.
-enum { LARGEST_SMALL_SIZE = 64 };
+// Up to these sizes the small kernels are as fast (tools/benchmark/factorisations.R). Those for
+// inverses and eigenproblems work on whole padded vectors: at 65 columns they take half of
+// OpenBLAS's time, and at 200 about the same.
+enum { LARGEST_SMALL_FACTOR = 64, LARGEST_SMALL_PADDED = 192 };
 
 // Wide enough for dgemm's full speed, and narrow enough that the triangles on the diagonal are a
 // small part of the work.
@@ -19,7 +21,11 @@ enum { LAPACK_BLOCK = 96 };
 // A task may not call BLAS, which can start threads of its own and report errors through R. The
 // number of threads plays no part in the choice, so results cannot depend on it.
 static inline bool uses_lapack(const Runtime *rt, int size) {
-  return size > LARGEST_SMALL_SIZE && !rt->in_task;
+  return size > LARGEST_SMALL_FACTOR && !rt->in_task;
+}
+
+static inline bool padded_uses_lapack(const Runtime *rt, int size) {
+  return size > LARGEST_SMALL_PADDED && uses_lapack(rt, size);
 }
 
 // Matrices are by columns, and a triangle or a symmetric matrix is its upper part.

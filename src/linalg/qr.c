@@ -27,8 +27,8 @@ INLINE void reflect(int count, const double *v, double tau, double *head, double
 }
 
 // The small kernel, for tasks and narrow matrices.
-VECTORISED static void fold(Runtime *rt, ptrdiff_t size, double *triangle, int rows, double *block,
-                            ptrdiff_t stride) {
+VECTORISED static void small_fold(Runtime *rt, ptrdiff_t size, double *triangle, int rows,
+                                  double *block, ptrdiff_t stride) {
   for (ptrdiff_t j = 0; j < size; j++) {
     double *v = block + j * stride;
     const double tau = make_reflection(rows, triangle + j + j * size, v);
@@ -53,7 +53,7 @@ double *qr_triangle(Runtime *rt, const QrSource *source) {
     if (large)
       lapack_fold(rt, size, triangle, rows, block, (int)stride);
     else
-      fold(rt, size, triangle, rows, block, stride);
+      small_fold(rt, size, triangle, rows, block, stride);
     runtime_poll(rt, 4.0 * rows * size);
   }
   arena_release(rt, mark);

@@ -1,35 +1,49 @@
 // The dense cross product. It stands in for BLAS's dsyrk because it centres as it loads, so the
-// data are never copied, and because worker threads may not call BLAS.
+// data are never copied, and because tasks may not call BLAS. The main thread would gain little:
+// at 5,000 x 1,000 one thread here takes 0.8 to 1.4 times OpenBLAS's time, by the kernel that it
+// picks, and a small part of the reference BLAS's (tools/benchmark/factorisations.R).
 #include "matrix/storage.h"
 #include "runtime/vector.h"
+
+// The TILE rows of a tile are written out, since clang keeps nested arrays of sums in memory.
+#define EACH_ROW(step, WIDTH, ACROSS)                                                              \
+  step(0, WIDTH, ACROSS) step(1, WIDTH, ACROSS) step(2, WIDTH, ACROSS) step(3, WIDTH, ACROSS)
+
+#define START_ROW(k, WIDTH, ACROSS) Pack total##k[ACROSS] = {{0}};
+
+#define ADD_TO_ROW(k, WIDTH, ACROSS)                                                               \
+  const Pack centred##k = *(const Loaded *)(x[k] + i) - center[k];                                 \
+  UNROLL for (int m = 0; m < (ACROSS); m++) total##k[m] +=                                         \
+      centred##k * *(const Loaded *)(panel + (from + m) * stride + i);
+
+#define FINISH_ROW(k, WIDTH, ACROSS)                                                               \
+  UNROLL for (int m = 0; m < (ACROSS); m++) {                                                      \
+    const union {                                                                                  \
+      Pack whole;                                                                                  \
+      Pair part[4];                                                                                \
+    } split = {total##k[m]};                                                                       \
+    Pair pair = split.part[0];                                                                     \
+    if ((WIDTH) > 2)                                                                               \
+      pair += split.part[1];                                                                       \
+    if ((WIDTH) > 4)                                                                               \
+      pair += split.part[2] + split.part[3];                                                       \
+    sum[k][from + m] = pair[0] + pair[1];                                                          \
+  }
 
 // sum[k][m] = (x_k - center_k)' panel_m for a TILE x TILE block, over the whole vectors in
 // `height` rows. `ACROSS` panel columns are taken at once: as many as the registers hold.
 #define DEFINE_TILE(name, attributes, WIDTH, ACROSS)                                               \
   attributes static int name(const double *const *x, const double *center, const double *panel,    \
                              ptrdiff_t stride, int height, double sum[TILE][TILE]) {               \
-    typedef double Pack __attribute__((vector_size(8 * (WIDTH)), aligned(8), may_alias));          \
+    typedef double Pack __attribute__((vector_size(8 * (WIDTH))));                                 \
+    typedef Pack Loaded __attribute__((aligned(8), may_alias));                                    \
     const int whole = height / (WIDTH) * (WIDTH);                                                  \
     for (int from = 0; from < TILE; from += (ACROSS)) {                                            \
-      Pack total[TILE][ACROSS] = {{{0}}};                                                          \
+      EACH_ROW(START_ROW, WIDTH, ACROSS)                                                           \
       for (int i = 0; i < whole; i += (WIDTH)) {                                                   \
-        UNROLL for (int k = 0; k < TILE; k++) {                                                    \
-          const Pack centred = *(const Pack *)(x[k] + i) - center[k];                              \
-          UNROLL for (int m = 0; m < (ACROSS); m++) total[k][m] +=                                 \
-              centred * *(const Pack *)(panel + (from + m) * stride + i);                          \
-        }                                                                                          \
+        EACH_ROW(ADD_TO_ROW, WIDTH, ACROSS)                                                        \
       }                                                                                            \
-      UNROLL for (int k = 0; k < TILE; k++) {                                                      \
-        UNROLL for (int m = 0; m < (ACROSS); m++) {                                                \
-          const union {                                                                            \
-            Pack whole;                                                                            \
-            Pair part[(WIDTH) / 2];                                                                \
-          } split = {total[k][m]};                                                                 \
-          Pair pair = split.part[0];                                                               \
-          UNROLL for (int part = 1; part < (WIDTH) / 2; part++) pair += split.part[part];          \
-          sum[k][from + m] = pair[0] + pair[1];                                                    \
-        }                                                                                          \
-      }                                                                                            \
+      EACH_ROW(FINISH_ROW, WIDTH, ACROSS)                                                          \
     }                                                                                              \
     return whole;                                                                                  \
   }
@@ -39,14 +53,14 @@ typedef int (*Tile)(const double *const *, const double *, const double *, ptrdi
                     double[TILE][TILE]);
 
 DEFINE_TILE(tile_plain, , 2, 2)
-#ifdef SCADRISK_X86_CLONES
+#ifdef SCADRISK_X86_TARGETS
 DEFINE_TILE(tile_fma, __attribute__((target("fma"))), 4, 2)
-DEFINE_TILE(tile_avx512, __attribute__((target("avx512f"))), 8, 4)
+DEFINE_TILE(tile_avx512, __attribute__((target("avx512vl"))), 8, 4)
 #endif
 
 static Tile widest_tile(void) {
-#ifdef SCADRISK_X86_CLONES
-  if (__builtin_cpu_supports("avx512f"))
+#ifdef SCADRISK_X86_TARGETS
+  if (__builtin_cpu_supports("avx512vl"))
     return tile_avx512;
   if (__builtin_cpu_supports("fma"))
     return tile_fma;

@@ -11,7 +11,8 @@ typedef struct {
   double *root_weight;
 } Regression;
 
-VECTORISED static void load(const void *context, int k, int first, int rows, double *out) {
+VECTORISED static void load_regression(const void *context, int k, int first, int rows,
+                                       double *out) {
   const Regression *regression = context;
   const double *root_weight = regression->root_weight + first;
   if (k < regression->count)
@@ -27,7 +28,7 @@ static QrSource source_of(Runtime *rt, const Columns *columns, int count, const 
   *regression = (Regression){columns, count, index, y, RESERVE(rt, double, columns->x.n)};
   for (int i = 0; i < columns->x.n; i++)
     regression->root_weight[i] = sqrt(weight[i]);
-  return (QrSource){columns->x.n, count + 1, load, regression};
+  return (QrSource){columns->x.n, count + 1, load_regression, regression};
 }
 
 LeastSquares qr_least_squares(Runtime *rt, const Columns *columns, int count, const int *index,

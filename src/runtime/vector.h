@@ -2,39 +2,11 @@
 #ifndef SCADRISK_RUNTIME_VECTOR_H
 #define SCADRISK_RUNTIME_VECTOR_H
 
-// gcc vectorises a choice between two computed values only if nobody traps floating-point
-// exceptions (clang's default), and if it has not turned the choice into jumps. No result changes.
-#if defined(__GNUC__) && !defined(__clang__)
-#pragma GCC optimize("no-trapping-math", "no-thread-jumps")
-#endif
+#include "runtime/compiler.h"
 
 #include <math.h>
 #include <stddef.h>
 #include <string.h>
-
-// A VECTORISED function is compiled once per instruction set, and the loader picks the widest.
-// The INLINE kernels that it calls are compiled with it.
-#if defined(__x86_64__) && defined(__GLIBC__) && !defined(__clang__)
-#define SCADRISK_X86_CLONES
-#if __GNUC__ >= 12
-#define VECTORISED __attribute__((target_clones("arch=x86-64-v4", "arch=x86-64-v3", "default")))
-#else
-#define VECTORISED __attribute__((target_clones("avx2", "default")))
-#endif
-#else
-#define VECTORISED
-#endif
-#define INLINE static inline __attribute__((always_inline))
-#define UNROLL _Pragma("GCC unroll 8")
-
-#ifdef _OPENMP
-#define PRAGMA(text) _Pragma(#text)
-#define SIMD PRAGMA(omp simd)
-#define SIMD_REDUCE(...) PRAGMA(omp simd reduction(__VA_ARGS__))
-#else
-#define SIMD
-#define SIMD_REDUCE(...)
-#endif
 
 // A padded vector has a multiple of LANES entries, the spare ones zero, so loops need no tail.
 enum { LANES = 8 };
@@ -93,8 +65,8 @@ INLINE void vector_add(ptrdiff_t n, double a, const double *restrict x, double *
 // Runs the statement for j over a padded range, one whole vector at a time. A sum over j is kept
 // by lane, as sum[lane_].
 #define FOR_PADDED(j, n, ...)                                                                      \
-  for (int block_ = 0; block_ < (n); block_ += LANES) {                                            \
-    SIMD for (int lane_ = 0; lane_ < LANES; lane_++) {                                             \
+  EACH_BLOCK for (int block_ = 0; block_ < (n); block_ += LANES) {                                 \
+    LANES_THAT_STORE for (int lane_ = 0; lane_ < LANES; lane_++) {                                 \
       const ptrdiff_t j = (ptrdiff_t)block_ + lane_;                                               \
       __VA_ARGS__;                                                                                 \
     }                                                                                              \
@@ -104,13 +76,13 @@ INLINE void vector_add(ptrdiff_t n, double a, const double *restrict x, double *
 #define FOR_ROWS(i, lane, n, ...)                                                                  \
   {                                                                                                \
     ptrdiff_t block = 0;                                                                           \
-    for (; block + LANES <= (n); block += LANES) {                                                 \
-      SIMD for (int lane = 0; lane < LANES; lane++) {                                              \
+    EACH_BLOCK for (; block + LANES <= (n); block += LANES) {                                      \
+      LANES_THAT_SUM for (int lane = 0; lane < LANES; lane++) {                                    \
         const ptrdiff_t i = block + lane;                                                          \
         __VA_ARGS__;                                                                               \
       }                                                                                            \
     }                                                                                              \
-    for (ptrdiff_t i = block; i < (n); i++) {                                                      \
+    EACH_BLOCK for (ptrdiff_t i = block; i < (n); i++) {                                           \
       enum { lane = 0 };                                                                           \
       __VA_ARGS__;                                                                                 \
     }                                                                                              \
@@ -125,9 +97,22 @@ INLINE double lanes_max(const double *lane) {
                 larger(larger(lane[1], lane[5]), larger(lane[3], lane[7])));
 }
 
+// y[j] += the expression, over a padded range. A whole vector is loaded before any of it is stored,
+// so every compiler makes straight vector code of it.
+#define PADDED_INCREASE(y, j, n, ...)                                                              \
+  EACH_BLOCK for (int block_ = 0; block_ < (n); block_ += LANES) {                                 \
+    double sum_[LANES];                                                                            \
+    LANES_THAT_SUM for (int lane_ = 0; lane_ < LANES; lane_++) {                                   \
+      const ptrdiff_t j = (ptrdiff_t)block_ + lane_;                                               \
+      sum_[lane_] = (y)[j] + (__VA_ARGS__);                                                        \
+    }                                                                                              \
+    LANES_THAT_SUM for (int lane_ = 0; lane_ < LANES; lane_++)(y)[block_ + lane_] = sum_[lane_];   \
+  }
+
 // y += a x, for padded vectors
-INLINE void padded_add(int n, double a, const double *restrict x,
-                       double *restrict y){FOR_PADDED(j, n, y[j] += a * x[j])}
+INLINE void padded_add(int n, double a, const double *restrict x, double *restrict y) {
+  PADDED_INCREASE(y, j, n, a * x[j]);
+}
 
 // The distance between the columns of a padded matrix. Multiples of 512 bytes would make them
 // compete for the same cache sets.
@@ -145,9 +130,13 @@ INLINE void padded_multiply(int size, double a, const double *restrict matrix, p
   int held = 0;
   if (size > 0 && size <= LANES) {
     double even[LANES] = {0}, odd[LANES] = {0};
-    UNROLL for (int k = 0; k < size; k++)
-        padded_add(LANES, x[k], matrix + k * stride, k % 2 ? odd : even);
-    FOR_PADDED(j, LANES, out[j] += a * (even[j] + odd[j]))
+    UNROLL for (int k = 0; k + 1 < size; k += 2) {
+      padded_add(LANES, x[k], matrix + k * stride, even);
+      padded_add(LANES, x[k + 1], matrix + (k + 1) * stride, odd);
+    }
+    if (size % 2)
+      padded_add(LANES, x[size - 1], matrix + (size - 1) * stride, even);
+    PADDED_INCREASE(out, j, LANES, a * (even[j] + odd[j]))
     return;
   }
   for (int k = 0; k < size; k++) {
@@ -157,7 +146,7 @@ INLINE void padded_multiply(int size, double a, const double *restrict matrix, p
     if (held == 4) {
       const double *c0 = column[0], *c1 = column[1], *c2 = column[2], *c3 = column[3];
       const double w0 = weight[0], w1 = weight[1], w2 = weight[2], w3 = weight[3];
-      FOR_PADDED(j, size, out[j] += (w0 * c0[j] + w1 * c1[j]) + (w2 * c2[j] + w3 * c3[j]))
+      PADDED_INCREASE(out, j, size, (w0 * c0[j] + w1 * c1[j]) + (w2 * c2[j] + w3 * c3[j]))
       held = 0;
     }
   }

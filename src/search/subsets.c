@@ -213,8 +213,8 @@ VECTORISED static void visit(Runtime *rt, SubsetSearch *search, int depth) {
 }
 
 // Loads the moments, with columns scaled to unit sums of squares, and sweeps `columns` in.
-VECTORISED static SubsetNode *load(SubsetSearch *search, const SubsetMoments *moments,
-                                   uint64_t columns) {
+VECTORISED static SubsetNode *load_moments(SubsetSearch *search, const SubsetMoments *moments,
+                                           uint64_t columns) {
   const int p = search->p;
   SubsetNode *node = &search->scratch;
   node->included = (Subset){.rss = moments->yy};
@@ -239,7 +239,7 @@ VECTORISED static SubsetNode *load(SubsetSearch *search, const SubsetMoments *mo
 }
 
 static void search_from_root(Runtime *rt, SubsetSearch *search, const SubsetMoments *moments) {
-  SubsetNode *all = load(search, moments, moments->forced);
+  SubsetNode *all = load_moments(search, moments, moments->forced);
   int free_columns[SUBSETS_MAX_COLUMNS], count = 0;
   for (int j = 0; j < search->p; j++)
     if (!(moments->forced >> j & 1))
@@ -274,7 +274,7 @@ void subset_best_by_size(Runtime *rt, SubsetSearch *search, const SubsetMoments 
 
 void subset_slopes(SubsetSearch *search, const SubsetMoments *moments, uint64_t columns,
                    double *slopes) {
-  const SubsetNode *node = load(search, moments, columns);
+  const SubsetNode *node = load_moments(search, moments, columns);
   const double *scaled = node_row(node, search->p);
   for (int j = 0; j < search->p; j++)
     slopes[j] = node->included.columns >> j & 1 ? scaled[j] * search->unit[j] : 0;

@@ -1,4 +1,4 @@
-# Above 64 columns, `in_task` chooses between LAPACK and the small kernels.
+# For a large matrix, `in_task` chooses between LAPACK and the small kernels.
 factorise <- function(kind, a, given = NULL, in_task = FALSE, repeats = 1L,
                       weight = rep(1, nrow(a))) {
   .Call(ffi_factorise, list(

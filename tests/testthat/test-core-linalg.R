@@ -1,5 +1,5 @@
 # Sizes on both sides of the switch to LAPACK, and of the ends of its blocks.
-on_both_back_ends <- function(check, sizes = c(1L, 7L, 64L, 65L, 96L, 97L, 203L)) {
+on_both_back_ends <- function(check, sizes = c(1L, 7L, 64L, 65L, 96L, 97L, 193L)) {
   for (p in sizes) {
     set.seed(p)
     x <- matrix(rnorm((2 * p + 5) * p), ncol = p) + rnorm(2 * p + 5)
@@ -94,7 +94,7 @@ test_that("eigenvalues and vectors agree with eigen(), clusters included", {
 })
 
 test_that("an eigenproblem that cannot be solved is an error", {
-  on_both_back_ends(sizes = c(7L, 97L), function(x, p, run) {
+  on_both_back_ends(sizes = c(7L, 193L), function(x, p, run) {
     a <- crossprod(x)
     a[2L, 3L] <- a[3L, 2L] <- NaN
     expect_error(run("eigen", a), "factorised", class = "scadrisk_data_error")
@@ -104,8 +104,8 @@ test_that("an eigenproblem that cannot be solved is an error", {
 
 test_that("a task uses the small kernels even on one thread", {
   set.seed(1)
-  a <- crossprod(matrix(rnorm(200 * 65), 200))
-  same <- function(a) identical(factorise("inverse", a), factorise("inverse", a, in_task = TRUE))
-  expect_true(same(a[-1L, -1L]))
+  a <- crossprod(matrix(rnorm(300 * 150), 300))
+  same <- function(a) identical(factorise("cholesky", a), factorise("cholesky", a, NULL, TRUE))
+  expect_true(same(a[1:64, 1:64]))
   expect_false(same(a))
 })

@@ -63,7 +63,7 @@ test_that("a forked child does not hang, whichever process loaded the package", 
 
 test_that("an interrupt leaves either back end, and the next call is sound", {
   skip_on_os("windows")
-  a <- diag(150) + 1
+  a <- diag(200) + 1
   for (kind in c("cholesky", "inverse", "qr", "eigen")) {
     for (in_task in c(FALSE, TRUE)) {
       given <- if (kind == "qr") a[, 1L]

@@ -42,13 +42,13 @@ print(digits = 3, row.names = FALSE, rbind(
   compare("Gram, 5,000 x 1,000", function() crossprod(x), "gram", x)
 ))
 
-cat("\nThe small kernel's time over LAPACK's, above the size at which they change places\n")
-print(digits = 2, sapply(c(`65` = 65L, `100` = 100L, `200` = 200L), function(p) {
+cat("\nThe small kernel's time over LAPACK's, or 1 where both are the small kernel\n")
+print(digits = 2, sapply(c(`65` = 65L, `100` = 100L, `200` = 200L, `400` = 400L), function(p) {
   vapply(c("cholesky", "inverse", "qr", "eigen"), function(kind) {
     tall <- kind == "qr"
     time <- function(in_task) {
       a <- if (tall) x[1:1000, seq_len(p)] else gram[seq_len(p), seq_len(p)]
-      ours(kind, a, if (tall) y, in_task, as.integer((if (tall) 5e7 else 2e8) / p^3))
+      ours(kind, a, if (tall) y, in_task, as.integer(1 + (if (tall) 5e7 else 2e8) / p^3))
     }
     time(TRUE) / time(FALSE)
   }, 0)
