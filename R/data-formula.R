@@ -72,7 +72,7 @@ formula_labels <- function(extras, model, design, data, y) {
     extras$strata <- formula_strata(design, data)
   }
   if (is.object(y)) extras$strata <- response_strata(y, extras$strata)
-  if (!is.null(extras$strata)) extras$strata <- combine_strata(extras$strata)
+  if (!is.null(extras$strata)) extras$strata <- sorted_strata(extras$strata)
   if (length(model$cluster)) {
     extras$cluster <- formula_cluster(model$cluster, extras$cluster, data, design$environment)
   }

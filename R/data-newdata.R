@@ -139,7 +139,7 @@ newdata_offset <- function(fit, newdata, offset, n) {
 newdata_strata <- function(fit, newdata, strata, n) {
   if (is.null(fit$data$strata)) {
     if (!is.null(strata)) stop_scadrisk("argument", "`strata` is given, but the fit has none.")
-    return(rep(1L, n))
+    return(NULL)
   }
   design <- fit$design
   if (is.null(strata) && length(design$strata)) {

@@ -4,7 +4,8 @@
 largest_value <- 1e150
 
 # Beyond what C reads: `classes` (the two outcomes, as the user gave them), `size` (each row's
-# trials), `strata_levels`, `cluster` (codes from 1) and `count` (see counted_rows()).
+# trials), `strata_levels` and their sorted `strata_order`, `cluster` (codes from 1) and `count`
+# (see counted_rows()).
 model_data <- function(family, x, y, name, weights, offset, strata, cluster = NULL) {
   n <- dim(x)[1L]
   if (n == 0L) stop_scadrisk("data", "`x` has no rows.")

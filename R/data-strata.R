@@ -6,11 +6,13 @@ add_strata <- function(data, strata, rows) {
       "argument", "`strata` are for `family = \"", families_with("has_baseline")[1L], "\"`."
     )
   }
-  strata <- check_rows(combine_strata(strata), "strata", length(data$y))
+  strata <- check_rows(sorted_strata(strata), "strata", length(data$y))
   refuse_rows(is.na(strata), strata, "strata", rows, "it must not be missing")
-  data$strata_levels <- unique(strata)
+  codes <- unique(as.integer(strata))
+  data$strata_levels <- levels(strata)[codes]
   check_similar_labels(data$strata_levels, "strata")
-  data$strata <- match(strata, data$strata_levels)
+  data$strata <- match(as.integer(strata), codes)
+  data$strata_order <- order(codes)
   data
 }
 
@@ -50,6 +52,15 @@ combine_strata <- function(strata) {
   replace(labels, Reduce(`|`, lapply(strata, is.na)), NA)
 }
 
+# A factor of `labels`, with its levels in the order of the values.
+sorted_strata <- function(strata, labels = combine_strata(strata)) {
+  first <- which(!duplicated(labels) & !is.na(labels))
+  if (!is.list(strata) || inherits(strata, "POSIXlt")) strata <- list(strata)
+  keys <- lapply(unname(as.list(strata)), function(value) plain_values(value)[first])
+  levels <- labels[first[do.call(order, keys)]]
+  structure(match(labels, levels), levels = levels, class = "factor")
+}
+
 # So that different combinations of values get different labels.
 double_commas <- function(labels) gsub(",", ",,", enc2utf8(labels), fixed = TRUE)
 
@@ -77,7 +88,7 @@ formula_strata <- function(design, data) {
     call[[1L]] <- strata_variables
     eval(call, data, design$environment)
   }))
-  combine_strata(do.call(c, values))
+  do.call(c, values)
 }
 
 # strata() within an interaction: a factor, whose levels are named as survival names them.
@@ -91,7 +102,7 @@ strata_factor <- function(...) {
     named <- combine_strata(Map(paste0, prefixes, lapply(values, as_labels)))
     labels <- replace(named, is.na(labels), NA)
   }
-  factor(labels, unique(labels[do.call(order, unname(values))]))
+  sorted_strata(values, labels)
 }
 
 is_text <- function(value) is.character(value) || is.factor(value)

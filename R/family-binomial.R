@@ -58,7 +58,7 @@ binomial_log_likelihood <- function(data, deviance) {
 
 family_binomial <- list(
   title = "Logistic", link = "logit", ratio_name = "odds ratio", rank_measure = "auc",
-  has_classes = TRUE, read_response = add_binomial,
+  mean_name = "prob", has_classes = TRUE, read_response = add_binomial,
   mean = function(eta) 1 / (1 + exp(-eta)),
   variance = function(eta) stats::dlogis(eta),
   unit_deviance = function(y, eta) {
@@ -67,7 +67,7 @@ family_binomial <- list(
   log_likelihood = binomial_log_likelihood,
   fold_groups = function(data) data$y,
   measures = c("deviance", "class", "auc"),
-  prediction_types = c("link", "response", "class"),
+  prediction_types = c("link", "response", "terms", "class"),
   can_simulate = TRUE, response_name = "a logistic response",
   # y = 1 where eta + e > 0, for a standard logistic e, has probability plogis(eta).
   latent_law = list(family = "binomial", errors = "logistic", sigma = pi / sqrt(3), df = Inf)

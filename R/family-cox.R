@@ -35,13 +35,13 @@ merge_near_ties <- function(time) {
 family_cox <- list(
   title = "Cox", link = "log", method = "maximum partial likelihood", ratio_name = "hazard ratio",
   rank_measure = "concordance", has_baseline = TRUE, has_mean = FALSE, response_class = "Surv",
-  read_response = add_survival, mean = exp,
+  mean_name = "hazard", read_response = add_survival, mean = exp,
   deviance = function(data, eta) -2 * cox_parts(data, eta)$log_likelihood,
   log_likelihood = function(data, deviance) -deviance / 2,
   events = function(data) sum(weighted_rows(data$event, data) > 0),
   fold_groups = function(data) data$event + (data$strata %or% 0) / (length(data$y) + 1),
   measures = c("deviance", "concordance"),
-  prediction_types = c("link", "response", "survival"),
+  prediction_types = c("link", "response", "terms", "lp", "risk", "survival", "median"),
   residual_types = c("martingale", "deviance", "score", "schoenfeld"),
   residuals = function(fit, type) cox_residuals(fit, type)
 )

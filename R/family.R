@@ -9,6 +9,7 @@ family_fields <- list(
   link = NULL, # as stats::family() names it
   method = "maximum likelihood", # of the unpenalised fit
   deviance_name = "deviance", # of the mean deviance
+  mean_name = "response", # of mean(eta)
   ratio_name = NULL, # of exp(coefficient), if that has a meaning
 
   # Traits
@@ -36,7 +37,7 @@ family_fields <- list(
   # What may be asked of a fit. The first of each is the default.
   measures = "deviance", # for cross-validation
   rank_measure = NULL, # the one of them that judges the order of the predictions
-  prediction_types = c("link", "response"),
+  prediction_types = c("link", "response", "terms"),
   residual_types = c("deviance", "response", "pearson", "working"),
   residuals = function(fit, type) mean_residuals(fit, type),
 

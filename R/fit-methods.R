@@ -159,10 +159,11 @@ update.scad_fit <- function(object, formula., ..., evaluate = TRUE) { # nolint: 
   } else if (isTRUE(object$call_had_formula)) {
     call$formula <- as_formula(call$formula, formula_environment(object, parent.frame()))
   }
-  if (identical(call[["x"]], fitted_x)) call$x <- opened_with_data(object, "update()")$data$x
   changes <- match.call(expand.dots = FALSE)$...
   if (length(changes) > sum(nzchar(names(changes)))) check_no_dots(NULL)
   for (name in names(changes)) call[name] <- changes[name]
+  if (identical(call[["x"]], fitted_x)) call$x <- object$data$x
+  if (as.character(not_kept) %in% all.vars(call)) opened_with_data(object, "update()")
   if (!check_flag(evaluate, "evaluate")) {
     return(call)
   }

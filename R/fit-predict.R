@@ -8,73 +8,178 @@
 #' @param newdata A data frame, matrix or sparse matrix, whose columns are matched by name (by
 #'   position if it or the fitted `x` has no names). `NULL` means the rows of the fit. A row with a
 #'   missing value in a selected column gives `NA`.
-#' @param lambda Numeric vector in any order, or `NULL` for the chosen value.
-#' @param type What to predict:
-#'   * `"link"`: the linear predictor, offset included. For Cox models it is not centred, as with
-#'     `reference = "zero"` in `survival::predict.coxph()`.
-#'   * `"response"`: the mean, the probability of success, or the relative hazard.
+#' @param lambda Numeric vector in any order, `"1se"` for the largest value within one standard
+#'   error of the best under cross-validation, or `NULL` for the chosen value.
+#' @param type A string, which says what to predict:
+#'   * `"link"`: the linear predictor, offset included and not centred.
+#'   * `"response"`: the mean, the probability of success, or the relative hazard `exp(link)`.
+#'   * `"terms"`: each term's part of the linear predictor, centred as for [lm()] or `coxph()`.
 #'   * `"class"` (binomial): the likelier outcome, coded as the response was.
+#'   * `"lp"`, `"risk"` (Cox): the link and its exponential, centred as `coxph()` centres them: at
+#'     the mean row of the stratum or, without strata, at the row described in
+#'     [survfit.scad_fit()].
 #'   * `"survival"` (Cox): the probability of surviving beyond each of `times`, from the baseline
-#'     hazard with Efron's ties. It takes a single `lambda`.
+#'     hazard with Efron's ties.
+#'   * `"median"` (Cox): the first time at which that probability is at most a half, or `NA` if it
+#'     stays above.
+#'
+#'   `"terms"`, `"survival"` and `"median"` take a single `lambda`.
 #' @param ... Must be empty.
 #' @param times Numeric vector of times for `type = "survival"`; by default every event time.
 #' @param offset,strata Vectors with a value for each row of `newdata`, if the fit had these
 #'   arguments and they cannot be computed from the columns of `newdata`.
+#' @param se.fit Logical: add standard errors, at the chosen lambda? They come from
+#'   [vcov.scad_fit()], so they take the selection as given and ignore the penalty's bias: twice a
+#'   standard error either side can cover far less often than 95%. For intervals of means use
+#'   [scadrisk-emmeans], and for new responses `interval`.
+#' @param variance `"robust"` or `"model"`, for `se.fit`: see [vcov.scad_fit()].
+#' @param interval `"none"`, or `"prediction"` for an interval that holds a new response: see
+#'   [prediction_intervals].
+#' @param level Number between 0 and 1: the level of that interval.
+#' @param weights Numeric vector with a weight for each row of `newdata`, for the prediction
+#'   intervals of a weighted fit.
 #' @return Without `lambda`, a named vector. With it, a matrix with a column for each value, in the
-#'   order given; a value at which the model saturates gives `NA`, with a warning. For
-#'   `type = "survival"`, a matrix with a row for each row of data and a column for each time, and
-#'   the times as its attribute `"times"`.
+#'   order given; a value at which the model saturates gives `NA`, with a warning. Except:
+#'   * `type = "survival"`: a matrix with a column for each time, and the attribute `"times"`.
+#'   * `type = "terms"`: a matrix with a column for each term (for a matrix `x`, each column), and
+#'     the attribute `"constant"`, which with the offset completes the linear predictor.
+#'   * `type = "median"`: a named vector.
+#'   * `se.fit = TRUE`: a list of the predictions, `fit`, and `se.fit` in the same shape.
+#'   * `interval = "prediction"`: a matrix with the columns `fit`, `lwr` and `upr`.
 #' @examples
 #' fit <- scad_fit(mpg ~ ., mtcars)
 #' coef(fit)
 #' coef(fit, lambda = c(1, 0.1))
 #' predict(fit, mtcars[1:3, ])
+#' predict(fit, mtcars[1:3, ], type = "terms")
 #'
 #' if (requireNamespace("survival", quietly = TRUE)) {
 #'   veteran <- survival::veteran
-#'   cox <- scad_fit(survival::Surv(time, status) ~ ., veteran, family = "cox", tune = "bic")
-#'   predict(cox, veteran[1:3, ], type = "survival", times = c(30, 90, 365))
+#'   cox <- scad_fit(survival::Surv(time, status) ~ ., veteran, tune = "bic")
+#'   print(predict(cox, veteran[1:3, ], type = "survival", times = c(30, 90, 365)))
+#'   predict(cox, veteran[1:3, ], type = "median")
 #' }
 #' @export
 predict.scad_fit <- function(object, newdata = NULL, lambda = NULL, type = "link", ...,
-                             times = NULL, offset = NULL, strata = NULL) {
+                             times = NULL, offset = NULL, strata = NULL,
+                             se.fit = FALSE, # nolint: object_name_linter.
+                             variance = "robust", interval = "none", level = 0.95,
+                             weights = NULL) {
   if (...length() > 0L) refuse_arguments(...)
-  times <- plain_values(times)
-  check_prediction(object$family, type, lambda, times)
-  if (is.null(newdata) && !(is.null(offset) && is.null(strata))) {
-    stop_scadrisk("argument", "`offset` and `strata` are for the rows of `newdata`.")
+  fit <- opened_at(object, lambda)
+  if (!missing(type) || !is.null(times)) check_prediction(fit, type, lambda, times)
+  if (!missing(se.fit) || !missing(variance)) check_errors(se.fit, !missing(variance), type, lambda)
+  if (!missing(interval) || !missing(level) || !is.null(weights)) {
+    check_interval(interval, !missing(level) || !is.null(weights), type, lambda, se.fit)
   }
-  coefficients <- sparse_coefficients(path_at(object, lambda))
-  eta <- if (is.null(newdata)) {
-    sparse_predictors(object$data$x, coefficients, object$data$offset)
+  rows <- prediction_rows(fit, newdata, offset, strata, type)
+  coefficients <- sparse_coefficients(path_at(fit, lambda))
+  predicted <- predict_rows(fit, rows, coefficients, type, times, single = is.null(lambda))
+  pad <- function(value) if (is.null(newdata)) pad_rows(value, fit$na.action) else value
+  if (interval != "none") {
+    if (is.null(newdata)) weights <- weights %or% fit$data$weights
+    if (is.matrix(predicted)) predicted <- first_column(predicted)
+    pad(prediction_interval(fit, predicted, level, lambda, weights))
+  } else if (se.fit) {
+    list(fit = pad(predicted), se.fit = pad(prediction_errors(fit, rows, type, variance)))
   } else {
-    x <- newdata_matrix(object, newdata)
-    sparse_predictors(x, coefficients, newdata_offset(object, newdata, offset, nrow(x)))
+    pad(predicted)
   }
-  if (is.null(lambda) || type == "survival") eta <- stats::setNames(eta[, 1L], rownames(eta))
-  predicted <- switch(type,
-    link = eta,
-    response = inverse_link(object$family, eta),
-    class = likelier_class(object$data$classes, eta),
-    survival = survival_curves(
-      object, coefficients, eta, times,
-      if (is.null(newdata)) object$data$strata else newdata_strata(object, newdata, strata, nrow(x))
-    )
-  )
-  if (is.null(newdata)) predicted <- stats::napredict(object$na.action, predicted)
-  if (type == "survival") attr(predicted, "times") <- as.double(times %or% event_times(object$data))
-  predicted
 }
 
-check_prediction <- function(family, type, lambda, times) {
-  check_choice(type, "type", family_of(family)$prediction_types)
-  if (type == "survival" && length(lambda) > 1L) {
-    stop_scadrisk("argument", "`type = \"survival\"` takes a single `lambda`.")
+# A fit that kept no data kept only its chosen lambda.
+opened_at <- function(fit, lambda) {
+  if (is.null(lambda) || identical(lambda, fit$lambda)) {
+    opened(fit)
+  } else {
+    opened_with_data(fit, "Another `lambda`")
+  }
+}
+
+check_prediction <- function(fit, type, lambda, times) {
+  check_choice(type, "type", family_of(fit$family)$prediction_types)
+  if (!type %in% c("link", "response", "class")) {
+    opened_with_data(fit, paste0("`type = \"", type, "\"`"))
+  }
+  if (length(lambda) > 1L && type %in% c("terms", "survival", "median")) {
+    stop_scadrisk("argument", "`type = \"", type, "\"` takes a single `lambda`.")
   }
   if (!is.null(times)) {
     if (type != "survival") stop_scadrisk("argument", "`times` needs `type = \"survival\"`.")
-    check_numbers(times, "times", finite = FALSE)
+    check_numbers(plain_values(times), "times", finite = FALSE)
   }
+}
+
+check_errors <- function(wanted, has_variance, type, lambda) {
+  if (!check_flag(wanted, "se.fit")) {
+    if (has_variance) stop_scadrisk("argument", "`variance` needs `se.fit = TRUE`.")
+  } else if (!is.null(lambda)) {
+    stop_scadrisk("argument", "`se.fit` is for the chosen lambda; fit again with another.")
+  } else if (type %in% c("class", "survival", "median")) {
+    stop_scadrisk(
+      "argument", "`type = \"", type, "\"` has no `se.fit`",
+      if (type != "class") "; survival::survfit() gives confidence limits", "."
+    )
+  }
+}
+
+check_interval <- function(interval, has_options, type, lambda, has_errors) {
+  if (check_choice(interval, "interval", c("none", "prediction")) == "none") {
+    if (has_options) {
+      stop_scadrisk("argument", "`level` and `weights` need `interval = \"prediction\"`.")
+    }
+  } else if (has_errors || length(lambda) > 1L || !type %in% c("link", "response")) {
+    stop_scadrisk(
+      "argument", "`interval` is for the response at a single `lambda`, without `se.fit`."
+    )
+  }
+}
+
+# The `x`, `offset` and (if `type` needs them) `strata` of the rows to predict.
+prediction_rows <- function(fit, newdata, offset, strata, type) {
+  if (is.null(newdata)) {
+    if (!is.null(offset) || !is.null(strata)) {
+      stop_scadrisk("argument", "`offset` and `strata` are for the rows of `newdata`.")
+    }
+    return(opened_with_data(fit, "Predicting without `newdata`")$data)
+  }
+  x <- newdata_matrix(fit, newdata)
+  n <- x_dim(x)[1L]
+  by_stratum <- !is.null(strata) || any(type == c("survival", "median", "lp", "risk"))
+  list(
+    x = x, offset = newdata_offset(fit, newdata, offset, n),
+    strata = if (by_stratum) newdata_strata(fit, newdata, strata, n)
+  )
+}
+
+predict_rows <- function(fit, rows, coefficients, type, times, single) {
+  if (type == "terms") {
+    return(predicted_terms(fit, rows$x, coefficients))
+  }
+  eta <- sparse_predictors(rows$x, coefficients, rows$offset)
+  if (type == "lp" || type == "risk") eta <- centred_predictors(fit, rows, coefficients, eta)
+  if (single || type == "survival" || type == "median") eta <- first_column(eta)
+  switch(type,
+    link = ,
+    lp = eta,
+    response = ,
+    risk = inverse_link(fit$family, eta),
+    class = likelier_class(fit$data$classes, eta),
+    survival = survival_curves(fit$data, coefficients, eta, rows[["strata"]], times),
+    median = median_times(fit$data, coefficients, eta, rows[["strata"]])
+  )
+}
+
+first_column <- function(matrix) `names<-`(c(matrix), dimnames(matrix)[[1L]])
+
+# Puts back the rows that na.exclude() took out.
+pad_rows <- function(value, omitted) {
+  if (!inherits(omitted, "exclude")) {
+    return(value)
+  }
+  padded <- stats::napredict(omitted, value)
+  for (name in c("times", "constant")) attr(padded, name) <- attr(value, name)
+  padded
 }
 
 # Reads only the columns of x that some fit selects.
@@ -106,6 +211,7 @@ likelier_class <- function(classes, eta) {
 #' @export
 coef.scad_fit <- function(object, lambda = NULL, ...) {
   if (...length() > 0L) refuse_arguments(...)
+  object <- opened_at(object, lambda)
   if (is.null(lambda)) {
     return(object$coefficients)
   }

@@ -96,9 +96,11 @@ finish_fit <- function(call, read, data, options) {
   call <- stored_call(call)
   # After do.call() the call holds x itself, which the fit has already.
   if (!is.language(call[["x"]]) && identical(call[["x"]], data$x)) call$x <- fitted_x
+  keep <- !isFALSE(options$control$keep_data)
+  if (!keep) check_holds_no_rows(read$design)
   fit <- new_fit(call, read, data, options)
   if (by_value) fit$call_had_formula <- TRUE
-  fit
+  if (keep) fit else without_data(fit)
 }
 
 fitted_x <- as.name("<x>")

@@ -9,22 +9,57 @@ cox_parts <- function(data, eta, z = matrix(0, length(eta), 0L)) {
 
 event_times <- function(data) sort(unique(data$y[data$event * (data$weights %or% 1) > 0]))
 
-survival_curves <- function(fit, coefficients, eta, times, strata) {
-  data <- fit$data
-  times <- times %or% event_times(data)
-  curves <- matrix(NA_real_, length(eta), length(times), dimnames = list(names(eta), times))
-  if (anyNA(coefficients$constant)) {
-    return(curves)
-  }
-  parts <- cox_parts(data, sparse_predictors(data$x, coefficients, data$offset))
-  fitted_rows <- split(parts$order, data$strata[parts$order] %or% 1L)
-  new_rows <- split(seq_along(eta), strata %or% rep(1L, length(eta)))
-  for (stratum in names(new_rows)) {
-    rows <- fitted_rows[[stratum]]
-    log_hazard <- c(-Inf, parts$log_hazard[rows])[findInterval(times, data$y[rows]) + 1L]
-    curves[new_rows[[stratum]], ] <- exp(-exp(outer(eta[new_rows[[stratum]]], log_hazard, `+`)))
-  }
-  curves
+# The baseline hazard's steps: each distinct `time` of each `stratum`, in order, with the log of the
+# cumulative hazard there. `step` is the step of each row of the data.
+baseline_steps <- function(data, coefficients) {
+  eta <- sparse_predictors(data$x, coefficients, data$offset)
+  # Where the model saturates there is no fit, and the new rows' own eta is NA.
+  parts <- cox_parts(data, if (anyNA(eta)) numeric(length(eta)) else eta)
+  rows <- parts$order
+  stratum <- (data$strata %or% rep(1L, length(rows)))[rows]
+  time <- data$y[rows]
+  last <- c(diff(time) != 0 | diff(stratum) != 0, TRUE)
+  step <- integer(length(rows))
+  step[rows] <- cumsum(c(TRUE, last[-length(last)]))
+  list(
+    stratum = stratum[last], time = time[last], log_hazard = parts$log_hazard[rows][last],
+    step = step
+  )
+}
+
+# For each of `stratum` and `value`, the last step of that stratum whose `key` is at most `value`
+# (below it, if `open`), or the step before the stratum's first. Keys rise within a stratum, so
+# their ranks, spaced apart by stratum, rise throughout and one search serves all strata.
+step_at <- function(steps, key, stratum, value, open = FALSE) {
+  sorted <- sort.int(unique(key))
+  spacing <- length(sorted) + 1
+  findInterval(
+    stratum * spacing + findInterval(value, sorted, left.open = open),
+    steps$stratum * spacing + match(key, sorted)
+  )
+}
+
+survival_curves <- function(data, coefficients, eta, strata, times) {
+  times <- as.double(plain_values(times) %or% event_times(data))
+  steps <- baseline_steps(data, coefficients)
+  present <- unique(strata %or% 1L)
+  stratum <- rep(present, length(times))
+  at <- step_at(steps, steps$time, stratum, rep(times, each = length(present))) + 1L
+  log_hazard <- ifelse(c(0L, steps$stratum)[at] == stratum, c(0, steps$log_hazard)[at], -Inf)
+  dim(log_hazard) <- c(length(present), length(times))
+  own <- match(strata %or% rep(1L, length(eta)), present)
+  curves <- exp(-exp(log_hazard[own, , drop = FALSE] + eta))
+  structure(curves, dimnames = list(names(eta), times), times = times)
+}
+
+# Survival is a half where the cumulative hazard reaches log(2).
+median_times <- function(data, coefficients, eta, strata) {
+  steps <- baseline_steps(data, coefficients)
+  strata <- strata %or% 1L
+  # Rounding must not let the hazard fall.
+  log_hazard <- stats::ave(steps$log_hazard, steps$stratum, FUN = cummax)
+  at <- step_at(steps, log_hazard, strata, log(log(2)) - eta, open = TRUE) + 1L
+  stats::setNames(ifelse(steps$stratum[at] == strata, steps$time[at], NA_real_), names(eta))
 }
 
 cox_residuals <- function(fit, type) {

@@ -13,7 +13,12 @@
   ...,
   times = NULL,
   offset = NULL,
-  strata = NULL
+  strata = NULL,
+  se.fit = FALSE,
+  variance = "robust",
+  interval = "none",
+  level = 0.95,
+  weights = NULL
 )
 
 \method{coef}{scad_fit}(object, lambda = NULL, ...)
@@ -25,17 +30,25 @@
 position if it or the fitted \code{x} has no names). \code{NULL} means the rows of the fit. A row with a
 missing value in a selected column gives \code{NA}.}
 
-\item{lambda}{Numeric vector in any order, or \code{NULL} for the chosen value.}
+\item{lambda}{Numeric vector in any order, \code{"1se"} for the largest value within one standard
+error of the best under cross-validation, or \code{NULL} for the chosen value.}
 
-\item{type}{What to predict:
+\item{type}{A string, which says what to predict:
 \itemize{
-\item \code{"link"}: the linear predictor, offset included. For Cox models it is not centred, as with
-\code{reference = "zero"} in \code{survival::predict.coxph()}.
-\item \code{"response"}: the mean, the probability of success, or the relative hazard.
+\item \code{"link"}: the linear predictor, offset included and not centred.
+\item \code{"response"}: the mean, the probability of success, or the relative hazard \code{exp(link)}.
+\item \code{"terms"}: each term's part of the linear predictor, centred as for \code{\link[=lm]{lm()}} or \code{coxph()}.
 \item \code{"class"} (binomial): the likelier outcome, coded as the response was.
+\item \code{"lp"}, \code{"risk"} (Cox): the link and its exponential, centred as \code{coxph()} centres them: at
+the mean row of the stratum or, without strata, at the row described in
+\code{\link[=survfit.scad_fit]{survfit.scad_fit()}}.
 \item \code{"survival"} (Cox): the probability of surviving beyond each of \code{times}, from the baseline
-hazard with Efron's ties. It takes a single \code{lambda}.
-}}
+hazard with Efron's ties.
+\item \code{"median"} (Cox): the first time at which that probability is at most a half, or \code{NA} if it
+stays above.
+}
+
+\code{"terms"}, \code{"survival"} and \code{"median"} take a single \code{lambda}.}
 
 \item{...}{Must be empty.}
 
@@ -43,12 +56,33 @@ hazard with Efron's ties. It takes a single \code{lambda}.
 
 \item{offset, strata}{Vectors with a value for each row of \code{newdata}, if the fit had these
 arguments and they cannot be computed from the columns of \code{newdata}.}
+
+\item{se.fit}{Logical: add standard errors, at the chosen lambda? They come from
+\code{\link[=vcov.scad_fit]{vcov.scad_fit()}}, so they take the selection as given and ignore the penalty's bias: twice a
+standard error either side can cover far less often than 95\%. For intervals of means use
+\link{scadrisk-emmeans}, and for new responses \code{interval}.}
+
+\item{variance}{\code{"robust"} or \code{"model"}, for \code{se.fit}: see \code{\link[=vcov.scad_fit]{vcov.scad_fit()}}.}
+
+\item{interval}{\code{"none"}, or \code{"prediction"} for an interval that holds a new response: see
+\link{prediction_intervals}.}
+
+\item{level}{Number between 0 and 1: the level of that interval.}
+
+\item{weights}{Numeric vector with a weight for each row of \code{newdata}, for the prediction
+intervals of a weighted fit.}
 }
 \value{
 Without \code{lambda}, a named vector. With it, a matrix with a column for each value, in the
-order given; a value at which the model saturates gives \code{NA}, with a warning. For
-\code{type = "survival"}, a matrix with a row for each row of data and a column for each time, and
-the times as its attribute \code{"times"}.
+order given; a value at which the model saturates gives \code{NA}, with a warning. Except:
+\itemize{
+\item \code{type = "survival"}: a matrix with a column for each time, and the attribute \code{"times"}.
+\item \code{type = "terms"}: a matrix with a column for each term (for a matrix \code{x}, each column), and
+the attribute \code{"constant"}, which with the offset completes the linear predictor.
+\item \code{type = "median"}: a named vector.
+\item \code{se.fit = TRUE}: a list of the predictions, \code{fit}, and \code{se.fit} in the same shape.
+\item \code{interval = "prediction"}: a matrix with the columns \code{fit}, \code{lwr} and \code{upr}.
+}
 }
 \description{
 \code{coef()} and \code{predict()} answer for the chosen lambda, or for any others. A lambda that was not
@@ -60,10 +94,12 @@ fit <- scad_fit(mpg ~ ., mtcars)
 coef(fit)
 coef(fit, lambda = c(1, 0.1))
 predict(fit, mtcars[1:3, ])
+predict(fit, mtcars[1:3, ], type = "terms")
 
 if (requireNamespace("survival", quietly = TRUE)) {
   veteran <- survival::veteran
-  cox <- scad_fit(survival::Surv(time, status) ~ ., veteran, family = "cox", tune = "bic")
-  predict(cox, veteran[1:3, ], type = "survival", times = c(30, 90, 365))
+  cox <- scad_fit(survival::Surv(time, status) ~ ., veteran, tune = "bic")
+  print(predict(cox, veteran[1:3, ], type = "survival", times = c(30, 90, 365)))
+  predict(cox, veteran[1:3, ], type = "median")
 }
 }

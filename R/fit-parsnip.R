@@ -1,0 +1,77 @@
+#' Use with parsnip
+#'
+#' Once both packages are loaded, `"scadrisk"` is an engine of `parsnip::linear_reg()` and
+#' `parsnip::logistic_reg()`.
+#'
+#' Their `penalty` is the `lambda` of [scad_fit()], which chooses it if it is not given, and their
+#' `mixture` is `alpha`. Give any other argument to `set_engine()`, where `penalty` is the penalty's
+#' name: `set_engine("scadrisk", penalty = "mcp")`. Case weights become `weights`. The types of
+#' prediction are `"numeric"` and `"pred_int"`, or `"class"` and `"prob"`, and `"raw"`.
+#'
+#' @examples
+#' if (requireNamespace("parsnip", quietly = TRUE)) {
+#'   model <- parsnip::set_engine(parsnip::linear_reg(), "scadrisk")
+#'   predict(parsnip::fit(model, mpg ~ ., mtcars), mtcars[1:3, ])
+#' }
+#' @name scadrisk-parsnip
+NULL
+
+# Either package may be loaded first, and loading this one must not load parsnip.
+.onLoad <- function(libname, pkgname) {
+  setHook(packageEvent("parsnip", "onLoad"), function(...) register_parsnip())
+  if (isNamespaceLoaded("parsnip")) register_parsnip()
+}
+
+register_parsnip <- function() {
+  if ("scadrisk" %in% parsnip::get_from_env("linear_reg")$engine) {
+    return(invisible())
+  }
+  register_engine("linear_reg", "regression", "gaussian", list(
+    numeric = engine_prediction(list(type = "response")),
+    pred_int = engine_prediction(list(interval = "prediction", level = quote(level)), function(p, m) {
+      list2DF(list(.pred_lower = unname(p[, "lwr"]), .pred_upper = unname(p[, "upr"])))
+    }),
+    raw = engine_prediction()
+  ))
+  register_engine("logistic_reg", "classification", "binomial", list(
+    class = engine_prediction(list(type = "class")),
+    prob = engine_prediction(list(type = "response"), class_probabilities),
+    raw = engine_prediction()
+  ))
+}
+
+register_engine <- function(model, mode, family, predictions) {
+  parsnip::set_model_engine(model, mode, "scadrisk")
+  parsnip::set_dependency(model, "scadrisk", "scadrisk", mode)
+  arguments <- c(penalty = "lambda", mixture = "alpha")
+  for (name in names(arguments)) {
+    tuning <- list(pkg = "dials", fun = name)
+    parsnip::set_model_arg(model, "scadrisk", name, arguments[[name]], tuning, has_submodel = FALSE)
+  }
+  parsnip::set_fit(model, mode, "scadrisk", list(
+    interface = "formula", protect = c("formula", "data", "weights"),
+    func = c(pkg = "scadrisk", fun = "scad_fit"), defaults = list(family = family)
+  ))
+  parsnip::set_encoding(model, mode, "scadrisk", list(
+    predictor_indicators = "none", compute_intercept = FALSE, remove_intercept = FALSE,
+    allow_sparse_x = FALSE
+  ))
+  for (type in names(predictions)) {
+    parsnip::set_pred(model, mode, "scadrisk", type, predictions[[type]])
+  }
+}
+
+engine_prediction <- function(arguments = NULL, post = NULL) {
+  list(
+    pre = NULL, post = post, func = c(fun = "predict"),
+    args = c(list(object = quote(object$fit), newdata = quote(new_data)), arguments)
+  )
+}
+
+# A column for each level of the response, seen or not.
+class_probabilities <- function(success, model) {
+  classes <- as.character(model$fit$data$classes)
+  columns <- lapply(stats::setNames(nm = model$lvl), function(level) 0 * unname(success))
+  columns[classes] <- list(1 - unname(success), unname(success))
+  list2DF(columns)
+}

@@ -1,0 +1,99 @@
+# Predictions that are measured from a reference row, and standard errors.
+
+# The row at which lm() and coxph() centre `columns`. coxph() weights its means, and leaves
+# indicator columns at 0.
+reference_row <- function(fit, columns) {
+  data <- fit$data
+  if (!family_of(fit$family)$has_baseline) {
+    n <- length(data$y)
+    return(c(x_cross_product(data$x, columns, rep(fit$settings$intercept / n, n))))
+  }
+  weights <- row_weights(fit)
+  means <- c(x_cross_product(data$x, columns, weights / sum(weights)))
+  indicator <- vapply(columns, function(j) all(x_dense(data$x, columns = j) %in% -1:1), NA)
+  replace(means, indicator, 0)
+}
+
+# A row for each of `rows`: the values of `columns` at which coxph() centres its predictions.
+reference_rows <- function(fit, rows, columns) {
+  data <- fit$data
+  if (is.null(data$strata)) {
+    return(matrix(reference_row(fit, columns), x_dim(rows$x)[1L], length(columns), byrow = TRUE))
+  }
+  stratum_means(fit, x_dense(data$x, columns = columns), rows$strata)
+}
+
+stratum_means <- function(fit, values, strata) {
+  weights <- row_weights(fit)
+  means <- rowsum(values * weights, fit$data$strata) / c(rowsum(weights, fit$data$strata))
+  unname(means[strata, , drop = FALSE])
+}
+
+centred_predictors <- function(fit, rows, coefficients, eta) {
+  data <- fit$data
+  centre <- if (is.null(data$strata)) {
+    rep(reference_row(fit, coefficients$columns) %*% coefficients$slopes, each = nrow(eta))
+  } else {
+    stratum_means(fit, x_product(data$x, coefficients$columns, coefficients$slopes), rows$strata)
+  }
+  eta - centre - mean(data$offset %or% 0)
+}
+
+# `columns` of x less the reference row, the `term` of each, and the `labels` of all terms.
+centred_columns <- function(fit, x, columns) {
+  terms <- fit$design$assign %or% seq_along(fit$columns)
+  labels <- (column_terms(fit) %or% fit$columns)[!duplicated(terms)]
+  if (length(labels) * as.double(x_dim(x)[1L]) > max_expanded_cells) {
+    stop_scadrisk("limit", "Rows times terms is limited to ", max_expanded_cells, ".")
+  }
+  reference <- reference_row(fit, columns)
+  list(
+    x = x_dense(x, columns = columns) - rep(reference, each = x_dim(x)[1L]), reference = reference,
+    term = match(terms, unique(terms))[columns], labels = labels
+  )
+}
+
+# A column for each term: `measure` of the positions of its columns, or 0 if it has none.
+by_term <- function(centred, measure) {
+  values <- matrix(0, nrow(centred$x), length(centred$labels))
+  dimnames(values) <- list(rownames(centred$x), centred$labels)
+  for (own in split(seq_along(centred$term), centred$term)) {
+    values[, centred$term[own[1L]]] <- measure(own)
+  }
+  values
+}
+
+predicted_terms <- function(fit, x, coefficients) {
+  centred <- centred_columns(fit, x, coefficients$columns)
+  slopes <- c(coefficients$slopes)
+  terms <- by_term(centred, function(own) centred$x[, own, drop = FALSE] %*% slopes[own])
+  if (is.na(coefficients$constant)) terms[] <- NA
+  structure(terms, constant = coefficients$constant + sum(centred$reference * slopes))
+}
+
+prediction_errors <- function(fit, rows, type, variance) {
+  fit <- opened_with_data(fit, "`se.fit`")
+  covariance <- stats::vcov(fit, complete = FALSE, variance = variance)
+  columns <- active_columns(fit)
+  intercept <- fit$settings$intercept
+  if (type == "terms") {
+    centred <- centred_columns(fit, rows$x, columns)
+    return(by_term(centred, function(own) {
+      block <- covariance[own + intercept, own + intercept, drop = FALSE]
+      row_errors(centred$x[, own, drop = FALSE], block)
+    }))
+  }
+  x <- x_dense(rows$x, columns = columns)
+  if (type %in% c("lp", "risk")) x <- x - reference_rows(fit, rows, columns)
+  errors <- row_errors(if (intercept) cbind(rep(1, nrow(x)), x) else x, covariance)
+  if (type %in% c("response", "risk")) {
+    coefficients <- sparse_coefficients(path_at(fit, NULL))
+    eta <- predict_rows(fit, rows, coefficients, if (type == "risk") "lp" else "link", NULL, TRUE)
+    family <- family_of(fit$family)
+    # The slope of the mean. Without a variance the link is the log, and the mean is its own slope.
+    errors <- errors * (family$variance %or% family$mean)(eta)
+  }
+  stats::setNames(errors, x_row_names(rows$x))
+}
+
+row_errors <- function(x, covariance) sqrt(pmax(rowSums((x %*% covariance) * x), 0))

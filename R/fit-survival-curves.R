@@ -1,0 +1,215 @@
+#' Survival curves of a Cox fit
+#'
+#' `survival::survfit()` gives the curves of a Cox fit as it does those of `coxph()`, so that
+#' survival's `print()`, `summary()`, `quantile()` and `plot()` work on them. `plot(fit,
+#' "survival")` draws them without that package, with each median in the legend.
+#'
+#' The curves use Efron's ties. Without `newdata` there is one for each stratum, at a reference row:
+#' numeric columns and the offset at their weighted means, and indicator columns at 0.
+#'
+#' @section Confidence limits:
+#' Limits around the selected fit would ignore the selection and the penalty's bias, so its curves
+#' have none unless lambda is 0. `method = "full"` gives instead the curves of the unpenalised model
+#' with every column, the one behind [confint.scad_fit()], with pointwise limits. There are no limits
+#' with clusters or fractional weights, for which the variance of the baseline hazard would be wrong.
+#'
+#' @param formula A [scad_fit()] of the Cox family.
+#' @param newdata A data frame or matrix with a row for each curve, or `NULL`. If it lacks the
+#'   strata, each row gets a curve in every stratum.
+#' @param ... Must be empty.
+#' @param offset,strata Vectors, as for [predict.scad_fit()].
+#' @param method `"selected"` for the chosen fit, or `"full"`.
+#' @param se.fit Logical: add standard errors and limits? `NULL` adds them where there are any;
+#'   `TRUE` says why if there are none.
+#' @param conf.int Number between 0 and 1: the level of the limits.
+#' @param conf.type `"log"`, `"log-log"`, `"plain"`, `"logit"` or `"arcsin"`: the scale on which the
+#'   limits are symmetric.
+#' @param variance `"robust"` or `"model"`: see [confint.scad_fit()].
+#' @return An object of class `"survfit"`: see `survival::survfit.object`.
+#' @examples
+#' if (requireNamespace("survival", quietly = TRUE)) {
+#'   fit <- scad_fit(survival::Surv(time, status) ~ ., survival::veteran)
+#'   patients <- survival::veteran[c(1, 20, 60), ]
+#'   plot(fit, "survival", newdata = patients)
+#'   print(survival::survfit(fit, patients))
+#'   survival::survfit(fit, patients, method = "full")
+#' }
+#' @exportS3Method survival::survfit
+# nolint start: object_name_linter.
+survfit.scad_fit <- function(formula, newdata = NULL, ..., offset = NULL, strata = NULL,
+                             method = "selected", se.fit = NULL, conf.int = 0.95,
+                             conf.type = "log", variance = "robust") {
+  # nolint end
+  refuse_arguments(...)
+  fit <- opened_cox(formula, "survfit()")
+  level <- check_number(conf.int, "conf.int", min = 0, max = 1, open = TRUE)
+  check_choice(conf.type, "conf.type", c("log", "log-log", "plain", "logit", "arcsin"))
+  check_choice(variance, "variance", c("robust", "model"))
+  rows <- curve_rows(fit, newdata, offset, strata)
+  is_full <- check_choice(method, "method", c("selected", "full")) == "full"
+  obstacle <- limits_obstacle(fit, is_full)
+  wanted <- check_flag(se.fit %or% is.null(obstacle), "se.fit")
+  if (wanted && !is.null(obstacle)) stop_scadrisk("argument", "The curves have no limits", obstacle)
+  model <- if (is_full || wanted) unpenalised_curve_model(fit, is_full, variance)
+  curves <- step_curves(fit, rows, model %or% sparse_coefficients(path_at(fit, NULL)))
+  if (wanted && anyNA(model$covariance) && isTRUE(se.fit)) {
+    stop_scadrisk("data", "The curves have no limits, since a coefficient has no variance.")
+  }
+  if (wanted && !anyNA(model$covariance)) {
+    curves <- c(curves, curve_limits(fit, model, rows, level, conf.type))
+  }
+  call <- match.call()
+  call[[1L]] <- quote(survfit)
+  structure(c(curves, list(call = call)), class = c("survfitcox", "survfit"))
+}
+
+opened_cox <- function(fit, user) {
+  fit <- opened_with_data(fit, user)
+  if (!family_of(fit$family)$has_baseline) {
+    stop_scadrisk("argument", user, " needs a Cox fit; this one is ", fit$family, ".")
+  }
+  fit
+}
+
+# The rows that get a curve. Without `strata`, each gets one in every stratum.
+curve_rows <- function(fit, newdata, offset, strata) {
+  if (is.null(newdata)) {
+    data <- prediction_rows(fit, NULL, offset, strata, "link")
+    if (any(vapply(fit$design$calls, is_call_to, NA, "strata"))) {
+      stop_scadrisk("argument", "An effect differs by stratum, so the curves need `newdata`.")
+    }
+    return(list(offset = sum(data$offset * row_weights(fit)) / sum(row_weights(fit))))
+  }
+  own_strata <- any(strata_columns(fit) %in% (colnames(newdata) %or% names(newdata)))
+  rows <- prediction_rows(fit, newdata, offset, strata, if (own_strata) "survival" else "link")
+  if (x_dim(rows$x)[1L] == 0L) stop_scadrisk("data", "`newdata` has no rows.")
+  rows
+}
+
+curve_columns <- function(fit, rows, columns) {
+  if (is.null(rows$x)) rbind(reference_row(fit, columns)) else x_dense(rows$x, columns = columns)
+}
+
+# The fields of a "survfit" object: a block of rows for each stratum, or for each new row in its
+# own stratum, and otherwise a column for each new row.
+step_curves <- function(fit, rows, coefficients = sparse_coefficients(path_at(fit, NULL))) {
+  x <- curve_columns(fit, rows, coefficients$columns)
+  eta <- c(x %*% coefficients$slopes) + c(rows$offset %or% 0)
+  labels <- rownames(x) %or% seq_along(eta)
+  incomplete <- is.na(eta + (rows$strata %or% 0))
+  refuse_rows(incomplete, rep(NA, length(eta)), "newdata", labels, "a curve needs its values")
+  steps <- counted_steps(fit, coefficients)
+  blocks <- split(seq_along(steps$time), factor(steps$stratum, seq_along(steps$rows)))
+  strata <- rows$strata %or% stratum_order(fit)
+  at <- unlist(blocks[strata], use.names = FALSE)
+  sizes <- lengths(blocks)[strata]
+  log_hazard <- if (is.null(rows$strata)) {
+    outer(steps$log_hazard[at], stats::setNames(eta, labels), `+`)
+  } else {
+    steps$log_hazard[at] + rep(eta, sizes)
+  }
+  hazard <- exp(if (NCOL(log_hazard) == 1L) c(log_hazard) else log_hazard)
+  curves <- c(
+    list(n = steps$rows[strata]), lapply(steps[c("time", "n.risk", "n.event", "n.censor")], `[`, at),
+    list(surv = exp(-hazard), cumhaz = unname(hazard))
+  )
+  if (!is.null(fit$data$strata)) {
+    names(sizes) <- if (is.null(rows$strata)) stratum_names(fit)[strata] else labels
+    curves$strata <- sizes
+  }
+  curves
+}
+
+# A number means little without its variable's name.
+stratum_names <- function(fit) {
+  levels <- fit$data$strata_levels
+  if (!all(grepl("^[-0-9., ]+$|^TRUE$|^FALSE$", levels, useBytes = TRUE))) {
+    return(levels)
+  }
+  variables <- strata_columns(fit)
+  paste0(if (length(variables)) toString(variables) else "stratum", "=", levels)
+}
+
+strata_columns <- function(fit) {
+  all.vars(as.expression(c(fit$design$strata, fit$design$arguments["strata"])))
+}
+
+# The strata that have weight, in the order of their values.
+stratum_order <- function(fit) {
+  data <- fit$data
+  if (is.null(data$strata)) {
+    return(1L)
+  }
+  intersect(data[["strata_order"]] %or% order(data$strata_levels), weighted_rows(data$strata, data))
+}
+
+# baseline_steps() with the weight at risk, of events and of censored rows, and each stratum's rows.
+counted_steps <- function(fit, coefficients) {
+  data <- fit$data
+  steps <- baseline_steps(data, coefficients)
+  sums <- rowsum(row_weights(fit) * cbind(data$event, 1 - data$event), steps$step)
+  leaving <- unname(rowSums(sums))
+  at_risk <- stats::ave(leaving, steps$stratum, FUN = function(w) rev(cumsum(rev(w))))
+  counts <- list(n.risk = at_risk, n.event = unname(sums[, 1L]), n.censor = unname(sums[, 2L]))
+  rows <- tabulate(weighted_rows(steps$stratum[steps$step], data), max(steps$stratum))
+  c(lapply(c(steps[c("stratum", "time", "log_hazard")], counts), `[`, leaving > 0), list(rows = rows))
+}
+
+limits_obstacle <- function(fit, is_full) {
+  weights <- fit$data$weights %or% 1
+  if (!is.null(fit$data$cluster) || any(weights != round(weights))) {
+    " with clusters or fractional weights."
+  } else if (!is_full && fit$lambda > 0) {
+    " that allow for the selection; `method = \"full\"` gives curves with limits."
+  } else if (all(fit$state > 0L)) {
+    " in a model without columns."
+  }
+}
+
+# As sparse_coefficients(), with the `covariance` of the slopes.
+unpenalised_curve_model <- function(fit, is_full, variance) {
+  model <- if (is_full) {
+    full_estimates(fit, variance)
+  } else {
+    list(estimate = fit$coefficients, covariance = stats::vcov(fit, variance = variance))
+  }
+  columns <- which(fit$state == 0L & !is.na(model$estimate))
+  list(
+    columns = columns, slopes = cbind(unname(model$estimate[columns])), constant = 0,
+    covariance = model$covariance[columns, columns, drop = FALSE]
+  )
+}
+
+# survival computes them, for each row in each of its strata.
+curve_limits <- function(fit, model, rows, level, scale) {
+  x <- unname(curve_columns(fit, rows, model$columns))
+  order <- stratum_order(fit)
+  each <- rep(seq_len(nrow(x)), each = if (is.null(rows$strata)) length(order) else 1L)
+  new <- data.frame(
+    shift = rep_len(c(rows$offset %or% 0), nrow(x))[each], group = factor(rows$strata %or% order, order)
+  )
+  new$x <- x[each, , drop = FALSE]
+  limits <- unclass(survival::survfit(held_coxph(fit, model), new, conf.int = level, conf.type = scale))
+  shape <- if (is.null(rows$strata) && nrow(x) > 1L) function(v) matrix(v, ncol = nrow(x)) else c
+  c(lapply(limits[c("std.err", "lower", "upper")], shape), limits[c("logse", "conf.type", "conf.int")])
+}
+
+# A coxph() of the fit's rows, held at the estimate and covariance of `model`.
+held_coxph <- function(fit, model) {
+  data <- fit$data
+  order <- stratum_order(fit)
+  frame <- data.frame(
+    weight = row_weights(fit), shift = data$offset %or% 0, group = factor(data$strata %or% 1L, order)
+  )
+  frame$y <- survival::Surv(data$y, data$event)
+  frame$x <- unname(x_dense(data$x, columns = model$columns))
+  frame <- frame[frame$weight > 0, ]
+  terms <- c("x", "offset(shift)", if (length(order) > 1L) "strata(group)")
+  peer <- do.call(survival::coxph, list(
+    stats::reformulate(terms, "y", env = asNamespace("survival")), frame,
+    weights = frame$weight, init = c(model$slopes), iter.max = 0L, robust = FALSE, model = TRUE,
+    timefix = FALSE
+  ))
+  peer$var <- model$covariance
+  peer
+}

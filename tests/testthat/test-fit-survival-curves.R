@@ -1,0 +1,146 @@
+curve_cases <- function() {
+  veteran <- transform(survival::veteran, w = rep_len(1:3, 137), old = age > 60)
+  terms <- c("old + celltype", "age + strata(celltype)", "old + offset(age / 50) + strata(trt)")
+  lapply(terms, function(term) {
+    formula <- survival_formula(reformulate(c("karno", term), quote(Surv(time, status))))
+    list(
+      fit = scad_fit(formula, veteran, weights = veteran$w, lambda = 0, control = tight_control()),
+      peer = survival::coxph(formula, veteran, weights = veteran$w, model = TRUE, eps = 1e-11),
+      rows = veteran[c(60, 1, 100), ]
+    )
+  })
+}
+
+test_that("survfit() gives the curves of coxph() at lambda = 0", {
+  skip_if_not_installed("survival")
+  fields <- c("n", "time", "n.risk", "n.event", "n.censor", "surv", "cumhaz", "strata")
+  for (case in curve_cases()) {
+    unstratified <- if (!is.null(case$peer$xlevels[["strata(celltype)"]])) case$rows[-2]
+    for (rows in list(case$rows, case$rows[2, ], unstratified %or% case$rows[1:2, ])) {
+      ours <- survival::survfit(case$fit, rows, se.fit = FALSE)
+      theirs <- survival::survfit(case$peer, rows)
+      expect_equal(unclass(ours)[fields], unclass(theirs)[fields], tolerance = 1e-6)
+    }
+    ours <- survival::survfit(case$fit, se.fit = FALSE)
+    expect_equal(unclass(ours)[fields], unclass(survival::survfit(case$peer))[fields])
+    expect_output(print(ours), "median")
+    medians <- quantile(survival::survfit(case$peer, case$rows), 0.5, conf.int = FALSE)
+    expect_equal(predict(case$fit, case$rows, type = "median"), medians[, 1])
+  }
+})
+
+test_that("a penalised fit's curves and medians follow from its predictions", {
+  skip_if_not_installed("survival")
+  lung <- transform(survival::lung, w = rep_len(c(1, 0, 1), 228), status = status == 2 & time < 400)
+  fit <- scad_fit(survival::Surv(time, status) ~ age + ph.ecog + strata(sex), lung,
+    weights = w, lambda = 0.05, na.action = na.exclude
+  )
+  times <- sort(unique(lung$time))
+  curves <- predict(fit, type = "survival", times = times)
+  expect_equal(attr(curves, "times"), times)
+  expected <- apply(curves <= 0.5, 1, function(below) times[match(TRUE, below)])
+  expect_true(anyNA(expected[-14]) && !all(is.na(expected)))
+  expect_equal(predict(fit, type = "median"), expected)
+  read <- summary(survival::survfit(fit, lung[7, ], se.fit = FALSE), times, extend = TRUE)
+  expect_equal(read$surv, unname(curves[7, ]))
+  expect_refusal(survival::survfit(fit, lung[13:14, ]), "row 14")
+  expect_refusal(survival::survfit(scad_fit(mpg ~ wt, mtcars)), "needs a Cox fit")
+})
+
+test_that("each of many strata has its own hazard", {
+  time <- with_seed(1, matrix(rexp(600), 2))
+  x <- with_seed(2, cbind(rnorm(600)))
+  fit <- scad_fit(x, cbind(c(time), 1), family = "cox", strata = c(col(time)), lambda = 0)
+  risk <- matrix(exp(x * coef(fit)), 2)
+  later <- risk[cbind(max.col(t(time)), 1:300)]
+  hazard <- (pmin(time[1, ], time[2, ]) <= 1) / colSums(risk) + (colSums(time > 1) == 0) / later
+  expect_equal(c(predict(fit, type = "survival", times = 1)), exp(-c(risk) * rep(hazard, each = 2)))
+})
+
+test_that("the plot draws each curve and names its median", {
+  skip_if_not_installed("survival")
+  case <- curve_cases()[[2]]
+  file <- tempfile(fileext = ".pdf")
+  grDevices::pdf(file, compress = FALSE, useKerning = FALSE)
+  plot_survival(case$fit)
+  plot_survival(case$fit, case$rows, main = "Three patients")
+  grDevices::dev.off()
+  drawn <- readLines(file, warn = FALSE)
+  medians <- c(
+    quantile(survival::survfit(case$peer), 0.5, conf.int = FALSE)[, 1],
+    setNames(predict(case$fit, case$rows, type = "median"), paste("row", rownames(case$rows)))
+  )
+  for (label in paste0(names(medians), ": median ", medians)) {
+    expect_true(any(grepl(label, drawn, fixed = TRUE, useBytes = TRUE)), label = label)
+  }
+})
+
+test_that("lp, risk and terms are centred as in coxph() and lm()", {
+  skip_if_not_installed("survival")
+  for (case in curve_cases()) {
+    for (type in c("lp", "risk", "terms")) {
+      expect_equal(
+        predict(case$fit, case$rows, type = type), predict(case$peer, case$rows, type = type),
+        tolerance = 1e-6, ignore_attr = "constant"
+      )
+      expect_equal(c(predict(case$fit, type = type)), c(predict(case$peer, type = type)),
+        tolerance = 1e-6, ignore_attr = TRUE
+      )
+    }
+  }
+  for (formula in list(Ozone ~ poly(Wind, 2) + factor(Month) * Temp, Ozone ~ Wind + Temp - 1)) {
+    fit <- scad_fit(formula, airquality, weights = Day, lambda = 0, na.action = na.exclude)
+    peer <- lm(formula, airquality, weights = Day, na.action = na.exclude)
+    expect_equal(predict(fit, airquality, type = "terms"), predict(peer, airquality, type = "terms"))
+    expect_equal(c(predict(fit, type = "terms")), c(predict(peer, type = "terms")))
+  }
+  fit <- scad_fit(as.matrix(mtcars[-1]), mtcars$mpg)
+  terms <- predict(fit, type = "terms", lambda = 1)
+  expect_equal(rowSums(terms) + attr(terms, "constant"), predict(fit, lambda = 1)[, 1])
+  expect_refusal(predict(fit, type = "terms", lambda = 1:2), "single")
+})
+
+test_that("concordance() is that of coxph(), glm() and lm()", {
+  skip_if_not_installed("survival")
+  same <- function(fit, peer, ...) {
+    expect_equal(
+      survival::concordance(fit, ...)[c("concordance", "count", "var")],
+      survival::concordance(peer, ...)[c("concordance", "count", "var")],
+      tolerance = 1e-4, ignore_attr = TRUE
+    )
+  }
+  formula <- survival_formula(Surv(time, status) ~ age + ph.ecog + strata(sex))
+  lung <- survival::lung
+  fit <- scad_fit(formula, lung[1:150, ], lambda = 0)
+  peer <- survival::coxph(formula, lung[1:150, ])
+  same(fit, peer, timewt = "S")
+  same(fit, peer, newdata = lung[c(14, 151:228), ])
+  same(scad_fit(mpg ~ wt + hp, mtcars, lambda = 0), lm(mpg ~ wt + hp, mtcars))
+  logistic <- scad_fit(am ~ hp + drat, mtcars, family = "binomial", lambda = 0)
+  same(logistic, glm(am ~ hp + drat, binomial, mtcars))
+  expect_refusal(survival::concordance(fit, reverse = FALSE), "`reverse`")
+})
+
+test_that("the pairs counted without survival are all the comparable ones", {
+  with_seed(1, for (trial in 1:20) {
+    n <- 30
+    eta <- replace(round(rnorm(n), 1), 1, NA)
+    w <- sample(c(0, 0.5, 1, 3), n, TRUE)
+    time <- sample(6, n, TRUE)
+    event <- rbinom(n, 1, 0.6)
+    share <- sample(0:2, n, TRUE) / 2
+    stratum <- sample(2, n, TRUE)
+    fold <- sample(2, n, TRUE)
+    right <- outer(eta, eta, ">") + outer(eta, eta, "==") / 2
+    by_pairs <- function(pairs) weighted.mean(right, pairs * outer(w, w), na.rm = TRUE)
+    read <- function(family, y, strata) model_data(family, cbind(w), y, "y", w, NULL, strata)
+    outlasts <- outer(time, time, "<") | outer(time, time, "==") & rep(event == 0, each = n)
+    pairs <- event * outlasts * outer(stratum, stratum, "==")
+    cox <- read("cox", cbind(time, event), stratum)
+    expect_equal(fit_concordance(cox, eta), by_pairs(pairs))
+    expect_equal(fit_concordance(cox, eta, fold), by_pairs(pairs * outer(fold, fold, "==")))
+    expect_equal(
+      fit_concordance(read("binomial", share, NULL), eta), by_pairs(outer(share, 1 - share))
+    )
+  })
+})
