@@ -1,51 +1,42 @@
-# The information matrix of a fit, and its sandwich.
+# Fan and Li's sandwich for the selected fit, which treats the selection as given.
 
-# The sandwich takes memory of the order of its size squared, and time of its size cubed.
-largest_model <- 5000L
-
-check_model_size <- function(size, advice = NULL) {
-  if (size > largest_model) {
+# The result of run_covariance(), with its `rows` in coef(): the intercept and the active columns.
+selected_covariance <- function(fit, variance, whole, data = fit$data, ...) {
+  index <- active_columns(fit)
+  check_model_size(length(index))
+  rows <- coefficient_places(fit, index)
+  if (length(rows) >= sample_size(data)) {
     stop_scadrisk(
-      "limit", "A covariance matrix is limited to ", count_of(largest_model, "coefficient"),
-      ", and this one would have ", format(size, big.mark = ","), ". ", advice
+      "data", "The selected model has no standard errors: ", sample_size(data), " rows are too ",
+      "few for ", count_of(length(rows), "coefficient"), "."
     )
   }
-}
-
-slope_rows <- function(fit) seq_along(fit$columns) + fit$settings$intercept
-
-# Lambda times each column's penalty factor.
-column_lambdas <- function(fit) fit$lambda * (fit$settings$factor %or% rep(1, length(fit$columns)))
-
-is_forced <- function(fit) (fit$settings$factor %or% rep(1, length(fit$columns))) == 0
-
-# At lambda = 0 every column is free, so those that are aliased count as dropped too.
-column_states <- function(fit) {
-  zeros <- fit$coefficients[slope_rows(fit)] == 0 & fit$state == 0L
-  if (fit$lambda > 0 || !any(zeros & !is_forced(fit))) {
-    return(fit$state)
+  covariance <- run_covariance(
+    submodel(fit, data, index, fit$linear_predictors), variance, whole, ...,
+    penalty = if (fit$lambda > 0) {
+      list(
+        settings = fit$settings, a = fit$a, lambda = fit$lambda, y_scale = fit$y_scale,
+        curvature = fit$curvature, slope = fit$coefficients[index + fit$settings$intercept],
+        scale = fit$scale[index]
+      )
+    }
+  )
+  if (covariance$rank < length(rows)) {
+    stop_scadrisk(
+      "data", "The selected model has no standard errors: its columns are nearly collinear."
+    )
   }
-  full_model(fit)$state
+  c(covariance, list(rows = rows))
 }
 
-# The columns that were selected or are not penalised.
-active_columns <- function(fit) {
-  free <- column_lambdas(fit) == 0 & column_states(fit) == 0L
-  which(fit$coefficients[slope_rows(fit)] != 0 | free, useNames = FALSE)
+# The `error`, `df` and `correlation` of the coefficients at `rows`.
+fit_sandwich <- function(fit, variance = "model", whole = FALSE,
+                         data = sampled_data(fit, variance)) {
+  covariance <- selected_covariance(fit, variance, whole, data)
+  sandwich <- covariance[[variance]]
+  sandwich$df <- sandwich$df %or% covariance$df
+  c(sandwich, covariance["rows"])
 }
-
-# The Hessian of the mean loss in the slopes of columns `index`, with the intercept profiled out,
-# is curvature * outer(spread, spread) * matrix. Columns less `center` are orthogonal to the
-# intercept, whose own entry is `curvature`.
-fit_information <- function(fit, index) {
-  weight <- row_weights(fit)
-  .Call(ffi_information, list(
-    data = fit$data, eta = fit$linear_predictors, weight = weight / sum(weight),
-    index = as.integer(index), intercept = fit$settings$intercept, threads = fit$settings$threads
-  ))
-}
-
-is_separated <- function(fit) identical(fit$path$status[fit$chosen], "separated")
 
 # Separated rows carry no information, so a coefficient that only they determine has an error many
 # times what it would be if all rows were equally informative.
@@ -53,68 +44,30 @@ diverging <- function(fit, sandwich) {
   if (!is_separated(fit)) {
     return(logical(length(sandwich$rows)))
   }
+  errors <- fit_sandwich(fit)$error
   fit$linear_predictors[] <- 0
-  even <- fit_sandwich(fit)
-  even$noise <- max(even$noise, sandwich$noise)
-  sandwich_errors(sandwich) > 50 * sandwich_errors(even)
+  errors > 50 * fit_sandwich(fit)$error
 }
 
-# The slopes' covariance is noise^2 * matrix / outer(spread, spread). `rows` are the places in
-# coef() of the intercept and the active columns.
-fit_sandwich <- function(fit, subject = "The selected model") {
-  index <- active_columns(fit)
-  check_model_size(length(index))
-  intercept <- fit$settings$intercept
-  rows <- c(if (intercept) 1L, index + intercept)
-  if (length(rows) >= fit$n) {
-    stop_scadrisk(
-      "data", subject, " has no standard errors: ", fit$n, " rows are too few for ",
-      count_of(length(rows), "coefficient"), "."
-    )
+# A coefficient that was not selected has the error 0.
+sandwich_estimates <- function(fit, variance, sandwich = fit_sandwich(fit, variance)) {
+  estimates <- new_estimates(fit, sandwich$rows, sandwich[c("error", "df")], NA_character_)
+  estimates$estimate <- fit$coefficients
+  estimates$error[!seq_along(fit$coefficients) %in% sandwich$rows] <- 0
+  estimates <- withhold(estimates, sandwich$rows[sandwich$pinned], "pinned")
+  estimates <- withhold(estimates, sandwich$rows[diverging(fit, sandwich)], "infinite")
+  withhold(estimates, dropped_rows(fit), "dropped")
+}
+
+sandwich_covariance <- function(fit, variance, complete, data = sampled_data(fit, variance)) {
+  names <- names(fit$coefficients)
+  if (complete) check_model_size(length(names), "Use `complete = FALSE`.")
+  sandwich <- fit_sandwich(fit, variance, TRUE, data)
+  errors <- sandwich_estimates(fit, variance, sandwich)$error
+  if (!complete) {
+    return(covariance_matrix(errors[sandwich$rows], sandwich$correlation))
   }
-  information <- fit_information(fit, index)
-  scale <- fit$scale[index]
-  covariance <- .Call(ffi_sandwich, list(
-    settings = fit$settings, a = fit$a, lambda = fit$lambda, y_scale = fit$y_scale,
-    curvature = fit$curvature, index = index,
-    theta = fit$coefficients[index + intercept] * scale, information = information$matrix,
-    unit = scale / information$spread / sqrt(information$curvature)
-  ))
-  if (is.null(covariance)) {
-    stop_scadrisk("data", subject, " has no standard errors: its columns are nearly collinear.")
-  }
-  df <- if (fit$family == "gaussian") fit$n - length(rows) else Inf
-  dispersion <- if (fit$family == "gaussian") sum(row_deviances(fit)) / df else 1
-  list(
-    index = index, rows = rows, intercept = intercept, matrix = (covariance + t(covariance)) / 2,
-    center = information$center, spread = information$spread, df = df,
-    noise = sqrt(dispersion / sum(row_weights(fit)) / information$curvature)
-  )
-}
-
-sandwich_errors <- function(sandwich) {
-  means <- sandwich$center / sandwich$spread
-  sandwich$noise * c(
-    if (sandwich$intercept) sqrt(1 + sum(means * sandwich$matrix %*% means)),
-    sqrt(diag(sandwich$matrix)) / sandwich$spread
-  )
-}
-
-# Like coef(), with `otherwise` for the coefficients that were not selected.
-selected_errors <- function(fit, otherwise = NA_real_, sandwich = fit_sandwich(fit)) {
-  errors <- replace(fit$coefficients, TRUE, otherwise)
-  errors[sandwich$rows] <- replace(sandwich_errors(sandwich), diverging(fit, sandwich), NA)
-  errors
-}
-
-sandwich_matrix <- function(sandwich) {
-  covariance <- sandwich$matrix
-  units <- sandwich$noise / sandwich$spread
-  if (sandwich$intercept) {
-    means <- sandwich$center / sandwich$spread
-    border <- -drop(covariance %*% means)
-    covariance <- rbind(c(1 - sum(means * border), border), cbind(border, covariance))
-    units <- c(sandwich$noise, units)
-  }
-  unname(covariance * outer(units, units))
+  correlation <- matrix(0, length(names), length(names))
+  correlation[sandwich$rows, sandwich$rows] <- sandwich$correlation
+  covariance_matrix(errors, correlation)
 }

@@ -3,28 +3,43 @@
 #' Methods for the `tidy()`, `glance()` and `augment()` generics of the generics package, which
 #' broom exports too.
 #'
+#' # Pooling imputations
+#'
+#' `mice::pool()` combines the selected fits by Rubin's rules. An imputation that did not select a
+#' term counts as the estimate 0 with the variance 0, so a pooled coefficient is the mean of
+#' `coef()` over the imputations, and disagreement about a term adds to its variance. A term that no
+#' imputation selected has no test. The pooled errors still treat each selection as given: for
+#' intervals to report, pool fits with `lambda = 0`.
+#'
 #' @param x A fit from [scad_fit()].
-#' @param conf.int `TRUE` to add intervals.
+#' @param conf.int `TRUE` to add intervals, and the rows of the model that they belong to.
 #' @param conf.level A number between 0 and 1: their level.
 #' @param method `"full"`, `"split"` or `"sandwich"`, as in [confint.scad_fit()].
+#' @param variance `"robust"` or `"model"`, as in [confint.scad_fit()].
+#' @param fraction,seed Numbers that set the split, as in [confint.scad_fit()].
 #' @param exponentiate `TRUE` to give estimates and limits as odds, rate or hazard ratios. Standard
 #'   errors stay on the log scale.
+#' @param parametric `TRUE` to give a term that was not selected the standard error 0, not `NA`.
+#'   `mice::pool()` sets it.
 #' @param data A data frame or matrix to add columns to: the rows that were fitted, with or without
 #'   those dropped for missing values. By default the model frame, or `x` unless it is sparse.
 #' @param newdata New rows to predict instead, as in [predict.scad_fit()].
 #' @param type.predict A `type` of [predict.scad_fit()] other than `"survival"`.
 #' @param type.residuals `NULL`, or a `type` of [residuals.scad_fit()] that has one value per row.
-#' @param ... For `tidy()`, `fraction` and `seed` of `method = "split"`; for `augment()`, the
-#'   `offset` of `newdata`.
+#' @param ... For `augment()`, the `offset` of `newdata`. `tidy()` and `glance()` ignore other
+#'   arguments, since their callers pass the same ones to every kind of model.
 #' @return A data frame.
 #'
-#'   * `tidy()`: a row per coefficient, with `term`, `estimate`, `std.error` (the sandwich's,
-#'     conditional on the selection; `NA` where not selected, or infinite in truth), `status`
-#'     (`"selected"`, `"forced"`, `"zero"` or `"dropped"`) and, on request, `conf.low` and
-#'     `conf.high`.
+#'   * `tidy()`: a row per coefficient of the selected fit, with `term`, `estimate`, `std.error`
+#'     (conditional on the selection; `NA` where not selected) and `status` (`"selected"`,
+#'     `"forced"`, `"zero"` or `"dropped"`). `conf.int = TRUE` adds `conf.low`, `conf.high` and
+#'     `model`, and a second block of rows, so that an interval always stands beside its own
+#'     estimate. The `model` is `"selected"` in the first block, which has no intervals, and
+#'     `"full"` or `"split"` in the second. With `method = "sandwich"` there is only the first, with
+#'     its own intervals.
 #'   * `glance()`: one row, with `nobs`, `lambda`, `a`, `nonzero`, `df`, `criterion`, `deviance`,
 #'     `deviance.explained` (a share of the null deviance), `r.squared` and `sigma` (`NA` outside
-#'     linear models), `logLik`, `AIC`, `BIC`, `converged`, `certified` and `gap`.
+#'     linear models), `logLik`, `AIC`, `BIC`, `converged`, `certified`, `gap` and `df.residual`.
 #'   * `augment()`: the data, with `.fitted` and, for the fitted rows, `.resid`.
 #' @examplesIf requireNamespace("generics", quietly = TRUE)
 #' fit <- scad_fit(Fertility ~ ., swiss)
@@ -33,29 +48,51 @@
 #' head(generics::augment(fit))
 #' @exportS3Method generics::tidy
 tidy.scad_fit <- function(x, conf.int = FALSE, conf.level = 0.95, # nolint: object_name_linter.
-                          method = "full", exponentiate = FALSE, ...) {
+                          method = "full", exponentiate = FALSE, ..., variance = "robust",
+                          fraction = 0.5, seed = 1L, parametric = FALSE) {
+  x <- opened(x)
   level <- check_number(conf.level, "conf.level", min = 0, max = 1, open = TRUE)
   check_choice(method, "method", interval_methods)
+  check_choice(variance, "variance", variances)
+  check_split_arguments(method, !(missing(fraction) && missing(seed)))
   transform <- if (check_flag(exponentiate, "exponentiate")) exp else identity
-  table <- list(
-    term = as.character(names(x$coefficients)), estimate = transform(x$coefficients),
-    std.error = value_or_reason(selected_errors(x))$value %or% (NA * x$coefficients),
-    status = coefficient_status(x)
-  )
-  if (check_flag(conf.int, "conf.int")) {
-    limits <- transform(confint.scad_fit(x, level = level, method = method, ...))
-    table[c("conf.low", "conf.high")] <- list(limits[, 1L], limits[, 2L])
-  } else {
-    refuse_arguments(...)
+  status <- coefficient_status(x)
+  errors <- value_or_reason(sandwich_estimates(opened_with_data(x, "tidy()"), variance))$value$error
+  errors <- errors %or% (NA * x$coefficients)
+  errors[status == "zero"] <- if (check_flag(parametric, "parametric")) 0 else NA
+  block <- function(estimate, errors) {
+    data.frame(
+      term = as.character(names(x$coefficients)), estimate = transform(unname(estimate)),
+      std.error = unname(errors), status = status
+    )
   }
-  list2DF(lapply(table, unname))
+  selected <- block(x$coefficients, errors)
+  if (!check_flag(conf.int, "conf.int")) {
+    return(selected)
+  }
+  estimates <- interval_estimates(
+    opened_with_data(x, "`conf.int = TRUE`"), method, variance, fraction = fraction, seed = seed
+  )
+  limits <- transform(interval_limits(estimates, level))
+  if (method == "sandwich") {
+    return(with_limits(selected, limits, "selected"))
+  }
+  rbind(
+    with_limits(selected, NA * limits, "selected"),
+    with_limits(block(estimates$estimate, standard_errors(estimates)), limits, method)
+  )
+}
+
+with_limits <- function(block, limits, model) {
+  block[c("conf.low", "conf.high")] <- list(unname(limits[, 1L]), unname(limits[, 2L]))
+  block$model <- rep(model, nrow(block))
+  block
 }
 
 #' @rdname tidy.scad_fit
 #' @exportS3Method generics::glance
 glance.scad_fit <- function(x, ...) { # nolint: object_name_linter.
-  refuse_arguments(...)
-  fit_statistics(x)
+  fit_statistics(opened_with_data(x, "glance()"))
 }
 
 # nolint start: object_name_linter.
@@ -64,6 +101,7 @@ glance.scad_fit <- function(x, ...) { # nolint: object_name_linter.
 augment.scad_fit <- function(x, data = NULL, newdata = NULL, type.predict = "link",
                              type.residuals = NULL, ...) {
   # nolint end
+  x <- if (is.null(newdata)) opened_with_data(x, "augment()") else opened(x)
   check_choice(type.predict, "type.predict", c("link", "response", "class"))
   if (!is.null(newdata)) {
     fitted <- predict.scad_fit(x, newdata, type = type.predict, ...)
@@ -74,13 +112,13 @@ augment.scad_fit <- function(x, data = NULL, newdata = NULL, type.predict = "lin
     by_row <- c("response", "deviance", "pearson", "working", "martingale")
     check_choice(type.residuals, "type.residuals", by_row)
   }
+  data <- data %or% if (is.null(x$formula)) x$data$x else model.frame.scad_fit(x)
   omitted <- x$na.action
   x$na.action <- NULL
   added <- list(
     .fitted = predict.scad_fit(x, type = type.predict),
     .resid = residuals.scad_fit(x, type.residuals)
   )
-  data <- data %or% if (is.null(x$formula)) x$data$x else model.frame.scad_fit(x)
   fitted_rows <- length(x$data$y)
   if (NROW(data) == fitted_rows + length(omitted) && length(omitted)) {
     added <- lapply(added, stats::naresid, omit = structure(omitted, class = "exclude"))

@@ -11,16 +11,18 @@
   level = 0.95,
   method = "full",
   ...,
+  variance = "robust",
   fraction = 0.5,
   seed = 1L
 )
 
-\method{vcov}{scad_fit}(object, complete = TRUE, ...)
+\method{vcov}{scad_fit}(object, complete = TRUE, ..., variance = "robust")
 }
 \arguments{
 \item{object}{A fit from \code{\link[=scad_fit]{scad_fit()}}.}
 
-\item{parm}{Names or positions in \code{coef(object)}; by default all.}
+\item{parm}{A character vector of names, or a vector of positions, in \code{coef(object)}; by default
+all.}
 
 \item{level}{A number between 0 and 1: the confidence level of each interval.}
 
@@ -28,7 +30,9 @@
 
 \item{...}{Must be empty.}
 
-\item{fraction}{A number between 0 and 1: the share of the rows that \code{"split"} selects on.}
+\item{variance}{\code{"robust"} or \code{"model"}.}
+
+\item{fraction}{A number between 0 and 1: the share of the data that \code{"split"} selects on.}
 
 \item{seed}{A whole number that fixes the split. R's random stream is left untouched.}
 
@@ -37,57 +41,46 @@
 }
 \value{
 \code{confint()}: a matrix with a row per coefficient and the two limits as columns.
-\code{vcov()}: a symmetric matrix. Both refuse a model of more than 5,000 coefficients; for a wider
-fit use \code{method = "split"} and \code{complete = FALSE}.
+\code{vcov()}: a symmetric matrix, with \code{NA} for a coefficient that separation makes infinite. Both
+refuse a model of more than 5,000 coefficients; for a wider fit use \code{method = "split"} and
+\code{complete = FALSE}.
 }
 \description{
-\code{confint()} gives intervals that hold whatever the true coefficients are. \code{vcov()} gives Fan and
-Li's sandwich covariance, which treats the selected model as given.
+\code{confint()} gives intervals that do not depend on what the fit selected. \code{vcov()} gives the
+covariance of the selected fit, and treats the selection as given. \code{vignette("inference")} has
+the theory and the measured coverage.
 }
-\section{Intervals}{
+\section{Methods}{
 \itemize{
-\item \code{method = "full"}: the intervals of the unpenalised model with every column. They do not depend
-on the selection, so they hold for every true coefficient vector: exactly for a linear model
-with normal errors (they are those of \code{\link[stats:lm]{stats::lm()}}), and in large samples otherwise (Wald's).
-They are centred on that model's estimates, not on \code{coef(object)}. A coefficient that
-collinear columns leave undetermined gets \code{NA}. The model needs more rows than columns.
-\item \code{method = "split"}: the fit's own procedure, tuning included, selects columns on a random part
-of the rows, and the rest give the unpenalised intervals for those columns. This works with
-more columns than rows. The intervals are for the coefficients of the model with the selected
-columns alone, which are the true ones if it missed no signal. Forced-in columns are always
-there; columns that the part did not select get \code{NA}. Do not try seeds and keep the best.
-\item \code{method = "sandwich"}: the estimate plus or minus a quantile times the standard error from
-\code{vcov()}. A coefficient that was not selected gets the interval from 0 to 0.
+\item \code{"full"}: intervals for the coefficients of the model with every column and no selection. They
+surround that model's estimates, not \code{coef(object)}. It needs more rows than columns.
+\item \code{"split"}: the fit's own procedure selects columns on a random part of the data, and the other
+part gives intervals for them. This works with more columns than rows. The intervals are for
+the coefficients of the model with those columns alone, which are the true ones if it missed no
+signal. Other columns get \code{NA}. Do not try seeds and keep the best.
+\item \code{"sandwich"}: Fan and Li's interval, \code{coef(object)} plus or minus a t quantile times the
+standard error from \code{vcov()}; from 0 to 0 for a column that was not selected. It can cover far
+less often than stated, in samples of any size; \code{\link[=risk_audit]{risk_audit()}} measures this for your design.
+}
 }
 
-Where some rows are separated in the unpenalised model, \code{"full"} and \code{"split"} stop and point to
-the columns. In a separated fit, the sandwich gives \code{NA} for the coefficients that are infinite
-in truth; the others get the errors that they have without those rows.
+\section{Variances}{
+\code{"robust"} needs independent rows, or independent clusters if the fit has a \code{cluster}, and does
+not rely on the family's variance. It is the jackknife (HC3, or CR3 for clusters). Its intervals
+are approximate, and use degrees of freedom for each coefficient. Outside linear models they
+surround bias-reduced estimates, which are finite even if a level has only one outcome, and they
+never use a smaller standard error than the model's own.
+
+\code{"model"} trusts the family's variance and ignores clusters. Its full model is that of \code{\link[=lm]{lm()}},
+\code{\link[=glm]{glm()}} or \code{survival::coxph(robust = FALSE)}, and so is \code{vcov()} at \code{lambda = 0}. Its intervals
+are exact for a linear model with independent normal errors of equal variance.
 }
 
-\section{The sandwich}{
-Over the selected coefficients it is \eqn{\phi (I + S)^{-1} I (I + S)^{-1} / n}. Here \eqn{I}
-is the information per row, \eqn{S} is diagonal with entries
-\eqn{p'(|\theta_j|) / |\theta_j|} plus any ridge term, and \eqn{\phi} is 1 or, for a linear
-model, the residual sum of squares over \eqn{n} minus the number of selected coefficients. At
-\code{lambda = 0} it equals the covariance from \code{lm()}, \code{glm()} or \code{coxph(robust = FALSE)}. As there,
-the scale of the weights does not matter in a linear model, and in the others a weight counts as
-that many rows.
-
-Sandwich intervals are about right when every coefficient is either zero or large. They fail
-when some are a few standard errors from zero, and more data does not help. This is the
-coverage of nominal 95\% intervals in \code{paper_study("I", n = 960, reps = 10000, level = 0.95)},
-averaged over the five coefficients of size \code{gamma / sqrt(n)}:\tabular{lllllll}{
-   \code{gamma} \tab 0 \tab 0.96 \tab 2 \tab 4 \tab 6 \tab 8 \cr
-   \code{"full"} \tab 95\% \tab 95\% \tab 95\% \tab 95\% \tab 95\% \tab 95\% \cr
-   \code{"sandwich"} \tab 95\% \tab 17\% \tab 25\% \tab 39\% \tab 73\% \tab 94\% \cr
-}
-
-
-\code{\link[=risk_audit]{risk_audit()}} measures this for your own design. In Fan and Li's design with 60 rows, the median
-standard errors of the three large coefficients are 0.151, 0.152 and 0.133 (\code{solver = "lqa"},
-4,000 data sets). These match least squares on the true model, and are 6 to 7\% below the 0.161,
-0.161 and 0.143 of their Table 2.
+\section{When there is no interval}{
+A coefficient gets \code{NA} if collinear columns leave it undetermined. With the robust variance it
+also does if it rests on a single row or cluster, as a level seen once does: merge that level
+with another. \link[=summary.scad_fit]{summary()} gives the reason for each. Robust intervals are
+refused altogether with fewer than 2 events for each column.
 }
 
 \examples{
@@ -95,7 +88,11 @@ fit <- scad_fit(Fertility ~ ., swiss)
 confint(fit)
 confint(fit, "Education", method = "split")
 sqrt(diag(vcov(fit)))
+
+# Each chick was weighed many times.
+chicks <- scad_fit(weight ~ Time + Diet, ChickWeight, cluster = Chick)
+cbind(confint(chicks), confint(chicks, variance = "model"))
 }
 \seealso{
-\code{\link[=summary.scad_fit]{summary.scad_fit()}}, \code{\link[=risk_audit]{risk_audit()}}
+\code{\link[=summary.scad_fit]{summary.scad_fit()}}, \link{prediction_intervals}, \code{\link[=scad_mfdr]{scad_mfdr()}}
 }

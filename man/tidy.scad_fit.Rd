@@ -12,7 +12,11 @@ tidy.scad_fit(
   conf.level = 0.95,
   method = "full",
   exponentiate = FALSE,
-  ...
+  ...,
+  variance = "robust",
+  fraction = 0.5,
+  seed = 1L,
+  parametric = FALSE
 )
 
 glance.scad_fit(x, ...)
@@ -29,7 +33,7 @@ augment.scad_fit(
 \arguments{
 \item{x}{A fit from \code{\link[=scad_fit]{scad_fit()}}.}
 
-\item{conf.int}{\code{TRUE} to add intervals.}
+\item{conf.int}{\code{TRUE} to add intervals, and the rows of the model that they belong to.}
 
 \item{conf.level}{A number between 0 and 1: their level.}
 
@@ -38,8 +42,15 @@ augment.scad_fit(
 \item{exponentiate}{\code{TRUE} to give estimates and limits as odds, rate or hazard ratios. Standard
 errors stay on the log scale.}
 
-\item{...}{For \code{tidy()}, \code{fraction} and \code{seed} of \code{method = "split"}; for \code{augment()}, the
-\code{offset} of \code{newdata}.}
+\item{...}{For \code{augment()}, the \code{offset} of \code{newdata}. \code{tidy()} and \code{glance()} ignore other
+arguments, since their callers pass the same ones to every kind of model.}
+
+\item{variance}{\code{"robust"} or \code{"model"}, as in \code{\link[=confint.scad_fit]{confint.scad_fit()}}.}
+
+\item{fraction, seed}{Numbers that set the split, as in \code{\link[=confint.scad_fit]{confint.scad_fit()}}.}
+
+\item{parametric}{\code{TRUE} to give a term that was not selected the standard error 0, not \code{NA}.
+\code{mice::pool()} sets it.}
 
 \item{data}{A data frame or matrix to add columns to: the rows that were fitted, with or without
 those dropped for missing values. By default the model frame, or \code{x} unless it is sparse.}
@@ -53,13 +64,16 @@ those dropped for missing values. By default the model frame, or \code{x} unless
 \value{
 A data frame.
 \itemize{
-\item \code{tidy()}: a row per coefficient, with \code{term}, \code{estimate}, \code{std.error} (the sandwich's,
-conditional on the selection; \code{NA} where not selected, or infinite in truth), \code{status}
-(\code{"selected"}, \code{"forced"}, \code{"zero"} or \code{"dropped"}) and, on request, \code{conf.low} and
-\code{conf.high}.
+\item \code{tidy()}: a row per coefficient of the selected fit, with \code{term}, \code{estimate}, \code{std.error}
+(conditional on the selection; \code{NA} where not selected) and \code{status} (\code{"selected"},
+\code{"forced"}, \code{"zero"} or \code{"dropped"}). \code{conf.int = TRUE} adds \code{conf.low}, \code{conf.high} and
+\code{model}, and a second block of rows, so that an interval always stands beside its own
+estimate. The \code{model} is \code{"selected"} in the first block, which has no intervals, and
+\code{"full"} or \code{"split"} in the second. With \code{method = "sandwich"} there is only the first, with
+its own intervals.
 \item \code{glance()}: one row, with \code{nobs}, \code{lambda}, \code{a}, \code{nonzero}, \code{df}, \code{criterion}, \code{deviance},
 \code{deviance.explained} (a share of the null deviance), \code{r.squared} and \code{sigma} (\code{NA} outside
-linear models), \code{logLik}, \code{AIC}, \code{BIC}, \code{converged}, \code{certified} and \code{gap}.
+linear models), \code{logLik}, \code{AIC}, \code{BIC}, \code{converged}, \code{certified}, \code{gap} and \code{df.residual}.
 \item \code{augment()}: the data, with \code{.fitted} and, for the fitted rows, \code{.resid}.
 }
 }
@@ -67,6 +81,14 @@ linear models), \code{logLik}, \code{AIC}, \code{BIC}, \code{converged}, \code{c
 Methods for the \code{tidy()}, \code{glance()} and \code{augment()} generics of the generics package, which
 broom exports too.
 }
+\section{Pooling imputations}{
+\code{mice::pool()} combines the selected fits by Rubin's rules. An imputation that did not select a
+term counts as the estimate 0 with the variance 0, so a pooled coefficient is the mean of
+\code{coef()} over the imputations, and disagreement about a term adds to its variance. A term that no
+imputation selected has no test. The pooled errors still treat each selection as given: for
+intervals to report, pool fits with \code{lambda = 0}.
+}
+
 \examples{
 \dontshow{if (requireNamespace("generics", quietly = TRUE)) (if (getRversion() >= "3.4") withAutoprint else force)(\{ # examplesIf}
 fit <- scad_fit(Fertility ~ ., swiss)

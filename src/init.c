@@ -7,6 +7,7 @@
 #include <R_ext/Visibility.h>
 
 #ifdef FORWARD_TO_CLONES
+FORWARD_TO_CLONES(row_products);
 FORWARD_TO_CLONES(sandwich_covariance);
 FORWARD_TO_CLONES(symmetric_eigen);
 FORWARD_TO_CLONES(symmetric_eigen_range);
@@ -47,7 +48,8 @@ FORWARD_TO_CLONES(moment_fit_run);
 
 SEXP ffi_fit(SEXP data, SEXP settings);
 SEXP ffi_information(SEXP arguments);
-SEXP ffi_sandwich(SEXP arguments);
+SEXP ffi_covariance(SEXP arguments);
+SEXP ffi_noise(SEXP arguments);
 SEXP ffi_factorise(SEXP arguments);
 SEXP ffi_matrix_product(SEXP arguments);
 SEXP ffi_matrix_cross_product(SEXP arguments);
@@ -73,7 +75,8 @@ SEXP ffi_survival(SEXP arguments);
 static const R_CallMethodDef routines[] = {
     {"ffi_fit", (DL_FUNC)(void (*)(void))ffi_fit, 2},
     {"ffi_information", (DL_FUNC)(void (*)(void))ffi_information, 1},
-    {"ffi_sandwich", (DL_FUNC)(void (*)(void))ffi_sandwich, 1},
+    {"ffi_covariance", (DL_FUNC)(void (*)(void))ffi_covariance, 1},
+    {"ffi_noise", (DL_FUNC)(void (*)(void))ffi_noise, 1},
     {"ffi_factorise", (DL_FUNC)(void (*)(void))ffi_factorise, 1},
     {"ffi_matrix_product", (DL_FUNC)(void (*)(void))ffi_matrix_product, 1},
     {"ffi_matrix_cross_product", (DL_FUNC)(void (*)(void))ffi_matrix_cross_product, 1},

@@ -21,19 +21,19 @@ static int per_call(int count, double work) {
   return (int)smaller(count, larger(CALL_WORK / larger(work, 1), LANES));
 }
 
-// c += factor * op(a) op(b), which is m x n. `how` is dgemm's two letters.
-static void add_product(Runtime *rt, const char *how, int m, int n, int depth, double factor,
-                        const double *a, const double *b, int from_stride, double *c, int stride) {
+void lapack_add_product(Runtime *rt, const char *how, int m, int n, int depth, double factor,
+                        const double *a, int a_stride, const double *b, int b_stride, double *c,
+                        int stride) {
   const int rows = m > n ? per_call(m, 2.0 * n * depth) : m;
   const int columns = m > n ? n : per_call(n, 2.0 * m * depth);
-  const ptrdiff_t a_step = how[0] == 'T' ? from_stride : 1;
-  const ptrdiff_t b_step = how[1] == 'T' ? 1 : from_stride;
+  const ptrdiff_t a_step = how[0] == 'T' ? a_stride : 1;
+  const ptrdiff_t b_step = how[1] == 'T' ? 1 : b_stride;
   for (int i = 0; i < m; i += rows)
     for (int j = 0; j < n; j += columns) {
       const int height = smaller_int(rows, m - i), width = smaller_int(columns, n - j);
       F77_CALL(dgemm)
-      (how, how + 1, &height, &width, &depth, &factor, a + i * a_step, &from_stride, b + j * b_step,
-       &from_stride, &ONE, AT(c, i, j), &stride FCONE FCONE);
+      (how, how + 1, &height, &width, &depth, &factor, a + i * a_step, &a_stride, b + j * b_step,
+       &b_stride, &ONE, AT(c, i, j), &stride FCONE FCONE);
       runtime_poll(rt, 2.0 * height * width * depth);
     }
 }
@@ -47,8 +47,8 @@ static void add_cross_rows(Runtime *rt, int size, int height, double factor, con
   ("U", "T", &width, &height, &factor, own, &z_stride, &ONE, AT(out, first, first),
    &stride FCONE FCONE);
   runtime_poll(rt, (double)width * width * height);
-  add_product(rt, "TN", width, size - next, height, factor, own, z + (ptrdiff_t)next * z_stride,
-              z_stride, AT(out, first, next), stride);
+  lapack_add_product(rt, "TN", width, size - next, height, factor, own, z_stride,
+                     z + (ptrdiff_t)next * z_stride, z_stride, AT(out, first, next), stride);
 }
 
 void lapack_add_cross(Runtime *rt, int size, int height, double factor, const double *z,
@@ -93,8 +93,8 @@ void lapack_invert_triangle(Runtime *rt, int size, double *r, int stride) {
      &stride FCONE FCONE FCONE FCONE);
     if (rest == 0)
       return;
-    add_product(rt, "NN", j, rest, width, 1, AT(r, 0, j), AT(r, j, next), stride, AT(r, 0, next),
-                stride);
+    lapack_add_product(rt, "NN", j, rest, width, 1, AT(r, 0, j), stride, AT(r, j, next), stride,
+                       AT(r, 0, next), stride);
     F77_CALL(dtrmm)
     ("L", "U", "N", "N", &width, &rest, &ONE, AT(r, j, j), &stride, AT(r, j, next),
      &stride FCONE FCONE FCONE FCONE);
@@ -111,8 +111,8 @@ void lapack_square_triangle(Runtime *rt, int size, double *u, int stride) {
     F77_CALL(dlauum)("U", &width, AT(u, j, j), &stride, &info FCONE);
     if (rest == 0)
       return;
-    add_product(rt, "NT", j, width, rest, 1, AT(u, 0, next), AT(u, j, next), stride, AT(u, 0, j),
-                stride);
+    lapack_add_product(rt, "NT", j, width, rest, 1, AT(u, 0, next), stride, AT(u, j, next), stride,
+                       AT(u, 0, j), stride);
     F77_CALL(dsyrk)
     ("U", "N", &width, &rest, &ONE, AT(u, j, next), &stride, &ONE, AT(u, j, j),
      &stride FCONE FCONE);

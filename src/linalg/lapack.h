@@ -40,6 +40,11 @@ void lapack_divide_rows(int size, double *a, int stride, int first, int width);
 void lapack_invert_triangle(Runtime *rt, int size, double *r, int stride);
 void lapack_square_triangle(Runtime *rt, int size, double *u, int stride);
 
+// c += factor * op(a) op(b), which is m x n. `how` is dgemm's two letters.
+void lapack_add_product(Runtime *rt, const char *how, int m, int n, int depth, double factor,
+                        const double *a, int a_stride, const double *b, int b_stride, double *c,
+                        int stride);
+
 // out += factor * z'z, for z of height x size
 void lapack_add_cross(Runtime *rt, int size, int height, double factor, const double *z,
                       int z_stride, double *out, int stride);

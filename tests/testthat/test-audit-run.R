@@ -30,7 +30,7 @@ test_that("the reported risk and coverage are those of refitting at the worst po
   runs <- replicate(500, {
     y <- drop(x %*% audit$worst) + audit$sigma * rnorm(47) / sqrt(pmax(relative, 1e-3 * !weights))
     again <- scad_fit(x, y, weights = weights, penalty_factor = c(Education = 0))
-    limits <- confint(again, varied, method = "sandwich")
+    limits <- model_confint(again, varied, method = "sandwich")
     c(
       sum(relative * (centred %*% (coef(again)[-1L] - audit$worst))^2) / (5 * audit$sigma^2),
       mean(limits[, 1L] <= audit$worst[varied] & audit$worst[varied] <= limits[, 2L])

@@ -33,7 +33,7 @@ test_that("separation among many factor levels is reported, at glm's deviance", 
     formula <- if (model$family == "poisson") y ~ V4 + factor(subject) else model[[1]]
     reference <- suppressWarnings(glm(formula, model$family, model[[2]]))
     expect_equal(deviance(fit), deviance(reference), tolerance = 1e-5)
-    expect_refusal(confint(fit), "separated")
+    expect_refusal(confint(fit, variance = "model"), "separated")
   }
 })
 

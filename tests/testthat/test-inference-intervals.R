@@ -1,14 +1,14 @@
-test_that("the default intervals are lm's, whatever was selected", {
-  expect_equal(confint(scad_fit(mpg ~ ., mtcars)), confint(lm(mpg ~ ., mtcars)))
+test_that("the model's intervals are lm's, whatever was selected", {
+  expect_equal(model_confint(scad_fit(mpg ~ ., mtcars)), confint(lm(mpg ~ ., mtcars)))
   expect_equal(
-    confint(scad_fit(Employed ~ ., longley, penalty_factor = c(GNP = 0)), level = 0.8),
+    model_confint(scad_fit(Employed ~ ., longley, penalty_factor = c(GNP = 0)), level = 0.8),
     confint(lm(Employed ~ ., longley), level = 0.8),
     tolerance = 1e-7
   )
   cars <- transform(mtcars, w = c(0, 0, 1:30), cyl = factor(cyl))
   formula <- mpg ~ 0 + wt + cyl + offset(drat)
   expect_equal(
-    confint(scad_fit(formula, cars, weights = w)), confint(lm(formula, cars, weights = w))
+    model_confint(scad_fit(formula, cars, weights = w)), confint(lm(formula, cars, weights = w))
   )
 })
 
@@ -23,9 +23,9 @@ test_that("generalised linear models agree with glm", {
   )
   for (case in cases) {
     reference <- do.call(glm, c(case, list(control = control)))
-    expect_equal(vcov(do.call(scad_fit, c(case, lambda = 0))), vcov(reference), tolerance = 1e-5)
+    expect_equal(model_vcov(do.call(scad_fit, c(case, lambda = 0))), vcov(reference), tolerance = 1e-5)
     expect_equal(
-      confint(do.call(scad_fit, c(case, lambda = 0.05))), confint.default(reference),
+      model_confint(do.call(scad_fit, c(case, lambda = 0.05))), confint.default(reference),
       tolerance = 1e-5
     )
   }
@@ -38,17 +38,17 @@ test_that("Cox models agree with coxph, with ties, weights and strata", {
   formula <- survival::Surv(time, status) ~ karno + age + celltype + strata(trt)
   reference <- survival::coxph(formula, data, weights = w, robust = FALSE)
   fit <- function(lambda) scad_fit(formula, data, weights = w, family = "cox", lambda = lambda)
-  expect_equal(vcov(fit(0)), vcov(reference), tolerance = 1e-5)
-  expect_equal(confint(fit(0.1)), confint(reference), tolerance = 1e-5)
+  expect_equal(model_vcov(fit(0)), vcov(reference), tolerance = 1e-5)
+  expect_equal(model_confint(fit(0.1)), confint(reference), tolerance = 1e-5)
 })
 
 test_that("coefficients that the data do not determine have no interval", {
   cars <- transform(mtcars[c("mpg", "wt", "hp", "qsec")], sum = wt + qsec, one = 1, again = hp)
-  limits <- confint(scad_fit(mpg ~ ., cars))
+  limits <- model_confint(scad_fit(mpg ~ ., cars))
   known <- c("(Intercept)", "hp")
   expect_equal(limits[known, ], confint(lm(mpg ~ ., cars))[known, ])
   expect_true(all(is.na(limits[setdiff(rownames(limits), known), ])))
-  trap <- confint(scad_fit(mpg ~ wt + am + I(1 - am), mtcars))
+  trap <- model_confint(scad_fit(mpg ~ wt + am + I(1 - am), mtcars))
   expect_equal(unname(is.na(trap[, 1L])), c(TRUE, FALSE, TRUE, TRUE))
 })
 
@@ -59,7 +59,7 @@ test_that("split intervals are lm's on the rows that did not select", {
   fit <- scad_fit(x, y, penalty_factor = c(v9 = 0), tune = "ebic")
   expect_error(confint(fit), "split", class = "scadrisk_data_error")
   state <- .Random.seed
-  limits <- confint(fit, method = "split")
+  limits <- model_confint(fit, method = "split")
   expect_identical(.Random.seed, state)
   rows <- split_rows(fit$data, 0.5, 1L)
   expect_setequal(unlist(rows), 1:80)
@@ -69,7 +69,7 @@ test_that("split intervals are lm's on the rows that did not select", {
   expect_equal(!is.na(limits[, 1L]), selected)
   second <- lm(y[rows$infer] ~ x[rows$infer, selected[-1L]])
   expect_equal(unname(limits[selected, ]), unname(confint(second)))
-  expect_false(identical(limits, confint(fit, method = "split", seed = 2)))
+  expect_false(identical(limits, model_confint(fit, method = "split", seed = 2)))
 })
 
 test_that("a split works for every family and when its part is too small for the grid", {
@@ -84,6 +84,14 @@ test_that("a split works for every family and when its part is too small for the
     widths <- confint(fit, method = "split") %*% c(-1, 1)
     expect_true(any(!is.na(widths)) && all(widths > 0, na.rm = TRUE))
   }
+})
+
+test_that("a split keeps clusters whole", {
+  fit <- scad_fit(weight ~ Time + Diet, ChickWeight, cluster = Chick)
+  rows <- split_rows(fit$data, 0.5, 1L)
+  expect_length(intersect(ChickWeight$Chick[rows$select], ChickWeight$Chick[rows$infer]), 0L)
+  expect_setequal(unlist(rows), 1:578)
+  expect_true(all(is.finite(confint(fit, "Time", method = "split"))))
 })
 
 test_that("sparse and dense columns give the same inference", {
@@ -114,7 +122,7 @@ test_that("bad requests are refused by name", {
   expect_error(confint(fit, seed = 2), "split", class = "scadrisk_argument_error")
   expect_error(confint(fit, method = "split", fraction = 0.01), class = "scadrisk_data_error")
   separated <- scad_fit(I(wt > 3) ~ wt + hp, mtcars, family = "binomial", lambda = 1)
-  expect_error(confint(separated), "separated", class = "scadrisk_data_error")
+  expect_error(model_confint(separated), "separated", class = "scadrisk_data_error")
   wide <- scad_fit(matrix(sin(1:60000), 10), 1:10, lambda = 2)
   expect_error(vcov(wide), "complete", class = "scadrisk_limit_error")
   expect_equal(nrow(vcov(wide, complete = FALSE)), sum(coef(wide) != 0))
@@ -123,10 +131,10 @@ test_that("bad requests are refused by name", {
 test_that("intervals stay accurate on nearly collinear columns", {
   data <- data.frame(t = 1:31, y = sin(1:31))
   formula <- y ~ poly(t, 8, raw = TRUE)
-  expect_lt(max(abs(confint(scad_fit(formula, data)) / confint(lm(formula, data)) - 1)), 1e-3)
+  expect_lt(max(abs(model_confint(scad_fit(formula, data)) / confint(lm(formula, data)) - 1)), 1e-3)
 })
 
-test_that("default intervals cover along Setup I, where the sandwich's do not", {
+test_that("the full model's intervals cover along Setup I, where the sandwich's do not", {
   study <- paper_study("I", n = 960, gamma = c(0, 2, 4, 8), reps = 4000, level = 0.95, seed = 1)
   expect_gte(min(study$results$coverage_full), 0.94)
   expect_lt(max(study$results$coverage_naive[2:3]), 0.6)

@@ -1,11 +1,11 @@
 test_that("the sandwich is lm's covariance without a penalty", {
   expect_equal(
-    vcov(scad_fit(Employed ~ ., longley, lambda = 0)), vcov(lm(Employed ~ ., longley)),
+    model_vcov(scad_fit(Employed ~ ., longley, lambda = 0)), vcov(lm(Employed ~ ., longley)),
     tolerance = 1e-7
   )
   formula <- mpg ~ wt + I(2 * wt) + hp
   expect_equal(
-    vcov(scad_fit(formula, mtcars, weights = carb, lambda = 0)),
+    model_vcov(scad_fit(formula, mtcars, weights = carb, lambda = 0)),
     vcov(lm(formula, mtcars, weights = carb))
   )
 })
@@ -26,10 +26,10 @@ test_that("it follows Fan and Li's formula under any penalty settings", {
     meat <- crossprod(x, w * x)
     bread <- solve(meat + nrow(x) * diag(shift, sum(on)))
     expected <- sum(w * residuals(fit)^2) / (nrow(x) - sum(on)) * bread %*% meat %*% bread
-    expect_equal(unname(vcov(fit, complete = FALSE)), expected, tolerance = 1e-7)
-    expect_true(all(vcov(fit)[!on, ] == 0))
-    half <- qt(0.975, nrow(x) - sum(on)) * sqrt(diag(vcov(fit)))
-    expect_equal(confint(fit, method = "sandwich")[, 2L], coef(fit) + half)
+    expect_equal(unname(model_vcov(fit, complete = FALSE)), expected, tolerance = 1e-7)
+    expect_true(all(model_vcov(fit)[!on, ] == 0))
+    half <- qt(0.975, nrow(x) - sum(on)) * sqrt(diag(model_vcov(fit)))
+    expect_equal(model_confint(fit, method = "sandwich")[, 2L], coef(fit) + half)
   }
 })
 
@@ -38,7 +38,7 @@ test_that("a penalised logistic fit uses its own curvature", {
   x <- model.matrix(~ wt + hp, mtcars)
   meat <- crossprod(x, fitted(fit) * (1 - fitted(fit)) * x)
   bread <- solve(meat + 32 * diag(c(0, 0.03 * fit$scale / abs(coef(fit)[-1L]))))
-  expect_equal(vcov(fit), bread %*% meat %*% bread)
+  expect_equal(model_vcov(fit), bread %*% meat %*% bread)
 })
 
 test_that("standard errors follow the units and ignore the means of the columns", {
@@ -57,7 +57,7 @@ test_that("they match the oracle's, and Fan and Li's Table 2 to 10%", {
     x <- matrix(rnorm(480), 60) %*% root
     y <- drop(x %*% c(3, 1.5, 0, 0, 2, 0, 0, 0)) + rnorm(60)
     fit <- scad_fit(x, y, intercept = FALSE, standardize = FALSE, solver = "lqa")
-    sqrt(c(diag(vcov(fit))[c(1L, 2L, 5L)], diag(vcov(lm(y ~ 0 + x[, c(1L, 2L, 5L)])))))
+    sqrt(c(diag(model_vcov(fit))[c(1L, 2L, 5L)], diag(vcov(lm(y ~ 0 + x[, c(1L, 2L, 5L)])))))
   })
   medians <- apply(errors, 1L, median)
   expect_lt(max(abs(medians[1:3] / medians[4:6] - 1)), 0.03)
@@ -92,11 +92,11 @@ test_that("in a separated fit only the finite coefficients have errors", {
                                        lambda = 0))
       limit <- sqrt(diag(vcov(glm(y ~ u + g, family, droplevels(rows[rows$g != level, ])))))
       finite <- if (level == 1L) "u" else names(limit)
-      errors <- coef(summary(fit))[, "Std. Error"]
+      errors <- coef(summary(fit, variance = "model"))[, "Std. Error"]
       expect_equal(errors[!is.na(errors)], limit[finite], tolerance = 1e-4)
-      expect_equal(sqrt(diag(vcov(fit))), errors)
-      expect_identical(is.na(confint(fit, method = "sandwich")[, 1L]), is.na(errors))
-      expect_cause(confint(fit), "some rows are separated", "data")
+      expect_equal(sqrt(diag(model_vcov(fit))), errors)
+      expect_identical(is.na(model_confint(fit, method = "sandwich")[, 1L]), is.na(errors))
+      expect_cause(model_confint(fit), "some rows are separated", "data")
     }
   }
 })
@@ -105,7 +105,7 @@ test_that("a variance beyond double precision is refused, and its root is still 
   errors <- coef(summary(scad_fit(mpg ~ wt + hp, mtcars)))[, 2L]
   for (unit in c(1e-200, 1e200)) {
     fit <- scad_fit(mpg ~ wt + hp, transform(mtcars, wt = wt * unit))
-    expect_cause(vcov(fit), "`wt`", "limit")
+    expect_cause(model_vcov(fit), "`wt`", "limit")
     expect_equal(coef(summary(fit))[, 2L] * c(1, unit, 1), errors)
   }
 })

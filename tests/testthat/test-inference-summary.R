@@ -16,7 +16,7 @@ test_that("it says why there are no intervals, and shortens a long table", {
   x <- matrix(rnorm(40 * 100), 40)
   fit <- scad_fit(x, 3 * x[, 1L] + rnorm(40), tune = "ebic")
   expect_equal(ncol(coef(summary(fit))), 2L)
-  expect_output(print(summary(fit)), "more rows.*too few")
+  expect_output(print(summary(fit)), "Not selected.*too few")
   expect_equal(
     coef(summary(fit, method = "split", seed = 3))[, 3:4], confint(fit, method = "split", seed = 3)
   )
@@ -35,4 +35,56 @@ test_that("degenerate fits have a summary without NaN", {
     expect_false(any(is.nan(coef(result))))
     expect_no_match(capture.output(print(result)), "NaN")
   }
+})
+
+test_that("each interval is printed beside its own estimate", {
+  fit <- scad_fit(mpg ~ wt + hp + drat, mtcars, lambda = 1)
+  result <- summary(fit)
+  expect_equal(result$intervals[, "Estimate"], coef(lm(mpg ~ wt + hp + drat, mtcars)))
+  lines <- capture.output(print(result))
+  blocks <- split(lines, cumsum(grepl("^(Selected fit|Full model)", lines)))
+  expect_length(blocks, 3L)
+  expect_no_match(blocks[[2L]], "97.5 %|^drat")
+  row <- scan(text = sub("drat", "", grep("^drat", blocks[[3L]], value = TRUE)), quiet = TRUE)
+  expect_equal(row, unname(result$intervals["drat", ]), tolerance = 1e-3)
+})
+
+test_that("the level rises when only selected rows are printed", {
+  data <- simulated_fit_data(300, 60)
+  fit <- scad_fit(data$x, data$y, lambda = 0.2)
+  level <- 1 - 0.05 * sum(coef(fit)[-1L] != 0) / 60
+  lines <- capture.output(print(summary(fit)))
+  row <- scan(text = sub("x1", "", grep("^x1 ", lines, value = TRUE)[2L]), quiet = TRUE)
+  expect_equal(row[3:4], c(confint(fit, "x1", level = level)), tolerance = 1e-3)
+  expect_match(printed(summary(fit)), "level is raised from 95%")
+  expect_match(printed(summary(fit), max_coefficients = 61), "with 95% intervals")
+})
+
+test_that("a split prints the terms that it selected, and says what they are", {
+  data <- simulated_fit_data(80, 120)
+  result <- summary(scad_fit(data$x, data$y, penalty = "lasso", lambda = 0.25), method = "split")
+  lines <- capture.output(print(result))
+  lines <- lines[-seq_len(grep("^Split sample", lines))]
+  shown <- sub(" .*", "", grep("^x[0-9]", lines, value = TRUE))
+  expect_equal(shown, names(which(!is.na(result$intervals[-1L, 3L]))))
+  expect_match(printed(result), "these columns alone")
+})
+
+test_that("ratios and the concordance are shown", {
+  skip_if_not_installed("survival")
+  formula <- survival::Surv(time, status) ~ karno + age
+  result <- summary(scad_fit(formula, survival::veteran, family = "cox", lambda = 0))
+  model <- survival::coxph(formula, survival::veteran)
+  expect_equal(result$concordance, model$concordance[["concordance"]], tolerance = 1e-4)
+  expect_match(printed(result), paste0("Hazard ratio karno .* ", signif(exp(coef(model)[[1L]]), 4)))
+  expect_match(printed(result), "on the fitted rows")
+  fit <- scad_fit(case ~ age + parity + spontaneous, infert, family = "binomial")
+  ranks <- wilcox.test(fit$held_out[infert$case == 1], fit$held_out[infert$case == 0])
+  expect_equal(summary(fit)$concordance, ranks$statistic[[1L]] / (83 * 165))
+  expect_match(printed(summary(fit)), "Odds ratio.*AUC 0[.0-9]+, held out")
+})
+
+test_that("a summary saved in format 1 prints its intervals", {
+  saved <- readRDS(test_path("saved", "summary-1.rds"))
+  expect_match(printed(saved), "Full model.* wt -5.172 -2.584 .*trust the model")
 })

@@ -2,7 +2,7 @@ test_that("tidy() and glance() agree with lm and glm without a penalty", {
   skip_if_not_installed("generics")
   model <- lm(mpg ~ wt + hp, mtcars, weights = carb)
   fit <- scad_fit(mpg ~ wt + hp, mtcars, weights = carb, lambda = 0)
-  table <- generics::tidy(fit, conf.int = TRUE)
+  table <- subset(generics::tidy(fit, conf.int = TRUE, variance = "model"), model == "full")
   expect_equal(table$term, names(coef(model)))
   expect_equal(
     unname(as.matrix(table[c("estimate", "std.error", "conf.low", "conf.high")])),
@@ -14,7 +14,7 @@ test_that("tidy() and glance() agree with lm and glm without a penalty", {
   )
   model <- glm(am ~ wt, binomial, mtcars)
   fit <- scad_fit(am ~ wt, mtcars, family = "binomial", lambda = 0)
-  odds <- generics::tidy(fit, conf.int = TRUE, exponentiate = TRUE)
+  odds <- generics::tidy(fit, conf.int = TRUE, exponentiate = TRUE, variance = "model")[3:4, ]
   expect_equal(log(odds$conf.low), unname(confint.default(model)[, 1L]), tolerance = 1e-4)
   expect_equal(
     generics::glance(fit)$deviance.explained, 1 - model$deviance / model$null.deviance,
@@ -44,4 +44,32 @@ test_that("augment() takes matrix, sparse and Cox fits", {
   sparse <- Matrix::Matrix(x, sparse = TRUE)
   fit <- scad_fit(sparse, cbind(mtcars$mpg, mtcars$vs), family = "cox", lambda = 0.01)
   expect_equal(generics::augment(fit)$.resid, unname(residuals(fit)))
+})
+
+test_that("tidy() keeps the selected fit and the full model in their own rows", {
+  skip_if_not_installed("generics")
+  fit <- scad_fit(mpg ~ wt + hp + drat, mtcars, lambda = 1)
+  blocks <- split(generics::tidy(fit, conf.int = TRUE, effects = "fixed"), ~model)
+  expect_equal(blocks$selected$estimate, unname(coef(fit)))
+  expect_true(all(is.na(blocks$selected$conf.low)))
+  expect_equal(blocks$full$estimate, unname(coef(lm(mpg ~ wt + hp + drat, mtcars))))
+  expect_equal(blocks$full$conf.high, unname(confint(fit)[, 2L]))
+  own <- generics::tidy(fit, conf.int = TRUE, method = "sandwich")
+  expect_equal(own$conf.low, unname(confint(fit, method = "sandwich")[, 1L]))
+  expect_equal(generics::glance(fit, unknown = 1), generics::glance(fit))
+})
+
+test_that("mice pools fits, a term that is not selected counting as 0 with no variance", {
+  skip_if_not_installed("mice")
+  imputed <- mice::mice(mice::nhanes, m = 6, seed = 1, printFlag = FALSE)
+  fits <- with(imputed, scad_fit(chl ~ bmi + age + hyp, penalty = "lasso", lambda = 12))
+  estimates <- sapply(fits$analyses, coef)
+  expect_true(any(rowSums(estimates != 0) %in% 1:5))
+  within <- rowMeans(sapply(fits$analyses, function(fit) diag(vcov(fit))))
+  pooled <- mice::pool(fits)$pooled
+  expect_equal(pooled$estimate, unname(rowMeans(estimates)))
+  expect_equal(pooled$t, unname(within + 7 / 6 * apply(estimates, 1L, var)))
+  plain <- mice::pool(with(imputed, scad_fit(chl ~ bmi + age, lambda = 0)))$pooled
+  linear <- mice::pool(with(imputed, lm(chl ~ bmi + age)))$pooled
+  expect_equal(plain[c("estimate", "b", "dfcom")], linear[c("estimate", "b", "dfcom")])
 })

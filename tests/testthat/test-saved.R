@@ -6,7 +6,7 @@ test_that("fits saved in format 1 work", {
   full <- lm(mpg ~ wt + qsec + hp + factor(cyl), mtcars)
   expect_equal(predict(fit, mtcars), drop(model.matrix(full) %*% coef(fit)))
   expect_equal(coef(fit, lambda = 0)[, 1], coef(full))
-  expect_equal(confint(fit), confint(full))
+  expect_equal(confint(fit, variance = "model"), confint(full))
   expect_stationary(fit)
   expect_output(print(summary(fit)), "proved to be the global minimiser")
   expect_equal(

@@ -1,0 +1,140 @@
+# From the C core's covariances to estimates and their intervals. vignette("inference") has the
+# theory.
+
+variances <- c("robust", "model")
+
+# A covariance takes memory of the order of its size squared, and time of its size cubed.
+largest_model <- 5000L
+
+# A coefficient has no robust variance if more than this share of it, which is above rounding, comes
+# from a row or cluster that the fit passes through.
+largest_pinned_share <- 1e-6
+
+check_model_size <- function(size, advice = NULL) {
+  if (size > largest_model) {
+    stop_scadrisk(
+      "limit", "A covariance matrix is limited to ", count_of(largest_model, "coefficient"),
+      ", and this one would have ", format(size, big.mark = ","), ". ", advice
+    )
+  }
+}
+
+# The Hessian of the mean loss in the slopes of columns `index`, with the intercept profiled out,
+# is curvature * outer(spread, spread) * matrix.
+fit_information <- function(fit, index) {
+  .Call(ffi_information, submodel(fit, fit$data, index, fit$linear_predictors))
+}
+
+# The covariance of a submodel(), with the intercept first. Its `model` and `robust` parts each have
+# the `error` of every coefficient and, if `whole`, their `correlation`.
+run_covariance <- function(model, variance, whole = FALSE, refit = FALSE, bread = FALSE, ...) {
+  core <- .Call(ffi_covariance, c(
+    model, list(robust = variance == "robust", whole = whole, refit = refit, bread = bread, ...)
+  ))
+  count <- length(model$index)
+  first <- c(if (model$intercept) count + 1L, seq_len(count))
+  spread <- c(core$spread, 1)[first]
+  in_units <- function(part, noise, whole = FALSE) {
+    root <- sqrt(part$diagonal[first])
+    scale <- ifelse(root > 0, 1 / root, 0)
+    list(
+      error = noise * root / spread,
+      correlation = if (whole) part$matrix[first, first, drop = FALSE] * outer(scale, scale)
+    )
+  }
+  noise <- model_noise(model, core, variance)
+  result <- list(
+    estimate = core$estimate[first], converged = core$converged, rank = core$rank,
+    determined = core$determined[first], df = noise$df,
+    unscaled = in_units(core, 1 / sqrt(core$curvature))$error,
+    model = in_units(core, noise$size / sqrt(core$curvature), whole)
+  )
+  jackknife <- core$jackknife
+  if (!is.null(jackknife)) {
+    result$robust <- c(
+      in_units(jackknife, 1, whole), lapply(jackknife[c("inflation", "df", "skewness")], `[`, first),
+      list(
+        pinned = !(jackknife$pinned[first] <= largest_pinned_share),
+        bias = jackknife$bias[first] / spread
+      )
+    )
+  }
+  result
+}
+
+# The root of the dispersion over the total weight, and its degrees of freedom. The model's own
+# variance takes the weights as given, as glm() does.
+model_noise <- function(model, core, variance) {
+  data <- model$data
+  weight <- sum(data$weights %or% length(data$y))
+  if (!family_of(data$family)$has_scale) {
+    return(list(size = 1 / sqrt(if (variance == "robust") model$total else weight), df = Inf))
+  }
+  df <- sum(model$copies) - core$rank
+  deviance <- sum(weighted_deviances(data, core[["eta"]] %or% model$eta))
+  list(size = sqrt(deviance / df / weight), df = df)
+}
+
+# Estimates for every coefficient of a fit, from `parts` that hold those at `places`:
+#   estimate, error   its standard error
+#   df                of the error
+#   least             an error to be used at least, with the normal quantile
+#   skewness          of the score
+#   reason            why there is no interval, as a name in `missing_reasons`; NA if there is one
+new_estimates <- function(fit, places, parts, otherwise) {
+  defaults <- list(
+    estimate = NA_real_, error = NA_real_, df = Inf, least = 0, skewness = 0, reason = otherwise
+  )
+  parts$reason <- parts$reason %or% NA_character_
+  Map(function(name, default) {
+    values <- stats::setNames(rep(default, length(fit$coefficients)), names(fit$coefficients))
+    replace(values, places, parts[[name]] %or% default)
+  }, names(defaults), defaults)
+}
+
+withhold <- function(estimates, places, reason) {
+  estimates$error[places] <- NA
+  estimates$reason[places] <- reason
+  estimates
+}
+
+standard_errors <- function(estimates) pmax(estimates$error, estimates$least)
+
+interval_limits <- function(estimates, level) {
+  tail <- (1 - level) / 2
+  z <- stats::qnorm(tail, lower.tail = FALSE)
+  widened <- estimates$error * stats::qt(tail, estimates$df, lower.tail = FALSE) / z
+  scale <- pmax(widened, estimates$least)
+  limits <- estimates$estimate + scale * cbind(
+    -skewed_quantile(tail, -estimates$skewness), skewed_quantile(tail, estimates$skewness)
+  )
+  percents <- format(100 * c(tail, 1 - tail), trim = TRUE, scientific = FALSE, digits = 3)
+  dimnames(limits) <- list(names(estimates$estimate), paste(percents, "%"))
+  limits
+}
+
+# The upper quantile of a coefficient whose score is as skewed as a Poisson count of mean
+# 1 / skewness^2: that of the log of a gamma variable, in standard errors. For a rare level this is
+# Jeffreys' interval. Firth's fit gives a level at least half an event.
+skewed_quantile <- function(tail, skewness) {
+  events <- pmax(1 / skewness^2, 1 / 2)
+  # Beyond this many events the quantile is the normal one to five digits, and qgamma() loses them.
+  skewed <- which(events < 1e10)
+  events <- events[skewed]
+  side <- sign(skewness[skewed])
+  count <- stats::qgamma(ifelse(side > 0, 1 - tail, tail), events)
+  quantile <- rep(stats::qnorm(tail, lower.tail = FALSE), length(skewness))
+  replace(quantile, skewed, side * sqrt(events) * log(count / events))
+}
+
+# A variance that underflows would read as a coefficient that was not selected.
+covariance_matrix <- function(errors, correlation) {
+  lost <- which(errors > 0 & (errors^2 < .Machine$double.xmin | is.infinite(errors^2)))
+  if (length(lost)) {
+    stop_scadrisk(
+      "limit", "The variance of ", quote_names(names(lost)), " is beyond double precision. Change ",
+      "the units, or take the standard errors from summary()."
+    )
+  }
+  outer(errors, errors) * correlation
+}

@@ -1,0 +1,166 @@
+# The full model: every column, and no selection.
+
+# Below this many events for each column, robust intervals missed their level in tools/coverage.R.
+fewest_events_per_column <- 2
+
+full_model_estimates <- function(fit, variance, whole = FALSE) {
+  kept <- which(fit$state %in% c(0L, 3L))
+  advice <- "Use `method = \"split\"`."
+  rows <- sample_size(fit$data)
+  if (length(kept) + fit$settings$intercept >= rows && !isTRUE(fit$sigma >= 0)) {
+    stop_scadrisk(
+      "data", "The full model has no intervals: ", rows, " rows are too few for ", length(kept),
+      " columns. ", advice
+    )
+  }
+  check_model_size(length(kept), advice)
+  model <- list(
+    data = sampled_data(fit, variance), index = kept, columns = seq_along(fit$columns),
+    name = "The full model"
+  )
+  unpenalised_estimates(fit, model, variance, "dropped", whole)
+}
+
+# `model` has the `data`, which hold these `columns` of the fit; the `index` among them of those to
+# use; and a `name` for messages. The fit's other coefficients have no interval, for the reason
+# `otherwise`.
+unpenalised_estimates <- function(fit, model, variance, otherwise, whole = FALSE) {
+  family <- family_of(fit$family)
+  covariance <- unpenalised_covariance(fit, model, variance, whole)
+  if (covariance$df <= 0) {
+    stop_scadrisk("data", model$name, " has no intervals: it has a coefficient for every row.")
+  }
+  parts <- list(estimate = covariance$estimate, error = covariance$model$error, df = covariance$df)
+  robust <- covariance$robust
+  if (!is.null(robust)) {
+    parts <- list(
+      estimate = parts$estimate - robust$bias, error = robust$error / sqrt(robust$inflation),
+      df = robust$df, least = if (!family$has_scale) parts$error, skewness = robust$skewness
+    )
+  }
+  places <- coefficient_places(fit, model$columns[model$index])
+  estimates <- new_estimates(fit, places, parts, otherwise)
+  estimates <- withhold(estimates, places[robust$pinned], "pinned")
+  estimates <- withhold(estimates, places[!covariance$determined], "collinear")
+  estimates$estimate[places[!covariance$determined]] <- NA
+  if (whole) estimates$whole <- list(places = places, covariance = covariance)
+  estimates
+}
+
+# Least squares and Firth's fit are made together with their covariance. Firth's objective may have
+# several minima, and the one near the maximum-likelihood fit is wanted if there is such a fit.
+unpenalised_covariance <- function(fit, model, variance, whole) {
+  core <- submodel(fit, model$data, model$index)
+  if (family_of(fit$family)$quadratic) {
+    return(run_covariance(core, variance, whole, refit = TRUE))
+  }
+  if (variance == "robust") check_events(model)
+  plain <- value_or_reason(unpenalised_fit(fit, model$data, model$columns, model$name))
+  finite <- !is.null(plain$value) && !is_separated(plain$value)
+  start <- plain$value$coefficients[coefficient_places(fit, model$index)]
+  if (finite) core$eta <- plain$value$linear_predictors
+  if (variance == "model") {
+    if (!finite) {
+      stop_scadrisk("data", plain$reason %or% paste0(
+        model$name, " has no intervals: ", describe_separation(plain$value), "."
+      ), " The default, `variance = \"robust\"`, allows for separation.")
+    }
+    return(replace(run_covariance(core, variance, whole), "estimate", list(start)))
+  }
+  if (fit$settings$intercept) start <- c(start[-1L], start[1L])
+  covariance <- run_covariance(core, variance, whole, refit = TRUE, start = if (finite) start)
+  if (!covariance$converged) {
+    stop_scadrisk(
+      "data", model$name, " has no intervals: its fit does not converge. Look for extreme values ",
+      "and for nearly collinear columns."
+    )
+  }
+  covariance
+}
+
+# The events, or the outcomes of the rarer class.
+event_count <- function(data) {
+  weight <- data$weights %or% rep(1, length(data$y))
+  if (is.null(data$count)) weight <- as.double(weight > 0)
+  if (!is.null(data$dispersion)) {
+    return(sum(weight))
+  }
+  events <- sum(weight * (data$event %or% data$y))
+  if (family_of(data$family)$has_classes) min(events, sum(weight) - events) else events
+}
+
+check_events <- function(model) {
+  events <- event_count(model$data)
+  if (events < fewest_events_per_column * length(model$index)) {
+    stop_scadrisk(
+      "data", model$name, " has no intervals: ", count_of(events, "event"), " are too few for ",
+      count_of(length(model$index), "column"), ", and intervals need ", fewest_events_per_column,
+      " for each. Leave out columns without looking at the outcome, or use `method = \"split\"`."
+    )
+  }
+}
+
+value_or_reason <- function(code) {
+  tryCatch(list(value = code), scadrisk_error = function(e) list(reason = conditionMessage(e)))
+}
+
+full_model <- function(fit) unpenalised_fit(fit, fit$data, seq_along(fit$columns), "The full model")
+
+# The maximum-likelihood fit to `data`, which hold these `columns` of `fit`, with the fields that
+# fit_sandwich() reads.
+unpenalised_fit <- function(fit, data, columns, subject) {
+  control <- scad_control(tol = fit$settings$tol, df = "count", threads = fit$settings$threads)
+  options <- fit_options(
+    "lasso", lambda = 0, tune = "none", solver = "local", intercept = fit$settings$intercept,
+    control = control
+  )
+  settings <- fit_settings(options, fit$family, sample_size(data), fit$columns[columns], NULL, data)
+  result <- .Call(ffi_fit, data, settings)
+  if (!isTRUE(result$path$converged)) {
+    stop_scadrisk(
+      "data", subject, " has no intervals: without a penalty its fit does not converge, as when ",
+      "the outcomes are separated."
+    )
+  }
+  model <- c(result[c("n", "state", "scale", "y_scale")], list(
+    family = fit$family, data = data, settings = settings, columns = fit$columns[columns],
+    lambda = 0, a = NA_real_, linear_predictors = result$eta, path = result$path, chosen = 1L
+  ))
+  model$coefficients <- path_coefficients(model, 1L, result)[, 1L]
+  model
+}
+
+# The full model's `estimate`, `covariance` and `df` over all of coef(fit), for contrasts. They are
+# NA where confint() has no interval.
+full_inference <- function(fit, variance = "robust") {
+  check_choice(variance, "variance", variances)
+  check_model_size(length(fit$coefficients))
+  estimates <- full_model_estimates(fit, variance, whole = TRUE)
+  whole <- estimates$whole
+  part <- whole$covariance[[variance]]
+  if (variance == "robust" && !family_of(fit$family)$has_scale) {
+    part <- at_least(part, whole$covariance$model)
+  }
+  errors <- replace(estimates$error, whole$places, part$error)
+  errors[is.na(estimates$error)] <- NA
+  correlation <- matrix(0, length(errors), length(errors))
+  correlation[whole$places, whole$places] <- part$correlation
+  list(
+    estimate = estimates$estimate, covariance = covariance_matrix(errors, correlation),
+    df = min(whole$covariance$df, if (variance == "robust") cluster_count(sampled_data(fit)) - 1)
+  )
+}
+
+# The covariance that equals the larger of two along each of their common principal axes, so that
+# no contrast gets less than the model's own variance.
+at_least <- function(robust, model) {
+  kept <- which(model$error > 0)
+  ratio <- robust$error[kept] / model$error[kept]
+  root <- t(chol(model$correlation[kept, kept]))
+  half <- forwardsolve(root, robust$correlation[kept, kept] * outer(ratio, ratio))
+  axes <- eigen(forwardsolve(root, t(half)), symmetric = TRUE)
+  raised <- crossprod(sqrt(pmax(axes$values, 1)) * t(root %*% axes$vectors))
+  model$error[kept] <- model$error[kept] * sqrt(diag(raised))
+  model$correlation[kept, kept] <- stats::cov2cor(raised)
+  model
+}

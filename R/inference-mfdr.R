@@ -1,0 +1,114 @@
+#' How many selected columns may be noise
+#'
+#' For each lambda, estimates how many columns would be selected if all were pure noise, and divides
+#' by the number that were. This is Breheny's (2019) marginal false discovery rate. It needs no full
+#' model, so it suits fits with more columns than rows, of any family.
+#'
+#' A noise column is one that is independent of the response and of the columns that matter. One
+#' that is merely correlated with a true signal is not counted as false. The estimate is of an
+#' average over data sets, and tends to be high, since it supposes that every column is noise; in one
+#' data set the true share can be higher. It uses each column's observed scores, so it allows for
+#' overdispersion, weights and clusters. `vignette("inference")` compares it with the truth.
+#'
+#' @param fit A fit from [scad_fit()].
+#' @param x A result of `scad_mfdr()`.
+#' @param digits A whole number: the significant digits to show.
+#' @param ... For `plot()`, graphical parameters. Otherwise unused.
+#' @return A data frame of class `"scad_mfdr"`, with a row for each lambda that has a fit at the
+#'   chosen `a`: `lambda`, `nonzero` (the penalised columns that are selected), `expected_false` (at
+#'   most that many) and `mfdr` (their ratio; 0 if none is selected). `print()` shows the chosen
+#'   lambda and the largest models whose rates are within 5%, 10% and 20%; `as.data.frame()` gives
+#'   every row. `print()` and `plot()` return `x` invisibly.
+#' @references Breheny, P. (2019). Marginal false discovery rates for penalized regression models.
+#'   *Biostatistics*, 20, 299-314.
+#' @examples
+#' set.seed(1)
+#' x <- matrix(rnorm(100 * 500), 100)
+#' fit <- scad_fit(x, x[, 1] - x[, 2] + x[, 3] + rnorm(100))
+#' rates <- scad_mfdr(fit)
+#' rates
+#' plot(rates)
+#'
+#' lambda <- min(rates$lambda[rates$mfdr <= 0.1])
+#' which(coef(fit, lambda = lambda)[-1] != 0)
+#' @export
+scad_mfdr <- function(fit) {
+  if (!inherits(fit, "scad_fit")) {
+    stop_scadrisk("argument", "`fit` must be made by scad_fit(); it is ", describe_type(fit), ".")
+  }
+  fit <- opened_with_data(fit, "scad_mfdr()")
+  rows <- chosen_a_rows(fit)
+  rows <- rows[fit$path$status[rows] != "saturated"]
+  fits <- sparse_coefficients(list(stored = fit$path_coefficients, rows = rows, saturated = FALSE))
+  nonzero <- as.integer(colSums(fits$slopes[!is_forced(fit)[fits$columns], , drop = FALSE] != 0))
+  expected <- pmin(noise_selected(fit, fits, fit$path$lambda[rows]), nonzero)
+  structure(
+    data.frame(
+      lambda = fit$path$lambda[rows], nonzero = nonzero, expected_false = expected,
+      mfdr = expected / pmax(nonzero, 1L)
+    ),
+    class = c("scad_mfdr", "data.frame"), chosen = fit$lambda
+  )
+}
+
+# Fitting shrinks the residuals, so their squares are raised by n / (n - coefficients). A column
+# that has entered tends to stay, so the count never falls as lambda does.
+noise_selected <- function(fit, fits, lambda) {
+  index <- which(fit$state == 0L & !is_forced(fit))
+  spare <- 1 - (colSums(fits$slopes != 0) + fit$settings$intercept) / fit$n
+  cummax(.Call(ffi_noise, c(submodel(fit, sampled_data(fit), index), fits, list(
+    center = fit$center, scale = fit$scale, threshold = penalty_factors(fit)[index],
+    level = fit$settings$alpha * lambda * sqrt(pmax(spare, 0))
+  ))))
+}
+
+# Part of the table is an ordinary data frame.
+#' @export
+`[.scad_mfdr` <- function(x, ...) as.data.frame(x)[...]
+
+#' @rdname scad_mfdr
+#' @export
+print.scad_mfdr <- function(x, digits = 3L, ...) {
+  targets <- c(0.05, 0.1, 0.2)
+  largest_within <- function(target) {
+    rows <- which(x$mfdr <= target & x$nonzero > 0L)
+    rows[which.max(x$nonzero[rows])][1L]
+  }
+  rows <- c(match(attr(x, "chosen"), x$lambda), vapply(targets, largest_within, 1L))
+  labels <- c("Chosen fit", paste("Largest within", vapply(targets, as_level, "")))
+  cat("Marginal false discovery rates at ", count_of(nrow(x), "value"), " of lambda\n\n", sep = "")
+  shown <- x[rows[!is.na(rows)], ]
+  shown[3:4] <- lapply(shown[3:4], round, 3L)
+  print(`rownames<-`(shown, labels[!is.na(rows)]), digits = check_count(digits, "digits", max = 22))
+  cat("\n")
+  write_wrapped(c(
+    if (anyNA(rows[-1L])) {
+      paste0("No fit that selects a column is within ", as_level(max(targets[is.na(rows[-1L])])), ".")
+    },
+    paste(
+      "`expected_false` is how many columns of pure noise would be selected on average; stand-ins",
+      "for true signals are not counted. See as.data.frame() for every lambda."
+    )
+  ))
+  invisible(x)
+}
+
+#' @rdname scad_mfdr
+#' @export
+plot.scad_mfdr <- function(x, ...) {
+  shown <- x[x$lambda > 0, ]
+  if (nrow(shown) < 2L) {
+    stop_scadrisk("argument", "The plot needs a fit with at least two positive values of lambda.")
+  }
+  do.call(graphics::plot, utils::modifyList(list(
+    x = shown$lambda, y = shown$mfdr, type = "l", lwd = 2, log = "x", las = 1,
+    xlim = rev(range(shown$lambda)), ylim = c(0, 1), xlab = expression(lambda),
+    ylab = "Marginal false discovery rate"
+  ), list(...)))
+  marks <- unique(round(seq(1, nrow(shown), length.out = 10L)))
+  graphics::axis(3L, shown$lambda[marks], shown$nonzero[marks])
+  graphics::mtext("Columns selected", 3L, 2.5)
+  graphics::abline(v = attr(x, "chosen"), lty = 2L)
+  graphics::legend("topleft", "Chosen fit", lty = 2L, bty = "n")
+  invisible(x)
+}

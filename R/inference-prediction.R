@@ -1,0 +1,76 @@
+#' Prediction intervals
+#'
+#' `predict(fit, newdata, interval = "prediction", level = 0.95)` gives an interval for each new
+#' response of a linear fit, with any number of columns and however it was tuned.
+#'
+#' Each fitted row is predicted by a cross-validation fold that did not see it, at the fit's lambda.
+#' The interval is the prediction plus or minus a quantile of the sizes of those errors. It assumes
+#' neither normal errors nor a true linear model.
+#'
+#' The level is approximate, and is an average over new rows drawn as the fitted ones were. Every
+#' row gets the same width, so rows that are noisier than most, or unlike the fitted ones, are
+#' covered less often. `vignette("inference")` has the measured coverage. A 95% interval needs at
+#' least 19 rows.
+#'
+#' With a `cluster`, the folds keep clusters whole and the interval is for a row of a new cluster.
+#' If the fit has `weights` and those of the predicted rows are known, the width falls with the
+#' square root of the weight, as in [predict.lm()].
+#'
+#' @name prediction_intervals
+#' @seealso [predict.scad_fit()], [confint.scad_fit()]
+#' @examples
+#' fit <- scad_fit(stations ~ ., quakes[1:500, ])
+#' new <- quakes[501:1000, ]
+#' limits <- predict(fit, new, interval = "prediction")
+#' mean(new$stations >= limits[, "lwr"] & new$stations <= limits[, "upr"])
+NULL
+
+# `predicted` are the predictions at `lambda`, and `weights` those of their rows, if known.
+prediction_interval <- function(fit, predicted, level, lambda = NULL, weights = NULL) {
+  fit <- opened_with_data(fit, "A prediction interval")
+  level <- check_number(level, "level", min = 0, max = 1, open = TRUE)
+  if (!family_of(fit$family)$has_scale) {
+    stop_scadrisk(
+      "argument", "Prediction intervals are for linear fits, not the ", fit$family, " family."
+    )
+  }
+  if (!is.null(lambda)) lambda <- check_number(lambda, "lambda", min = 0)
+  data <- fit$data
+  errors <- abs(data$y - held_out_predictions(fit, lambda))
+  if (!is.null(weights)) errors <- errors * sqrt(row_weights(fit))
+  half <- error_quantile(weighted_rows(errors, data), weighted_rows(data$cluster, data), level)
+  if (!is.null(weights)) half <- half / sqrt(weights)
+  cbind(fit = predicted, lwr = predicted - half, upr = predicted + half)
+}
+
+held_out_predictions <- function(fit, lambda) {
+  if (is.null(lambda) && !is.null(fit$held_out)) {
+    return(fit$held_out)
+  }
+  options <- fit$options
+  options[c("lambda", "tune", "penalty_factor")] <-
+    list(lambda %or% fit$lambda, "cv", fit$settings$factor)
+  if (!is.na(fit$a)) options$a <- fit$a
+  settings <- fit_settings(options, fit$family, fit$n, fit$columns, NULL, fit$data)
+  run_core(fit$data, settings, fit$columns)$held_out
+}
+
+# A new error is as likely to take any rank among n others, so the one of rank (n + 1) * level
+# bounds it. Clusters count as fewer rows, by Kish's design effect on exceeding that quantile.
+error_quantile <- function(errors, cluster, level) {
+  n <- length(errors)
+  fewest <- ceiling(level / (1 - level) - 1e-9)
+  if (n < fewest) {
+    stop_scadrisk(
+      "data", "A ", as_level(level), " prediction interval needs at least ",
+      count_of(fewest, "row"), ", and the fit has ", n, ". Lower `level`."
+    )
+  }
+  sorted <- sort.int(errors, na.last = TRUE)
+  at_rank <- function(effect) sorted[min(ceiling((n + effect) * level - 1e-9), n)]
+  if (is.null(cluster)) {
+    return(at_rank(1))
+  }
+  exceeds <- (errors >= at_rank(1)) - mean(errors >= at_rank(1))
+  at_rank(max(sum(rowsum(exceeds, cluster)^2) / sum(exceeds^2), 1, na.rm = TRUE))
+}

@@ -1,0 +1,161 @@
+#' @rdname summary.scad_fit
+#' @export
+print.summary.scad_fit <- function(x, digits = max(3L, getOption("digits") - 3L),
+                                   max_coefficients = 50L, ...) {
+  summary <- opened(x)
+  digits <- check_count(digits, "digits", max = 22)
+  most <- check_count(max_coefficients, "max_coefficients")
+  writeLines(summary$header)
+  print_selected(summary, most, digits)
+  if (summary$method %in% c("full", "split")) print_intervals(summary, most, digits)
+  cat("\n")
+  write_wrapped(c(summary$notes, summary$sampling))
+  invisible(x)
+}
+
+write_wrapped <- function(text) {
+  writeLines(strwrap(text, width = getOption("width"), exdent = 2L))
+}
+
+active_rows <- function(summary) which(summary$status %in% c("selected", "forced"))
+
+print_selected <- function(summary, most, digits) {
+  active <- active_rows(summary)
+  rows <- utils::head(active, most)
+  sandwich <- summary$method == "sandwich"
+  table <- summary$coefficients[rows, if (sandwich) 1:4 else 1:2, drop = FALSE]
+  forced <- summary$status[rows] == "forced" & rownames(table) != "(Intercept)"
+  cat("\nSelected fit\n")
+  print_table(table, summary$family, digits, ifelse(forced, "forced in", ""))
+  unselected <- rownames(summary$coefficients)[summary$status == "zero"]
+  write_wrapped(c(
+    describe_hidden(length(active) - length(rows), "coef(summary(fit))"),
+    if (length(unselected)) paste0("Not selected: ", quote_names(unselected, 10L), "."),
+    describe_statistics(summary, digits),
+    paste0(
+      "These standard errors are conditional on the selection, so they understate the uncertainty ",
+      "of small coefficients",
+      if (sandwich) ", and these intervals can cover far less often than stated", "."
+    ),
+    describe_missing(summary$no_error[rows], "standard error")
+  ))
+}
+
+print_intervals <- function(summary, most, digits) {
+  shown <- shown_intervals(summary, most)
+  table <- summary$intervals
+  if (shown$level != summary$level) table <- interval_table(summary$estimates, shown$level)
+  family <- family_of(summary$family)
+  reduced <- summary$variance == "robust" && !family$quadratic
+  cat("\n")
+  write_wrapped(paste0(
+    c(full = "Full model: every column", split = "Split sample")[[summary$method]], ", by ",
+    if (reduced) "bias-reduced ", family$method, ", with ", as_level(shown$level), " intervals",
+    if (!is.null(family$ratio_name)) paste0(" for the ", family$ratio_name)
+  ))
+  print_table(table[shown$rows, , drop = FALSE], summary$family, digits)
+  write_wrapped(c(
+    describe_hidden(shown$hidden, "summary(fit)$intervals"), shown$note,
+    describe_missing(summary$estimates$reason[shown$rows], "interval")
+  ))
+}
+
+# The rows to print, how many are hidden, and the level that they need.
+shown_intervals <- function(summary, most) {
+  rows <- which(summary$status != "dropped")
+  note <- "These intervals do not depend on the selection. Each has its level alone, not jointly."
+  if (summary$method == "split") {
+    unselected <- summary$estimates$reason %in% "unselected"
+    rows <- which(if (length(unselected)) !unselected else !is.na(summary$intervals[, 3L]))
+    note <- paste(
+      "One part of the data selected these columns, and the other gave the intervals. They are for",
+      "the model with these columns alone, whose coefficients are the true ones if it missed no",
+      "signal. That part selects for itself, so a term of the fit above may have no interval."
+    )
+  }
+  shown <- list(rows = utils::head(rows, most), level = summary$level, note = note)
+  if (summary$method == "full" && length(rows) > most) {
+    shown <- selected_intervals(summary, most)
+  }
+  c(shown, hidden = length(rows) - length(shown$rows))
+}
+
+selected_intervals <- function(summary, most) {
+  rows <- utils::head(active_rows(summary), most)
+  selected <- sum(summary$status[rows] == "selected")
+  candidates <- sum(summary$status %in% c("selected", "zero"))
+  if (selected == 0L || is.null(summary$estimates)) {
+    note <- if (selected > 0L) "Shown because they were selected, these miss more often than stated."
+    return(list(rows = rows, level = summary$level, note = note))
+  }
+  list(rows = rows, level = 1 - (1 - summary$level) * selected / candidates, note = paste0(
+    "Only ", selected, " selected columns of ", candidates, " are shown, so the level is raised ",
+    "from ", as_level(summary$level), ". This keeps the expected share of these intervals that ",
+    "miss near ", as_level(1 - summary$level), " or below."
+  ))
+}
+
+# Enough digits to show the distance from 100%.
+as_level <- function(level) {
+  paste0(format(100 * level, digits = 2 + max(0, ceiling(-log10(1 - level)) - 1)), "%")
+}
+
+describe_hidden <- function(hidden, place) {
+  if (hidden > 0L) paste0("... and ", count_of(hidden, "more row"), " in ", place, ".")
+}
+
+missing_reasons <- c(
+  pinned = paste(
+    "it rests on a single row or cluster. Merge rare levels, or, if the model's own variance can",
+    "be trusted, use `variance = \"model\"`."
+  ),
+  collinear = "collinear or constant columns leave it undetermined. Drop the redundant ones.",
+  infinite = "separation makes it infinite in truth."
+)
+
+describe_missing <- function(reasons, noun) {
+  reasons <- reasons[reasons %in% names(missing_reasons)]
+  vapply(unique(reasons), function(reason) {
+    terms <- quote_names(names(reasons)[reasons == reason])
+    paste0("No ", noun, " for ", terms, ": ", missing_reasons[[reason]])
+  }, "")
+}
+
+# Where the family has a ratio, it follows the standard error and the limits are its own.
+# Coefficients come in any units, so each number has its own digits.
+print_table <- function(table, family, digits, labels = "") {
+  if (nrow(table) == 0L) {
+    return(invisible())
+  }
+  ratio <- family_of(family)$ratio_name
+  if (!is.null(ratio)) {
+    table <- cbind(table[, 1:2, drop = FALSE], exp(table[, -2L, drop = FALSE]))
+    colnames(table)[3L] <- paste0(toupper(substr(ratio, 1L, 1L)), substring(ratio, 2L))
+  }
+  shown <- array(vapply(table, format, "", digits = digits), dim(table), dimnames(table))
+  shown[is.na(table)] <- ""
+  if (any(nzchar(labels))) shown <- cbind(shown, format(labels))
+  print.default(shown, quote = FALSE, right = TRUE, print.gap = 2L)
+}
+
+describe_statistics <- function(summary, digits) {
+  family <- family_of(summary$family)
+  value <- lapply(summary$statistics, format, digits = digits)
+  fit <- if (family$has_scale) {
+    paste0("Residual standard deviation ", value$sigma, ", R-squared ", value$r.squared)
+  } else {
+    explained <- value$deviance.explained
+    paste0("Deviance ", value$deviance, ", share of null deviance explained ", explained)
+  }
+  c(
+    paste0(fit, ", model degrees of freedom ", value$df, "."),
+    if (isTRUE(summary$concordance >= 0)) {
+      paste0(
+        c(auc = "AUC", concordance = "Concordance")[[family$rank_measure]], " ",
+        format(summary$concordance, digits = 3L),
+        if (summary$held_out) ", held out by cross-validation." else
+          ", on the fitted rows, which flatters it: `tune = \"cv\"` holds rows out."
+      )
+    }
+  )
+}

@@ -1,0 +1,119 @@
+# What counts as one independent observation.
+
+# The data with the `cluster` that they have or imply, and a `dispersion` if they lack counts.
+sampled_data <- function(fit, variance = "robust") {
+  data <- fit$data
+  if (variance == "model") {
+    return(data)
+  }
+  data$cluster <- data$cluster %or% small_strata(data) %or% overdispersed_rows(fit)
+  data$dispersion <- if (lacks_counts(data)) pearson_dispersion(fit)
+  data
+}
+
+# Rates and shares that are not made of counts, so that the family's variance has no natural size.
+lacks_counts <- function(data) {
+  family <- family_of(data$family)
+  fractional <- family$has_mean && !family$has_scale && any(data$y != round(data$y))
+  fractional && !(family$has_classes && !is.null(data$count))
+}
+
+pearson_dispersion <- function(fit) {
+  family <- family_of(fit$family)
+  eta <- fit$linear_predictors
+  terms <- row_weights(fit) * (fit$data$y - family$mean(eta))^2 / family$variance(eta)
+  terms <- weighted_rows(terms, fit$data)
+  spare <- max(length(terms) - fit$path$df[fit$chosen], 1)
+  structure(max(sum(terms, na.rm = TRUE) / spare, .Machine$double.eps), df = spare)
+}
+
+# Rows that share a risk set have dependent scores, which matters when the sets are as small as
+# matched pairs. Strata are independent, so they serve as clusters once they outnumber their rows.
+small_strata <- function(data) {
+  sizes <- tabulate(weighted_rows(data$strata, data) %or% 1L)
+  if (sum(sizes > 0L) > max(sizes)) data$strata
+}
+
+# The trials of a row may share more than their columns, as a litter does. Where Pearson's test
+# says so, each row is a cluster. In a cross-classification the test would only find interactions.
+overdispersed_rows <- function(fit) {
+  data <- fit$data
+  if (is.null(within_variance(data))) {
+    return(NULL)
+  }
+  dispersion <- pearson_dispersion(fit)
+  df <- attr(dispersion, "df")
+  if (dispersion * df > stats::qchisq(0.95, df) && !is_cross_table(fit)) seq_along(data$y)
+}
+
+# Whether each row is its own combination of the terms' levels, and the rows fill a fair share of
+# all the combinations.
+is_cross_table <- function(fit) {
+  least_share <- 1 / 4
+  rows <- weighted_rows(seq_along(fit$data$y), fit$data)
+  cell <- rep(1L, length(rows))
+  combinations <- 1
+  terms <- column_terms(fit) %or% seq_along(fit$columns)
+  for (columns in split(seq_along(terms), match(terms, terms))) {
+    level <- do.call(paste, as.data.frame(unname(x_dense(fit$data$x, rows, columns))))
+    finer <- paste(cell, level)
+    finer <- match(finer, unique(finer))
+    if (max(finer) > max(cell)) {
+      levels <- length(unique(level))
+      combinations <- combinations * levels
+      if (levels > length(rows) / 2 || combinations * least_share > length(rows)) break
+      cell <- finer
+    }
+  }
+  max(cell) == length(rows)
+}
+
+# The variance of the outcomes among a row's trials; NULL if they never differ.
+within_variance <- function(data) {
+  if (family_of(data$family)$has_classes && !is.null(data$count) && any(data$y > 0 & data$y < 1)) {
+    data$y * (1 - data$y)
+  }
+}
+
+# What src/bridge/inference/read.h reads: the columns `index` of `data`, from sampled_data().
+submodel <- function(fit, data, index, eta = NULL) {
+  weight <- data$weights %or% rep(1, length(data$y))
+  copies <- if (is.null(data$count) || !is.null(data$dispersion)) as.double(weight > 0) else weight
+  model <- list(
+    data = data, index = as.integer(index), intercept = fit$settings$intercept, eta = eta,
+    weight = weight / sum(weight), copies = copies, within = within_variance(data),
+    total = if (is.null(data$dispersion)) sum(copies) else sum(weight) / c(data$dispersion),
+    time_order = if (!is.null(data$event)) order(data$strata %or% integer(length(weight)), data$y),
+    threads = fit$settings$threads
+  )
+  if (!is.null(data$cluster)) {
+    rows <- which(weight > 0)
+    model$cluster_order <- rows[order(data$cluster[rows])]
+    sizes <- rle(data$cluster[model$cluster_order])$lengths
+    model$cluster_start <- cumsum(c(1L, sizes))
+  }
+  model
+}
+
+cluster_count <- function(data) {
+  if (!is.null(data$cluster)) length(unique(weighted_rows(data$cluster, data)))
+}
+
+# Some rows and columns of the data.
+data_rows <- function(data, rows, columns = NULL) {
+  whole <- sum(data$weights)
+  by_row <- c("y", "weights", "offset", "event", "entry", "strata", "size", "cluster")
+  by_row <- intersect(by_row, names(data))
+  data[by_row] <- lapply(data[by_row], `[`, rows)
+  data$x <- x_subset(data$x, rows, columns)
+  recounted(data, whole)
+}
+
+# The data after their weights, which summed to `whole`, have changed.
+recounted <- function(data, whole) {
+  if (!is.null(data$trials)) data$trials <- data$trials * sum(data$weights) / whole
+  if (!is.null(data$count)) data$count <- counted_rows(data$weights)
+  data
+}
+
+sample_size <- function(data) data$count %or% length(weighted_rows(data$y, data))

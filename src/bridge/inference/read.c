@@ -1,0 +1,41 @@
+#include "bridge/inference/read.h"
+
+#include "bridge/settings.h"
+
+const int *read_positions(Runtime *rt, SEXP arguments, const char *name) {
+  const int count = Rf_length(list_get(arguments, name)), *given = list_ints(arguments, name);
+  int *positions = RESERVE(rt, int, count);
+  for (int k = 0; k < count; k++)
+    positions[k] = given[k] - 1;
+  return positions;
+}
+
+Information read_information(Runtime *rt, SEXP arguments) {
+  Data *data = RESERVE(rt, Data, 1);
+  *data = read_data(list_get(arguments, "data"));
+  Submodel *model = RESERVE(rt, Submodel, 1);
+  *model = (Submodel){.data = data,
+                      .weight = list_doubles(arguments, "weight"),
+                      .count = Rf_length(list_get(arguments, "index")),
+                      .index = read_positions(rt, arguments, "index"),
+                      .intercept = list_flag(arguments, "intercept"),
+                      .total = list_double(arguments, "total"),
+                      .copies = list_doubles(arguments, "copies"),
+                      .within = list_doubles(arguments, "within"),
+                      .time_order = read_positions(rt, arguments, "time_order")};
+  const Information information = information_new(rt, model);
+  const double *eta = list_doubles(arguments, "eta");
+  if (eta)
+    vector_copy(data->x.n, eta, information.eta);
+  return information;
+}
+
+const Clusters *read_clusters(Runtime *rt, SEXP arguments) {
+  if (!list_ints(arguments, "cluster_order"))
+    return NULL;
+  Clusters *clusters = RESERVE(rt, Clusters, 1);
+  *clusters = (Clusters){.count = Rf_length(list_get(arguments, "cluster_start")) - 1,
+                         .start = read_positions(rt, arguments, "cluster_start"),
+                         .order = read_positions(rt, arguments, "cluster_order")};
+  return clusters;
+}

@@ -1,0 +1,17 @@
+// Reads what submodel() makes in R.
+#ifndef SCADRISK_BRIDGE_INFERENCE_READ_H
+#define SCADRISK_BRIDGE_INFERENCE_READ_H
+
+#include "bridge/bridge.h"
+#include "inference/covariance.h"
+
+// At the linear predictor `eta`, or at the null model's if there is none.
+Information read_information(Runtime *rt, SEXP arguments);
+
+// NULL if the rows are independent.
+const Clusters *read_clusters(Runtime *rt, SEXP arguments);
+
+// Positions that R counts from 1.
+const int *read_positions(Runtime *rt, SEXP arguments, const char *name);
+
+#endif

@@ -1,0 +1,181 @@
+#include "inference/full-model.h"
+
+#include "inference/rows.h"
+#include "linalg/triangle.h"
+
+// Steps are measured in standard errors. One shorter than TRUSTED is taken unchecked, since the
+// objective's rounding may hide its gain.
+static const double CONVERGED = 1e-6, TRUSTED = 0.05;
+
+// Firth's term adds to the curvature: as much again, for a level with one row. So each step's
+// length follows the curvature that the last one met (Barzilai and Borwein), within these bounds.
+static const double SHORTEST = 0.25, LONGEST = 2;
+
+// The largest move in eta of a central difference; see information.c.
+static const double DIFFERENCE_STEP = 1e-4;
+
+// Fits take about ten steps. Each solution of the normal equations gains three digits or more.
+enum { MOST_STEPS = 200, MOST_HALVINGS = 40, LEAST_SQUARES_PASSES = 3 };
+
+typedef struct {
+  Information *information;
+  double *coefficients;
+  double *score;    // with Firth's term, by row
+  Block step;       // Newton's, in the coefficients; one row
+  double *eta_step; // the same by row of the data
+} Search;
+
+// Sets the steps for the score, and returns their product with it.
+static double newton_step(Runtime *rt, const Search *search) {
+  const Information *information = search->information;
+  const Submodel *model = information->model;
+  const int n = information->loss->n, count = model->count;
+  double *step = search->step.values;
+  columns_dots(&information->columns, count, model->index, search->score, step);
+  if (model->intercept)
+    step[count] = vector_sum(n, search->score);
+  triangle_solve(information->size, information->root.stride, information->root.values, step);
+  for (int k = 0; k < information->size; k++)
+    step[k] /= information->curvature;
+  columns_combine(&information->columns, count, model->index, step,
+                  model->intercept ? step[count] : 0, search->eta_step);
+  information_uncentre(information, &search->step);
+  for (int k = 0; k < count; k++)
+    step[k] *= information->unit[model->index[k]];
+  runtime_poll(rt, 4 * matrix_column_cost(&model->data->x) * count);
+  return vector_dot(n, search->score, search->eta_step);
+}
+
+static void move(const Search *search, double length) {
+  const Information *information = search->information;
+  vector_add(information->size, length, search->step.values, search->coefficients);
+  vector_add(information->loss->n, length, search->eta_step, information->eta);
+}
+
+// The gradient of log det / 2 in a row's eta is half its leverage times the slope of its log
+// curvature.
+static void add_plain_term(Runtime *rt, const Search *search) {
+  Information *information = search->information;
+  const Submodel *model = information->model;
+  const int n = information->loss->n;
+  const double *slope = information_curvature_slopes(rt, information);
+  Chunk chunk = chunk_new(rt, information, NULL);
+  for (int first = 0; first < n; first += chunk.z.height) {
+    chunk_load(rt, &chunk, first, smaller_int(chunk.capacity, n - first));
+    for (int i = 0, row = first; i < chunk.z.height; i++, row++)
+      search->score[row] +=
+          model->copies[row] * chunk.leverage[i] * slope[row] / (2 * model->total);
+  }
+}
+
+// For any loss, that gradient is half the sum over whitened columns z of the derivative of Hz along
+// z, H being the Hessian in eta. Differences give it with no third derivative written out.
+static void add_coupled_term(Runtime *rt, const Search *search) {
+  Information *information = search->information;
+  const Submodel *model = information->model;
+  Loss *loss = information->loss;
+  const int n = loss->n;
+  double *mix = RESERVE(rt, double, model->count), *z = RESERVE(rt, double, n);
+  double *moved = RESERVE(rt, double, n), *hz = RESERVE(rt, double, n);
+  for (int k = 0; k < model->count; k++) {
+    vector_zero(k, mix);
+    mix[k] = 1;
+    triangle_backward(k + 1, information->root.stride, information->root.values, mix);
+    columns_combine(&information->columns, k + 1, model->index, mix, 0, z);
+    double reach = 0;
+    for (int i = 0; i < n; i++)
+      reach = larger(reach, loss->curvature[i] > 0 ? fabs(z[i]) : 0);
+    const double step = DIFFERENCE_STEP / larger(reach, 1);
+    for (int side = -1; side <= 1; side += 2) {
+      vector_copy(n, information->eta, moved);
+      vector_add(n, side * step, z, moved);
+      loss->evaluate(loss, moved, hz);
+      loss->hold(loss);
+      loss->apply(loss, z, hz);
+      vector_add(n, side / (4 * step * model->total * information->curvature), hz, search->score);
+    }
+    runtime_poll(rt, 2 * matrix_column_cost(&model->data->x) * k + 100.0 * n);
+  }
+  information_evaluate(information);
+}
+
+static void adjust_score(Runtime *rt, const Search *search) {
+  const ArenaMark mark = arena_mark(rt);
+  const Information *information = search->information;
+  vector_copy(information->loss->n, information->score, search->score);
+  (information->loss->apply ? add_coupled_term : add_plain_term)(rt, search);
+  arena_release(rt, mark);
+}
+
+// Factors the information at eta. Centring leaves its determinant as it is.
+static double objective(Runtime *rt, Information *information) {
+  const Submodel *model = information->model;
+  information_update(rt, information);
+  information_factor(rt, information, NULL);
+  double half_log_det = information->rank * log(information->curvature) / 2;
+  for (int k = 0; k < model->count; k++) {
+    const double pivot = block_column(&information->root, k)[k];
+    if (pivot > 0)
+      half_log_det += log(pivot) - log(information->unit[model->index[k]]);
+  }
+  return model->total * information->value - half_log_det;
+}
+
+// Halves `length` until the objective falls, and returns it; 0 if it never does.
+static double line_search(Runtime *rt, const Search *search, double length, bool trusted,
+                          double *value) {
+  Information *information = search->information;
+  const int rank = information->rank;
+  move(search, length);
+  for (int halving = 0; halving < MOST_HALVINGS; halving++) {
+    const double reached = objective(rt, information);
+    if (information->rank >= rank && isfinite(reached) && (trusted || reached < *value)) {
+      *value = reached;
+      return length;
+    }
+    length /= 2;
+    move(search, -length);
+  }
+  return 0;
+}
+
+static bool fit_firth(Runtime *rt, const Search *search) {
+  Information *information = search->information;
+  double value = objective(rt, information), length = 1;
+  adjust_score(rt, search);
+  for (int step = 0; step < MOST_STEPS; step++) {
+    const double slope = newton_step(rt, search);
+    const double size = sqrt(information->model->total * fabs(slope));
+    if (size < CONVERGED)
+      return true;
+    length = line_search(rt, search, length, size < TRUSTED, &value);
+    if (length == 0)
+      return false;
+    adjust_score(rt, search);
+    const double left = vector_dot(information->loss->n, search->score, search->eta_step);
+    length = size > 1 || left >= slope ? 1 : length * slope / (slope - left);
+    length = smaller(larger(length, SHORTEST), LONGEST);
+  }
+  return false;
+}
+
+static bool fit_least_squares(Runtime *rt, const Search *search) {
+  Information *information = search->information;
+  information_update(rt, information);
+  information_factor(rt, information, NULL);
+  for (int pass = 0; pass < LEAST_SQUARES_PASSES; pass++) {
+    vector_copy(information->loss->n, information->score, search->score);
+    newton_step(rt, search);
+    move(search, 1);
+    information_evaluate(information);
+  }
+  return true;
+}
+
+bool full_model_fit(Runtime *rt, Information *information, double *coefficients) {
+  const int n = information->loss->n, size = information->size;
+  const Search search = {information, coefficients, RESERVE(rt, double, n),
+                         (Block){RESERVE(rt, double, size), 1, size, 1}, RESERVE(rt, double, n)};
+  return information->model->data->family->quadratic ? fit_least_squares(rt, &search)
+                                                     : fit_firth(rt, &search);
+}

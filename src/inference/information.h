@@ -1,0 +1,60 @@
+// The information matrix of some columns at a linear predictor, for any family.
+//
+// Its coordinates are the columns, centred and scaled under the loss's curvature, and last of all
+// the intercept, if there is one, to which they are then orthogonal. The Hessian of the mean loss
+// in those coordinates is `curvature * matrix`.
+#ifndef SCADRISK_INFERENCE_INFORMATION_H
+#define SCADRISK_INFERENCE_INFORMATION_H
+
+#include "linalg/block.h"
+#include "loss/loss.h"
+
+// A model, and what its rows stand for.
+typedef struct {
+  const Data *data;
+  const double *weight; // sums to 1
+  int count;            // of columns
+  const int *index;
+  bool intercept;
+  double total;          // the log-likelihood is -total * loss
+  const double *copies;  // how many independent rows each row stands for; 0 if it has no weight
+  const double *within;  // the variance of the response among those copies; NULL for 0
+  const int *time_order; // for a loss that couples rows: as in survival.h
+} Submodel;
+
+typedef struct {
+  const Submodel *model;
+  int size; // of the coordinates
+  Loss *loss;
+  double *eta, *score, value;
+  double curvature, *share; // the sum of the rows' curvatures, and each one's share of it
+  double *center, *unit;    // by column of the data; a constant column has the unit 0
+  Columns columns;
+  Block matrix, root; // root'root = matrix + shift
+  int rank;
+} Information;
+
+// Its linear predictor starts as that of the null model.
+Information information_new(Runtime *rt, const Submodel *model);
+
+// The loss, its score and its Hessian by row, at `eta`.
+void information_evaluate(Information *information);
+
+// The same, and then the coordinates and the matrix.
+void information_update(Runtime *rt, Information *information);
+
+// Sets the root and the rank. `shift` is added to the columns' diagonal, and may be NULL.
+void information_factor(Runtime *rt, Information *information, const double *shift);
+
+// Turns rows in the coordinates into coefficients: the intercept becomes that of the uncentred
+// columns. Slopes stay per unit of spread, since their squares could overflow otherwise.
+void information_uncentre(const Information *information, const Block *rows);
+
+// Which coefficients the data fix: not a spanned column's, nor one that it could stand in for.
+void information_determined(Runtime *rt, const Information *information, int *determined);
+
+// By row, the derivative in eta of the log of the curvature. A row's score has this skewness, over
+// the root of its curvature. Rows in risk sets count as Poisson.
+double *information_curvature_slopes(Runtime *rt, Information *information);
+
+#endif

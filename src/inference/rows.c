@@ -1,0 +1,104 @@
+#include "inference/rows.h"
+
+#include "loss/survival.h"
+
+// A chunk has about this many numbers, which fit in the cache, but enough rows for the BLAS's full
+// speed.
+enum { CHUNK_ENTRIES = 1 << 16, LEAST_ROWS = 512 };
+
+// Rows out of order, and those in risk sets, take a pass over whole columns for each chunk. This
+// bounds the passes, and a chunk still holds only this fraction of the rows.
+enum { MOST_PASSES = 16 };
+
+Chunk chunk_new(Runtime *rt, const Information *information, const int *order) {
+  const int n = information->loss->n, size = information->size;
+  const bool coupled = information->loss->apply != NULL;
+  double wanted = larger(larger(LEAST_ROWS, size), CHUNK_ENTRIES / larger(size, 1));
+  if (coupled || order)
+    wanted = larger(wanted, ceil((double)n / MOST_PASSES));
+  const int capacity = (int)smaller(wanted, n);
+  Chunk chunk = {
+      .information = information,
+      .order = order,
+      .capacity = capacity,
+      .row = RESERVE(rt, int, capacity),
+      .z = block_new(rt, capacity, size),
+      .leverage = RESERVE(rt, double, capacity),
+      .residual = RESERVE(rt, double, capacity),
+      .u = block_new(rt, capacity, coupled ? size : 0),
+      .scale = RESERVE(rt, double, capacity),
+  };
+  for (int k = 0; k < (coupled ? 4 : 1); k++)
+    chunk.whole[k] = ALLOCATE(rt, double, n);
+  return chunk;
+}
+
+VECTORISED void row_products(const Block *a, const Block *b, double *out) {
+  const int height = a->height;
+  vector_zero(height, out);
+  for (int j = 0; j < a->width; j++) {
+    const double *left = block_column(a, j), *right = block_column(b, j);
+    SIMD for (int i = 0; i < height; i++) out[i] += left[i] * right[i];
+  }
+}
+
+static void load_plain(Runtime *rt, const Chunk *chunk) {
+  const Submodel *model = chunk->information->model;
+  const int height = chunk->z.height, *row = chunk->row;
+  int low = row[0], high = row[0];
+  for (int i = 0; i < height; i++) {
+    low = smaller_int(low, row[i]);
+    high = row[i] > high ? row[i] : high;
+  }
+  double *values = chunk->whole[0];
+  for (int k = 0; k < model->count; k++) {
+    double *z = block_column(&chunk->z, k);
+    columns_load(&chunk->information->columns, model->index[k], low, high - low + 1, values);
+    for (int i = 0; i < height; i++)
+      z[i] = chunk->scale[i] * values[row[i] - low];
+    runtime_poll(rt, 4.0 * (high - low));
+  }
+  if (model->intercept)
+    vector_copy(height, chunk->scale, block_column(&chunk->z, model->count));
+}
+
+// Entry i of Hx is row i's distance from the risk set's centre, summed over its expected events.
+// Its score is the same distance at its own event, less that sum.
+static void load_coupled(Runtime *rt, const Chunk *chunk) {
+  const Information *information = chunk->information;
+  const Submodel *model = information->model;
+  const Loss *loss = information->loss;
+  const Survival survival = {model->data, information->eta, model->time_order};
+  double *x = chunk->whole[0], *hx = chunk->whole[1], *mean = chunk->whole[2];
+  for (int k = 0; k < model->count; k++) {
+    double *z = block_column(&chunk->z, k), *u = block_column(&chunk->u, k);
+    columns_load(&information->columns, model->index[k], 0, loss->n, x);
+    loss->apply(loss, x, hx);
+    survival_means(rt, &survival, x, mean, chunk->whole[3]);
+    for (int i = 0; i < chunk->z.height; i++) {
+      const int row = chunk->row[i];
+      const double events = loss->weight[row] * model->data->event[row];
+      const bool informative = chunk->scale[i] > 0;
+      z[i] = informative ? chunk->scale[i] * hx[row] / loss->curvature[row] : 0;
+      u[i] = model->copies[row] > 0 ? (events * (x[row] - mean[row]) - hx[row]) /
+                                          (information->curvature * model->copies[row])
+                                    : 0;
+    }
+  }
+  block_forward(rt, information->root.values, information->root.stride, &chunk->u);
+}
+
+void chunk_load(Runtime *rt, Chunk *chunk, int first, int height) {
+  const Information *information = chunk->information;
+  chunk->z.height = chunk->u.height = height;
+  for (int i = 0; i < height; i++) {
+    const int row = chunk->row[i] = chunk->order ? chunk->order[first + i] : first + i;
+    const double copies = information->model->copies[row];
+    const double scale = chunk->scale[i] = copies > 0 ? sqrt(information->share[row] / copies) : 0;
+    chunk->residual[i] =
+        scale > 0 ? information->score[row] / (information->curvature * copies * scale) : 0;
+  }
+  (information->loss->apply ? load_coupled : load_plain)(rt, chunk);
+  block_forward(rt, information->root.values, information->root.stride, &chunk->z);
+  row_products(&chunk->z, &chunk->z, chunk->leverage);
+}

@@ -1,0 +1,72 @@
+#include "linalg/block.h"
+
+#include "linalg/lapack.h"
+#include "runtime/vector.h"
+
+// Rows that the small kernel takes at once, so that they stay in the cache.
+enum { STRIP = 256 };
+
+Block block_new(Runtime *rt, int height, int width) {
+  const int stride = (int)padded_stride(height > 0 ? height : 1);
+  return (Block){ALLOCATE(rt, double, (ptrdiff_t)stride *width), height, width, stride};
+}
+
+void block_copy(const Block *from, const Block *to) {
+  for (int j = 0; j < from->width; j++)
+    vector_copy(from->height, block_column(from, j), block_column(to, j));
+}
+
+void block_cross(Runtime *rt, const Block *a, const Block *b, const Block *out) {
+  const bool large = uses_lapack(rt, b->width);
+  for (int j = 0; j < b->width; j++)
+    for (int i = 0; i < a->width; i++)
+      block_column(out, j)[i] =
+          large ? 0 : vector_dot(a->height, block_column(a, i), block_column(b, j));
+  if (large)
+    lapack_add_product(rt, "TN", a->width, b->width, a->height, 1, a->values, a->stride, b->values,
+                       b->stride, out->values, out->stride);
+}
+
+// Solves within the columns [from, end), those outside having been taken off already.
+VECTORISED static void small_solve(const double *r, ptrdiff_t stride, bool forward, int from,
+                                   int end, const Block *z) {
+  for (int top = 0; top < z->height; top += STRIP) {
+    const int height = smaller_int(STRIP, z->height - top);
+    for (int step = from; step < end; step++) {
+      const int j = forward ? step : from + end - 1 - step;
+      double *column = block_column(z, j) + top;
+      for (int k = forward ? from : j + 1; k < (forward ? j : end); k++)
+        vector_add(height, -r[forward ? k + j * stride : j + k * stride], block_column(z, k) + top,
+                   column);
+      const double pivot = r[j + j * stride], reciprocal = pivot != 0 ? 1 / pivot : 0;
+      SIMD for (int i = 0; i < height; i++) column[i] *= reciprocal;
+    }
+  }
+}
+
+// Halves the columns until the small kernel can take them; the rest is matrix products.
+static void solve(Runtime *rt, const double *r, int stride, bool forward, int from, int end,
+                  const Block *z) {
+  if (!uses_lapack(rt, z->width) || end - from <= 2 * LANES) {
+    small_solve(r, stride, forward, from, end, z);
+    runtime_poll(rt, (double)z->height * (end - from) * (end - from));
+    return;
+  }
+  const int middle = from + padded((end - from) / 2);
+  const int start[] = {from, middle}, width[] = {middle - from, end - middle};
+  const int early = forward ? 0 : 1, late = 1 - early;
+  solve(rt, r, stride, forward, start[early], start[early] + width[early], z);
+  lapack_add_product(rt, forward ? "NN" : "NT", z->height, width[late], width[early], -1,
+                     block_column(z, start[early]), z->stride,
+                     r + from + (ptrdiff_t)middle * stride, stride, block_column(z, start[late]),
+                     z->stride);
+  solve(rt, r, stride, forward, start[late], start[late] + width[late], z);
+}
+
+void block_forward(Runtime *rt, const double *r, int stride, const Block *z) {
+  solve(rt, r, stride, true, 0, z->width, z);
+}
+
+void block_backward(Runtime *rt, const double *r, int stride, const Block *z) {
+  solve(rt, r, stride, false, 0, z->width, z);
+}

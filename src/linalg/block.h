@@ -1,0 +1,35 @@
+// Operations on a block of rows, held by columns that are `stride` apart. Large ones go to the BLAS
+// (see lapack.h).
+#ifndef SCADRISK_LINALG_BLOCK_H
+#define SCADRISK_LINALG_BLOCK_H
+
+#include "runtime/runtime.h"
+
+typedef struct {
+  double *values;
+  int height, width, stride;
+} Block;
+
+// Of zeros.
+Block block_new(Runtime *rt, int height, int width);
+
+static inline double *block_column(const Block *block, int j) {
+  return block->values + (ptrdiff_t)j * block->stride;
+}
+
+// Rows [first, first + height), in place.
+static inline Block block_rows(const Block *block, int first, int height) {
+  return (Block){block->values + first, height, block->width, block->stride};
+}
+
+void block_copy(const Block *from, const Block *to);
+
+// out = a'b
+void block_cross(Runtime *rt, const Block *a, const Block *b, const Block *out);
+
+// z <- z R^-1, which solves R'x = row for each row, and z <- z R'^-1, which solves R x = row. R is
+// from triangle_factor(), and its spanned columns give zeros.
+void block_forward(Runtime *rt, const double *r, int stride, const Block *z);
+void block_backward(Runtime *rt, const double *r, int stride, const Block *z);
+
+#endif
