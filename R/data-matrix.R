@@ -1,5 +1,5 @@
-# The only R code that knows how `x` is stored: as a double matrix or a dgCMatrix. `rows` and
-# `columns` are positions, and NULL means all.
+# The only R code that knows how `x` is stored: as a double matrix, a dgCMatrix or a big.matrix
+# (data-matrix-mapped.R). `rows` and `columns` are positions, and NULL means all.
 
 # A sparse matrix read from a file may arrive before its package is loaded.
 x_ready <- function(x) {
@@ -14,7 +14,7 @@ x_row_names <- function(x) dimnames(x_ready(x))[[1L]]
 x_column_names <- function(x) dimnames(x_ready(x))[[2L]]
 
 # Whether x is an ordinary R matrix, which can be shown or bound to other columns as it is.
-x_is_plain <- function(x) is.matrix(x) && !isS4(x)
+x_is_plain <- function(x) is.double(x) && is.matrix(x) && !isS4(x)
 
 # The entries that a pass over one column reads, on average.
 x_column_entries <- function(x) {
@@ -30,6 +30,21 @@ x_subset <- function(x, rows = NULL, columns = NULL) {
   x[rows %or% seq_len(dim[1L]), columns %or% seq_len(dim[2L]), drop = FALSE]
 }
 
+# Some columns of x in another order, for reading only: a big.matrix is not copied.
+x_reordered <- function(x, columns) {
+  if (is_mapped(x)) mapped_view(x, columns) else x_subset(x, columns = columns)
+}
+
+# The `x` and `columns` of a C routine that reads only those columns.
+x_selection <- function(x, columns) {
+  columns <- as.integer(columns %or% seq_len(x_dim(x)[2L]))
+  if (is_mapped(x)) {
+    columns <- stored_columns(x, columns)
+    x <- mapped_address(x, columns)
+  }
+  list(x = x, columns = columns)
+}
+
 # Part of x as an ordinary matrix, with its names.
 x_dense <- function(x, rows = NULL, columns = NULL) {
   unclass(as.matrix(x_subset(x, rows, columns)))
@@ -38,18 +53,16 @@ x_dense <- function(x, rows = NULL, columns = NULL) {
 # x[, columns] %*% slopes, plus a constant for each column of `slopes`, with no copy of x and no
 # names. A column is not read where its slope is zero, so its missing values do not spread.
 x_product <- function(x, columns, slopes, constant = 0) {
-  columns <- as.integer(columns %or% seq_len(x_dim(x)[2L]))
-  slopes <- as_columns(slopes, length(columns))
-  .Call(ffi_matrix_product, list(
-    x = x, columns = columns, by = slopes, constant = rep_len(as.double(constant), ncol(slopes))
-  ))
+  arguments <- x_selection(x, columns)
+  arguments$by <- as_columns(slopes, length(arguments$columns))
+  arguments$constant <- rep_len(as.double(constant), ncol(arguments$by))
+  .Call(ffi_matrix_product, arguments)
 }
 
 # crossprod(x[, columns], values), with no copy of x and no names.
 x_cross_product <- function(x, columns, values) {
-  dim <- x_dim(x)
-  columns <- as.integer(columns %or% seq_len(dim[2L]))
-  .Call(ffi_matrix_cross_product, list(x = x, columns = columns, by = as_columns(values, dim[1L])))
+  by <- as_columns(values, x_dim(x)[1L])
+  .Call(ffi_matrix_cross_product, c(x_selection(x, columns), list(by = by)))
 }
 
 as_columns <- function(values, height) {

@@ -17,6 +17,7 @@ FORWARD_TO_CLONES(inverse_set);
 FORWARD_TO_CLONES(triangle_forward);
 FORWARD_TO_CLONES(triangle_inverse_diagonal);
 FORWARD_TO_CLONES(triangle_add_cross);
+FORWARD_TO_CLONES(columns_checksum);
 FORWARD_TO_CLONES(columns_dots);
 FORWARD_TO_CLONES(columns_combine);
 FORWARD_TO_CLONES(training_moments);
@@ -53,6 +54,7 @@ SEXP ffi_noise(SEXP arguments);
 SEXP ffi_factorise(SEXP arguments);
 SEXP ffi_matrix_product(SEXP arguments);
 SEXP ffi_matrix_cross_product(SEXP arguments);
+SEXP ffi_matrix_checksums(SEXP arguments);
 SEXP ffi_penalty(SEXP arguments);
 SEXP ffi_srm_subset_labels(SEXP names);
 SEXP ffi_srm_law(SEXP arguments);
@@ -80,6 +82,7 @@ static const R_CallMethodDef routines[] = {
     {"ffi_factorise", (DL_FUNC)(void (*)(void))ffi_factorise, 1},
     {"ffi_matrix_product", (DL_FUNC)(void (*)(void))ffi_matrix_product, 1},
     {"ffi_matrix_cross_product", (DL_FUNC)(void (*)(void))ffi_matrix_cross_product, 1},
+    {"ffi_matrix_checksums", (DL_FUNC)(void (*)(void))ffi_matrix_checksums, 1},
     {"ffi_penalty", (DL_FUNC)(void (*)(void))ffi_penalty, 1},
     {"ffi_srm_subset_labels", (DL_FUNC)(void (*)(void))ffi_srm_subset_labels, 1},
     {"ffi_srm_law", (DL_FUNC)(void (*)(void))ffi_srm_law, 1},

@@ -26,7 +26,8 @@ bool list_flag(SEXP list, const char *name);
 // The position of a string entry in `choices`, which ends with NULL.
 int list_choice(SEXP list, const char *name, const char *const *choices);
 
-// A double matrix or a dgCMatrix, read in place.
+// Any storage of R/data-matrix.R, read in place. A big.matrix is checked first, which may be an
+// error.
 Matrix read_matrix(SEXP x);
 
 // Set entry `slot` of a protected list to a new vector, and return its contents.

@@ -2,6 +2,8 @@
 #include "bridge/bridge.h"
 #include "runtime/vector.h"
 
+#include <stdint.h>
+
 static Matrix read_sparse(SEXP x) {
   const int *dim = INTEGER_RO(R_do_slot(x, Rf_install("Dim")));
   return sparse_matrix(dim[0], dim[1], REAL_RO(R_do_slot(x, Rf_install("x"))),
@@ -9,8 +11,36 @@ static Matrix read_sparse(SEXP x) {
                        INTEGER_RO(R_do_slot(x, Rf_install("i"))));
 }
 
+// The first members of bigmemory's class BigMatrix, from the header that it publishes for other
+// packages. Linking to that header would make bigmemory and a C++ compiler requirements.
+typedef struct {
+  const void *virtual_table;
+  intptr_t columns, rows, total_rows, total_columns, column_offset, row_offset, unused;
+  int type;
+  const double *values;
+} BigMatrix;
+
+// x: address, n and p. The layout is believed only if it agrees with what bigmemory has told R.
+static Matrix read_mapped(SEXP x) {
+  const BigMatrix *big = R_ExternalPtrAddr(list_get(x, "address"));
+  const int n = list_int(x, "n"), p = list_int(x, "p");
+  if (big->rows != n || big->columns != p || big->type != (int)sizeof(double) ||
+      big->row_offset + n > big->total_rows || big->column_offset + p > big->total_columns)
+    bridge_call("stop_mapped_layout", R_NilValue);
+  const double *first = big->values + big->column_offset * big->total_rows + big->row_offset;
+  return mapped_matrix(n, p, first, big->total_rows);
+}
+
 Matrix read_matrix(SEXP x) {
-  return Rf_isS4(x) ? read_sparse(x) : dense_matrix(Rf_nrows(x), Rf_ncols(x), REAL_RO(x));
+  if (Rf_isS4(x))
+    return read_sparse(x);
+  if (TYPEOF(x) != VECSXP)
+    return dense_matrix(Rf_nrows(x), Rf_ncols(x), REAL_RO(x));
+  if (!Rf_inherits(x, "scadrisk_mapped"))
+    return read_mapped(x);
+  const Matrix checked = read_matrix(PROTECT(bridge_call("mapped_whole", x)));
+  UNPROTECT(1);
+  return checked;
 }
 
 // Some columns of a matrix, as they are.
@@ -71,4 +101,20 @@ static SEXP cross_product(Runtime *rt, SEXP arguments) {
 // arguments: x, columns (from 1), by (a row for each row of x)
 SEXP ffi_matrix_cross_product(SEXP arguments) {
   return bridge_run(cross_product, arguments, 1);
+}
+
+static SEXP checksums(Runtime *rt, SEXP arguments) {
+  const Selection x = read_selection(rt, arguments);
+  SEXP result = PROTECT(Rf_allocVector(REALSXP, x.count));
+  for (int k = 0; k < x.count; k++) {
+    REAL(result)[k] = columns_checksum(&x.columns, x.index[k]);
+    runtime_poll(rt, 4.0 * x.columns.x.n);
+  }
+  UNPROTECT(1);
+  return result;
+}
+
+// arguments: x, columns (from 1)
+SEXP ffi_matrix_checksums(SEXP arguments) {
+  return bridge_run(checksums, arguments, 1);
 }

@@ -2,6 +2,7 @@
 #include "runtime/vector.h"
 
 #include <float.h>
+#include <stdint.h>
 
 Matrix matrix_rows(Runtime *rt, const Matrix *x, int count, const int *rows) {
   return storage_of(x)->rows(rt, x, count, rows);
@@ -37,6 +38,32 @@ Profile matrix_profile(const Matrix *x, int j, const RowWeights *rows, bool cent
 
 void columns_load(const Columns *columns, int j, int first, int count, double *out) {
   storage_of(&columns->x)->load(columns, j, first, count, out);
+}
+
+// Fletcher's two running sums, so that order counts, in each lane. High bits are folded down first,
+// or two changes of sign would cancel. All NaNs count as one value, and so do both zeros.
+VECTORISED double columns_checksum(const Columns *columns, int j) {
+  enum { BLOCK = 64 * LANES };
+  const uint64_t odd = 0x9e3779b97f4a7c15U;
+  uint64_t sum[LANES] = {0}, sum_of_sums[LANES] = {0}, total = 0;
+  double block[BLOCK];
+  for (ptrdiff_t first = 0; first < columns->x.n; first += BLOCK) {
+    const int count = smaller_int(BLOCK, columns->x.n - first);
+    columns_load(columns, j, (int)first, count, block);
+    vector_zero(padded(count) - count, block + count);
+    FOR_PADDED(i, count, {
+      const double value = isnan(block[i]) ? DBL_MAX : block[i] + 0.0;
+      uint64_t bits;
+      memcpy(&bits, &value, sizeof bits);
+      sum[lane_] += bits ^ (bits >> 32);
+      sum_of_sums[lane_] += sum[lane_];
+    })
+  }
+  for (int k = 0; k < 2 * LANES; k++) {
+    total = (total ^ (k < LANES ? sum[k] : sum_of_sums[k - LANES])) * odd;
+    total ^= total >> 32;
+  }
+  return (double)((total * odd) >> 12);
 }
 
 double columns_dot(const Columns *columns, int j, const double *r, double r_sum) {

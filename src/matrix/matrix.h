@@ -67,6 +67,9 @@ Columns columns_unscaled(Runtime *rt, const Matrix *x, const double *center);
 // out = rows [first, first + count) of column j
 void columns_load(const Columns *columns, int j, int first, int count, double *out);
 
+// 52 bits that tell whether a column has changed by accident; the same on every machine.
+double columns_checksum(const Columns *columns, int j);
+
 // The product of column j with r, whose sum the caller knows.
 double columns_dot(const Columns *columns, int j, const double *r, double r_sum);
 
