@@ -1,8 +1,8 @@
 #' Show a risk audit
 #'
-#' `print()` gives the findings in a few sentences. `plot()` draws the relative risk as the varied
-#' coefficients grow from zero through the worst point found, with a band of two standard errors and
-#' the dangerous sizes shaded.
+#' `print()` says what was compared, what was found and what to call next. `plot()` draws the
+#' relative risk as the varied coefficients move through zero and the worst point, with a band of
+#' two standard errors, the hedge beside it, and the dangerous sizes shaded.
 #'
 #' @param x A result of [risk_audit()].
 #' @param max_coefficients A whole number: how many of the varied coefficients to list.
@@ -14,117 +14,174 @@
 #' plot(audit, main = "stackloss")
 #' @export
 print.risk_audit <- function(x, max_coefficients = 15L, ...) {
+  warn_ignored(...)
+  audit <- opened(x)
   most <- check_count(max_coefficients, "max_coefficients")
-  paragraphs <- c(describe_audit_risk(x), describe_audit_coverage(x), describe_audit_sizes(x))
-  cat("Risk audit against ", x$comparator, "\n", sep = "")
-  for (text in paragraphs) writeLines(c("", strwrap(text, getOption("width"))))
-  cat("\n")
-  print.default(format_audit_table(x, most), quote = FALSE, right = TRUE, print.gap = 2L)
-  hidden <- nrow(x$coefficients) - most
-  if (hidden > 0L) cat("... and", hidden, "more in `$coefficients`.\n")
+  cat("Risk audit of ", audit_subject(audit), " against ", audit$comparator, "\n", sep = "")
+  write_paragraphs(describe_audit_method(audit))
+  print_rows(format_audit_risks(audit), 3L)
+  write_paragraphs(c(describe_audit_worst(audit), describe_audit_sizes(audit)))
+  if (!anyNA(audit$coefficients$from)) print_rows(format_audit_sizes(audit), most)
+  steps <- audit_next_steps(audit)
+  if (length(steps)) cat("\nNext:\n", paste0("  ", format(names(steps)), "  ", steps, "\n"), sep = "")
   invisible(x)
 }
 
-as_percent <- function(share) sprintf("%.0f%%", 100 * share)
+audit_subject <- function(audit) if (audit$subject == "hedge") "the hedge" else "your fit"
 
-describe_audit_risk <- function(audit) {
-  ratio <- stats::setNames(sprintf("%.2f", audit$risk$risk), rownames(audit$risk))
-  last <- audit$curve[nrow(audit$curve), ]
-  failed <- max(audit$risk$failed)
+against_oracle <- function(audit) startsWith(audit$comparator, "oracle")
+
+describe_audit_method <- function(audit) {
   c(
-    if (startsWith(audit$comparator, "oracle")) {
-      paste(
-        "The unpenalised fit on all columns does not exist here, so the comparator is an oracle",
-        "that is told which coefficients are large or varied."
-      )
-    },
     paste0(
-      "At worst, this procedure's ", audit_measures[[audit$measure]], " is ", ratio[["worst"]],
-      " times the comparator's (Monte Carlo standard error ",
-      format(audit$risk["worst", "se"], digits = 1L), "). That is a lower bound on the worst ",
-      "case, found by varying ", count_of(nrow(audit$coefficients), "coefficient"), ". At best, ",
-      "with zero in their place, the ratio is ", ratio[["best"]], "; if the estimates are the ",
-      "truth, it is ", ratio[["estimate"]], ".",
-      if (isTRUE(last$risk - 2 * last$se > audit$risk["worst", "risk"])) {
-        sprintf(" Beyond the worst point it still rises: %.2f at %g times.", last$risk, last$size)
+      "New responses were simulated for your rows, and fitted both as ", audit_subject(audit),
+      " was and by ", audit$comparator,
+      if (against_oracle(audit)) {
+        ". The oracle is told which coefficients are large or varied; no fit on all columns exists"
+      } else {
+        " on all columns"
       },
-      if (failed > 0L) paste0(" Up to ", failed, " of ", audit$reps, " replicates failed.")
+      ". The table gives the ratio of their ", audit_measures[[audit$measure]], "s",
+      if (audit$measure != "rel_mse") " (squared errors of the linear predictor)",
+      ": above 1, ", audit_subject(audit), " does worse.",
+      if (length(audit$set_aside)) {
+        paste0(
+          " Rare levels, whose outcomes would often be all alike, were set aside: ",
+          count_of(length(audit$set_aside), "row"), "."
+        )
+      }
+    ),
+    paste0(
+      "Varied: ", quote_names(audit$coefficients$term), ".",
+      if (length(audit$held)) paste0(" Held at their estimates: ", quote_names(audit$held), ".")
     )
   )
 }
 
-describe_audit_coverage <- function(audit) {
+format_audit_risks <- function(audit) {
+  risk <- audit$risk[c("best", "estimate", "worst"), ]
+  shown <- cbind(
+    sprintf("%.2f (%.2f)", risk$risk, risk$se),
+    if (!all(is.na(risk$hedge))) sprintf("%.2f (%.2f)", risk$hedge, risk$hedge_se)
+  )
+  columns <- c(if (audit$subject == "fit") "Your fit", "The hedge")[seq_len(ncol(shown))]
+  rows <- c("zero", "as estimated", "the worst found")
+  dimnames(shown) <- list(paste("If the varied ones are", rows), columns)
+  shown
+}
+
+as_percent <- function(share) sprintf("%.0f%%", 100 * share)
+
+describe_audit_worst <- function(audit) {
   worst <- audit$risk["worst", ]
-  if (is.na(worst$coverage_naive)) {
-    return(NULL)
-  }
+  failed <- max(audit$risk$failed, audit$curve$failed)
   paste0(
-    "At the worst point, nominal ", format(100 * audit$level), "% intervals from the selected ",
-    "model cover the varied coefficients ", as_percent(worst$coverage_naive), " of the time",
-    if (!is.na(worst$coverage_full)) {
-      paste0("; confint()'s default intervals cover ", as_percent(worst$coverage_full))
-    },
-    "."
+    "Simulation errors are in brackets.",
+    if (failed > 0L) paste0(" Up to ", failed, " of ", audit$reps, " data sets had no fit."),
+    " The last row is a lower bound on the worst case.",
+    if (!is.na(worst$coverage_naive)) {
+      paste0(
+        " There, ", format(100 * audit$level), "% intervals from the selected model cover the ",
+        "varied coefficients ", as_percent(worst$coverage_naive), " of the time",
+        if (!is.na(worst$coverage_full)) {
+          paste0(", and those from the full model ", as_percent(worst$coverage_full))
+        },
+        "."
+      )
+    }
   )
 }
 
 describe_audit_sizes <- function(audit) {
-  if (anyNA(audit$coefficients$from)) {
-    return("No sizes were found at which the procedure is clearly worse than the comparator.")
+  table <- audit$coefficients
+  if (anyNA(table$from)) {
+    return(paste0("No sizes were found at which ", audit_subject(audit), " is clearly worse."))
   }
-  paste(
-    "The dangerous sizes, in your units: as the coefficients move together through these ranges,",
-    "the excess risk is at least half of the worst."
+  paste0(
+    "Dangerous true sizes, in your units: the excess over 1 is at least half of the worst while ",
+    "the coefficients move through these ranges together, with the signs of the worst point or ",
+    "all reversed.",
+    if (any(is.infinite(c(table$to, table$opposite_to)))) {
+      paste0(
+        " An open range had not ended at ", format(max(abs(audit$curve$size)), digits = 2L),
+        " times the worst point, the farthest that was measured."
+      )
+    }
   )
 }
 
-format_audit_table <- function(audit, most) {
-  table <- utils::head(audit$coefficients, most)
-  number <- function(values) vapply(values, format, "", digits = 3L)
-  end <- ifelse(is.finite(table$to), paste("to", number(table$to)), "and beyond")
+format_audit_sizes <- function(audit) {
+  table <- audit$coefficients
+  range_of <- function(from, to) {
+    low <- format_each(pmin(from, to), 2L)
+    high <- format_each(pmax(from, to), 2L)
+    open <- ifelse(to > 0, paste("above", low), paste("below", high))
+    replace(ifelse(is.infinite(to), open, paste(low, "to", high)), is.na(from), "none found")
+  }
+  same <- range_of(table$from, table$to)
+  opposite <- range_of(table$opposite_from, table$opposite_to)
+  positive <- table$worst > 0
   shown <- cbind(
-    Estimate = number(table$estimate), Worst = number(table$worst),
-    Dangerous = if (!anyNA(table$from)) paste(number(table$from), end),
-    Coverage = if (!anyNA(table$coverage_naive)) as_percent(table$coverage_naive)
+    Estimate = format_each(table$estimate, 2L), Worst = format_each(table$worst, 2L),
+    "Dangerous below 0" = ifelse(positive, opposite, same),
+    "Dangerous above 0" = ifelse(positive, same, opposite)
   )
-  rownames(shown) <- table$term
-  shown
+  `rownames<-`(shown, table$term)
+}
+
+audit_next_steps <- function(audit) {
+  exposed <- audit$subject == "fit" && has_excess(audit$risk["worst", ])
+  hedged <- !all(is.na(audit$risk$hedge))
+  full <- !against_oracle(audit)
+  c(
+    "risk_hedge(fit)" = if (exposed && hedged) "an estimate without this worst case; not sparse",
+    "update(fit, lambda = 0)" = if (exposed && full && !hedged) "the unpenalised fit, which scores 1",
+    "confint(fit)" = if (exposed && full) "intervals from the full model",
+    "confint(fit, method = \"split\")" = if (exposed && !full) "intervals that survive selection",
+    "risk_audit(fit, vary = TRUE)" = if (length(audit$held)) "vary the held ones too; often worse"
+  )
 }
 
 #' @rdname print.risk_audit
 #' @export
 plot.risk_audit <- function(x, ...) {
-  curve <- x$curve[!is.na(x$curve$se), ]
-  low <- curve$risk - 2 * curve$se
-  high <- curve$risk + 2 * curve$se
-  defaults <- list(
-    x = NA, y = NA, xlim = range(x$curve$size), ylim = c(0, 1.3 * max(1, high)),
+  audit <- opened(x)
+  curve <- audit$curve[!is.na(audit$curve$se), ]
+  # Linear near zero and logarithmic beyond, since a curve may reach a hundred times its peak.
+  place <- function(size) asinh(2 * size)
+  open_panel(list(
+    x = NA, y = NA, xlim = place(range(audit$curve$size)), xaxt = "n", las = 1L,
+    ylim = c(0, 1.3 * max(1, curve$risk + 2 * curve$se, curve$hedge, na.rm = TRUE)),
     xlab = "Varied coefficients, as a multiple of the worst point",
-    ylab = paste("Relative", audit_measures[[x$measure]])
-  )
-  open_panel(defaults, ...)
-  colours <- c(line = "#0072B2", band = "#B3D5E8", worst = "#D55E00", danger = "#FAEBE0")
-  danger <- dangerous_sizes(x$curve)
+    ylab = paste("Relative", audit_measures[[audit$measure]])
+  ), ...)
+  ticks <- c(0, outer(c(-1, 1), c(0.5, 1, 2, 5, 10, 30, 100)))
+  graphics::axis(1L, place(ticks), as.character(ticks))
+  danger <- place(cbind(dangerous_sizes(audit$curve), dangerous_sizes(audit$curve, -1)))
   edges <- graphics::par("usr")
-  graphics::rect(
-    danger[1L], edges[3L], min(danger[2L], edges[2L]), edges[4L],
-    col = colours[["danger"]], border = NA
-  )
-  graphics::polygon(
-    c(curve$size, rev(curve$size)), c(low, rev(high)),
-    col = colours[["band"]], border = NA
-  )
-  graphics::abline(h = 1, col = "grey40", lty = 2)
-  graphics::lines(curve$size, curve$risk, col = colours[["line"]], lwd = 2)
-  graphics::points(1, x$risk["worst", "risk"], pch = 19, col = colours[["worst"]])
+  danger[] <- pmin(pmax(danger, edges[1L]), edges[2L])
+  graphics::rect(danger[1L, ], edges[3L], danger[2L, ], edges[4L], col = danger_colour, border = NA)
+  key <- curve_key(c(audit_subject(audit), if (!all(is.na(curve$hedge))) "the hedge"), NULL)
+  value <- c(curve$risk, curve$hedge)
+  margin <- 2 * c(curve$se, curve$hedge_se)
+  axis <- list(value = value, lower = value - margin, upper = value + margin, reference = 1)
+  curves <- split(seq_along(value), rep(1:2, each = nrow(curve)))[seq_along(key$legend)]
+  draw_curves(rep(place(curve$size), 2L), axis, curves, key)
+  graphics::points(place(1), audit$risk["worst", "risk"], pch = 19)
   graphics::box()
-  shown <- c(TRUE, TRUE, TRUE, !anyNA(danger))
-  comparator <- if (startsWith(x$comparator, "oracle")) "oracle" else x$comparator
-  graphics::legend(
-    "top", c("this procedure", comparator, "worst found", "dangerous sizes")[shown],
-    col = c(colours[["line"]], "grey40", colours[c("worst", "danger")]), lty = c(1, 2, NA, NA),
-    lwd = c(2, 1, 1, 1), pch = c(NA, NA, 19, 15), pt.cex = c(1, 1, 1, 2), bg = "white", cex = 0.8,
-    inset = 0.02, ncol = 2L
-  )
+  audit_legend(audit, key, !all(is.na(danger)))
   invisible(x)
+}
+
+danger_colour <- "#F3EBD3"
+
+audit_legend <- function(audit, key, shaded) {
+  count <- length(key$legend)
+  comparator <- if (against_oracle(audit)) "oracle" else audit$comparator
+  graphics::legend(
+    "top", c(key$legend, comparator, "worst found", if (shaded) "dangerous sizes"),
+    col = c(key$col, "grey60", "black", danger_colour), lty = c(key$lty, 1L, NA, NA), lwd = 2,
+    pch = c(rep(NA, count + 1L), 19L, 15L), pt.cex = c(rep(1, count + 2L), 2), bg = "white",
+    cex = 0.8, inset = 0.02, ncol = 3L
+  )
 }

@@ -18,19 +18,19 @@ search_effort <- function(plan) {
   c(effort, reps = max(10, ceiling(plan$reps / 10)), final_reps = max(20, ceiling(plan$reps / 6)))
 }
 
-# An upper bound, for the progress bar.
+# Roughly, for the progress bar.
 audit_fit_count <- function(plan) {
   effort <- search_effort(plan)
   offspring <- 2 * effort$lines * effort$generations * effort$pairs
   (effort$directions * length(effort$sizes) + offspring) * effort$reps +
     (effort$lines + 1) * length(effort$finals) * effort$final_reps +
-    3 * plan$reps + length(curve_sizes(plan)) * ceiling(plan$reps / 4)
+    (length(curve_sizes(plan)) + 1) * plan$reps
 }
 
 search_worst <- function(plan) {
   effort <- search_effort(plan)
   root <- t(chol(plan$covariance))
-  risk_of <- function(points) search_risks(plan, points, effort$reps, quick_settings(plan))
+  risk_of <- function(points) search_risks(plan, points, effort$reps, plan$estimators$quick)
   starts <- starting_directions(plan, root, effort) %x% t(effort$sizes)
   ranked <- order(-risk_of(starts))
   leaders <- ranked[!duplicated((ranked - 1L) %/% length(effort$sizes))]
@@ -39,22 +39,22 @@ search_worst <- function(plan) {
     points <- evolve(points, risk_of, root, 0.6 * 0.9^(generation - 1), effort$pairs)
   }
   finalists <- cbind(points, starts[, ranked[1L]]) %x% t(effort$finals)
-  finalists[, which.max(search_risks(plan, finalists, effort$final_reps, plan$settings))]
-}
-
-# Until its last round the search can do without proofs, which take most of a fit's time.
-quick_settings <- function(plan) {
-  settings <- plan$settings
-  if (plan$proves) settings[c("solver", "start")] <- list("local", "ols")
-  settings
+  finalists[, which.max(search_risks(plan, finalists, effort$final_reps, plan$estimators$own))]
 }
 
 # A point at which many fits fail, as when outcomes are separated, ranks last.
-search_risks <- function(plan, points, reps, settings) {
-  run <- audit_run(plan, points, reps, settings = settings)
-  failed <- run$results$failed
-  replace(run$risk, is.na(run$risk) | failed > min(failed) + 0.05 * reps, -Inf)
+search_risks <- function(plan, points, reps, estimator) {
+  run <- audit_run(plan, list(own = estimator), audit_truths(plan, points), reps, study_seed(NULL))
+  eligible_risks(run$results[[plan$measure]], run$results$failed, reps)
 }
+
+# A point at which more fits fail, as when outcomes are separated, has a risk that is conditional on
+# too much to compare. It ranks last.
+eligible_risks <- function(risk, failed, reps) {
+  replace(risk, is.na(risk) | failed > min(failed) + extra_failure_share * reps, -Inf)
+}
+
+extra_failure_share <- 0.1
 
 # Columns u with u' K^-1 u equal to the number of coefficients that they move, most promising first.
 # Dropped coefficients stay dropped while their scores K^-1 u are small, and are not picked up from

@@ -4,12 +4,13 @@
 #' the estimator starts from least squares, a column that is constant or collinear with earlier ones
 #' gets the coefficient 0, with a warning that names it.
 #'
-#' @param estimator An estimator, such as [est_subset()]. Unless it says otherwise, it fits an
-#'   intercept.
+#' @param estimator An estimator, such as [est_subset()], or a function of `x` and `y`. Unless it
+#'   says otherwise, it fits an intercept.
 #' @param x A numeric matrix or a data frame, without a column for the intercept.
 #' @param y A numeric vector. [est_scad()] and its relatives also take the responses of their
 #'   `family`; the other estimators fit a linear model.
 #' @param theta For [est_oracle()]: the true coefficients, in the form that [risk_study()] takes.
+#' @param ... Must be empty.
 #' @return A named numeric vector of coefficients, the intercept first if there is one.
 #'   [est_custom()] gives the slopes alone.
 #' @examples
@@ -17,8 +18,10 @@
 #' est_apply(est_james_stein(protect = "wt"), mtcars[-1], mtcars$mpg)
 #' est_apply(est_oracle(), mtcars[-1], mtcars$mpg, theta = c(wt = 1, hp = 1))
 #' @export
-est_apply <- function(estimator, x, y, theta = NULL) {
-  kind <- check_estimator(estimator, "estimator")$kind
+est_apply <- function(estimator, x, y, theta = NULL, ...) {
+  check_no_dots(...)
+  estimator <- check_estimator(estimator, "estimator")
+  kind <- estimator$kind
   if (missing(x) || missing(y)) stop_scadrisk("argument", "Give predictors `x` and a response `y`.")
   if (is.null(theta) == (kind == "oracle")) {
     stop_scadrisk("argument", "est_oracle() needs `theta`, and no other estimator takes it.")
@@ -27,13 +30,18 @@ est_apply <- function(estimator, x, y, theta = NULL) {
   read <- read_predictors(x, intercept)
   data <- model_data(estimator$family %or% "gaussian", read$x, y, "y", NULL, NULL, NULL)
   if (kind == "penalised") {
-    return(apply_penalised(estimator, read, data, intercept))
+    model <- list(columns = read$columns, terms = column_terms(read), family = data$family)
+    return(stats::coef(new_fit(NULL, read, data, estimator_options(estimator, model, intercept))))
   }
   x <- dense_regressors(read)
   if (kind == "custom") {
     return(stats::setNames(custom_slopes(estimator$fun(x, data$y), colnames(x)), colnames(x)))
   }
   estimator$protect <- protected_columns(estimator$protect, colnames(x), column_terms(read)) == 1L
+  if (kind == "hedge") {
+    columns <- list(columns = colnames(x), terms = column_terms(read))
+    estimator$group <- design_groups(estimator$group, columns)
+  }
   slopes <- apply_linear(estimator, x, data$y, intercept, theta)
   c(if (intercept) c("(Intercept)" = mean(data$y) - sum(colMeans(x) * slopes)), slopes)
 }
@@ -46,6 +54,7 @@ apply_linear <- function(estimator, x, y, intercept, theta) {
   if (is.null(theta) && nrow(x) > ncol(x) + intercept) kept <- independent_columns(design)
   if (length(kept) < ncol(x)) design <- observed_design(x[, kept, drop = FALSE], intercept)
   estimator$protect <- estimator$protect[kept]
+  estimator$group <- estimator$group[kept]
   slopes <- stats::setNames(numeric(ncol(x)), colnames(x))
   replace(slopes, kept, apply_compiled(estimator, design, y, theta)) / units
 }
@@ -63,26 +72,14 @@ observed_design <- function(x, intercept) {
 }
 
 independent_columns <- function(design) {
-  if (has_full_model(design, nrow(design$x), design$intercept)) {
-    return(seq_len(design$p))
-  }
   aliased <- aliased_columns(design, design$intercept)
   if (length(aliased) == design$p) stop_scadrisk("data", "Every column of `x` is constant.")
-  warn_scadrisk(
-    "dropped", "Dropped as constant or collinear: ", quote_names(design$columns[aliased]), "."
-  )
-  setdiff(seq_len(design$p), aliased)
-}
-
-apply_penalised <- function(estimator, read, data, intercept) {
-  options <- estimator$options
-  options$intercept <- intercept
-  if (length(estimator$protect)) {
-    terms <- column_terms(read)
-    factor <- match_penalty_factor(options$penalty_factor, read$columns, terms) %or% 1
-    options$penalty_factor <- factor * !protected_columns(estimator$protect, read$columns, terms)
+  if (length(aliased)) {
+    warn_scadrisk(
+      "dropped", "Dropped as constant or collinear: ", quote_names(design$columns[aliased]), "."
+    )
   }
-  stats::coef(new_fit(NULL, read, data, options))
+  setdiff(seq_len(design$p), aliased)
 }
 
 # The data are one replicate, whose errors are y - x truth for any truth. Least squares' leaves the

@@ -2,22 +2,30 @@
 
 max_subset_columns <- 40L
 
+# A function is the user's own estimator, or a constructor that was not called.
 check_estimator <- function(estimator, name) {
-  if (!inherits(estimator, "risk_estimator")) {
-    stop_scadrisk("argument", "`", name, "` must be made by an est_*() function, like est_scad().")
+  if (is.function(estimator)) {
+    constructors <- mget(grep("^est_", getNamespaceExports(topenv()), value = TRUE), topenv())
+    uncalled <- any(vapply(constructors, identical, NA, estimator))
+    estimator <- if (uncalled) estimator() else est_custom(estimator)
   }
-  estimator
+  if (!inherits(estimator, "risk_estimator")) {
+    stop_scadrisk(
+      "argument", "`", name, "` must be an estimator, like est_scad(), or a function of x and y."
+    )
+  }
+  if (is.null(estimator$format_version)) migrate_estimator(estimator) else opened(estimator)
 }
 
 # A named list. Estimators without a name go by their label.
 check_estimators <- function(estimators) {
-  if (inherits(estimators, "risk_estimator")) estimators <- list(estimators)
+  if (inherits(estimators, c("risk_estimator", "function"))) estimators <- list(estimators)
   if (!is.list(estimators) || length(estimators) == 0L) {
     stop_scadrisk("argument", "`estimators` must be a list, like list(scad = est_scad()).")
   }
   given <- if (is.null(names(estimators))) character(length(estimators)) else names(estimators)
   for (i in seq_along(estimators)) {
-    check_estimator(estimators[[i]], paste0("estimators[[", i, "]]"))
+    estimators[[i]] <- check_estimator(estimators[[i]], paste0("estimators[[", i, "]]"))
     if (is.na(given[i]) || !nzchar(given[i])) given[i] <- estimators[[i]]$label
   }
   if (anyDuplicated(given)) {
@@ -31,21 +39,6 @@ settle_intercept <- function(design, estimators) {
     design$intercept <- any(vapply(estimators, function(one) isTRUE(one$intercept), NA))
   }
   design
-}
-
-# X'WX / n of a fixed design with n > p, or the covariance of a random one.
-regressor_moments <- function(design, intercept) {
-  if (is.null(design$x)) {
-    return(design$sigma_x)
-  }
-  if (intercept) design$x_spread else design$x_spread + tcrossprod(design$x_mean)
-}
-
-has_full_model <- function(design, n, intercept) {
-  if (n <= design$p + intercept) {
-    return(FALSE)
-  }
-  is.null(design$x) || !is.null(regular_root(regressor_moments(design, intercept)))
 }
 
 protected_columns <- function(protect, columns, terms) {
@@ -69,31 +62,32 @@ compile_estimator <- function(estimator, design, n) {
     return(list(kind = "custom", by_rows = TRUE, fun = estimator$fun))
   }
   protect <- protected_columns(estimator$protect, design$columns, design$terms)
-  compiled <- list(rule = "hard", protect = protect)
-  shared <- c("kind", "power", "rule", "absolute", "joint", "signal_scaled")
-  shared <- intersect(shared, names(estimator))
-  compiled[shared] <- estimator[shared]
   intercept <- estimator$intercept %or% design$intercept
   full <- has_full_model(design, n, intercept)
-  check_suits(estimator, design, n, full, sum(!compiled$protect))
-  settings <- estimator_settings(estimator, design, n, intercept, compiled$protect)
+  check_suits(estimator, design, n, full, sum(!protect))
+  settings <- estimator_settings(estimator, design, n, intercept)
   if (!full && settings$solver %in% c("global", "lqa")) {
     refuse_without_full_model(paste0("`solver = \"", settings$solver, "\"`"), design, n)
   }
-  c(compiled, list(
-    settings = settings, by_rows = !full || design$family != "gaussian" || settings$tune == "cv",
-    cutoff = estimator_cutoff(estimator, n, n - design$p - intercept, sum(!compiled$protect)),
-    shuffle = fold_order(estimator$options$control, settings, design, n)
+  shared <- intersect(c("kind", "power", "absolute", "joint", "signal_scaled"), names(estimator))
+  c(unclass(estimator)[shared], list(
+    rule = estimator$rule %or% "hard", protect = protect, settings = settings,
+    by_rows = !full || !is_linear(design) || settings$tune == "cv",
+    cutoff = estimator_cutoff(estimator, n, n - design$p - intercept, sum(!protect)),
+    shuffle = fold_order(estimator$options$control, settings, design, n),
+    hedge = if (estimator$kind == "hedge") {
+      hedge_settings(estimator, design_groups(estimator$group, design), protect == 1L)
+    }
   ))
 }
 
 check_suits <- function(estimator, design, n, full, free) {
   kind <- estimator$kind
   name <- paste0("The estimator \"", estimator$label, "\"")
-  linear <- kind %in% c("subset", "pretest", "stein", "bridge", "garrote")
-  family <- if (linear) "gaussian" else estimator$family
-  if (!is.null(family) && family != design$family) {
-    stop_scadrisk("argument", name, " is for the ", family, " family, not ", design$family, ".")
+  linear <- kind %in% c("subset", "pretest", "stein", "bridge", "garrote", "hedge")
+  suited <- if (linear) families_with("quadratic") else estimator$family %or% design$family
+  if (!design$family %in% suited) {
+    stop_scadrisk("argument", name, " is for the ", suited[1L], " family, not ", design$family, ".")
   }
   if (kind == "subset" && design$p > max_subset_columns) {
     stop_scadrisk(
@@ -119,34 +113,33 @@ refuse_without_full_model <- function(what, design, n, advice = NULL) {
   stop_scadrisk("data", what, " needs the fit on all columns, but ", cause, ".", advice)
 }
 
-estimator_settings <- function(estimator, design, n, intercept, protect) {
-  if (!is.null(estimator$settings)) {
-    return(estimator$settings)
+estimator_settings <- function(estimator, design, n, intercept) {
+  options <- estimator_options(estimator, design, intercept)
+  construct <- function(options, n) {
+    fit_settings(options, design$family, n, design$columns, design$terms)
   }
-  options <- estimator_options(estimator, design$family, intercept)
-  # Before any folds are made for a huge n.
-  if (n > 1e6 && cross_validates(options, design)) check_row_cells(design, n)
-  settings <- fit_settings(options, design$family, n, design$columns, design$terms)
-  if (estimator$kind == "penalised" && any(protect == 1L)) {
-    settings$factor <- (1 - protect) * (settings$factor %or% 1)
+  # Folds for a huge n would exhaust the memory, so a small n shows first whether there are any.
+  if (n > 1e6) {
+    small <- options
+    if (length(small$control$folds) > 1L) small$control$folds <- 2L
+    if (construct(small, 2 * design$p + 2)$tune == "cv") check_row_cells(design, n)
   }
-  if (!is.null(estimator$multiple)) settings$lambda <- settings$lambda * estimator$multiple
-  if (isTRUE(estimator$signal_scaled)) settings$lambda_kind <- "grid"
-  settings
+  construct(options, n)
 }
 
-estimator_options <- function(estimator, family, intercept) {
+# `model` has the columns, their terms and the family.
+estimator_options <- function(estimator, model, intercept) {
   options <- estimator$options %or% fit_options(lambda = 0, solver = "local")
   options$intercept <- intercept
-  if (estimator$kind == "adaptive" && family == "gaussian") {
+  if (estimator$kind == "adaptive" && is_linear(model)) {
     options$lambda <- options$lambda %or% lambda_grid(2^seq(-2, 4, 0.5))
   }
+  if (estimator$kind == "penalised" && length(estimator$protect)) {
+    factor <- match_penalty_factor(options$penalty_factor, model$columns, model$terms) %or% 1
+    protect <- protected_columns(estimator$protect, model$columns, model$terms)
+    options$penalty_factor <- factor * !protect
+  }
   options
-}
-
-cross_validates <- function(options, design) {
-  options$control$folds <- 2L
-  fit_settings(options, design$family, 2 * design$p + 2, design$columns, design$terms)$tune == "cv"
 }
 
 estimator_cutoff <- function(estimator, n, df, tested) {
@@ -164,17 +157,17 @@ estimator_cutoff <- function(estimator, n, df, tested) {
 
 # Outside the gaussian family random folds are balanced on y, so C deals them for each response.
 fold_order <- function(control, settings, design, n) {
-  if (settings$tune == "cv" && design$family != "gaussian" && length(control$folds) == 1L) {
+  if (settings$tune == "cv" && !is_linear(design) && length(control$folds) == 1L) {
     order(random_folds(n, n, NULL, control$seed))
   }
 }
 
 # The quantiles of an interval, by the number of nonzero slopes.
 with_intervals <- function(compiled, design, n, level) {
-  if (is.null(level) || compiled$kind == "custom") {
+  if (is.null(level) || compiled$kind %in% c("custom", "hedge")) {
     return(compiled)
   }
   df <- pmax(n - compiled$settings$intercept - 0:design$p, 1)
-  if (design$family != "gaussian") df[] <- Inf
+  if (!family_of(design$family)$has_scale) df[] <- Inf
   c(compiled, list(intervals = TRUE, critical = stats::qt((1 + level) / 2, df)))
 }

@@ -4,11 +4,15 @@ new_estimator <- function(kind, label, protect = NULL, intercept = NULL, ...) {
     protect <- check_numbers(protect, "protect", min = 1, whole = TRUE)
   }
   fields <- list(kind = kind, label = label, protect = protect, intercept = intercept, ...)
-  structure(fields, class = "risk_estimator")
+  fields$format_version <- saved_format
+  structure(rapply(fields, unshared, how = "replace"), class = "risk_estimator")
 }
+
+warn_no_effect <- function(name, why) warn_scadrisk("unused", "`", name, "` has no effect: ", why, ".")
 
 #' @export
 print.risk_estimator <- function(x, ...) {
+  warn_ignored(...)
   cat("Estimator: ", x$label, "\n", sep = "")
   invisible(x)
 }
@@ -57,33 +61,34 @@ est_scad <- function(..., penalty = "scad", a = NULL, lambda = NULL, tune = NULL
   options <- fit_options(
     penalty, a, lambda, tune, solver, penalty_factor, alpha, TRUE, standardize, control
   )
-  label <- c(scad = "SCAD", mcp = "MCP", lasso = "lasso")[[penalty]]
+  label <- c(scad = "SCAD", mcp = "MCP", lasso = "lasso")[[options$penalty]]
   new_estimator("penalised", label, protect, intercept, options = options, family = family)
 }
 
 #' @rdname est_scad
 #' @export
-est_mcp <- function(...) est_scad(..., penalty = "mcp")
+est_mcp <- function(...) est_with_penalty("mcp", list(...))
 
 #' @rdname est_scad
 #' @export
-est_lasso <- function(...) est_scad(..., penalty = "lasso")
+est_lasso <- function(...) est_with_penalty("lasso", list(...))
+
+est_with_penalty <- function(penalty, given) {
+  if ("penalty" %in% names(given)) stop_scadrisk("argument", "Only est_scad() takes a `penalty`.")
+  do.call(est_scad, c(given, penalty = penalty))
+}
 
 #' @rdname est_scad
 #' @export
 est_adaptive_lasso <- function(power = 1, lambda = NULL, tune = "bic", protect = NULL,
-                               intercept = NULL, standardize = TRUE, control = scad_control()) {
+                               intercept = NULL, standardize = TRUE, control = scad_control(), ...) {
+  check_no_dots(...)
   options <- fit_options(
     "lasso",
     lambda = lambda, tune = tune, solver = "local", standardize = standardize, control = control
   )
   power <- check_number(power, "power", min = 0, open = TRUE)
   new_estimator("adaptive", "adaptive lasso", protect, intercept, options = options, power = power)
-}
-
-# A fit's own settings, as ffi_fit reads them.
-est_settings <- function(settings) {
-  new_estimator("penalised", settings$penalty, NULL, settings$intercept, settings = settings)
 }
 
 #' Bridge, ridge and garrote estimators for a risk study
@@ -109,6 +114,7 @@ est_settings <- function(settings) {
 #'
 #' They need a gaussian design in which least squares exists.
 #'
+#' @param ... Must be empty.
 #' @param q A positive number: the exponent of the penalty.
 #' @param lambda `NULL`, numbers, or a [lambda_grid()].
 #' @param tune `NULL`, `"gcv"`, `"aic"` or `"bic"`. A single `lambda` is not tuned.
@@ -122,30 +128,46 @@ est_settings <- function(settings) {
 #' est_apply(est_garrote(), mtcars[-1], mtcars$mpg)
 #' @export
 est_bridge <- function(q = 0.5, lambda = NULL, tune = NULL, protect = NULL, intercept = NULL,
-                       standardize = TRUE) {
+                       standardize = TRUE, ...) {
+  check_no_dots(...)
   q <- check_number(q, "q", min = 0, open = TRUE)
+  bridge_estimator(
+    paste0("Bridge, q = ", format(q)), q, 1, lambda, tune, protect, intercept, standardize
+  )
+}
+
+# The penalty is multiple * lambda * sum(abs(theta)^q).
+bridge_estimator <- function(label, q, multiple, lambda, tune, protect, intercept, standardize) {
   signal_scaled <- is.null(lambda) && q >= 1
-  if (is.null(lambda)) lambda <- if (q < 1) lambda_grid(2^seq(-2, 3, 0.5)) else 2^seq(-4, 8, 0.5)
+  if (is.null(lambda)) lambda <- if (q < 1) lambda_grid(2^seq(-2, 3, 0.5)) else signal_grid()
   options <- power_options(lambda, tune, if (q < 1) "bic" else "gcv", standardize)
+  options$lambda <- scale_lambda(options$lambda, multiple)
   new_estimator(
-    "bridge", paste0("Bridge, q = ", format(q)), protect, intercept,
+    "bridge", label, protect, intercept,
     options = options, power = q, signal_scaled = signal_scaled
   )
+}
+
+# This rate undoes the grid's division by sqrt(n): the core supplies the whole unit.
+signal_grid <- function() lambda_grid(2^seq(-4, 8, 0.5), rate = sqrt)
+
+scale_lambda <- function(lambda, multiple) {
+  if (is.numeric(lambda)) multiple * lambda else lambda_grid(multiple * lambda$delta, lambda$rate)
 }
 
 #' @rdname est_bridge
 #' @export
 est_ridge <- function(lambda = NULL, tune = NULL, protect = NULL, intercept = NULL,
-                      standardize = TRUE) {
-  estimator <- est_bridge(2, lambda, tune, protect, intercept, standardize)
-  estimator[c("label", "multiple")] <- list("ridge", 0.5)
-  estimator
+                      standardize = TRUE, ...) {
+  check_no_dots(...)
+  bridge_estimator("ridge", 2, 0.5, lambda, tune, protect, intercept, standardize)
 }
 
 #' @rdname est_bridge
 #' @export
 est_garrote <- function(lambda = NULL, tune = NULL, protect = NULL, intercept = NULL,
-                        standardize = TRUE) {
+                        standardize = TRUE, ...) {
+  check_no_dots(...)
   if (is.null(lambda)) lambda <- lambda_grid(2^seq(-2, 4, 0.5), rate = 0)
   options <- power_options(lambda, tune, "gcv", standardize)
   new_estimator("garrote", "nonnegative garrote", protect, intercept, options = options, power = 1)
@@ -155,8 +177,10 @@ power_options <- function(lambda, tune, default, standardize) {
   if (inherits(lambda, "scad_lambda") && lambda$kind == "path") {
     stop_scadrisk("argument", "Here `lambda` must be numbers or lambda_grid().")
   }
-  tune <- if (is.null(tune)) default else check_choice(tune, "tune", c("gcv", "aic", "bic"))
-  if (is.numeric(lambda) && length(lambda) == 1L) tune <- "none"
+  if (!is.null(tune)) check_choice(tune, "tune", c("gcv", "aic", "bic"))
+  single <- is.numeric(lambda) && length(lambda) == 1L
+  if (single && !is.null(tune)) warn_no_effect("tune", "there is one `lambda`")
+  tune <- if (single) "none" else tune %or% default
   fit_options(lambda = lambda, tune = tune, solver = "local", standardize = standardize)
 }
 
@@ -179,6 +203,7 @@ power_options <- function(lambda, tune, default, standardize) {
 #' All but `est_oracle()` need a design in which the full model can be fitted. Subsets, pre-tests
 #' and James-Stein need the gaussian family.
 #'
+#' @param ... Must be empty.
 #' @param criterion `"bic"`, `"aic"`, or the price of a coefficient: a number or a function of `n`.
 #' @param level A number between 0 and 1, or a function of `n`: the size of the test. A level that
 #'   falls to 0 with `n` makes the estimator sparse.
@@ -200,17 +225,22 @@ power_options <- function(lambda, tune, default, standardize) {
 #'   theta = c(1, 0, 0, 0), direction = c(0, 1, 1, 0), gamma = 0:10, n = 10000, seed = 1
 #' )
 #' @export
-est_ls <- function(intercept = NULL) new_estimator("ls", "least squares", NULL, intercept)
+est_ls <- function(intercept = NULL, ...) {
+  check_no_dots(...)
+  new_estimator("ls", "least squares", NULL, intercept)
+}
 
 #' @rdname est_ls
 #' @export
-est_oracle <- function(protect = NULL, intercept = NULL) {
+est_oracle <- function(protect = NULL, intercept = NULL, ...) {
+  check_no_dots(...)
   new_estimator("oracle", "the oracle", protect, intercept)
 }
 
 #' @rdname est_ls
 #' @export
-est_subset <- function(criterion = "bic", protect = NULL, intercept = NULL) {
+est_subset <- function(criterion = "bic", protect = NULL, intercept = NULL, ...) {
+  check_no_dots(...)
   label <- "best subset"
   if (is.character(criterion)) {
     check_choice(criterion, "criterion", c("bic", "aic"))
@@ -223,7 +253,8 @@ est_subset <- function(criterion = "bic", protect = NULL, intercept = NULL) {
 
 #' @rdname est_ls
 #' @export
-est_pretest <- function(level = 0.05, test = "t", protect = NULL, intercept = NULL) {
+est_pretest <- function(level = 0.05, test = "t", protect = NULL, intercept = NULL, ...) {
+  check_no_dots(...)
   check_rule_of_n(level, "level", min = 0, max = 1, open = TRUE)
   joint <- check_choice(test, "test", c("t", "F")) == "F"
   label <- paste0("pre-test (", test, ")")
@@ -233,8 +264,10 @@ est_pretest <- function(level = 0.05, test = "t", protect = NULL, intercept = NU
 #' @rdname est_ls
 #' @export
 est_threshold <- function(rule = "hard", threshold = function(n) sqrt(log(n)), units = "se",
-                          a = 3.7, protect = NULL, intercept = NULL) {
+                          a = 3.7, protect = NULL, intercept = NULL, ...) {
+  check_no_dots(...)
   check_choice(rule, "rule", c("hard", "soft", "scad"))
+  if (!missing(a) && rule != "scad") warn_no_effect("a", "only the SCAD rule has one")
   check_rule_of_n(threshold, "threshold", min = 0)
   new_estimator(
     "threshold", paste(rule, "thresholding"), protect, intercept,
@@ -246,17 +279,20 @@ est_threshold <- function(rule = "hard", threshold = function(n) sqrt(log(n)), u
 
 #' @rdname est_ls
 #' @export
-est_hodges <- function(protect = NULL, intercept = NULL) {
-  estimator <- est_threshold("hard", hodges_threshold, "absolute", 3.7, protect, intercept)
+est_hodges <- function(protect = NULL, intercept = NULL, ...) {
+  check_no_dots(...)
+  estimator <- est_threshold(
+    "hard", function(n) n^-0.25, "absolute",
+    protect = protect, intercept = intercept
+  )
   estimator$label <- "Hodges"
   estimator
 }
 
-hodges_threshold <- function(n) n^-0.25
-
 #' @rdname est_ls
 #' @export
-est_james_stein <- function(protect = NULL, intercept = NULL) {
+est_james_stein <- function(protect = NULL, intercept = NULL, ...) {
+  check_no_dots(...)
   new_estimator("stein", "James-Stein", protect, intercept)
 }
 
@@ -270,24 +306,29 @@ rule_at <- function(rule, n, name, ...) {
 
 #' Your own estimator in a risk study
 #'
-#' `fun` is called for every replicate at every truth, on the same rows that the other estimators
-#' see. It runs in R, on one thread, so use `cluster` in [risk_study()] to spread it out; there it
-#' must carry what it uses, since workers do not see your global variables. R's generators are
-#' seeded for each replicate. An error, or a result that is not finite, counts the replicate as
-#' failed.
+#' A function given as an estimator is called for every replicate at every truth, on the rows that
+#' the other estimators see. `est_custom(fun)` is the same as `fun` itself.
+#'
+#' It runs in R, on one thread, so use `cluster` in [risk_study()] to spread it out; there it must
+#' carry what it uses, since workers do not see your global variables. R's generators are seeded for
+#' each replicate. An error, or a result that is not finite, counts the replicate as failed.
 #'
 #' @param fun A function of a numeric matrix `x` and a numeric vector `y`. It returns one number for
-#'   each column, optionally after an intercept, which is ignored. Names are matched if they are the
-#'   columns'.
+#'   each column, optionally after an intercept, which is ignored; or a model whose `coef()` they
+#'   are. Names are matched if they are the columns'.
+#' @param ... Must be empty.
 #' @inherit est_scad return
 #' @family estimators
 #' @examples
-#' halved <- est_custom(function(x, y) qr.solve(x, y) / 2)
-#' risk_study(design_gaussian(diag(2)), list(halved = halved),
+#' halved <- function(x, y) qr.solve(x, y) / 2
+#' risk_study(design_gaussian(diag(2)), list(halved = halved, lm = lm.fit),
 #'   theta = c(0, 0), direction = c(1, 0), gamma = 0:3, n = 30, reps = 200, seed = 1
 #' )
 #' @export
-est_custom <- function(fun) {
-  if (!is.function(fun)) stop_scadrisk("argument", "`fun` must be a function of x and y.")
+est_custom <- function(fun, ...) {
+  check_no_dots(...)
+  if (missing(fun) || !is.function(fun)) {
+    stop_scadrisk("argument", "`fun` must be a function of x and y.")
+  }
   new_estimator("custom", "a function of x and y", fun = fun)
 }

@@ -34,6 +34,7 @@
 #' @param weights `NULL`, or a positive number for each row, which the estimators use. Scaled to
 #'   mean 1, they divide the variance of gaussian errors.
 #' @param offset `NULL`, or a number for each row: a known part of the linear predictor.
+#' @param ... Must be empty.
 #' @return An object of class `"risk_design"`.
 #' @examples
 #' sigma_x <- 0.5^abs(outer(1:8, 1:8, "-"))
@@ -43,30 +44,30 @@
 #' design_logistic(sigma_x)
 #' design_fixed(mtcars[-1], sigma = 2.65)
 #' @export
-design_gaussian <- function(sigma_x, sigma = 1, errors = "normal", df = 5, intercept = FALSE) {
+design_gaussian <- function(sigma_x, sigma = 1, errors = "normal", df = 5, intercept = FALSE, ...) {
+  check_no_dots(...)
   new_design(random_regressors(sigma_x), error_law(errors, sigma, df, !missing(df)), intercept)
 }
 
 #' @rdname design_gaussian
 #' @export
-design_logistic <- function(sigma_x, baseline = 0, intercept = baseline != 0) {
+design_logistic <- function(sigma_x, baseline = 0, intercept = baseline != 0, ...) {
+  check_no_dots(...)
   baseline <- check_number(baseline, "baseline")
-  new_design(random_regressors(sigma_x), latent_logistic, intercept, baseline)
+  new_design(random_regressors(sigma_x), family_binomial$latent_law, intercept, baseline)
 }
 
 #' @rdname design_gaussian
 #' @export
 design_fixed <- function(x, sigma = 1, errors = "normal", df = 5, intercept = NULL,
-                         family = "gaussian", baseline = 0, weights = NULL, offset = NULL) {
-  family <- check_choice(check_family(family), "family", c("gaussian", "binomial", "poisson"))
-  if (family != "gaussian" && !(missing(sigma) && missing(errors) && missing(df))) {
+                         family = "gaussian", baseline = 0, weights = NULL, offset = NULL, ...) {
+  check_no_dots(...)
+  family <- check_choice(check_family(family), "family", families_with("can_simulate"))
+  law <- family_of(family)$latent_law
+  if (!is.null(law) && !(missing(sigma) && missing(errors) && missing(df))) {
     stop_scadrisk("argument", "A ", family, " design has no `sigma`, `errors` or `df`.")
   }
-  law <- switch(family,
-    gaussian = error_law(errors, sigma, df, !missing(df)),
-    binomial = latent_logistic,
-    poisson = latent_normal
-  )
+  law <- law %or% error_law(errors, sigma, df, !missing(df), family)
   baseline <- check_number(baseline, "baseline")
   if (is.null(intercept) && baseline != 0) intercept <- TRUE
   read <- read_predictors(x, !isFALSE(intercept))
@@ -84,20 +85,14 @@ new_design <- function(regressors, law, intercept, baseline = 0) {
   structure(design, class = "risk_design")
 }
 
-# y = 1 where eta + e > 0, for a standard logistic e, has probability plogis(eta).
-latent_logistic <- list(family = "binomial", errors = "logistic", sigma = pi / sqrt(3), df = Inf)
-
-# A count is the Poisson quantile at a normal score.
-latent_normal <- list(family = "poisson", errors = "normal", sigma = 1, df = Inf)
-
-error_law <- function(errors, sigma, df, df_given) {
+error_law <- function(errors, sigma, df, df_given, family = "gaussian") {
   generator <- if (is.function(errors)) errors
   if (!is.function(errors)) check_choice(errors, "errors", c("normal", "t", "laplace", "logistic"))
   if (df_given && !identical(errors, "t")) {
     stop_scadrisk("argument", "`df` needs `errors = \"t\"`.")
   }
   list(
-    family = "gaussian", errors = if (is.function(errors)) "supplied" else errors,
+    family = family, errors = if (is.function(errors)) "supplied" else errors,
     generator = generator,
     sigma = check_number(sigma, "sigma", min = 1 / largest_size, max = largest_size),
     df = check_number(df, "df", min = 2, open = TRUE)
@@ -134,17 +129,16 @@ random_regressors <- function(sigma_x) {
   columns <- make.unique(complete_names(colnames(sigma_x), ncol(values)))
   sizes <- sqrt(abs(diag(values)))
   check_column_sizes(sizes, "sigma_x", columns)
-  root <- if (all(abs(values - t(values)) <= 1e-8 * tcrossprod(sizes))) regular_root(values)
-  if (is.null(root)) {
+  root <- if (all(abs(values - t(values)) <= 1e-8 * tcrossprod(sizes))) moment_root(values)
+  if (is.null(root) || !all(diag(root) > 0)) {
     stop_scadrisk("argument", "`sigma_x` must be symmetric and positive definite.")
   }
   list(p = ncol(root), columns = columns, sigma_x = values, root = root)
 }
 
-# The Cholesky factor, or NULL if the other columns all but span one of them.
-regular_root <- function(moments) {
-  root <- tryCatch(chol(moments), error = function(condition) NULL)
-  if (!is.null(root) && all(diag(root)^2 > 1e-11 * diag(moments))) root
+# The Cholesky factor, with a row of zeros for each column that the earlier ones span.
+moment_root <- function(moments) {
+  .Call(ffi_factorise, list(kind = "cholesky", a = moments, in_task = FALSE, repeats = 1L))$matrix
 }
 
 fixed_regressors <- function(read, weights, offset) {
@@ -179,23 +173,36 @@ scaled_rows <- function(design, centred) {
 
 dense_regressors <- function(read) {
   x <- read$x
-  if (nrow(x) < 2L || ncol(x) < 1L) stop_scadrisk("data", "`x` needs two rows and a column.")
+  if (any(x_dim(x) < 2:1)) stop_scadrisk("data", "`x` needs two rows and a column.")
   check_entries(x, "A fixed design")
-  x <- as.matrix(x)
+  x <- x_dense(x)
   colnames(x) <- make.unique(read$columns)
   bad <- match(FALSE, is.finite(colMeans(x)))
   if (!is.na(bad)) refuse_column(x, bad, colnames(x)[bad])
   x
 }
 
-# The columns of a fixed design that those before them span, at about regular_root()'s tolerance.
-aliased_columns <- function(design, intercept) {
-  parts <- qr(scaled_rows(design, intercept), tol = 4e-6)
-  sort(parts$pivot[seq_len(design$p) > parts$rank])
+# X'WX / n of a fixed design with n > p, or the covariance of a random one.
+regressor_moments <- function(design, intercept) {
+  if (is.null(design$x)) {
+    return(design$sigma_x)
+  }
+  if (intercept) design$x_spread else design$x_spread + tcrossprod(design$x_mean)
 }
+
+aliased_columns <- function(design, intercept) {
+  which(diag(moment_root(regressor_moments(design, intercept))) == 0)
+}
+
+has_full_model <- function(design, n, intercept) {
+  n > design$p + intercept && (is.null(design$x) || !length(aliased_columns(design, intercept)))
+}
+
+is_linear <- function(design) family_of(design$family)$quadratic
 
 #' @export
 print.risk_design <- function(x, ...) {
+  warn_ignored(...)
   cat(describe_design(x), "\n", sep = "")
   invisible(x)
 }
@@ -212,11 +219,8 @@ describe_design <- function(design) {
     supplied = "user-drawn",
     design$errors
   )
-  response <- switch(design$family,
-    gaussian = paste(law, "errors with sigma =", format(design$sigma, digits = 4)),
-    binomial = "a logistic response",
-    poisson = "a Poisson response"
-  )
+  response <- family_of(design$family)$response_name %or%
+    paste(law, "errors with sigma =", format(design$sigma, digits = 4))
   model <- if (!is.na(design$intercept)) if (design$intercept) "an intercept" else "no intercept"
   paste(c(regressors, response, model), collapse = ", ")
 }

@@ -34,7 +34,7 @@ study_sizes <- function(design, n) {
 # One value per column. Names may come in any order, and the columns not named get 0.
 match_coefficients <- function(values, name, columns) {
   given <- names(values)
-  values <- check_numbers(values, name, min = -largest_size, max = largest_size)
+  values <- unshared(check_numbers(values, name, min = -largest_size, max = largest_size))
   if (is.null(given)) {
     if (length(values) != length(columns)) {
       stop_scadrisk(
@@ -69,7 +69,7 @@ study_truths <- function(theta, direction, gamma, n) {
 }
 
 skips_rows <- function(design, n) {
-  design$family == "gaussian" && design$errors == "normal" && n > design$p + 1
+  is_linear(design) && design$errors == "normal" && n > design$p + 1
 }
 
 check_row_cells <- function(design, n) {
@@ -93,7 +93,7 @@ draw_batch <- function(design, seed, n, first, count) {
 
 generate_errors <- function(seed, design, n) {
   set.seed(seed)
-  errors <- design$generator(n)
+  errors <- plain_values(design$generator(n))
   if (!is.numeric(errors) || length(errors) != n || !all(is.finite(errors))) {
     stop_scadrisk("argument", "`errors` must return n finite numbers; n is ", n, ".")
   }

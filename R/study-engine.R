@@ -26,6 +26,7 @@ plan_size <- function(n, study, threads) {
     advice <- " Give another `comparator`, such as est_oracle()."
     refuse_without_full_model("The default comparator", design, n, advice)
   }
+  if (is.null(study$comparator)) check_lone_rows(design)
   scored <- c(study$estimators, if (full && !is.null(study$level)) list(est_ls()))
   scored <- lapply(unname(scored), function(estimator) {
     with_intervals(compile_estimator(estimator, design, n), design, n, study$level)
@@ -40,6 +41,21 @@ plan_size <- function(n, study, threads) {
     base_risk = if (is.null(study$comparator)) least_squares_risk(design, n)
   )
 }
+
+check_lone_rows <- function(design) {
+  if (!is.null(design$x) && family_of(design$family)$has_classes) {
+    rows <- which(is_lone_row(design$x, design$intercept))
+    if (length(rows)) {
+      stop_scadrisk(
+        "data", "Maximum likelihood never exists in this design: row ", quote_names(rows), " of ",
+        "`x` has a coefficient to itself, as when a level has one row. Leave out such rows."
+      )
+    }
+  }
+}
+
+# Leverage 1, to rounding: the full model fits such a row exactly.
+is_lone_row <- function(x, intercept) stats::hat(x, intercept) > 1 - 1e-8
 
 has_custom <- function(plan) "custom" %in% vapply(c(plan$scored, list(plan$base)), `[[`, "", "kind")
 
@@ -69,7 +85,7 @@ chunks <- function(values, size) {
 # Far above its standard error, an estimate's error is rounding and the solver's tolerance.
 check_resolution <- function(plan, truths) {
   design <- plan$design
-  if (design$family == "gaussian" && design$errors != "supplied") {
+  if (is_linear(design) && design$errors != "supplied") {
     signal <- sqrt(plan$n) * max(abs(truths) * sqrt(colSums(plan$metric^2))) / design$sigma
     if (signal > 1e10) {
       stop_scadrisk(
@@ -181,12 +197,13 @@ run_custom <- function(fun, design, batch, truths) {
 
 custom_slopes <- function(value, columns) {
   p <- length(columns)
-  if (isS4(value) || is.matrix(value)) value <- drop(as.matrix(value))
+  if (is.list(value)) value <- tryCatch(stats::coef(value), error = function(error) NULL) %or% value
+  value <- drop(plain_values(value))
   if (is.logical(value) && all(is.na(value))) value <- rep(NA_real_, p)
   if (!is.numeric(value) || !length(value) %in% c(p, p + 1L)) {
     stop_scadrisk(
-      "argument", "The function of est_custom() must return ", p, " numbers, one for each column; ",
-      "it returned ", class(value)[1L], " of length ", length(value), "."
+      "argument", "An estimator's function must return ", p, " numbers, one for each column, or a ",
+      "model whose coef() they are; it returned ", class(value)[1L], " of length ", length(value), "."
     )
   }
   place <- match(columns, names(value))
@@ -204,15 +221,17 @@ add_losses <- function(tally, estimates, plan, truths) {
   counted <- !is.na(tally$ratios) & col(tally$ratios) <= ncol(truths) * length(plan$names)
   for (name in names(plan$loss)) {
     values <- array(0, dim(counted))
-    values[counted] <- loss_values(plan$loss[[name]], scaled, place[counted])
+    values[counted] <- loss_values(plan$loss[[name]], scaled, place[counted], plan$n)
     tally$sums <- rbind(tally$sums, colSums(values))
     tally$squares <- rbind(tally$squares, colSums(values^2))
   }
   tally
 }
 
-loss_values <- function(loss, scaled, columns) {
-  values <- lapply(columns, function(column) loss(scaled[, column]))
+loss_values <- function(loss, scaled, columns, n) {
+  at <- if ("n" %in% names(formals(loss))[-1L]) function(s) loss(s, n = n) else loss
+  values <- lapply(columns, function(column) at(scaled[, column]))
+  if (length(values) && is.object(values[[1L]])) values <- lapply(values, plain_values)
   flat <- c(unlist(values, use.names = FALSE), numeric())
   if (any(lengths(values) != 1L) || !is.numeric(flat) || anyNA(flat)) {
     stop_scadrisk("argument", "`loss` must return one number that is not missing.")
@@ -243,7 +262,7 @@ progress_meter <- function(total, show) {
       if (show && is.null(bar) && proc.time()[["elapsed"]] - started > 1) {
         bar <<- utils::txtProgressBar(max = total, style = 3L, file = stderr())
       }
-      if (!is.null(bar)) utils::setTxtProgressBar(bar, done)
+      if (!is.null(bar)) utils::setTxtProgressBar(bar, min(done, total))
     },
     close = function() if (!is.null(bar)) close(bar)
   )

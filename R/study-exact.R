@@ -21,6 +21,7 @@
 #' @param a A number above 2: the SCAD rule's second parameter.
 #' @param sigma A vector of positive numbers: the standard deviation of the errors.
 #' @param q A numeric vector of quantiles.
+#' @param ... Must be empty.
 #' @return A numeric vector. The vector arguments must have length 1 or a common length.
 #' @seealso [est_threshold()] to simulate the same rules in any design.
 #' @examples
@@ -30,10 +31,12 @@
 #' threshold_zero(0.3, n = 100)
 #' curve(threshold_cdf(x, theta = 0.3, n = 100, rule = "scad"), -5, 3, n = 500)
 #' @export
-threshold_risk <- function(theta, n, rule = "hard", threshold = n^-0.25, a = 3.7, sigma = 1) {
+threshold_risk <- function(theta, n, rule = "hard", threshold = n^-0.25, a = 3.7, sigma = 1, ...) {
+  check_no_dots(...)
+  pieces <- rule_pieces(rule, a, !missing(a))
   case <- standard_case(theta, n, threshold, sigma)
   risk <- 0
-  for (piece in rule_pieces(rule, a)) {
+  for (piece in pieces) {
     # By symmetry, the pieces below zero are those above it at -theta.
     for (mean in list(case$mean, -case$mean)) {
       shift <- (piece$slope - 1) * mean + piece$shift * case$cut
@@ -50,12 +53,15 @@ threshold_risk <- function(theta, n, rule = "hard", threshold = n^-0.25, a = 3.7
 
 #' @rdname threshold_risk
 #' @export
-threshold_cdf <- function(q, theta, n, rule = "hard", threshold = n^-0.25, a = 3.7, sigma = 1) {
+threshold_cdf <- function(q, theta, n, rule = "hard", threshold = n^-0.25, a = 3.7, sigma = 1,
+                          ...) {
+  check_no_dots(...)
+  pieces <- rule_pieces(rule, a, !missing(a))
   case <- standard_case(theta, n, threshold, sigma, check_numbers(q, "q", finite = FALSE))
   # The rule never falls, so this is Phi at the largest z that it maps to `value` or less.
   value <- (case$q + case$location) / case$sigma
   z <- case$cut
-  for (piece in rule_pieces(rule, a)[-1L]) {
+  for (piece in pieces[-1L]) {
     inverse <- (abs(value) - piece$shift * case$cut) / piece$slope
     if (is.finite(piece$to)) inverse <- pmin(inverse, piece$to * case$cut)
     z <- ifelse(inverse > piece$from * case$cut, inverse, z)
@@ -65,7 +71,8 @@ threshold_cdf <- function(q, theta, n, rule = "hard", threshold = n^-0.25, a = 3
 
 #' @rdname threshold_risk
 #' @export
-threshold_zero <- function(theta, n, threshold = n^-0.25, sigma = 1) {
+threshold_zero <- function(theta, n, threshold = n^-0.25, sigma = 1, ...) {
+  check_no_dots(...)
   case <- standard_case(theta, n, threshold, sigma)
   normal_mass(-case$cut - case$mean, case$cut - case$mean)
 }
@@ -90,10 +97,12 @@ standard_case <- function(theta, n, threshold, sigma, q = 0) {
 }
 
 # For z between from * cut and to * cut, the rule is slope * z + shift * cut.
-rule_pieces <- function(rule, a) {
+rule_pieces <- function(rule, a, a_given) {
+  check_choice(rule, "rule", c("hard", "soft", "scad"))
+  if (a_given && rule != "scad") warn_no_effect("a", "only the SCAD rule has one")
   a <- check_number(a, "a", min = 2, open = TRUE)
   piece <- function(from, to, slope, shift) list(from = from, to = to, slope = slope, shift = shift)
-  c(list(piece(0, 1, 0, 0)), switch(check_choice(rule, "rule", c("hard", "soft", "scad")),
+  c(list(piece(0, 1, 0, 0)), switch(rule,
     hard = list(piece(1, Inf, 1, 0)),
     soft = list(piece(1, Inf, 1, -1)),
     scad = list(

@@ -8,27 +8,20 @@ tally_terms <- c("bias", "abs_error", "mse", "zero", "coverage")
 
 # A matrix A for which the model error of d is |A d|^2.
 model_error_root <- function(design) {
-  if (is.null(design$x)) {
-    return(design$root)
-  }
-  if (is.null(design$x_spread)) {
+  if (!is.null(design$x) && is.null(design$x_spread)) {
     return(scaled_rows(design, design$intercept))
   }
-  moments <- regressor_moments(design, design$intercept)
-  scale <- sqrt(diag(moments))
-  divisor <- ifelse(scale > 0, scale, 1)
-  parts <- eigen(moments / tcrossprod(divisor), symmetric = TRUE)
-  sqrt(pmax(parts$values, 0)) * t(parts$vectors * scale)
+  design$root %or% moment_root(regressor_moments(design, design$intercept))
 }
 
 # Least squares' scaled risks, where they are known. E (X'X)^-1 is Sigma^-1 / (n - p - 1) for
 # normal regressors, and centring costs one more degree of freedom.
 least_squares_risk <- function(design, n) {
-  if (design$family != "gaussian" || design$errors == "supplied") {
+  if (!is_linear(design) || design$errors == "supplied") {
     return(NULL)
   }
   spare <- if (is.null(design$x)) n - design$p - 1 - design$intercept else n
-  inverse <- chol2inv(chol(regressor_moments(design, design$intercept)))
+  inverse <- chol2inv(model_error_root(design))
   design$sigma^2 * c(mse = sum(diag(inverse)), me = design$p) * if (spare > 0) n / spare else NA
 }
 
@@ -45,7 +38,7 @@ tabulate_size <- function(runs, plan, truths, labels) {
   cells$own <- seq_len(estimators * points)
   has_full <- length(plan$scored) > estimators
   cells$full <- rep(if (has_full) estimators * points + seq_len(points) else NA, estimators)
-  cells$custom <- rep(vapply(plan$scored, `[[`, "", "kind") == "custom", each = points)[cells$own]
+  cells$no_interval <- rep(lengths(lapply(plan$scored, `[[`, "critical")) == 0L, each = points)
   keys <- c(
     list(estimator = rep(plan$names, each = points), n = rep(plan$n, estimators * points)),
     lapply(labels, rep, estimators)
@@ -80,7 +73,7 @@ coverage_measures <- function(cells, rows, plan) {
   if (!is.null(plan$level)) {
     c(
       cell_means(cells, "coverage_full", rows, cells$full),
-      cell_means(cells, "coverage_naive", rows, replace(cells$own, cells$custom, NA))
+      cell_means(cells, "coverage_naive", rows, replace(cells$own, cells$no_interval[cells$own], NA))
     )
   }
 }
@@ -92,34 +85,37 @@ total_measures <- function(cells, medians, plan) {
   losses <- lapply(seq_along(plan$loss), function(i) {
     cell_means(cells, names(plan$loss)[i], before_losses + i)
   })
+  scored <- pmin(cells$counts[cells$own], cells$counts[as.integer(cells$full)], na.rm = TRUE)
   first <- c(
     with_error("mrme", medians[1L, cells$own], medians[2L, cells$own]),
-    relative_risk(cells, "mse", plan$base_risk), total("correct_zeros"), total("incorrect_zeros"),
-    list(failed = as.integer(plan$reps - cells$counts[cells$own]))
+    relative_risk(cells, "mse", plan), total("correct_zeros"), total("incorrect_zeros"),
+    list(failed = as.integer(plan$reps - scored))
   )
   late <- names(first) %in% c("correct_zeros_se", "incorrect_zeros_se")
   c(
     first[!late], first[late], total("mse"), total("me"),
-    relative_risk(cells, "me", plan$base_risk),
+    relative_risk(cells, "me", plan),
     total("all_zeros"), total("exact_model"),
     coverage_measures(cells, match("coverage", tally_totals), plan), unlist(losses, FALSE)
   )
 }
 
-# Over the comparator's exact risk if that is known. Otherwise a ratio r of means over the same
-# replicates, whose error is that of the mean of (own - r * base) / E(base).
-relative_risk <- function(cells, measure, exact) {
+# The mean loss over the comparator's. Where the comparator's exact risk is known and no replicate
+# is missing, its simulated risk is a control variate: own / exact * (exact / base)^power, with the
+# power of least variance. That is 1, the plain ratio, for an estimator that equals the comparator.
+relative_risk <- function(cells, measure, plan) {
   rows <- match(c(measure, paste0("base_", measure), paste0(measure, "_product")), tally_totals)
   mean <- cells$mean[rows, cells$own, drop = FALSE]
   se <- cells$se[rows, cells$own, drop = FALSE]
-  name <- paste0("rel_", measure)
-  if (!is.null(exact)) {
-    return(with_error(name, mean[1L, ] / exact[[measure]], se[1L, ] / exact[[measure]]))
-  }
+  counts <- cells$counts[cells$own]
   ratio <- mean[1L, ] / mean[2L, ]
-  covariance <- (mean[3L, ] - mean[1L, ] * mean[2L, ]) / (cells$counts[cells$own] - 1)
-  variance <- se[1L, ]^2 - 2 * ratio * covariance + (ratio * se[2L, ])^2
-  with_error(name, ratio, sqrt(pmax(variance, 0)) / mean[2L, ])
+  covariance <- (mean[3L, ] - mean[1L, ] * mean[2L, ]) / (counts - 1)
+  exact <- plan$base_risk[[measure]] %or% mean[2L, ]
+  power <- pmin(pmax(round(covariance / se[2L, ]^2 / ratio, 6L), 0), 1) %|% 1
+  power[is.null(plan$base_risk) | counts < plan$reps] <- 1
+  scale <- (mean[2L, ] / exact)^(1 - power) + 0 * exact
+  variance <- se[1L, ]^2 - 2 * power * ratio * covariance + (power * ratio * se[2L, ])^2
+  with_error(paste0("rel_", measure), ratio * scale, sqrt(pmax(variance, 0)) / mean[2L, ] * scale)
 }
 
 term_table <- function(cells, keys, plan, truths) {

@@ -20,16 +20,19 @@ measure_labels <- c(
 #'   for `bias`; and otherwise largest.
 #' @param term `NULL`, or the name or number of a coefficient or contrast, for the measures that
 #'   each of them has.
+#' @param ... Must be empty.
 #' @return A data frame with a row for each estimator and `n`. It holds the `gamma` of the worst
 #'   case; every measure there, the chosen one first; and `at_edge`, which is `TRUE` if that `gamma`
-#'   ends the range, so that a wider one may find worse.
+#'   ends the range, so that a wider one may find worse. It prints only the chosen measure.
 #' @examples
 #' study <- paper_study("I", n = c(60, 960), gamma = seq(0, 8, 0.5), seed = 1)
-#' worst_case(study)[1:6]
-#' worst_case(study, "bias", term = 3)[1:6]
+#' worst_case(study)
+#' worst_case(study, "bias", term = 3)
 #' @export
-worst_case <- function(study, measure = "rel_mse", term = NULL) {
-  table <- measure_table(check_study(study), term)
+worst_case <- function(study, measure = "rel_mse", term = NULL, ...) {
+  check_no_dots(...)
+  study <- check_study(study)
+  table <- measure_table(study, term)
   value <- table[[check_measure(measure, table)]]
   if (measure == "bias") value <- abs(value)
   good <- c("coverage_full", "coverage_naive", "correct_zeros", "all_zeros", "exact_model")
@@ -43,7 +46,28 @@ worst_case <- function(study, measure = "rel_mse", term = NULL) {
   # A range that starts at 0 is not cut short there.
   worst$at_edge <- worst$gamma %in% setdiff(range(study$gamma), 0) & length(study$gamma) > 1L
   row.names(worst) <- NULL
-  worst
+  structure(worst, class = c("risk_worst_case", "data.frame"))
+}
+
+#' @export
+print.risk_worst_case <- function(x, ...) {
+  table <- as.data.frame(x)
+  shown <- c(
+    names(table)[1:5], intersect("term", names(table)), if (any(table$failed > 0L)) "failed",
+    "at_edge"
+  )
+  print_with <- function(..., digits = 3L) print(table[shown], ..., digits = digits)
+  print_with(...)
+  cat("as.data.frame() shows all", ncol(table), "columns.\n")
+  invisible(x)
+}
+
+# Columns that were picked by hand are all shown.
+#' @export
+`[.risk_worst_case` <- function(x, ...) {
+  part <- NextMethod()
+  if (is.data.frame(part) && !identical(names(part), names(x))) class(part) <- "data.frame"
+  part
 }
 
 measure_table <- function(study, term) {
@@ -86,7 +110,7 @@ check_measure <- function(measure, table) {
 #'   coefficient and contrast within those. [risk_study()] lists the columns.
 #' @param row.names `NULL`, or a character vector of row names.
 #' @param optional Ignored.
-#' @param ... Ignored by `print()`; otherwise it must be empty.
+#' @param ... Must be empty.
 #' @return `as.data.frame()` returns a data frame. `summary()` returns a list of class
 #'   `"summary.risk_study"`, with the data frames `start` and `peak`. `print()` returns `x`,
 #'   invisibly.
@@ -112,7 +136,9 @@ as.data.frame.risk_study <- function(x, row.names = NULL, # nolint: object_name_
 #' @rdname as.data.frame.risk_study
 #' @export
 print.risk_study <- function(x, ...) {
-  writeLines(describe_study(check_study(x)))
+  x <- check_study(x)
+  warn_ignored(...)
+  writeLines(describe_study(x))
   if (length(x$gamma) == 1L) {
     cat("\n")
     measures <- c("mrme", "rel_mse", "correct_zeros", "incorrect_zeros", names(x$loss))
@@ -125,6 +151,24 @@ print.risk_study <- function(x, ...) {
   }
   writeLines(explain_measures(x))
   invisible(x)
+}
+
+# Printing a list hands its options to every element, which is no cause to stop.
+warn_ignored <- function(...) {
+  if (...length() > 0L) warn_no_effect(c(...names(), "...")[1L], "this print() method has no such option")
+}
+
+write_paragraphs <- function(paragraphs) {
+  for (text in paragraphs) writeLines(c("", strwrap(text, getOption("width"))))
+}
+
+format_each <- function(values, digits = 3L) vapply(values, format, "", digits = digits)
+
+# The first rows of a character matrix.
+print_rows <- function(table, most) {
+  cat("\n")
+  print.default(utils::head(table, most), quote = FALSE, right = TRUE, print.gap = 2L)
+  if (nrow(table) > most) cat("... and", nrow(table) - most, "more: raise `max_coefficients`.\n")
 }
 
 describe_study <- function(study) {
@@ -150,8 +194,7 @@ describe_study <- function(study) {
 }
 
 comparator_label <- function(study) {
-  study$comparator$label %or%
-    if (study$design$family == "gaussian") "least squares" else "maximum likelihood"
+  study$comparator$label %or% family_of(study$design$family)$method
 }
 
 explain_measures <- function(study) {
@@ -187,7 +230,8 @@ with_brackets <- function(value, error) {
 #' @export
 summary.risk_study <- function(object, ...) {
   check_no_dots(...)
-  results <- check_study(object)$results
+  object <- check_study(object)
+  results <- object$results
   measures <- c("mrme", "rel_mse", names(object$loss))
   if (!is.null(object$level)) measures <- c(measures, "coverage_full", "coverage_naive")
   peaks <- lapply(measures, function(measure) {
@@ -210,6 +254,7 @@ summary.risk_study <- function(object, ...) {
 
 #' @export
 print.summary.risk_study <- function(x, ...) {
+  warn_ignored(...)
   writeLines(c(x$description, "", paste0("At gamma = ", format(x$start$gamma[1L]), ":")))
   print_measures(x$start, c("mrme", "rel_mse", "all_zeros"))
   cat("\nThe worst case of each measure:\n")

@@ -43,6 +43,8 @@ paper_figures <- c("I", "III", "IV", "V", "VI")
 #'   least squares; `"lqa"` is the iteration that the paper ran.
 #' @param ... Further arguments of [risk_study()], such as `level`, `keep` or `cluster`. For
 #'   `paper_figure()`, arguments of `paper_study()`.
+#' @param hedge `TRUE` to run [est_hedge()] too. `paper_figure()` then shows the mean model error,
+#'   which the hedge's guarantee is about, in place of the median.
 #' @param figure A whole number from 1 to 5.
 #' @inheritParams risk_study
 #' @return A [risk_study()], whose estimator is called `scad`, or by its solver if there are
@@ -51,13 +53,14 @@ paper_figures <- c("I", "III", "IV", "V", "VI")
 #' @examples
 #' paper_study("II", n = c(60, 960), gamma = 0:8, seed = 1)
 #' paper_figure(1, reps = 100, seed = 1)
+#' paper_figure(1, n = c(60, 960), gamma = 0:8, hedge = TRUE, seed = 1)
 #' @export
 paper_study <- function(setup = "I", n = c(60, 120, 240, 480, 960), gamma = NULL, reps = 500,
-                        solver = "local", seed = NULL, ...) {
+                        solver = "local", seed = NULL, ..., hedge = FALSE) {
   place <- pick_one(setup, "setup", names(paper_setups))
   setup <- paper_setups[[place]]
-  open <- setdiff(names(formals(risk_study)), c("design", "estimators", "theta", "direction"))
   if (!length(solver)) stop_scadrisk("argument", "`solver` must name a solver.")
+  open <- setdiff(names(formals(risk_study)), c("design", "estimators", "theta", "direction"))
   given <- list(...)
   do.call(check_no_dots, given[!(names(given) %or% character(length(given))) %in% open], TRUE)
   estimators <- lapply(stats::setNames(nm = unique(solver)), function(solver) {
@@ -67,10 +70,13 @@ paper_study <- function(setup = "I", n = c(60, 120, 240, 480, 960), gamma = NULL
     )
   })
   if (length(estimators) == 1L) names(estimators) <- "scad"
-  study <- risk_study(
+  if (check_flag(hedge, "hedge")) estimators$hedge <- est_hedge()
+  gamma <- gamma %or% seq(0, setup$reach, length.out = 101L)
+  # The direction belongs to the setup, so it is no mistake to ask for gamma = 0 alone.
+  study <- suppressWarnings(classes = "scadrisk_unused_warning", risk_study(
     design_gaussian(0.5^abs(outer(1:8, 1:8, "-"))), estimators, paper_theta, setup$direction,
-    gamma = gamma %or% seq(0, setup$reach, length.out = 101L), n = n, reps = reps, seed = seed, ...
-  )
+    gamma = gamma, n = n, reps = reps, seed = seed, ...
+  ))
   study$title <- paste("Setup", names(paper_setups)[place])
   study
 }
@@ -79,7 +85,13 @@ paper_study <- function(setup = "I", n = c(60, 120, 240, 480, 960), gamma = NULL
 #' @export
 paper_figure <- function(figure = 1, ...) {
   figure <- check_count(figure, "figure", max = length(paper_figures))
+  if ("setup" %in% ...names()) stop_scadrisk("argument", "`figure` decides the `setup`.")
   study <- paper_study(setup = paper_figures[figure], ...)
-  plot(study, main = paste0("Figure ", figure, ": SCAD against least squares, ", study$title))
+  hedged <- "hedge" %in% names(study$estimators)
+  subject <- if (hedged) "SCAD and the hedge" else "SCAD"
+  plot(
+    study, c(if (hedged) "rel_me" else "mrme", "rel_mse"),
+    main = paste0("Figure ", figure, ": ", subject, " against least squares, ", study$title)
+  )
   invisible(study)
 }

@@ -10,8 +10,7 @@ plot_distributions <- function(study, term, estimators, sizes, gammas, main, ...
   if (!nrow(table) %in% 1:12) {
     stop_scadrisk(
       "argument", "That is ", nrow(table),
-      " distributions; choose 1 to 12 by `estimator`, `n` and ",
-      "`gamma`."
+      " distributions; choose 1 to 12 by `estimator`, `n` and `gamma`."
     )
   }
   colours <- c(path_colours(2L), "black")
@@ -19,9 +18,7 @@ plot_distributions <- function(study, term, estimators, sizes, gammas, main, ...
     legend = c("Nonzero estimates", "Exact zeros", "Oracle's normal"), col = colours,
     pch = c(15L, NA, NA), pt.cex = 1.6, lty = c(NA, 1L, 1L), lwd = 2
   )
-  shape <- grDevices::n2mfrow(nrow(table))
-  if (nrow(table) == 2L) shape <- rev(shape)
-  with_panels(shape[1L], shape[2L], main, key, function() {
+  with_panels(panel_shape(1L, nrow(table)), main, key, function() {
     for (row in seq_len(nrow(table))) draw_distribution(study, table[row, ], colours, ...)
   })
 }
@@ -35,7 +32,7 @@ term_weights <- function(study, term) {
 oracle_deviation <- function(study, cell) {
   oracle <- list(oracle = est_oracle())
   contrast <- list(" " = unname(term_weights(study, cell$term)))
-  terms <- suppressWarnings(classes = "scadrisk_failed_warning", risk_study(
+  terms <- suppressWarnings(classes = "scadrisk_warning", risk_study(
     study$design, oracle, study$theta, study$direction, cell$gamma, cell$n,
     reps = if (skips_rows(study$design, cell$n)) 20000L else 1000L, seed = study$seed,
     contrasts = contrast, comparator = oracle$oracle, progress = FALSE

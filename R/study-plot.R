@@ -1,24 +1,26 @@
 #' Plot a risk study
 #'
 #' * `type = "curves"` draws each measure against `gamma`, with a band of two Monte Carlo standard
-#'   errors on either side. There is a curve for each `n` and a row of panels for each estimator;
-#'   with one `n`, a curve for each estimator. A grey line marks the comparator, or the nominal
-#'   coverage. A study with one `gamma` is drawn as `"worst"`.
+#'   errors on either side. A panel has a colour for each estimator, from light to dark as `n`
+#'   grows. A grey line marks the comparator, or the nominal coverage. A study with one `gamma` is
+#'   drawn as `"worst"`.
 #' * `type = "worst"` draws the [worst_case()] against `n`, with a curve for each estimator.
 #' * `type = "distribution"` draws the distribution of \eqn{\sqrt{n}(\hat\theta_j - \theta_j)} from
 #'   a study run with `keep = TRUE`: a histogram of the nonzero estimates, whose area is their
-#'   probability, and a spike labelled with that of the exact zeros. Over it
-#'   is the normal density that the oracle
-#'   property promises: mean 0, and the variance of [est_oracle()] at the same truth.
+#'   probability, and a spike labelled with that of the exact zeros. Over it is the normal density
+#'   that the oracle property promises: mean 0, and the variance of [est_oracle()] at that truth.
 #'
 #' @param x A result of [risk_study()] or [paper_study()].
-#' @param measure A character vector of measures of [risk_study()], or names of losses.
+#' @param measure `NULL`, or a character vector of measures of [risk_study()] or names of losses, a
+#'   panel each. The default is `"rel_mse"`, with `"mrme"` beside it for a single estimator; with a
+#'   `term`, `"bias"` and `"mse"`.
 #' @param type `"curves"`, `"worst"` or `"distribution"`.
 #' @param term `NULL`, or the name or number of a coefficient or contrast. For a distribution, the
 #'   default is the coefficient that `direction` moves most.
 #' @param estimator,n,gamma `NULL` for all, or the names and values to draw. For a distribution, the
 #'   defaults are the largest `n` and the `gamma` at which the term's mean squared error is largest.
-#' @param by `NULL`, `"n"` or `"estimator"`: what the curves within a panel compare.
+#' @param by `NULL` for all curves in one panel, `"n"` for a panel per estimator, or `"estimator"`
+#'   for a panel per `n`.
 #' @param band `TRUE` or `FALSE`: whether to show Monte Carlo error.
 #' @param main `NULL` or a string: a title.
 #' @param ... Further arguments of [graphics::plot.default()], such as `ylim` or `log`.
@@ -33,7 +35,8 @@
 plot.risk_study <- function(x, measure = NULL, type = "curves", term = NULL, estimator = NULL,
                             n = NULL, gamma = NULL, by = NULL, band = TRUE, main = NULL, ...) {
   check_choice(type, "type", c("curves", "worst", "distribution"))
-  names <- names(check_study(x)$estimators)
+  x <- check_study(x)
+  names <- names(x$estimators)
   given <- list(measure = measure, estimator = estimator, n = n, gamma = gamma)
   empty <- names(given)[lengths(given) == 0L & !vapply(given, is.null, NA)]
   if (length(empty)) stop_scadrisk("argument", quote_names(empty), " must not be empty.")
@@ -42,44 +45,53 @@ plot.risk_study <- function(x, measure = NULL, type = "curves", term = NULL, est
     n = x$n[vapply(n %or% x$n, pick_value, 1L, "n", x$n)],
     gamma = x$gamma[vapply(gamma %or% x$gamma, pick_value, 1L, "gamma", x$gamma)]
   )
+  if (type == "curves" && length(chosen$gamma) == 1L) type <- "worst"
+  idle <- c(by = !is.null(by), measure = !is.null(measure), band = !missing(band))
+  idle <- idle & c(type != "curves", rep(type == "distribution", 2L))
+  for (name in names(which(idle))) warn_no_effect(name, paste0("the plot is of type \"", type, "\""))
   if (type == "distribution") {
     plot_distributions(x, term, chosen$estimator, if (is.null(n)) max(x$n) else chosen$n,
                        if (!is.null(gamma)) chosen$gamma, main, ...)
-    return(invisible(x))
-  }
-  table <- measure_table(x, term)
-  measure <- measure %or% if (is.null(term)) c("mrme", "rel_mse") else c("bias", "mse")
-  for (one in measure) check_measure(one, table)
-  style <- list(
-    level = x$level, band = check_flag(band, "band"), main = main, term = table$term[1L]
-  )
-  among <- function(table) table[Reduce(`&`, Map(`%in%`, table[names(chosen)], chosen)), ]
-  if (type == "worst" || length(chosen$gamma) == 1L) {
-    part <- x
-    part$gamma <- chosen$gamma
-    part$results <- among(x$results)
-    part$coefficients <- among(x$coefficients)
-    plot_worst(part, measure, term, style, ...)
   } else {
-    by <- by %or% if (length(chosen$n) == 1L) "estimator" else "n"
-    check_choice(by, "by", c("n", "estimator"))
-    plot_curves(among(table), measure, by, style, ...)
+    style <- list(level = x$level, band = check_flag(band, "band"), main = main)
+    plot_measures(study_part(x, chosen), measure, type, term, by, style, ...)
   }
   invisible(x)
 }
 
+study_part <- function(study, chosen) {
+  among <- function(table) table[Reduce(`&`, Map(`%in%`, table[names(chosen)], chosen)), ]
+  study[c("gamma", "results", "coefficients")] <-
+    list(unique(chosen$gamma), among(study$results), among(study$coefficients))
+  study
+}
+
+plot_measures <- function(study, measures, type, term, by, style, ...) {
+  table <- measure_table(study, term)
+  alone <- length(unique(table$estimator)) == 1L
+  measures <- measures %or% if (is.null(term)) c(if (alone) "mrme", "rel_mse") else c("bias", "mse")
+  for (measure in measures) check_measure(measure, table)
+  style$term <- table$term[1L]
+  if (type == "worst") {
+    return(plot_worst(study, measures, term, style, ...))
+  }
+  if (!is.null(by)) check_choice(by, "by", c("n", "estimator"))
+  plot_curves(table[order(table$gamma), ], measures, by, style, ...)
+}
+
 # Lays out a grid of panels, draws them, and puts the legend in a strip below.
-with_panels <- function(rows, columns, main, key, draw) {
+with_panels <- function(shape, main, key, draw) {
   old <- graphics::par(c("mfrow", "cex", "mar", "oma", "mgp", "las", "tcl"))
   on.exit(graphics::par(old))
   # As many entries across as fit, each with a sample of its line.
   entry <- max(graphics::strwidth(key$legend, "inches", cex = 0.85 / graphics::par("cex")))
-  across <- max(1L, min(length(key$legend), graphics::par("din")[1L] %/% (entry + 0.6)))
+  room <- graphics::par("din")[1L] %/% (entry + 0.6)
+  across <- max(1L, min(key$across %or% length(key$legend), room))
   strip <- 0.7 + 1.1 * ceiling(length(key$legend) / across)
-  graphics::par(mfrow = c(rows, columns))
+  graphics::par(mfrow = shape)
   graphics::par(
     mar = c(3.4, 3.8, 1.6, 1), oma = c(strip, 0, if (is.null(main)) 0 else 1.2, 0),
-    mgp = c(2.4, 0.6, 0), las = 1L, tcl = -0.3, cex = if (max(rows, columns) > 2L) 0.7 else 0.85
+    mgp = c(2.4, 0.6, 0), las = 1L, tcl = -0.3, cex = if (max(shape) > 2L) 0.7 else 0.85
   )
   draw()
   if (!is.null(main)) graphics::title(main, outer = TRUE, line = 0)
@@ -89,17 +101,27 @@ with_panels <- function(rows, columns, main, key, draw) {
     text.width = diff(graphics::grconvertX(c(0, entry + 0.1), "inches", "npc")) *
       diff(graphics::par("usr")[1:2])
   )
-  do.call(graphics::legend, c(place, key))
+  do.call(graphics::legend, c(place, key[names(key) != "across"]))
 }
 
-# Sample sizes are ordered, so they go from light to dark. Estimators differ in line type too.
-curve_key <- function(values, by) {
-  count <- length(values)
-  if (by == "estimator") {
-    return(list(legend = values, col = path_colours(count), lty = rep_len(1:6, count), lwd = 2))
+# Sample sizes are ordered, so they go from light to dark. Estimators differ in line type too. With
+# both, the estimator runs fastest, so that the legend has a row for each.
+curve_key <- function(estimators, sizes) {
+  count <- length(estimators)
+  if (count <= 1L && length(sizes)) {
+    colours <- rev(grDevices::hcl.colors(length(sizes) + 1L, "viridis"))[-1L]
+    return(list(legend = size_label(sizes), col = colours, lty = rep(1L, length(sizes)), lwd = 2))
   }
-  colours <- rev(grDevices::hcl.colors(count + 1L, "viridis"))[-1L]
-  list(legend = size_label(values), col = colours, lty = rep(1L, count), lwd = 2)
+  key <- list(legend = estimators, col = path_colours(count), lty = rep_len(1:6, count), lwd = 2)
+  if (length(sizes) <= 1L) {
+    return(key)
+  }
+  depth <- rep(seq(0.35, 1, length.out = length(sizes)), each = count)
+  shades <- 1 - depth * (1 - t(grDevices::col2rgb(rep(key$col, length(sizes)))) / 255)
+  list(
+    legend = c(outer(estimators, size_label(sizes), paste, sep = ", ")),
+    col = grDevices::rgb(shades), lty = rep(key$lty, length(sizes)), lwd = 2, across = length(sizes)
+  )
 }
 
 size_label <- function(n) paste("n =", format(n, big.mark = ",", scientific = FALSE, trim = TRUE))
@@ -134,15 +156,21 @@ measure_axis <- function(table, measure, style) {
 }
 
 plot_curves <- function(table, measures, by, style, ...) {
-  table <- table[order(table$gamma), ]
-  levels <- list(n = sort(unique(table$n)), estimator = unique(table$estimator))
-  facet <- setdiff(names(levels), by)
-  titles <- if (facet == "n") size_label(levels$n) else levels$estimator
-  key <- curve_key(levels[[by]], by)
-  shape <- c(length(titles), length(measures))
-  if (min(shape) == 1L) shape <- rev(grDevices::n2mfrow(prod(shape)))
-  if (prod(shape) == 3L) shape <- c(1L, 3L)
-  with_panels(shape[1L], shape[2L], style$main, key, function() {
+  levels <- list(estimator = unique(table$estimator), n = sort(unique(table$n)))
+  place <- Map(match, table[names(levels)], levels)
+  if (is.null(by)) {
+    titles <- ""
+    panel <- 1L
+    curve <- place$estimator + length(levels$estimator) * (place$n - 1L)
+  } else {
+    facet <- setdiff(names(levels), by)
+    titles <- if (facet == "n") size_label(levels$n) else levels$estimator
+    panel <- place[[facet]]
+    curve <- place[[by]]
+    levels[facet] <- list(NULL)
+  }
+  key <- curve_key(levels$estimator, levels$n)
+  with_panels(panel_shape(length(titles), length(measures)), style$main, key, function() {
     for (row in seq_along(titles)) {
       for (measure in measures) {
         axis <- measure_axis(table, measure, style)
@@ -150,12 +178,19 @@ plot_curves <- function(table, measures, by, style, ...) {
           x = range(table$gamma), y = axis$range, xlab = quote(gamma), ylab = axis$label,
           main = if (length(titles) > 1L) titles[row], font.main = 1L
         ), ...)
-        curve <- match(table[[by]], levels[[by]])
-        curve[table[[facet]] != levels[[facet]][row]] <- NA
-        draw_curves(table$gamma, axis, split(seq_along(curve), curve), key)
+        rows <- which(rep_len(panel == row, length(curve)))
+        draw_curves(table$gamma, axis, split(rows, curve[rows]), key)
       }
     }
   })
+}
+
+panel_shape <- function(rows, columns) {
+  count <- rows * columns
+  if (min(rows, columns) > 1L) {
+    return(c(rows, columns))
+  }
+  if (count <= 3L) c(1L, count) else rev(grDevices::n2mfrow(count))
 }
 
 draw_curves <- function(x, axis, curves, key) {
@@ -184,10 +219,10 @@ size_axis <- function(sizes) {
 
 plot_worst <- function(study, measures, term, style, ...) {
   names <- unique(study$results$estimator)
-  key <- curve_key(names, "estimator")
+  key <- curve_key(names, NULL)
   key$pch <- rep_len(c(16L, 17L, 15L, 18L, 1L), length(names))
   sizes <- unique(study$results$n)
-  with_panels(1L, length(measures), style$main, key, function() {
+  with_panels(c(1L, length(measures)), style$main, key, function() {
     for (measure in measures) {
       worst <- worst_case(study, measure, term)
       worst <- worst[order(worst$n), ]

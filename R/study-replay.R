@@ -10,6 +10,7 @@ max_replay_cells <- 2^24
 #' @param n One of the study's sample sizes. It may be left out if there is only one.
 #' @param gamma A number, likewise. It need not be one that the study ran.
 #' @param rep A whole number: the replicate, from 1 to `study$reps`.
+#' @param ... Must be empty.
 #' @return A list of the matrix `x`, the vector `y`, `estimates` (a data frame with a row for each
 #'   coefficient and a column for each estimator, `NA` where it failed or was separated) and the
 #'   true `theta`. If `x` would have more than \eqn{2^{24}} entries and the study drew no rows, `x`
@@ -22,14 +23,20 @@ max_replay_cells <- 2^24
 #' one <- replay(study, n = 100, gamma = 2, rep = 7)
 #' cbind(one$estimates, refitted = coef(scad_fit(one$x, one$y))[-1])
 #' @export
-replay <- function(study, n = NULL, gamma = NULL, rep = 1L) {
-  design <- check_study(study)$design
+replay <- function(study, n = NULL, gamma = NULL, rep = 1L, ...) {
+  check_no_dots(...)
+  study <- check_study(study)
+  design <- study$design
   n <- study$n[pick_value(n, "n", study$n)]
   gamma <- if (is.null(gamma)) study$gamma[pick_value(gamma, "gamma", study$gamma)] else gamma
   truth <- study_truths(study$theta, study$direction, check_number(gamma, "gamma"), n)
   batch <- draw_batch(design, study$seed, n, check_count(rep, "rep", max = study$reps), 1L)
   compiled <- lapply(study$estimators, compile_estimator, design, n)
-  slopes <- lapply(estimate_batch(compiled, design, batch, truth, 1L), `[[`, "slopes")
+  fitted <- estimate_batch(compiled, design, batch, truth, 1L)
+  for (problem in unlist(lapply(fitted, `[[`, "problem"))) {
+    warn_scadrisk("failed", "An estimator's function failed on this replicate: ", problem)
+  }
+  slopes <- lapply(fitted, `[[`, "slopes")
   estimates <- list2DF(stats::setNames(lapply(slopes, `%|%`, NA), names(compiled)))
   row.names(estimates) <- design$columns
   replicate <- list(

@@ -35,12 +35,13 @@
 #' `coverage_full` is that of the full model's interval, the default of `confint()`.
 #' `coverage_naive` is that of an interval that takes the selection as given: Fan and Li's sandwich
 #' for SCAD, MCP and lassos, the full model's standard error for thresholding, and otherwise that of
-#' `lm()` on the selected columns. A dropped coefficient's naive interval is the point 0.
+#' `lm()` on the selected columns. A dropped coefficient's naive interval is the point 0, and an
+#' interval that does not exist is a miss. The hedge and your own functions have none.
 #'
-#' Relative risks divide by the exact risk of least squares, which for \eqn{k} normal regressors is
-#' \eqn{\sigma^2 tr(\Sigma^{-1})/(n - k - 1)}. They divide by its simulated risk where that is not
-#' known: for your own errors or comparator, and outside the gaussian family. They are `NA` where
-#' least squares' risk is infinite, as it is for \eqn{n = k + 1}.
+#' `rel_mse` and `rel_me` compare the estimator and the comparator on the same replicates, so least
+#' squares scores exactly 1. Where its exact risk is known, that serves to cut the Monte Carlo
+#' error. They are `NA` where its risk is infinite, as for \eqn{k} normal regressors and
+#' \eqn{n = k + 1}.
 #'
 #' @section Limits:
 #' `n` may reach \eqn{10^{12}} when no rows are drawn (see [design_gaussian()]); otherwise
@@ -49,7 +50,8 @@
 #' error laws, a true coefficient may be at most \eqn{10^{10}} standard errors.
 #'
 #' @param design A design from [design_gaussian()], [design_logistic()] or [design_fixed()].
-#' @param estimators A named list of estimators, such as [est_scad()] and [est_subset()].
+#' @param estimators A named list of estimators, such as [est_scad()], [est_hedge()] and
+#'   [est_subset()], or of functions of `x` and `y` (see [est_custom()]).
 #' @param theta,direction Numeric vectors with a value for each column. If named, they are matched
 #'   to the columns, and the columns not named get 0. `direction` defaults to 1 wherever `theta` is
 #'   0.
@@ -57,11 +59,12 @@
 #' @param n A vector of whole numbers: the sample sizes. Leave it out for a fixed design.
 #' @param reps A whole number: the replicates at each `n`.
 #' @param loss `NULL`, a function that takes the vector \eqn{\sqrt{n}(\hat\theta - \theta)} and
-#'   returns a number, or a named list of such functions.
+#'   returns a number, or a named list of such functions. One with an argument `n` is also given the
+#'   sample size.
 #' @param seed `NULL` or a whole number. With a seed, R's random stream is left untouched; without
 #'   one, the study follows [set.seed()].
-#' @param threads `NULL` or a whole number: the threads of each process. The default is
-#'   `getOption("scadrisk.threads", 2)`.
+#' @param threads `NULL` or a whole number: the threads of each process. The default is as in
+#'   [scad_control()].
 #' @param cluster `NULL`, or any cluster that the parallel package can use. Its workers need
 #'   scadrisk installed.
 #' @param contrasts `NULL`, or linear combinations of the coefficients to be measured like the
@@ -72,6 +75,7 @@
 #'   another estimator. One is needed where the full model cannot be fitted.
 #' @param keep `TRUE` or `FALSE`: whether to keep every estimate.
 #' @param progress `TRUE` or `FALSE`: whether work that lasts over a second shows a progress bar.
+#' @param ... Must be empty.
 #' @return A list of class `"risk_study"`, which can be saved with [saveRDS()]. It holds the
 #'   arguments, the `seed` that was used, the data frames `results` and `coefficients`, and with
 #'   `keep` the array `estimates`, indexed by replicate, term, gamma, estimator and n. Failed
@@ -91,7 +95,8 @@
 risk_study <- function(design, estimators = list(scad = est_scad(), bic = est_subset("bic")),
                        theta, direction = NULL, gamma = 0, n = NULL, reps = 500, loss = NULL,
                        seed = NULL, threads = NULL, cluster = NULL, contrasts = NULL, level = NULL,
-                       comparator = NULL, keep = FALSE, progress = interactive()) {
+                       comparator = NULL, keep = FALSE, progress = interactive(), ...) {
+  check_no_dots(...)
   if (missing(design) || missing(theta)) {
     stop_scadrisk("argument", "A study needs `design` and `theta`.")
   }
@@ -99,11 +104,10 @@ risk_study <- function(design, estimators = list(scad = est_scad(), bic = est_su
   design <- settle_intercept(check_design(design), estimators)
   check_study_limit(c("The size of the tables" = 30 * length(gamma) * max(length(n), 1)))
   theta <- match_coefficients(theta, "theta", design$columns)
-  if (is.null(direction)) direction <- as.double(theta == 0)
   study <- list(
     format_version = saved_format, design = design, estimators = estimators, theta = theta,
     comparator = if (!is.null(comparator)) check_estimator(comparator, "comparator"),
-    direction = match_coefficients(direction, "direction", design$columns),
+    direction = match_coefficients(direction %or% as.double(theta == 0), "direction", design$columns),
     gamma = unique(check_numbers(gamma, "gamma", min = -largest_size, max = largest_size)),
     n = study_sizes(design, n), reps = check_count(reps, "reps"), loss = check_losses(loss),
     contrasts = check_contrasts(contrasts, design$columns), keep = check_flag(keep, "keep"),
@@ -111,6 +115,7 @@ risk_study <- function(design, estimators = list(scad = est_scad(), bic = est_su
     seed = study_seed(seed)
   )
   check_study_size(study)
+  check_movement(study, !is.null(direction))
   run_study(study, check_threads(threads), check_cluster(cluster), check_flag(progress, "progress"))
 }
 
@@ -127,7 +132,26 @@ run_study <- function(study, threads, cluster, progress) {
   }
   study["estimates"] <- list(if (study$keep) stack_estimates(sizes, study))
   warn_of_failures(study, unlist(lapply(sizes, `[[`, "problem"))[1L])
-  structure(study, class = "risk_study")
+  structure(pruned_functions(study), class = "risk_study")
+}
+
+# A function would take everything around it into a saved study. It keeps only what it uses.
+pruned_functions <- function(value, pruner = new.env(parent = emptyenv())) {
+  if (is.function(value)) {
+    return(pruned_value(value, pruner))
+  }
+  if (is.list(value) && !is.data.frame(value)) value[] <- lapply(value, pruned_functions, pruner)
+  value
+}
+
+check_movement <- function(study, direction_given) {
+  moves <- any(study$gamma != 0)
+  if (moves && all(study$direction == 0)) {
+    warn_no_effect("gamma", "`direction` is 0 everywhere, as it is by default if `theta` has no 0")
+  }
+  if (!moves && direction_given && any(study$direction != 0)) {
+    warn_no_effect("direction", "`gamma` is 0")
+  }
 }
 
 stack_sizes <- function(tables, estimators) {
@@ -151,7 +175,7 @@ warn_of_failures <- function(study, problem) {
       "failed", "Up to ", max(failed), " of ", study$reps, " replicates failed for ",
       quote_names(unique(study$results$estimator[failed > 0L])),
       " or for the comparator. They are left out, and counted in the column `failed`.",
-      if (study$design$family != "gaussian") " A fit to separated outcomes counts as failed.",
+      if (family_of(study$design$family)$can_separate) " A separated fit counts as failed.",
       if (!is.null(problem)) paste(" The first error was:", problem)
     )
   }

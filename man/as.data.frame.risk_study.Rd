@@ -19,7 +19,7 @@
 
 \item{optional}{Ignored.}
 
-\item{...}{Ignored by \code{print()}; otherwise it must be empty.}
+\item{...}{Must be empty.}
 
 \item{what}{\code{"results"} for a row per estimator, \code{n} and \code{gamma}; \code{"coefficients"} for a row per
 coefficient and contrast within those. \code{\link[=risk_study]{risk_study()}} lists the columns.}

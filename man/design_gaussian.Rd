@@ -11,10 +11,11 @@ design_gaussian(
   sigma = 1,
   errors = "normal",
   df = 5,
-  intercept = FALSE
+  intercept = FALSE,
+  ...
 )
 
-design_logistic(sigma_x, baseline = 0, intercept = baseline != 0)
+design_logistic(sigma_x, baseline = 0, intercept = baseline != 0, ...)
 
 design_fixed(
   x,
@@ -25,7 +26,8 @@ design_fixed(
   family = "gaussian",
   baseline = 0,
   weights = NULL,
-  offset = NULL
+  offset = NULL,
+  ...
 )
 }
 \arguments{
@@ -43,6 +45,8 @@ R's generators: each replicate seeds them.}
 \item{intercept}{\code{TRUE} or \code{FALSE}: whether the full model, with which every estimator is
 compared, has an intercept. \code{NULL} gives it one if any estimator in the study asks for one, as
 \code{\link[=est_scad]{est_scad()}} does by default. Risk never includes the intercept's error.}
+
+\item{...}{Must be empty.}
 
 \item{baseline}{A number: the true intercept.}
 

@@ -4,11 +4,11 @@
 \alias{est_apply}
 \title{Apply an estimator to one data set}
 \usage{
-est_apply(estimator, x, y, theta = NULL)
+est_apply(estimator, x, y, theta = NULL, ...)
 }
 \arguments{
-\item{estimator}{An estimator, such as \code{\link[=est_subset]{est_subset()}}. Unless it says otherwise, it fits an
-intercept.}
+\item{estimator}{An estimator, such as \code{\link[=est_subset]{est_subset()}}, or a function of \code{x} and \code{y}. Unless it
+says otherwise, it fits an intercept.}
 
 \item{x}{A numeric matrix or a data frame, without a column for the intercept.}
 
@@ -16,6 +16,8 @@ intercept.}
 \code{family}; the other estimators fit a linear model.}
 
 \item{theta}{For \code{\link[=est_oracle]{est_oracle()}}: the true coefficients, in the form that \code{\link[=risk_study]{risk_study()}} takes.}
+
+\item{...}{Must be empty.}
 }
 \value{
 A named numeric vector of coefficients, the intercept first if there is one.

@@ -12,7 +12,8 @@ est_bridge(
   tune = NULL,
   protect = NULL,
   intercept = NULL,
-  standardize = TRUE
+  standardize = TRUE,
+  ...
 )
 
 est_ridge(
@@ -20,7 +21,8 @@ est_ridge(
   tune = NULL,
   protect = NULL,
   intercept = NULL,
-  standardize = TRUE
+  standardize = TRUE,
+  ...
 )
 
 est_garrote(
@@ -28,7 +30,8 @@ est_garrote(
   tune = NULL,
   protect = NULL,
   intercept = NULL,
-  standardize = TRUE
+  standardize = TRUE,
+  ...
 )
 }
 \arguments{
@@ -46,6 +49,8 @@ discuss.}
 design.}
 
 \item{standardize}{\code{TRUE} or \code{FALSE}, as in \code{\link[=scad_fit]{scad_fit()}}.}
+
+\item{...}{Must be empty.}
 }
 \value{
 An object of class \code{"risk_estimator"}, for \code{\link[=risk_study]{risk_study()}} or \code{\link[=est_apply]{est_apply()}}.
@@ -83,6 +88,7 @@ est_apply(est_garrote(), mtcars[-1], mtcars$mpg)
 \seealso{
 Other estimators: 
 \code{\link{est_custom}()},
+\code{\link{est_hedge}()},
 \code{\link{est_ls}()},
 \code{\link{est_scad}()}
 }

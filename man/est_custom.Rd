@@ -4,32 +4,37 @@
 \alias{est_custom}
 \title{Your own estimator in a risk study}
 \usage{
-est_custom(fun)
+est_custom(fun, ...)
 }
 \arguments{
 \item{fun}{A function of a numeric matrix \code{x} and a numeric vector \code{y}. It returns one number for
-each column, optionally after an intercept, which is ignored. Names are matched if they are the
-columns'.}
+each column, optionally after an intercept, which is ignored; or a model whose \code{coef()} they
+are. Names are matched if they are the columns'.}
+
+\item{...}{Must be empty.}
 }
 \value{
 An object of class \code{"risk_estimator"}, for \code{\link[=risk_study]{risk_study()}} or \code{\link[=est_apply]{est_apply()}}.
 }
 \description{
-\code{fun} is called for every replicate at every truth, on the same rows that the other estimators
-see. It runs in R, on one thread, so use \code{cluster} in \code{\link[=risk_study]{risk_study()}} to spread it out; there it
-must carry what it uses, since workers do not see your global variables. R's generators are
-seeded for each replicate. An error, or a result that is not finite, counts the replicate as
-failed.
+A function given as an estimator is called for every replicate at every truth, on the rows that
+the other estimators see. \code{est_custom(fun)} is the same as \code{fun} itself.
+}
+\details{
+It runs in R, on one thread, so use \code{cluster} in \code{\link[=risk_study]{risk_study()}} to spread it out; there it must
+carry what it uses, since workers do not see your global variables. R's generators are seeded for
+each replicate. An error, or a result that is not finite, counts the replicate as failed.
 }
 \examples{
-halved <- est_custom(function(x, y) qr.solve(x, y) / 2)
-risk_study(design_gaussian(diag(2)), list(halved = halved),
+halved <- function(x, y) qr.solve(x, y) / 2
+risk_study(design_gaussian(diag(2)), list(halved = halved, lm = lm.fit),
   theta = c(0, 0), direction = c(1, 0), gamma = 0:3, n = 30, reps = 200, seed = 1
 )
 }
 \seealso{
 Other estimators: 
 \code{\link{est_bridge}()},
+\code{\link{est_hedge}()},
 \code{\link{est_ls}()},
 \code{\link{est_scad}()}
 }

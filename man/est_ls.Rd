@@ -10,13 +10,13 @@
 \alias{est_james_stein}
 \title{Least squares, selection, thresholding and Stein estimators for a risk study}
 \usage{
-est_ls(intercept = NULL)
+est_ls(intercept = NULL, ...)
 
-est_oracle(protect = NULL, intercept = NULL)
+est_oracle(protect = NULL, intercept = NULL, ...)
 
-est_subset(criterion = "bic", protect = NULL, intercept = NULL)
+est_subset(criterion = "bic", protect = NULL, intercept = NULL, ...)
 
-est_pretest(level = 0.05, test = "t", protect = NULL, intercept = NULL)
+est_pretest(level = 0.05, test = "t", protect = NULL, intercept = NULL, ...)
 
 est_threshold(
   rule = "hard",
@@ -24,16 +24,19 @@ est_threshold(
   units = "se",
   a = 3.7,
   protect = NULL,
-  intercept = NULL
+  intercept = NULL,
+  ...
 )
 
-est_hodges(protect = NULL, intercept = NULL)
+est_hodges(protect = NULL, intercept = NULL, ...)
 
-est_james_stein(protect = NULL, intercept = NULL)
+est_james_stein(protect = NULL, intercept = NULL, ...)
 }
 \arguments{
 \item{intercept}{\code{TRUE} or \code{FALSE}: whether the estimator fits an intercept. \code{NULL} follows the
 design.}
+
+\item{...}{Must be empty.}
 
 \item{protect}{\code{NULL}, or column numbers, flags, or names of columns or factors: coefficients
 that are never shrunk or dropped. This gives the partial sparsity that Leeb and Poetscher
@@ -92,6 +95,7 @@ risk_study(design_gaussian(diag(4)), estimators,
 Other estimators: 
 \code{\link{est_bridge}()},
 \code{\link{est_custom}()},
+\code{\link{est_hedge}()},
 \code{\link{est_scad}()}
 }
 \concept{estimators}

@@ -34,7 +34,8 @@ est_adaptive_lasso(
   protect = NULL,
   intercept = NULL,
   standardize = TRUE,
-  control = scad_control()
+  control = scad_control(),
+  ...
 )
 }
 \arguments{
@@ -82,6 +83,7 @@ risk_study(design_gaussian(diag(3)), estimators,
 Other estimators: 
 \code{\link{est_bridge}()},
 \code{\link{est_custom}()},
+\code{\link{est_hedge}()},
 \code{\link{est_ls}()}
 }
 \concept{estimators}

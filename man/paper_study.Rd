@@ -12,7 +12,8 @@ paper_study(
   reps = 500,
   solver = "local",
   seed = NULL,
-  ...
+  ...,
+  hedge = FALSE
 )
 
 paper_figure(figure = 1, ...)
@@ -34,6 +35,9 @@ one, the study follows \code{\link[=set.seed]{set.seed()}}.}
 
 \item{...}{Further arguments of \code{\link[=risk_study]{risk_study()}}, such as \code{level}, \code{keep} or \code{cluster}. For
 \code{paper_figure()}, arguments of \code{paper_study()}.}
+
+\item{hedge}{\code{TRUE} to run \code{\link[=est_hedge]{est_hedge()}} too. \code{paper_figure()} then shows the mean model error,
+which the hedge's guarantee is about, in place of the median.}
 
 \item{figure}{A whole number from 1 to 5.}
 }
@@ -64,6 +68,7 @@ The ranges of \code{gamma}, their 101 points and the 500 replicates are this pac
 \examples{
 paper_study("II", n = c(60, 960), gamma = 0:8, seed = 1)
 paper_figure(1, reps = 100, seed = 1)
+paper_figure(1, n = c(60, 960), gamma = 0:8, hedge = TRUE, seed = 1)
 }
 \seealso{
 \code{vignette("figures", package = "scadrisk")}

@@ -21,7 +21,9 @@
 \arguments{
 \item{x}{A result of \code{\link[=risk_study]{risk_study()}} or \code{\link[=paper_study]{paper_study()}}.}
 
-\item{measure}{A character vector of measures of \code{\link[=risk_study]{risk_study()}}, or names of losses.}
+\item{measure}{\code{NULL}, or a character vector of measures of \code{\link[=risk_study]{risk_study()}} or names of losses, a
+panel each. The default is \code{"rel_mse"}, with \code{"mrme"} beside it for a single estimator; with a
+\code{term}, \code{"bias"} and \code{"mse"}.}
 
 \item{type}{\code{"curves"}, \code{"worst"} or \code{"distribution"}.}
 
@@ -31,7 +33,8 @@ default is the coefficient that \code{direction} moves most.}
 \item{estimator, n, gamma}{\code{NULL} for all, or the names and values to draw. For a distribution, the
 defaults are the largest \code{n} and the \code{gamma} at which the term's mean squared error is largest.}
 
-\item{by}{\code{NULL}, \code{"n"} or \code{"estimator"}: what the curves within a panel compare.}
+\item{by}{\code{NULL} for all curves in one panel, \code{"n"} for a panel per estimator, or \code{"estimator"}
+for a panel per \code{n}.}
 
 \item{band}{\code{TRUE} or \code{FALSE}: whether to show Monte Carlo error.}
 
@@ -45,15 +48,14 @@ defaults are the largest \code{n} and the \code{gamma} at which the term's mean 
 \description{
 \itemize{
 \item \code{type = "curves"} draws each measure against \code{gamma}, with a band of two Monte Carlo standard
-errors on either side. There is a curve for each \code{n} and a row of panels for each estimator;
-with one \code{n}, a curve for each estimator. A grey line marks the comparator, or the nominal
-coverage. A study with one \code{gamma} is drawn as \code{"worst"}.
+errors on either side. A panel has a colour for each estimator, from light to dark as \code{n}
+grows. A grey line marks the comparator, or the nominal coverage. A study with one \code{gamma} is
+drawn as \code{"worst"}.
 \item \code{type = "worst"} draws the \code{\link[=worst_case]{worst_case()}} against \code{n}, with a curve for each estimator.
 \item \code{type = "distribution"} draws the distribution of \eqn{\sqrt{n}(\hat\theta_j - \theta_j)} from
 a study run with \code{keep = TRUE}: a histogram of the nonzero estimates, whose area is their
-probability, and a spike labelled with that of the exact zeros. Over it
-is the normal density that the oracle
-property promises: mean 0, and the variance of \code{\link[=est_oracle]{est_oracle()}} at the same truth.
+probability, and a spike labelled with that of the exact zeros. Over it is the normal density
+that the oracle property promises: mean 0, and the variance of \code{\link[=est_oracle]{est_oracle()}} at that truth.
 }
 }
 \examples{

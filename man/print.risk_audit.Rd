@@ -20,9 +20,9 @@
 \code{x}, invisibly.
 }
 \description{
-\code{print()} gives the findings in a few sentences. \code{plot()} draws the relative risk as the varied
-coefficients grow from zero through the worst point found, with a band of two standard errors and
-the dangerous sizes shaded.
+\code{print()} says what was compared, what was found and what to call next. \code{plot()} draws the
+relative risk as the varied coefficients move through zero and the worst point, with a band of
+two standard errors, the hedge beside it, and the dangerous sizes shaded.
 }
 \examples{
 audit <- risk_audit(scad_fit(stack.loss ~ ., stackloss), reps = 200, seed = 1)

@@ -4,7 +4,7 @@
 \alias{replay}
 \title{One replicate of a risk study, as data}
 \usage{
-replay(study, n = NULL, gamma = NULL, rep = 1L)
+replay(study, n = NULL, gamma = NULL, rep = 1L, ...)
 }
 \arguments{
 \item{study}{A result of \code{\link[=risk_study]{risk_study()}} or \code{\link[=paper_study]{paper_study()}}.}
@@ -14,6 +14,8 @@ replay(study, n = NULL, gamma = NULL, rep = 1L)
 \item{gamma}{A number, likewise. It need not be one that the study ran.}
 
 \item{rep}{A whole number: the replicate, from 1 to \code{study$reps}.}
+
+\item{...}{Must be empty.}
 }
 \value{
 A list of the matrix \code{x}, the vector \code{y}, \code{estimates} (a data frame with a row for each

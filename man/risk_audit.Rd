@@ -13,18 +13,20 @@ risk_audit(
   reps = NULL,
   seed = NULL,
   threads = NULL,
-  progress = interactive()
+  progress = interactive(),
+  ...
 )
 }
 \arguments{
-\item{fit}{A fit from \code{\link[=scad_fit]{scad_fit()}}, linear, Poisson, or logistic with one outcome per row.}
+\item{fit}{A linear, logistic or Poisson fit from \code{\link[=scad_fit]{scad_fit()}}, or a \code{\link[=risk_hedge]{risk_hedge()}} of one.}
 
-\item{vary}{\code{NULL}, or the names of the columns or terms whose coefficients to vary.}
+\item{vary}{\code{NULL} for the small coefficients (for a hedge, all), \code{TRUE} for all that are
+penalised, or a character vector of columns or terms.}
 
 \item{measure}{The relative risk. \code{"rel_me"} is the ratio of mean model errors, which are the
 squared errors of the linear predictor on your rows; \code{"mrme"} is the median of their ratio;
 \code{"rel_mse"} is the ratio of the coefficients' mean squared errors, and depends on the columns'
-units.}
+units. The hedge's guarantee is about \code{"rel_me"} alone.}
 
 \item{sigma}{\code{NULL}, or a positive number: the errors' standard deviation in a linear model. The
 default is the least-squares estimate or, without one, that from the fit's residuals.}
@@ -41,49 +43,62 @@ fits need rows or a proof over more than 16 columns.}
 \item{threads}{\code{NULL} or a whole number, as in \code{\link[=risk_study]{risk_study()}}. It does not change the result.}
 
 \item{progress}{\code{TRUE} to show a progress bar once a second has passed.}
+
+\item{...}{Must be empty.}
 }
 \value{
 A list of class \code{"risk_audit"}:
 \itemize{
-\item \code{risk}: a data frame with the rows \code{best} (the varied coefficients are zero, the case that
-sparsity is made for), \code{worst} and \code{estimate} (the truth is \code{coef(fit)}),
-and the columns \code{risk}, \code{se}, \code{coverage_naive}, \code{coverage_full} and \code{failed}. Coverage is
-that of \link[=confint.scad_fit]{confint()}'s \code{"sandwich"} and \code{"full"} intervals, averaged over
-the varied coefficients.
+\item \code{risk}: a data frame with the rows \code{best} (the varied coefficients are zero), \code{worst} and
+\code{estimate} (the truth is \code{coef(fit)}). Its columns are \code{risk} and its \code{se}; \code{coverage_naive}
+and \code{coverage_full}, of \link[=confint.scad_fit]{confint()}'s \code{"sandwich"} and \code{"full"} intervals,
+averaged over the varied coefficients; \code{failed}; and the \code{hedge}'s risk, with \code{hedge_se}.
 \item \code{coefficients}: a data frame with a row per varied coefficient, in your units: \code{term},
 \code{estimate}, its value at the \code{worst} point, the range \code{from} and \code{to} in which the excess
-risk is at least half the worst, and both coverages at the worst point.
+risk is at least half the worst, the same with all signs reversed (\code{opposite_from},
+\code{opposite_to}), and both coverages at the worst point.
 \item \code{curve}: the columns of \code{risk} by \code{size}, the varied coefficients as a multiple of the worst
-point, on a quarter of the replicates.
+point.
 \item \code{worst}: every slope at the worst point, named.
-\item \code{comparator}, \code{measure}, \code{sigma}, \code{level}, \code{reps} and \code{seed}.
+\item \code{held}: the names of the penalised coefficients that stayed at their estimates.
+\item \code{set_aside}: the positions of the rows of rare levels.
+\item \code{subject} (\code{"fit"} or \code{"hedge"}), \code{comparator}, \code{measure}, \code{sigma}, \code{level}, \code{reps}, \code{seed}.
 }
 }
 \description{
 A sparse estimator beats least squares when the coefficients it drops are exactly zero, and pays
 for that when they are small. \code{risk_audit()} measures both for your own columns, noise level,
-penalty, solver and tuning rule, by simulating new responses.
+penalty and tuning rule, by simulating new responses and fitting them again. It also measures
+the remedy, \code{\link[=risk_hedge]{risk_hedge()}}, on the same responses.
 }
-\details{
-The large coefficients stay at their estimates. The small and zero ones, those that the penalty
-still shrinks or that lie within four standard errors of zero, are varied together. The search
-starts from the directions that selection misses most easily, at several sizes, and improves the
-best by an evolution strategy. The search may use the local solver in place of the global one.
-The point it finds is then estimated again with the fit's own settings on fresh draws, so the
-search does not inflate it. Up to Monte Carlo error the result is a \strong{lower bound on the worst
-case}: a longer search could find worse.
+\section{The search}{
+By default the large coefficients stay at their estimates. The small and zero ones, which the
+penalty still shrinks or which lie within four standard errors of zero, are varied together. The
+search starts from the directions that selection misses most easily, and improves the best by an
+evolution strategy. The risk along the direction that it finds is then measured on fresh draws,
+with both signs, and the peak of that curve is the worst point. Up to Monte Carlo error it is a
+\strong{lower bound on the worst case}: a longer search could find worse.
+}
 
-The comparator is least squares on all columns, or maximum likelihood in other families. Where
-that does not exist, because columns outnumber rows or are collinear, the audit keeps to about
-\eqn{n / (2 \log p)} columns: the largest coefficients, and up to ten zeros that are most
-correlated with the residuals. The comparator is then an oracle, the unpenalised fit that is told
-those columns.
+\section{The comparator}{
+This is least squares on all columns, or maximum likelihood in other families. Where columns
+outnumber rows or are collinear it is an oracle: the unpenalised fit on about
+\eqn{n / (2 \log p)} columns, namely the largest coefficients and up to ten zeros that are most
+correlated with the residuals. There is then no hedge.
 
-An audit takes about 70 times \code{reps} fits, and 10 times \code{reps} where each needs rows (with
+Maximum likelihood does not exist where a level's outcomes are all alike. So the rows of rare
+levels that would often be are set aside, and the fit without them is audited. Other simulated
+data sets that are separated count as \code{failed}.
+}
+
+\section{Limits}{
+An audit takes about 90 times \code{reps} fits, and 25 times \code{reps} where each needs rows (with
 cross-validation, outside linear models, or with no least-squares fit). It is limited to
-\eqn{2^{25}} rows times columns. A separated fit has no finite truth, and is refused; a simulated
-data set that is separated counts as \code{failed}.
+\eqn{2^{25}} rows times columns, and runs the hedge beside a fit of up to 200 columns. It
+simulates independent rows from the fitted family, with normal errors in a linear model. Cox fits
+and separated fits are refused.
 }
+
 \examples{
 audit <- risk_audit(scad_fit(Fertility ~ ., swiss), reps = 400, seed = 1)
 audit

@@ -20,13 +20,15 @@ risk_study(
   level = NULL,
   comparator = NULL,
   keep = FALSE,
-  progress = interactive()
+  progress = interactive(),
+  ...
 )
 }
 \arguments{
 \item{design}{A design from \code{\link[=design_gaussian]{design_gaussian()}}, \code{\link[=design_logistic]{design_logistic()}} or \code{\link[=design_fixed]{design_fixed()}}.}
 
-\item{estimators}{A named list of estimators, such as \code{\link[=est_scad]{est_scad()}} and \code{\link[=est_subset]{est_subset()}}.}
+\item{estimators}{A named list of estimators, such as \code{\link[=est_scad]{est_scad()}}, \code{\link[=est_hedge]{est_hedge()}} and
+\code{\link[=est_subset]{est_subset()}}, or of functions of \code{x} and \code{y} (see \code{\link[=est_custom]{est_custom()}}).}
 
 \item{theta, direction}{Numeric vectors with a value for each column. If named, they are matched
 to the columns, and the columns not named get 0. \code{direction} defaults to 1 wherever \code{theta} is
@@ -39,13 +41,14 @@ to the columns, and the columns not named get 0. \code{direction} defaults to 1 
 \item{reps}{A whole number: the replicates at each \code{n}.}
 
 \item{loss}{\code{NULL}, a function that takes the vector \eqn{\sqrt{n}(\hat\theta - \theta)} and
-returns a number, or a named list of such functions.}
+returns a number, or a named list of such functions. One with an argument \code{n} is also given the
+sample size.}
 
 \item{seed}{\code{NULL} or a whole number. With a seed, R's random stream is left untouched; without
 one, the study follows \code{\link[=set.seed]{set.seed()}}.}
 
-\item{threads}{\code{NULL} or a whole number: the threads of each process. The default is
-\code{getOption("scadrisk.threads", 2)}.}
+\item{threads}{\code{NULL} or a whole number: the threads of each process. The default is as in
+\code{\link[=scad_control]{scad_control()}}.}
 
 \item{cluster}{\code{NULL}, or any cluster that the parallel package can use. Its workers need
 scadrisk installed.}
@@ -62,6 +65,8 @@ another estimator. One is needed where the full model cannot be fitted.}
 \item{keep}{\code{TRUE} or \code{FALSE}: whether to keep every estimate.}
 
 \item{progress}{\code{TRUE} or \code{FALSE}: whether work that lasts over a second shows a progress bar.}
+
+\item{...}{Must be empty.}
 }
 \value{
 A list of class \code{"risk_study"}, which can be saved with \code{\link[=saveRDS]{saveRDS()}}. It holds the
@@ -107,12 +112,13 @@ its \code{truth}; the means of \eqn{s_j}, \eqn{|s_j|} and \eqn{s_j^2} as \code{b
 \code{coverage_full} is that of the full model's interval, the default of \code{confint()}.
 \code{coverage_naive} is that of an interval that takes the selection as given: Fan and Li's sandwich
 for SCAD, MCP and lassos, the full model's standard error for thresholding, and otherwise that of
-\code{lm()} on the selected columns. A dropped coefficient's naive interval is the point 0.
+\code{lm()} on the selected columns. A dropped coefficient's naive interval is the point 0, and an
+interval that does not exist is a miss. The hedge and your own functions have none.
 
-Relative risks divide by the exact risk of least squares, which for \eqn{k} normal regressors is
-\eqn{\sigma^2 tr(\Sigma^{-1})/(n - k - 1)}. They divide by its simulated risk where that is not
-known: for your own errors or comparator, and outside the gaussian family. They are \code{NA} where
-least squares' risk is infinite, as it is for \eqn{n = k + 1}.
+\code{rel_mse} and \code{rel_me} compare the estimator and the comparator on the same replicates, so least
+squares scores exactly 1. Where its exact risk is known, that serves to cut the Monte Carlo
+error. They are \code{NA} where its risk is infinite, as for \eqn{k} normal regressors and
+\eqn{n = k + 1}.
 }
 
 \section{Limits}{

@@ -12,7 +12,8 @@ threshold_risk(
   rule = "hard",
   threshold = n^-0.25,
   a = 3.7,
-  sigma = 1
+  sigma = 1,
+  ...
 )
 
 threshold_cdf(
@@ -22,10 +23,11 @@ threshold_cdf(
   rule = "hard",
   threshold = n^-0.25,
   a = 3.7,
-  sigma = 1
+  sigma = 1,
+  ...
 )
 
-threshold_zero(theta, n, threshold = n^-0.25, sigma = 1)
+threshold_zero(theta, n, threshold = n^-0.25, sigma = 1, ...)
 }
 \arguments{
 \item{theta}{A numeric vector: the true coefficient.}
@@ -40,6 +42,8 @@ threshold_zero(theta, n, threshold = n^-0.25, sigma = 1)
 \item{a}{A number above 2: the SCAD rule's second parameter.}
 
 \item{sigma}{A vector of positive numbers: the standard deviation of the errors.}
+
+\item{...}{Must be empty.}
 
 \item{q}{A numeric vector of quantiles.}
 }

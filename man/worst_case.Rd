@@ -4,7 +4,7 @@
 \alias{worst_case}
 \title{The worst case of a risk study}
 \usage{
-worst_case(study, measure = "rel_mse", term = NULL)
+worst_case(study, measure = "rel_mse", term = NULL, ...)
 }
 \arguments{
 \item{study}{A result of \code{\link[=risk_study]{risk_study()}} or \code{\link[=paper_study]{paper_study()}}.}
@@ -15,11 +15,13 @@ for \code{bias}; and otherwise largest.}
 
 \item{term}{\code{NULL}, or the name or number of a coefficient or contrast, for the measures that
 each of them has.}
+
+\item{...}{Must be empty.}
 }
 \value{
 A data frame with a row for each estimator and \code{n}. It holds the \code{gamma} of the worst
 case; every measure there, the chosen one first; and \code{at_edge}, which is \code{TRUE} if that \code{gamma}
-ends the range, so that a wider one may find worse.
+ends the range, so that a wider one may find worse. It prints only the chosen measure.
 }
 \description{
 Finds where along \code{gamma} each estimator does worst at each sample size. A study searches one
@@ -28,6 +30,6 @@ noisy values is a little too large; a study with another seed at that \code{gamm
 }
 \examples{
 study <- paper_study("I", n = c(60, 960), gamma = seq(0, 8, 0.5), seed = 1)
-worst_case(study)[1:6]
-worst_case(study, "bias", term = 3)[1:6]
+worst_case(study)
+worst_case(study, "bias", term = 3)
 }

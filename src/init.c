@@ -69,6 +69,7 @@ SEXP ffi_srm_verdict(SEXP arguments);
 SEXP ffi_study_rows(SEXP arguments);
 SEXP ffi_study_moments(SEXP arguments);
 SEXP ffi_study_seeds(SEXP arguments);
+SEXP ffi_hedge(SEXP arguments);
 SEXP ffi_study_simulate(SEXP arguments);
 SEXP ffi_study_tally(SEXP arguments);
 SEXP ffi_study_medians(SEXP arguments);
@@ -97,6 +98,7 @@ static const R_CallMethodDef routines[] = {
     {"ffi_study_rows", (DL_FUNC)(void (*)(void))ffi_study_rows, 1},
     {"ffi_study_moments", (DL_FUNC)(void (*)(void))ffi_study_moments, 1},
     {"ffi_study_seeds", (DL_FUNC)(void (*)(void))ffi_study_seeds, 1},
+    {"ffi_hedge", (DL_FUNC)(void (*)(void))ffi_hedge, 1},
     {"ffi_study_simulate", (DL_FUNC)(void (*)(void))ffi_study_simulate, 1},
     {"ffi_study_tally", (DL_FUNC)(void (*)(void))ffi_study_tally, 1},
     {"ffi_study_medians", (DL_FUNC)(void (*)(void))ffi_study_medians, 1},

@@ -58,18 +58,23 @@ VECTORISED static void fixed_moments(Runtime *rt, const Sampling *design, const 
   }
 }
 
-// Random columns have mean zero, so centring after the products loses no digits.
-VECTORISED static void random_moments(Runtime *rt, int p, const Rows *rows, Moments *moments) {
-  const ptrdiff_t n = rows->n;
-  for (int j = 0; j <= p; j++) {
-    const double *column = j < p ? rows->x + j * n : rows->e;
-    moments->mean[j] = vector_sum(n, column) / n;
-    for (int k = 0; k <= j; k++) {
-      const double product = vector_dot(n, column, k < j ? rows->x + k * n : column) / n;
-      set_pair(moments, p + 1, j, k, product - moments->mean[j] * moments->mean[k]);
-    }
-    runtime_poll(rt, 2.0 * n * (j + 1));
-  }
+// spread = factor * z'z, for z of height x size
+static void set_spread(Runtime *rt, int size, double factor, int height, const double *z,
+                       double *spread) {
+  vector_zero((ptrdiff_t)size * size, spread);
+  triangle_add_cross(rt, size, size, factor, height, z, height, spread);
+  triangle_mirror(0, size, size, spread);
+}
+
+// Random columns have mean zero, so centring after the products loses no digits. In their rows, e
+// follows x.
+static void random_moments(Runtime *rt, int p, const Rows *rows, Moments *moments) {
+  const ptrdiff_t n = rows->n, size = p + 1;
+  set_spread(rt, p + 1, 1.0 / rows->n, rows->n, rows->x, moments->spread);
+  for (int j = 0; j < size; j++)
+    moments->mean[j] = vector_sum(n, rows->x + j * n) / rows->n;
+  for (int j = 0; j < size; j++)
+    vector_add(size, -moments->mean[j], moments->mean, moments->spread + j * size);
 }
 
 void rows_moments(Runtime *rt, const Sampling *design, const Rows *rows, Moments *moments) {
@@ -140,13 +145,9 @@ static void draw_moments_alone(Runtime *rt, const Sampling *design, const Replic
     set_pair(moments, size, p, p, vector_dot(size, column, column));
     return;
   }
-  double *factor = RESERVE(rt, double, (size * size));
+  double *factor = ALLOCATE(rt, double, (size * size));
   draw_random_factor(rt, design, replicate, moments->mean, factor);
-  for (int j = 0; j < size; j++) {
-    for (int k = 0; k <= j; k++)
-      set_pair(moments, size, j, k, vector_dot(k + 1, factor + j * size, factor + k * size));
-    runtime_poll(rt, (double)j * j);
-  }
+  set_spread(rt, design->p + 1, 1, design->p + 1, factor, moments->spread);
 }
 
 void draw_moments(Runtime *rt, const Sampling *design, const Replicate *replicate,
@@ -170,8 +171,8 @@ static double draw_error(const Sampling *design, Stream *stream) {
   }
   const double u = stream_uniform(stream);
   if (design->errors == ERRORS_LAPLACE)
-    return M_SQRT1_2 * (u < 0.5 ? log(2 * u) : -log(2 - 2 * u));
-  return sqrt(3) / M_PI * log(u / (1 - u));
+    return sqrt(0.5) * (u < 0.5 ? log(2 * u) : -log(2 - 2 * u));
+  return sqrt(3) / acos(-1) * log(u / (1 - u));
 }
 
 static void draw_errors(Runtime *rt, const Sampling *design, const Replicate *replicate,

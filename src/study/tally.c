@@ -4,10 +4,10 @@
 
 typedef struct {
   double mse, me;
-} Loss;
+} SquaredError;
 
 // Writes the scaled error s. Exact zeros in it, which sparse fits have many of, cost nothing.
-INLINE Loss measure_loss(const Tally *tally, const double *theta, const double *slopes, double *s,
+INLINE SquaredError measure_loss(const Tally *tally, const double *theta, const double *slopes, double *s,
                          double *image) {
   const ptrdiff_t p = tally->p, rows = tally->metric_rows;
   const double root = sqrt(tally->n);
@@ -16,7 +16,7 @@ INLINE Loss measure_loss(const Tally *tally, const double *theta, const double *
   for (int j = 1; j < p; j++)
     if (p <= 2L * LANES || s[j] != 0)
       vector_add(rows, s[j], tally->metric + j * rows, image);
-  return (Loss){vector_dot(p, s, s), vector_dot(rows, image, image)};
+  return (SquaredError){vector_dot(p, s, s), vector_dot(rows, image, image)};
 }
 
 INLINE void measure_selection(const Tally *tally, const double *theta, const double *slopes,
@@ -62,7 +62,7 @@ VECTORISED static void tally_point(Runtime *rt, void *data, ptrdiff_t point, int
   const ptrdiff_t p = tally->p, width = tally_width(tally), count = tally->replicates;
   const double *theta = tally->truths + point * p;
   double *image = RESERVE(rt, double, tally->metric_rows);
-  Loss *base = RESERVE(rt, Loss, count);
+  SquaredError *base = RESERVE(rt, SquaredError, count);
   for (int e = 0; e < tally->estimator_count; e++) {
     const Scored *all = &tally->estimates[e];
     const ptrdiff_t cell = (ptrdiff_t)e * tally->points + point;
@@ -74,7 +74,7 @@ VECTORISED static void tally_point(Runtime *rt, void *data, ptrdiff_t point, int
       const ptrdiff_t start = ((ptrdiff_t)r * tally->points + point) * p;
       if (e == 0)
         base[r] = measure_loss(tally, theta, tally->base + start, s, image);
-      const Loss loss = measure_loss(tally, theta, all->slopes + start, s, image);
+      const SquaredError loss = measure_loss(tally, theta, all->slopes + start, s, image);
       runtime_poll(rt, 4.0 * p * tally->metric_rows);
       ratios[r] = NAN;
       if (!isfinite(loss.mse + base[r].mse))

@@ -4,7 +4,7 @@ ar_covariance <- function(p, rho = 0.5) rho^abs(outer(seq_len(p), seq_len(p), "-
 small_study <- function(estimators, ..., design = small_design(), gamma = c(0, 3), n = 40,
                         reps = 6, seed = 1, threads = 1) {
   risk_study(
-    design, estimators, c(2, 0, 0, -1, 0), c(0, 1, -2, 0, 0),
+    design, estimators, c(2, 0, 0, -1, 0), if (any(gamma != 0)) c(0, 1, -2, 0, 0),
     gamma = gamma, n = n, reps = reps, seed = seed, threads = threads, ...
   )
 }

@@ -108,6 +108,8 @@ test_that("dangerous sizes are where the excess risk is half its peak", {
   curve <- data.frame(size = c(0, 1, 2, 3), risk = c(1, 3, 2.5, 1.5), se = 0.1)
   expect_equal(dangerous_sizes(curve), c(0.5, 2.5))
   expect_equal(dangerous_sizes(curve[1:3, ]), c(0.5, Inf))
+  both <- rbind(curve, data.frame(size = c(-1, -3), risk = c(2.5, 1.5), se = 0.1))
+  expect_equal(dangerous_sizes(both, -1), c(-2 / 3, -2))
   expect_equal(dangerous_sizes(transform(curve, se = 1.5)), c(NA_real_, NA_real_))
 })
 
@@ -142,4 +144,77 @@ test_that("a separated fit is refused with the columns that separate it", {
     scad_fit(am ~ qsec + rare, data, family = "binomial", lambda = 1, penalty_factor = c(rare = 0))
   )
   expect_cause(risk_audit(fit), "see `rareTRUE`", "data")
+})
+
+test_that("the printout says what was held, gives both signs, and names the next calls", {
+  fit <- scad_fit(mag ~ ., quakes)
+  audit <- risk_audit(fit, reps = 300, seed = 1)
+  expect_equal(audit$held, c("long", "depth", "stations"))
+  text <- paste(capture.output(print(audit)), collapse = " ")
+  for (words in c("Held at their estimates: `long`", "risk_hedge(fit)", "vary = TRUE")) {
+    expect_match(text, words, fixed = TRUE)
+  }
+  with(audit$coefficients, expect_equal(opposite_to / to, -1, tolerance = 0.2))
+  everything <- risk_audit(fit, vary = TRUE, reps = 300, seed = 1)
+  expect_gt(everything$risk["worst", "risk"], 1.5 * audit$risk["worst", "risk"])
+  expect_true(all(everything$curve$hedge - 4 * everything$curve$hedge_se < 1.01))
+})
+
+test_that("the worst point is the peak of the curve, which is followed until it comes down", {
+  plan <- list(by_rows = TRUE, reps = 100)
+  hump <- function(sizes) {
+    data.frame(size = sizes, risk = 1 + exp(-log(abs(sizes) / 9)^2), se = 0.01, failed = 0)
+  }
+  curve <- risk_curve(plan, hump)
+  expect_lt(max(curve$risk[abs(curve$size) == max(curve$size)]), 1.5)
+  expect_gt(max(curve$risk), 1.95)
+  audit <- risk_audit(scad_fit(mpg ~ ., mtcars), reps = 50, seed = 1)
+  expect_identical(max(audit$curve$risk), audit$risk["worst", "risk"])
+})
+
+test_that("a level of one row is set aside, wherever it stands among the levels", {
+  set.seed(5)
+  data <- data.frame(u = rnorm(200), v = rnorm(200), site = c("b", "c"))
+  data$y <- rbinom(200, 1, plogis(data$u))
+  for (label in c("a", "z")) {
+    data$site[7] <- label
+    fit <- suppressWarnings(scad_fit(y ~ ., data, family = "binomial", lambda = 0.05))
+    audit <- risk_audit(fit, reps = 20, seed = 1)
+    expect_equal(audit$set_aside, 7)
+    expect_equal(audit$comparator, "maximum likelihood")
+    expect_equal(max(audit$risk$failed), 0)
+    expect_output(print(audit), "set\\s+aside:\\s+1\\s+row")
+    design <- design_fixed(data[1:3], family = "binomial", intercept = TRUE)
+    expect_cause(risk_study(design, est_scad(), c(u = 1)), "row `7`", "data")
+  }
+})
+
+test_that("a table of counts is audited as its rows are", {
+  cells <- as.data.frame(UCBAdmissions / 5)
+  cells$Freq <- ceiling(cells$Freq)
+  model <- Admit ~ Gender + Dept
+  run <- function(fit) risk_audit(fit, reps = 20, seed = 1)[c("risk", "coefficients")]
+  expect_equal(
+    run(scad_fit(model, cells, weights = Freq, family = "binomial", lambda = 0.02)),
+    run(scad_fit(model, cells[rep(1:24, cells$Freq), ], family = "binomial", lambda = 0.02)),
+    tolerance = 1e-4
+  )
+})
+
+test_that("the audited estimator is the fit's own rule", {
+  set.seed(6)
+  x <- cbind(matrix(rnorm(80 * 20), 80), 1)
+  y <- x[, 1] + 0.3 * x[, 2] + rnorm(80)
+  fits <- list(
+    scad_fit(x, y), scad_fit(x[, 1:5], y, penalty_factor = 0:4),
+    scad_fit(x[, 1:5], y, tune = "bic"), scad_fit(x[, 1:5], 0 + (y > 0), family = "binomial"),
+    scad_fit(x[, 1:5], y, cluster = rep(1:20, 4), tune = "cv")
+  )
+  for (fit in fits) {
+    plan <- audit_plan(fit, NULL, NULL, audit_sigma(fit, NULL), "rel_me")
+    truth <- plan$estimate * plan$scale
+    one <- replay(risk_study(plan$design, plan$estimators["own"], truth, reps = 1, seed = 1))
+    again <- eval(`[[<-`(fit$call, "y", one$y))
+    expect_equal(one$estimates$own / plan$scale, unname(coef(again)[1 + plan$kept]), tolerance = 1e-4)
+  }
 })

@@ -25,7 +25,8 @@ test_that("the closed forms agree with quadrature", {
       theta <- cases[i, 1]
       estimate <- rules[[rule]](theta + cases[i, 3] * u / 5, cases[i, 2])
       s <- 5 * (estimate - theta)
-      exact <- function(f, ...) f(..., theta, 25, rule, cases[i, 2], 3, cases[i, 3])
+      given <- c(list(theta, 25, rule, cases[i, 2], sigma = cases[i, 3]), a = if (rule == "scad") 3)
+      exact <- function(f, ...) do.call(f, c(list(...), given))
       expect_equal(exact(threshold_risk), mean(s^2), tolerance = 2e-4)
       points <- c(q, -5 * theta, -5 * theta - 1e-9)
       expect_lt(max(abs(exact(threshold_cdf, points) - stats::ecdf(s)(points))), 1e-5)
@@ -59,7 +60,7 @@ test_that("simulated thresholding, and the fitted lasso and SCAD, match the exac
   terms <- study$coefficients
   rule <- rep(c(names(rules), "soft", "scad"), each = 6)
   expect_within_error(
-    terms$mse, mapply(threshold_risk, terms$truth, 64, rule, 0.3, 3.7, 1.5), terms$mse_se
+    terms$mse, mapply(threshold_risk, terms$truth, 64, rule, 0.3, sigma = 1.5), terms$mse_se
   )
   expect_within_error(terms$zero, threshold_zero(terms$truth, 64, 0.3, 1.5), terms$zero_se)
 })

@@ -48,11 +48,12 @@ test_that("least squares has risk 38 / (3n - 27) in the paper's design", {
   design <- design_gaussian(ar_covariance(8))
   results <- risk_study(design, est_ls(), paper_theta, n = n, reps = 40000, seed = 1)$results
   expect_within_error(results$mse / n, 38 / (3 * n - 27), results$mse_se / n)
-  expect_equal(results$mse / n / results$rel_mse, 38 / (3 * n - 27))
+  exact <- vapply(n, function(n) least_squares_risk(design, n)[["mse"]], 0)
+  expect_equal(exact, 38 * n / (3 * n - 27))
   expect_identical(results$mrme, rep(1, 4))
 })
 
-test_that("least squares has relative risk 1 in every linear design", {
+test_that("least squares has its exact risk, and scores exactly 1, in every linear design", {
   designs <- list(
     small_design(intercept = TRUE), small_design(errors = "laplace"),
     design_fixed(small_x(15), 2), design_fixed(small_x(15), 2, "logistic", intercept = TRUE),
@@ -60,8 +61,31 @@ test_that("least squares has relative risk 1 in every linear design", {
   )
   for (design in designs) {
     row <- small_study(est_ls(), design = design, gamma = 1, n = 15, reps = 20000)$results
-    expect_within_error(c(row$rel_mse, row$rel_me), 1, c(row$rel_mse_se, row$rel_me_se))
+    exact <- least_squares_risk(settle_intercept(design, list()), 15)
+    expect_within_error(c(row$mse, row$me), exact, c(row$mse_se, row$me_se))
+    expect_identical(c(row$rel_mse, row$rel_me), c(1, 1))
   }
+})
+
+test_that("any copy of the comparator scores 1, whichever replicates it fails on", {
+  copies <- list(
+    own = function(x, y) qr.solve(x, y), model = function(x, y) lm(y ~ 0 + x),
+    fragile = function(x, y) if (y[1] > 0) qr.solve(x, y) else NA,
+    unpenalised = est_scad(lambda = 0, intercept = FALSE), uncut = est_threshold(threshold = 0)
+  )
+  for (reps in c(12, 40)) {
+    expect_warning(study <- small_study(copies, reps = reps), class = "scadrisk_failed_warning")
+    expect_equal(with(study$results, c(mrme, rel_mse, rel_me)), rep(1, 30))
+  }
+})
+
+test_that("the control variate leaves the relative risk unbiased", {
+  design <- design_fixed(8 * qr.Q(qr(small_x(64)[, 1:2])))
+  runs <- vapply(1:150, function(seed) {
+    study <- risk_study(design, est_hodges(), c(0.2, 0.5), reps = 200, seed = seed, threads = 1)
+    study$results$rel_mse
+  }, 0)
+  expect_within_error(mean(runs), mean(threshold_risk(c(0.2, 0.5), 64)), sd(runs) / sqrt(150))
 })
 
 test_that("standard errors match the spread over repeated studies", {

@@ -32,3 +32,11 @@ test_that("print() and summary() report the peaks", {
   expect_output(print(small_study(est_ls(), gamma = 0, reps = 1)), "correct_zeros")
   expect_identical(as.data.frame(study, what = "coefficients"), study$coefficients)
 })
+
+test_that("worst_case() prints a few columns, and any that are picked", {
+  header <- function(table) strsplit(trimws(capture.output(print(table))[1]), " +")[[1]]
+  worst <- worst_case(study)
+  expect_equal(header(worst), c("estimator", "n", "gamma", "rel_mse", "rel_mse_se", "at_edge"))
+  expect_equal(header(worst[worst$n == 30, ]), header(worst))
+  expect_equal(header(worst[c("me", "mrme")]), c("me", "mrme"))
+})

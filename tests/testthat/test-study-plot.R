@@ -20,7 +20,10 @@ test_that("each kind of plot labels its axes and curves", {
   shows <- function(labels, ...) {
     expect_identical(setdiff(labels, drawn_text(study, ...)), character())
   }
-  shows(c("n = 30", "n = 3,000", "scad", "bic", "Median relative model error"))
+  shows(c("scad, n = 30", "bic, n = 3,000"))
+  expect_equal(sum(startsWith(drawn_text(study), "Relative mean")), 1)
+  shows(c("n = 30", "n = 3,000", "Median relative model error"), estimator = "scad")
+  shows(c("n = 30", "n = 3,000", "scad", "bic"), by = "n")
   shows(c("scad", "bic", "loss", "Title"), "loss", n = 30, main = "Title")
   shows(
     c("n = 3,000", "Coverage of naive intervals, V2"), "coverage_naive", term = 2, by = "estimator"

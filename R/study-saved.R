@@ -1,0 +1,27 @@
+# Studies, estimators and audits from format 1.
+
+migrate_risk_study <- function(study) {
+  study$estimators <- lapply(study$estimators, migrate_estimator)
+  if (!is.null(study$comparator)) study$comparator <- migrate_estimator(study$comparator)
+  study
+}
+
+# Ridge and Bridge described their values of lambda partly outside their options.
+migrate_estimator <- function(estimator) {
+  if (isTRUE(estimator$signal_scaled)) estimator$options$lambda <- signal_grid()
+  if (!is.null(estimator$multiple)) {
+    estimator$options$lambda <- scale_lambda(estimator$options$lambda, estimator$multiple)
+  }
+  estimator$multiple <- NULL
+  estimator$format_version <- saved_format
+  estimator
+}
+
+# Such an audit ran no hedge, and looked at one sign only.
+migrate_risk_audit <- function(audit) {
+  audit$risk[c("hedge", "hedge_se")] <- audit$curve[c("hedge", "hedge_se")] <- NA_real_
+  audit$coefficients[c("opposite_from", "opposite_to")] <- NA_real_
+  held <- setdiff(names(audit$worst)[audit$worst != 0], audit$coefficients$term)
+  audit[c("held", "set_aside", "subject")] <- list(held, integer(), "fit")
+  audit
+}

@@ -1,0 +1,37 @@
+test_that("a study's hedge is risk_hedge() on its replicate, at any number of threads", {
+  estimators <- list(exact = est_hedge(protect = 1), sampled = est_hedge(sweeps = 50))
+  study <- small_study(estimators, design = small_design(intercept = TRUE), reps = 3)
+  for_each_replicate(study, function(one) {
+    forced <- scad_fit(one$x, one$y, penalty_factor = c(V1 = 0))
+    expect_equal(one$estimates$exact, unname(coef(risk_hedge(forced))[-1]))
+    sampled <- risk_hedge(scad_fit(one$x, one$y), sweeps = 50)
+    expect_equal(one$estimates$sampled, unname(coef(sampled)[-1]))
+  })
+  expect_identical(
+    small_study(estimators, reps = 50, threads = 2)$results,
+    small_study(estimators, reps = 50)$results
+  )
+})
+
+test_that("in Setup I the hedge gains at the sparse truth and never loses", {
+  study <- paper_study("I", c(60, 960), c(0, 2, 4, 8, 30), reps = 2000, hedge = TRUE, seed = 1)
+  hedge <- subset(as.data.frame(study), estimator == "hedge")
+  start <- hedge[hedge$gamma == 0, ]
+  expect_true(all(start$rel_me - 3 * start$rel_me_se < c(0.55, 0.45)))
+  expect_true(all(hedge$rel_me - 3 * hedge$rel_me_se < 1.01))
+  expect_gt(max(study$results$rel_me), 2)
+})
+
+test_that("the audit's search finds no point at which the hedge loses", {
+  audit <- risk_audit(risk_hedge(scad_fit(Fertility ~ ., swiss)), reps = 500, seed = 1)
+  expect_lt(audit$risk["worst", "risk"] - 3 * audit$risk["worst", "se"], 1.01)
+  expect_lt(audit$risk["best", "risk"], 0.5)
+  expect_output(print(audit), "audit of the hedge")
+})
+
+test_that("the sum is exact while that is quick", {
+  expect_true(sums_quickly(rep(1, 20)))
+  expect_false(sums_quickly(rep(1, 21)))
+  expect_true(sums_quickly(rep(300, 3)))
+  expect_false(sums_quickly(rep(50, 20)))
+})
