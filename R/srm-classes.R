@@ -6,9 +6,10 @@
 # A union bound gives model m the share exp(-log_count[m]) of the error probability. `searched`
 # marks a list that was chosen by looking at the data.
 
+# `work` admits the widest nested models.
 srm_limits <- c(
   columns = 2000, searched_columns = 40, listed_columns = 20, unpruned_subsets = 2^22,
-  deviations = 5e7, work = 1e12
+  work = 5e12
 )
 
 # What all the classes share.
@@ -26,7 +27,7 @@ class_geometry <- function(classes) classes[c("intercept", "radius", "log_scale"
 # `terms` names the model term of each column, or is NULL.
 linear_classes <- function(models, columns, terms, geometry) {
   if (inherits(models, "scad_fit")) {
-    return(support_classes(models, columns, geometry))
+    return(support_classes(opened(models), columns, geometry))
   }
   if (is.list(models) && !is.object(models)) {
     return(listed_classes("list", read_column_sets(models, columns, terms), columns, geometry))
@@ -49,7 +50,7 @@ listed_classes <- function(kind, sets, columns, geometry, log_count = log(length
   entries <- unlist(sets, use.names = FALSE)
   used <- which(kind == "subsets" | seq_along(columns) %in% entries)
   check_srm_width(length(used))
-  labels <- names(sets) %or% character(length(sets))
+  labels <- unshared(names(sets)) %or% character(length(sets))
   blank <- is.na(labels) | !nzchar(labels)
   labels[blank] <- vapply(sets[blank], function(set) paste(columns[set], collapse = " + "), "")
   labels[blank & size == 0L] <- "(none)"
@@ -163,8 +164,9 @@ class_positions <- function(classes, m) {
 }
 
 # Each eigenproblem costs about the cube of its model's size.
-check_srm_work <- function(classes, repeats = 1) {
-  work <- sum((classes$size + 2)^3) * repeats
+check_srm_work <- function(classes) {
+  check_srm_width(length(classes$used))
+  work <- sum((classes$size + 2)^3)
   if (work > srm_limits[["work"]]) {
     stop_scadrisk(
       "limit", "The eigenproblems of these models would take about ", format(work, digits = 2),

@@ -1,22 +1,22 @@
 #' Select a model by structural risk minimisation
 #'
 #' Fits each of a set of models by least squares, and selects the one that minimises the empirical
-#' risk plus a penalty. With a penalty that covers the gap between sample and population, the
-#' selected predictor is provably almost as good as the best of every model: see [srm_oracle()] for
-#' the inequality, and [srm_certificate()] for a bound on its risk from the data alone.
+#' risk plus a penalty. Choose the penalty by your aim: `"bgh"` to predict well, or one of the rules
+#' that bound the risk. [srm_penalties] states what each assumes and guarantees.
 #'
 #' @section Models:
 #' | `models` | Candidates |
 #' |---|---|
-#' | `"nested"` | The first term, the first two, and so on. For a matrix, each column is a term. |
+#' | `"nested"` | The first term, the first two, and so on, so their order matters. |
 #' | `"subsets"` | Every subset of the columns, the empty one included. |
 #' | A list of vectors | Each gives a model's columns by name, term or position. |
 #' | A [scad_fit()] | The distinct supports along its path, each refitted. |
 #' | A matrix | Fixed predictions: a row for each row of the data, a column for each predictor. |
 #' | A list of matrices | Fixed predictions, each matrix a finite class. |
 #'
-#' Fixed predictions take the place of `x`, which may be left out, also in [predict()] and in a
-#' population. They must not have been fitted to these rows. `intercept` then only says what
+#' For a matrix `x`, each column is a term. Fixed predictions take the place of `x`, also in
+#' [predict()] and in a population.
+#' They must not have been fitted to these rows. `intercept` then only says what
 #' "predicting nothing" means: the best constant, or zero.
 #'
 #' @section Scales:
@@ -35,17 +35,20 @@
 #' @section Limits:
 #' The models may use 2,000 columns between them. `"subsets"` is searched by branch and bound, for
 #' up to 40 columns. With a finite `radius` or the bootstrap, and in [srm_oracle()], every subset is
-#' visited, for up to 20 columns. Fits are computed from second moments, so a residual variance
-#' below about `1e-13` of the response's counts as zero. There are no weights, because every
-#' guarantee is for independent rows from one population.
+#' visited, for up to 20 columns. The bootstrap takes minutes at 20 columns of subsets or 500 nested
+#' ones, and hours at 2,000. For those three uses, the cubes of a list's sizes may sum to 5e12.
+#'
+#' Nearly collinear columns are told apart as in [lm()]; where a `radius` binds, only down to about
+#' `1e-7` of their size. There are no weights or clusters, because every guarantee is for independent
+#' rows from one population.
 #'
 #' @inheritParams scad_fit
 #' @param formula A model formula, as for [lm()]. An `offset()` is subtracted from the response.
 #' @param data A data frame with the variables of `formula`.
 #' @param y Numeric vector: the response.
 #' @param models The candidates: see Models.
-#' @param penalty `"gaussian"`, `"hoeffding"`, `"rademacher"`, `"bootstrap"`, `"aic"`, `"bic"`, or
-#'   nonnegative numbers. There is no default: see [srm_penalties].
+#' @param penalty `"bgh"`, `"gaussian"`, `"hoeffding"`, `"rademacher"`, `"bootstrap"`, `"aic"`,
+#'   `"bic"`, or nonnegative numbers. There is no default: see [srm_penalties].
 #' @param level Number between 0 and 1: the probability with which the penalties cover all models.
 #' @param intercept Logical: give every model an intercept? `- 1` in a formula also removes it.
 #' @param radius Positive number: the largest Euclidean length of the coefficients.
@@ -65,14 +68,13 @@
 #' * `selected`: the selected row of `models`, and `emp_risk`: that fit's empirical risk.
 #' * `coefficients`: named, with zeros outside the selected model. For fixed predictions, 1 marks
 #'   the selected predictor.
-#' * `scale`, `guarantee` (`"finite-sample"`, `"asymptotic"` or `"none"`) and `assumption`.
+#' * `scale`, `guarantee` (`"finite-sample"`, `"asymptotic"`, `"expected"` or `"none"`) and
+#'   `assumption`. If the data refute that, the guarantee is `"none"` and `reason` says why.
 #' @seealso [predict.srm_fit()], [plot.srm_fit()], [srm_study()], and `vignette("srm")`.
 #' @examples
-#' fit <- srm_fit(stations ~ mag + depth + long + lat, quakes, penalty = "bootstrap")
-#' fit
-#' summary(fit)
+#' srm_fit(Fertility ~ ., swiss, models = "subsets", penalty = "bgh")
 #'
-#' srm_fit(mpg ~ ., mtcars, models = "subsets", penalty = "bic")
+#' summary(srm_fit(log(stations) ~ mag + depth + long + lat, quakes, penalty = "bootstrap"))
 #'
 #' # Three constant predictors of a 0/1 outcome
 #' y <- rep(1:0, c(300, 700))
@@ -82,6 +84,7 @@
 srm_fit <- function(x, ...) {
   if (any(...names() == "formula", na.rm = TRUE)) UseMethod("srm_fit", y ~ x)
   if (missing(x)) UseMethod("srm_fit", NULL)
+  if (is_formula_text(x)) UseMethod("srm_fit", y ~ x)
   UseMethod("srm_fit")
 }
 
@@ -94,9 +97,7 @@ srm_fit.formula <- function(formula, data = NULL, ..., models = "nested", penalt
                             na.action = NULL, # nolint: object_name_linter.
                             contrasts = NULL) {
   check_no_dots(...)
-  if (!inherits(formula, "formula")) {
-    stop_scadrisk("argument", "`formula` must be a formula; it is ", describe_type(formula), ".")
-  }
+  formula <- as_formula(formula, parent.frame())
   options <- srm_options(
     if (!missing(penalty)) penalty, level, intercept, radius, if (!missing(scale)) scale,
     loss_bound, resamples, seed, threads, is_predictions(models)
@@ -106,9 +107,12 @@ srm_fit.formula <- function(formula, data = NULL, ..., models = "nested", penalt
   fixed <- if (options$fixed) read_predictions(models)
   extras <- if (options$fixed) list(models = seq_len(nrow(fixed$x))) else list()
   read <- read_formula(formula, data, extras, subset, na.action, contrasts, intercept)
-  if (length(read$design$strata)) stop_scadrisk("argument", "srm_fit() takes no strata.")
+  if (length(read$design$strata) || !is.null(read$extras$cluster)) {
+    stop_scadrisk("argument", "srm_fit() takes no strata or clusters.")
+  }
   options$geometry$intercept <- read$intercept
   if (options$fixed) {
+    if (length(read$columns)) report_idle_predictors("The right side of `formula`")
     fixed$x <- fixed$x[read$extras$models, , drop = FALSE]
     read[c("design", names(fixed))] <- c(list(NULL), fixed)
   }
@@ -131,9 +135,14 @@ srm_fit.default <- function(x, y, ..., models = "nested", penalty, level = 0.95,
       "argument", "Give a formula and then `data`, or predictors `x` and a response `y`."
     )
   }
+  if (options$fixed && !missing(x) && !identical(x, models)) report_idle_predictors("`x`")
   read <- if (options$fixed) read_predictions(models) else read_predictors(x, intercept)
   data <- squared_loss_data(read$x, y)
   new_srm_fit(match.call(), read, data, models, options)
+}
+
+report_idle_predictors <- function(what) {
+  warn_scadrisk("argument", what, " has no effect: the fixed predictions in `models` replace it.")
 }
 
 # The checks that need no data. NULL stands for a `penalty` or `scale` that was not given.
@@ -151,6 +160,7 @@ new_srm_fit <- function(call, read, data, models, options) {
   if (options$fixed && !is.null(data$offset)) {
     stop_scadrisk("argument", "Fixed predictions take no offset; add it to them.")
   }
+  report_idle(names(call), options$rule$name)
   sample <- srm_sample(data, read$columns, options$threads)
   candidates <- if (options$fixed) {
     fit_fixed(read, sample, options)
@@ -167,21 +177,31 @@ new_srm_fit <- function(call, read, data, models, options) {
   }
   call[[1L]] <- quote(srm_fit)
   fit <- list(
-    format_version = saved_format, call = call, selected = choice$selected,
+    format_version = saved_format, call = stored_call(call), selected = choice$selected,
     emp_risk = candidates$emp_risk[choice$selected],
     coefficients = selected_coefficients(candidates, choice$selected, read$columns),
     models = plain_frame(list(
       model = classes$labels, size = classes$size, emp_risk = candidates$emp_risk,
       penalty = candidates$penalty, criterion = choice$criterion
     )),
-    scale = srm_scale(classes), guarantee = srm_guarantees[[options$rule$name]],
-    assumption = rule_assumption(options$rule, classes), n = length(data$y), rule = options$rule,
-    classes = classes, law = candidates$law, data = data, columns = read$columns,
+    n = length(data$y), classes = classes, law = candidates$law, data = data, columns = read$columns,
     named = read$named, design = read$design, formula = read$formula,
     na.action = attr(read$frame, "na.action")
   )
-  class(fit) <- "srm_fit"
-  fit
+  with_claim(fit, options$rule, sample)
+}
+
+with_claim <- function(fit, rule, sample) {
+  claim <- rule_claim(rule, fit$classes, refute_selection(fit, rule, sample))
+  fit[names(claim)] <- claim
+  structure(fit, class = "srm_fit")
+}
+
+# Format 1 held a covariance in place of its root, and did not check its assumption.
+migrate_srm_fit <- function(object) {
+  sample <- srm_sample(object$data, object$columns, 1L)
+  if (!is.null(object$law)) object$law <- sample_law(sample, object$classes$used)
+  with_claim(object, object$rule, sample)
 }
 
 srm_scale <- function(classes) if (classes$log_scale) "log" else "risk"
@@ -196,18 +216,18 @@ select_model <- function(emp_risk, penalty, log_scale) {
   .Call(ffi_srm_select, list(emp_risk = emp_risk, penalty = penalty, log_scale = log_scale))
 }
 
-squared_loss_data <- function(x, y, name = "y", offset = NULL) {
+squared_loss_data <- function(x, y, name = "y", offset = NULL, weights = NULL, cluster = NULL) {
   if (is.factor(y) || inherits(y, "Surv")) {
     stop_scadrisk(
       "data", "`", name, "` must be numeric for squared loss; it is ", describe_type(y), "."
     )
   }
-  model_data("gaussian", x, y, name, NULL, offset, NULL)
+  model_data("gaussian", x, y, name, weights, offset, NULL, cluster)
 }
 
 srm_sample <- function(data, columns, threads) {
   y <- if (is.null(data$offset)) data$y else data$y - data$offset
-  list(x = with_methods(data$x), y = y, columns = columns, threads = threads, weight = NULL)
+  list(x = x_ready(data$x), y = y, columns = columns, threads = threads, weight = NULL)
 }
 
 # The columns of the selected linear model; NULL for fixed predictions.
@@ -221,7 +241,7 @@ selected_coefficients <- function(candidates, selected, columns) {
   if (classes$kind == "fixed") {
     return(replace(slopes, candidates$members[selected], 1))
   }
-  best <- .Call(ffi_srm_best, list(classes = classes, law = candidates$law, model = selected))
+  best <- best_member(classes, candidates$law, selected)
   slopes[classes$used] <- best[-1L]
   if (classes$intercept) c("(Intercept)" = best[1L], slopes) else slopes
 }

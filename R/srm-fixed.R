@@ -10,7 +10,7 @@ is_predictions <- function(models) {
 read_predictions <- function(models) {
   grouped <- !is.matrix(models) && !is.data.frame(models)
   blocks <- lapply(if (grouped) models else list(models), function(block) {
-    as_numeric_matrix(if (is.data.frame(block)) as.matrix(block) else block, "models")
+    as_numeric_matrix(if (is.data.frame(block)) as.matrix(plain_columns(block)) else block, "models")
   })
   widths <- vapply(blocks, ncol, 1L, USE.NAMES = FALSE)
   if (any(widths == 0L)) stop_scadrisk("data", "`models` holds a matrix without columns.")
@@ -52,20 +52,18 @@ fit_fixed <- function(read, sample, options) {
 
 # The mean squared error of each column of x as a prediction of y.
 fixed_risks <- function(sample) {
-  losses <- (sample$y - as.matrix(sample$x))^2
+  losses <- (sample$y - x_dense(sample$x))^2
   risks <- if (is.null(sample$weight)) colMeans(losses) else sample$weight %*% losses
   bad <- match(TRUE, !is.finite(risks))
   if (!is.na(bad)) refuse_column(sample$x, bad, sample$columns[bad])
   as.vector(risks)
 }
 
-judge_fixed <- function(fit, population, sample, threads) {
-  classes <- fit$classes
+judge_fixed <- function(fit, classes, population, sample, threads) {
   if (is.null(sample)) {
     law <- gaussian_law(population, fit)
     y <- length(law$mean)
-    risk <- pmax(diag(law$spread)[-y] - 2 * law$spread[-y, y] + law$spread[y, y], 0) +
-      (law$mean[-y] - law$mean[y])^2
+    risk <- colSums((law$root[, -y, drop = FALSE] - law$root[, y])^2) + (law$mean[-y] - law$mean[y])^2
   } else {
     law <- sample_law(sample, integer())
     risk <- fixed_risks(sample)
@@ -76,6 +74,6 @@ judge_fixed <- function(fit, population, sample, threads) {
   list(
     models = c(finite, unclass(fit$models)[c("model", "penalty")]), selected = selected,
     row = fit$selected, risk = risk[selected], ambient_risk = min(risk),
-    null_risk = law_risks(law, numeric(length(law$mean)), classes)[2L]
+    null_risk = law_null_risk(law, classes)
   )
 }

@@ -1,24 +1,44 @@
 # Rows that played no part in a fit.
 
-# The fit's predictions for new rows, as a one-column x, and their response.
-held_out_rows <- function(fit, newdata, y, offset) {
-  predicted <- if (inherits(fit, "scad_fit")) {
-    stats::predict(fit, newdata, type = "response", offset = offset)
-  } else {
-    stats::predict(fit, newdata)
+# The fit's predictions for new rows, as a one-column x, and their response. If the rule `has_units`
+# other than rows, also their weights and clusters.
+held_out_rows <- function(fit, newdata, given, has_units) {
+  x <- newdata_matrix(fit, newdata)
+  n <- x_dim(x)[1L]
+  predicted <- own_predictions(fit, list(x = x, offset = newdata_offset(fit, newdata, given$offset, n)))
+  rows <- list(y = given[["y"]] %or% new_response(fit, newdata, "y"))
+  if (has_units) {
+    rows$weights <- given$weights %or% if (counts_rows(fit)) fitted_column(fit, newdata, "weights")
+    rows$cluster <- given$cluster %or%
+      if (!is.null(fit$data$cluster)) fitted_column(fit, newdata, "cluster")
   }
-  y <- check_rows(y %or% new_response(fit, newdata, "y"), "y", length(predicted))
-  if (fit$data$family == "binomial") y <- success_shares(y, fit$data$classes)
-  complete <- is.null(fit$formula) | stats::complete.cases(predicted, y)
-  if (!all(complete) && NCOL(y) == 1L) {
+  rows <- Map(check_rows, lapply(rows, plain_values), names(rows), n)
+  if (family_of(fit$data$family)$has_classes) rows$y <- success_shares(rows$y, fit$data$classes)
+  complete <- is.null(fit$formula) | do.call(stats::complete.cases, c(list(predicted), rows))
+  if (!all(complete) && NCOL(rows$y) == 1L) {
     predicted <- predicted[complete]
-    y <- y[complete]
+    rows <- lapply(rows, `[`, complete)
   }
   if (length(predicted) == 0L) stop_scadrisk("data", "`newdata` has no complete rows.")
   predicted <- read_numbers(predicted, "the prediction", names(predicted))
-  rows <- squared_loss_data(cbind(predicted), y)
-  refuse_fitted_rows(fit, predicted, rows$y)
+  rows <- squared_loss_data(cbind(predicted), rows$y, weights = rows$weights, cluster = rows$cluster)
+  # Two tables of counts may well have the same cells.
+  if (!counts_rows(fit)) refuse_fitted_rows(fit, predicted, rows$y)
   c(rows, list(dropped = sum(!complete)))
+}
+
+# Whether each of the fit's rows stands for as many equal rows as its weight.
+counts_rows <- function(fit) !is.null(fit$data$count) && is.null(fit$data$size)
+
+# The fit's `weights` or `cluster` for new rows, if it took them from columns that these have too.
+fitted_column <- function(fit, newdata, name) {
+  special <- function(code) {
+    if (is.call(code)) {
+      if (called_name(code) == name) code[[2L]] else Find(Negate(is.null), lapply(code[-1L], special))
+    }
+  }
+  fit$design$arguments[[name]] <- fit$call[[name]] %or% special(unclass(fit$formula))
+  repeat_argument(fit, newdata, name)
 }
 
 success_shares <- function(y, classes) {
@@ -36,7 +56,7 @@ success_shares <- function(y, classes) {
 # one fitted row equals another. The margin is several standard errors of that difference.
 refuse_fitted_rows <- function(fit, predicted, y) {
   own <- seq_along(fit$data$y)
-  fitted <- inverse_link(fit$data$family, selected_predictions(fit, fit$data))
+  fitted <- own_predictions(fit)
   codes <- function(values) match(values, values)
   key <- codes(c(fit$data$y, y)) * (length(own) + length(y) + 1) +
     codes(signif(unname(c(fitted, predicted)), 10L))

@@ -1,6 +1,6 @@
 # Linear classes, fitted and judged through their moments.
 
-# The mean and covariance of the used columns and y.
+# The mean of the used columns and y, and the triangular root of their covariance.
 sample_law <- function(sample, used) {
   law <- .Call(ffi_srm_law, c(sample, list(index = used - 1L)))
   bad <- match(TRUE, is.na(law$mean))
@@ -12,25 +12,26 @@ sample_law <- function(sample, used) {
 }
 
 scan_classes <- function(classes, law, other, threads) {
-  if (!is.null(other) || is.finite(classes$radius)) check_srm_work(classes)
   .Call(ffi_srm_scan, list(classes = classes, law = law, other = other, threads = threads))
 }
 
+# Every limit is checked before the rows are read.
 fit_linear <- function(models, read, sample, options) {
   geometry <- options$geometry
   rule <- options$rule
-  if (identical(models, "subsets") && !is.finite(geometry$radius) && rule$name != "bootstrap") {
-    p <- length(read$columns)
-    check_searched_width(p)
-    law <- sample_law(sample, seq_len(p))
-    by_size <- subset_size_penalties(rule, geometry, length(sample$y), p)
-    largest <- max(which(is.finite(by_size)), 1L) - 1L
-    classes <- best_subsets(law, length(sample$y), largest, read$columns, geometry)
-  } else {
-    classes <- linear_classes(models, read$columns, column_terms(read), geometry)
-    if (classes$searched) check_finite_columns(sample)
-    law <- sample_law(sample, classes$used)
+  exhaustive <- is.finite(geometry$radius) || rule$name == "bootstrap"
+  if (identical(models, "subsets") && !exhaustive) {
+    found <- best_subsets(sample, rule, geometry)
+    return(fitted_classes(found$classes, found$law, rule, sample))
   }
+  classes <- linear_classes(models, read$columns, column_terms(read), geometry)
+  if (exhaustive) check_srm_work(classes)
+  if (classes$searched && rule$name == "bootstrap") check_srm_width(length(read$columns))
+  if (classes$searched) check_finite_columns(sample)
+  fitted_classes(classes, sample_law(sample, classes$used), rule, sample)
+}
+
+fitted_classes <- function(classes, law, rule, sample) {
   list(
     classes = classes, law = law, penalty = class_penalties(rule, classes, sample),
     emp_risk = scan_classes(classes, law, NULL, sample$threads)$best_risk
@@ -38,45 +39,64 @@ fit_linear <- function(models, read, sample, options) {
 }
 
 check_finite_columns <- function(sample) {
-  totals <- as.vector(rep(1, length(sample$y)) %*% sample$x)
-  bad <- match(TRUE, !is.finite(totals))
+  bad <- match(TRUE, !is.finite(x_cross_product(sample$x, NULL, rep(1, length(sample$y)))))
   if (!is.na(bad)) refuse_column(sample$x, bad, sample$columns[bad])
 }
 
-judge_linear <- function(fit, population, sample, threads) {
+# A search listed only the best subsets, but the theorem speaks of them all.
+judged_classes <- function(fit) {
   classes <- fit$classes
-  used <- classes$used
-  law <- if (is.null(sample)) gaussian_law(population, fit) else sample_law(sample, used)
+  if (classes$kind == "subsets" && classes$searched) {
+    classes <- all_subsets(fit$columns, class_geometry(classes))
+  }
+  if (classes$kind != "fixed") check_srm_work(classes)
+  classes
+}
+
+judge_linear <- function(fit, classes, population, sample, threads) {
+  law <- if (is.null(sample)) gaussian_law(population, fit) else sample_law(sample, classes$used)
   models <- unclass(fit$models)
   row <- fit$selected
-  geometry <- class_geometry(classes)
-  if (classes$kind == "subsets" && classes$searched) {
-    row <- as.integer(sum(2^(class_positions(classes, row) - 1L))) + 1L
-    classes <- all_subsets(fit$columns, geometry)
+  if (fit$classes$searched && !classes$searched) {
+    row <- as.integer(sum(2^(class_positions(fit$classes, row) - 1L))) + 1L
     models <- list(
       model = classes$labels, size = classes$size,
       emp_risk = scan_classes(classes, fit$law, NULL, threads)$best_risk,
-      penalty = subset_size_penalties(fit$rule, geometry, fit$n, length(used))[classes$size + 1L]
+      penalty = size_penalties(fit$rule, classes, fit$n, length(fit$columns))
     )
   }
-  slopes <- fit$coefficients[used + classes$intercept]
-  risks <- law_risks(law, c(if (classes$intercept) fit$coefficients[[1L]] else 0, slopes), classes)
   list(
     models = c(
       models, scan_classes(classes, law, fit$law, threads),
       list(attained = rep(TRUE, length(classes$size)))
     ),
-    selected = row, row = row, risk = risks[1L], null_risk = risks[2L],
-    ambient_risk = if (population$kind == "sample") best_linear_risk(law)
+    selected = row, row = row, risk = law_risk(law, fit), null_risk = law_null_risk(law, classes),
+    ambient_risk = if (population$kind == "sample") best_linear_risk(law),
+    bgh = if (fit$rule$name == "bgh" && is.null(sample)) bgh_excess(fit, classes, law, threads)
   )
 }
 
-# The risk of the coefficients (the intercept first), and that of predicting nothing.
-law_risks <- function(law, coefficients, classes) {
-  .Call(ffi_srm_risk, list(law = law, coefficients = coefficients, intercept = classes$intercept))
+law_risk <- function(law, fit) {
+  .Call(ffi_srm_risk, list(law = law, coefficients = used_coefficients(fit)))
 }
 
-best_linear_risk <- function(law) {
-  full <- single_class(seq_len(length(law$mean) - 1L), srm_geometry(TRUE, Inf, "log"))
-  scan_classes(full, law, NULL, 1L)$best_risk
+# The risk of predicting nothing: the best constant if there is an intercept, and otherwise zero.
+law_null_risk <- function(law, classes) {
+  y <- length(law$mean)
+  sum(law$root[, y]^2, if (!classes$intercept) law$mean[y]^2)
 }
+
+null_risk <- function(sample, intercept) {
+  law_null_risk(sample_law(sample, integer()), list(intercept = intercept))
+}
+
+# The coefficients, the intercept first, of a model's member of least risk.
+best_member <- function(classes, law, model) {
+  .Call(ffi_srm_best, list(classes = classes, law = law, model = model))
+}
+
+full_class <- function(law) {
+  single_class(seq_along(law$mean[-1L]), list(intercept = TRUE, radius = Inf, log_scale = TRUE))
+}
+
+best_linear_risk <- function(law) scan_classes(full_class(law), law, NULL, 1L)$best_risk

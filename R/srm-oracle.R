@@ -24,30 +24,14 @@
 #' `R(g) <= inf R_m exp(delta_m + p_m)`. On that scale only deviations and penalties are logarithms;
 #' risks and bounds are always reported as risks.
 #'
-#' @section An infimum that no listed predictor attains:
-#' If `best_risk` is below a model's listed risks, the model has other members, whose risks come
-#' arbitrarily close to it. The theorem needs the fit to minimise over these too, so their empirical
-#' risks are at least the model's least listed one. That least empirical risk minus `best_risk` is
-#' therefore counted among the model's deviations.
+#' A deviation is the exact supremum over a whole model, never the value at the fit.
+#' `vignette("srm")` says how it is found.
 #'
-#' @section Exact deviations of linear classes:
-#' Let `M` and `Mhat` be the population's and the sample's second moments of the model's columns
-#' (the constant among them, with an intercept) and `y`. For `v = (beta, -1)`, `R = v'M v` and
-#' `Rhat = v'Mhat v`. A deviation is a supremum over the whole model, never the value at the fit.
-#'
-#' * **Log scale, no radius.** `Rhat / R` does not change when `v` is rescaled, so its extremes are
-#'   the extreme eigenvalues of `M^-1 Mhat` on the range of `M`, and the deviation is their largest
-#'   absolute logarithm. It is infinite if some `v` makes just one of the two risks zero.
-#' * **Risk scale, finite radius.** `R_m`, the fit, and the two extremes of `v'(Mhat - M) v` each
-#'   minimise a quadratic `b'A b - 2 c'b` over the ball. A point is a minimiser exactly when
-#'   `(A + nu I) b = c` for a `nu >= 0` that makes `A + nu I` positive semidefinite and is zero
-#'   unless `b` is on the boundary. In the eigenvectors of `A` this is one equation in `nu`. If it
-#'   has no root and `A` has a negative eigenvalue (the hard case), `nu` is minus the least
-#'   eigenvalue, and `b` moves along that eigenvector to the boundary.
-#' * **Log scale, finite radius.** The least ratio `t` of one risk to the other is the root of
-#'   `min (Rhat - t R) = 0` or of `min (R - t Rhat) = 0`, found by repeating that minimisation. If
-#'   the ball holds a point where both risks are zero, the deviation is that of the whole class.
-#' * **Risk scale, no radius.** The deviation is infinite, unless `Rhat - R` is constant.
+#' @section With `penalty = "bgh"`:
+#' That penalty is too small for these conditions, and has an inequality of its own: see
+#' [srm_penalties]. With a [population_gaussian()], `excess` is the fit's mean squared distance from
+#' the true mean at its own rows, and `excess_bound` bounds its expectation. One sample may exceed
+#' it; [srm_study()] averages.
 #'
 #' @param ... Nothing else may be given.
 #' @param risk,emp_risk Numeric vectors: the population and the empirical risk of each predictor.
@@ -61,10 +45,10 @@
 #' @param risk_star Number: the least risk in an ambient class that contains the models. `NULL`
 #'   means their union.
 #' @param best_risk Numeric vector: each model's infimum of risk, if it is below the listed risks
-#'   (`NA` where it is not).
+#'   (`NA` where it is not). The model's least empirical risk minus this counts as a deviation.
 #' @param null_risk Number: the risk of predicting nothing. `NULL` means the largest listed risk.
 #'   For a fit it is the variance of `y` or, without an intercept, its mean square.
-#' @param scale `"risk"` or `"log"`: the scale of the penalties and deviations.
+#' @param scale String, `"risk"` or `"log"`: the scale of the penalties and deviations.
 #' @param fit A result of [srm_fit()].
 #' @param population From [population_gaussian()], [population_discrete()] or [population_sample()].
 #' @inheritParams srm_fit
@@ -147,10 +131,13 @@ srm_oracle.srm_fit <- function(fit, population, delta = NULL, ..., threads = NUL
       "population_sample(). For a bound from the data alone, see srm_certificate()."
     )
   }
+  fit <- opened(fit)
+  population <- opened(population)
   threads <- check_threads(threads)
+  classes <- judged_classes(fit)
   sample <- if (population$kind != "gaussian") population_rows(population, fit, threads)
-  judge <- if (fit$classes$kind == "fixed") judge_fixed else judge_linear
-  judged <- judge(fit, population, sample, threads)
+  judge <- if (classes$kind == "fixed") judge_fixed else judge_linear
+  judged <- judge(fit, classes, population, sample, threads)
   risk_star <- population$risk_star %or% judged$ambient_risk
   if (population$kind == "discrete") risk_star <- conditional_variance(population, fit, sample)
   oracle <- new_oracle(
@@ -162,7 +149,8 @@ srm_oracle.srm_fit <- function(fit, population, delta = NULL, ..., threads = NUL
   oracle[c("population", "kind")] <- list(
     describe_population(population, length(sample$y)), fit$classes$kind
   )
-  oracle[c("rule", "guarantee", "assumption")] <- fit[c("rule", "guarantee", "assumption")]
+  claim <- c(fit[c("rule", "guarantee", "assumption", "reason")], judged$bgh)
+  oracle[names(claim)] <- claim
   oracle
 }
 
@@ -175,16 +163,13 @@ new_oracle <- function(models, delta, log_scale, selected, row, risk, risk_star,
     log_scale = log_scale, risk = risk, null_risk = null_risk
   ))
   gap <- rounded_excess(best_risk, risk_star)
+  estimation <- rounded_excess(risk, best_risk[row])
   oracle <- c(
     list(format_version = saved_format, selected = selected, selected_model = row, risk = risk),
     verdict[!startsWith(names(verdict), "each_")],
     list(
       risk_star = risk_star, null_risk = null_risk, scale = if (log_scale) "log" else "risk",
-      split = c(
-        noise = risk_star, approximation = gap[row], estimation = rounded_excess(
-          risk, best_risk[row]
-        )
-      ),
+      split = c(noise = risk_star, approximation = gap[row], estimation = estimation),
       estimated = FALSE, noise_known = FALSE, kind = "finite",
       models = plain_frame(list(
         model = models$model, best_risk = best_risk, gap = gap, delta = delta,

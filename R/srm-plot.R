@@ -18,6 +18,7 @@
 #' plot(srm_oracle(fit, population_sample(quakes[-(1:400), ])))
 #' @export
 plot.srm_fit <- function(x, ...) {
+  x <- opened(x)
   plot_models(x$models, x$classes$kind, c(selected = x$selected), NULL, list(...))
   invisible(x)
 }
@@ -25,6 +26,7 @@ plot.srm_fit <- function(x, ...) {
 #' @rdname plot.srm_fit
 #' @export
 plot.srm_oracle <- function(x, ...) {
+  x <- opened(x)
   models <- x$models
   models$criterion <- select_model(models$emp_risk, models$penalty, x$scale == "log")$criterion
   plot_models(models, x$kind, c(selected = x$selected_model, oracle = x$oracle), x$risk, list(...))
@@ -101,7 +103,7 @@ mark_models <- function(at, names) {
 #' @rdname plot.srm_fit
 #' @export
 plot.srm_study <- function(x, ...) {
-  results <- x$results
+  results <- opened(x)$results
   by_gamma <- length(unique(results$gamma)) > 1L
   results$along <- if (by_gamma) results$gamma else results$n
   results <- results[order(results$along), ]
@@ -115,10 +117,11 @@ plot.srm_study <- function(x, ...) {
   on.exit(graphics::par(saved))
 
   open_plot(c(axes, list(ylim = c(0, 1), ylab = "Share of replicates")), list(...))
-  graphics::abline(h = x$rule$level, col = "grey70")
+  graphics::abline(h = if (rule_certifies(x$rule$name)) x$rule$level, col = "grey70")
   draw_study_curves(curves, "holds", colours, 1L)
   draw_study_curves(curves, "event", colours, 2L)
-  graphics::legend("right", c("bound held", "conditions held", "level"),
+  key <- c("bound held", "conditions held", if (rule_certifies(x$rule$name)) "level")
+  graphics::legend("right", key,
     lty = c(1L, 2L, 1L), col = c("black", "black", "grey70"), bty = "n", cex = 0.85
   )
 

@@ -44,7 +44,8 @@
 #' @export
 population_gaussian <- function(sigma_x, theta, sigma = 1, mean_x = 0, intercept = 0) {
   if (missing(sigma_x) || missing(theta)) stop_scadrisk("argument", "Give `sigma_x` and `theta`.")
-  sigma_x <- check_covariance(sigma_x)
+  sigma_x <- as_scadrisk_error("argument", "In `sigma_x`: ", as.matrix(sigma_x))
+  root <- covariance_root(check_numbers(sigma_x, "sigma_x", -1e150, 1e150), dim(sigma_x))
   p <- ncol(sigma_x)
   columns <- colnames(sigma_x) %or% if (length(theta) == p) names(theta)
   labels <- complete_names(columns, p)
@@ -52,26 +53,38 @@ population_gaussian <- function(sigma_x, theta, sigma = 1, mean_x = 0, intercept
   theta <- unname(match_coefficients(theta, "theta", labels))
   if (length(mean_x) == 1L && is.null(names(mean_x))) mean_x <- rep(mean_x, p)
   mean_x <- unname(match_coefficients(mean_x, "mean_x", labels))
-  noise <- check_number(sigma, "sigma", min = 0, max = 1e75)^2
-  cross <- as.vector(sigma_x %*% theta)
+  sigma <- check_number(sigma, "sigma", min = 0, max = 1e75)
   new_population("gaussian",
-    columns = labels, named = !is.null(columns), risk_star = noise,
+    columns = labels, named = !is.null(columns), risk_star = sigma^2,
     mean = c(mean_x, check_number(intercept, "intercept") + sum(mean_x * theta)),
-    spread = unname(rbind(cbind(sigma_x, cross), c(cross, max(sum(theta * cross), 0) + noise)))
+    root = rbind(cbind(root, root %*% theta), c(numeric(p), sigma))
   )
 }
 
-check_covariance <- function(sigma_x) {
-  sigma_x <- as_scadrisk_error("argument", "In `sigma_x`: ", as.matrix(sigma_x))
-  check_numbers(sigma_x, "sigma_x", min = -1e150, max = 1e150)
-  valid <- nrow(sigma_x) == ncol(sigma_x) && all(diag(sigma_x) >= 0)
+# The triangle R of the covariance R'R with these entries. Eigenvalues of the correlations within
+# rounding of zero are zero.
+covariance_root <- function(entries, dim) {
+  covariance <- array(entries, dim)
+  valid <- dim[1L] == dim[2L] && all(diag(covariance) >= 0)
   if (valid) {
-    scaled <- sigma_x / tcrossprod(sqrt(diag(sigma_x) + (diag(sigma_x) == 0)))
-    valid <- max(abs(scaled - t(scaled))) <= 1e-8 &&
-      min(eigen(scaled, symmetric = TRUE, only.values = TRUE)$values) >= -1e-10
+    scale <- sqrt(diag(covariance))
+    scaled <- covariance / tcrossprod(scale + (scale == 0))
+    parts <- eigen((scaled + t(scaled)) / 2, symmetric = TRUE)
+    valid <- max(abs(scaled - t(scaled))) <= 1e-8 && min(parts$values) >= -1e-10
   }
   if (!valid) stop_scadrisk("argument", "`sigma_x` must be symmetric and positive semidefinite.")
-  (sigma_x + t(sigma_x)) / 2
+  real <- parts$values > 10 * .Machine$double.eps * dim[1L] * parts$values[1L]
+  triangular(sqrt(parts$values * real) * t(parts$vectors * scale))
+}
+
+# A triangle with the cross products of `root`. No tolerance, so that no column moves.
+triangular <- function(root) qr.R(qr(root, tol = 0))
+
+# Format 1 held the covariance itself.
+migrate_srm_population <- function(object) {
+  if (!is.null(object$spread)) object$root <- covariance_root(object$spread, dim(object$spread))
+  object$spread <- NULL
+  object
 }
 
 #' @rdname population_gaussian
@@ -104,15 +117,15 @@ new_population <- function(kind, ...) {
 
 row_population <- function(kind, x, y) {
   if (missing(x)) stop_scadrisk("argument", "A population needs `x`.")
-  if (!is.data.frame(x)) x <- as_numeric_matrix(x, "x")
+  x <- if (is.data.frame(x)) unshared(x) else as_numeric_matrix(unshared(x), "x")
   if (nrow(x) == 0L) stop_scadrisk("data", "`x` has no rows.")
-  if (!is.null(y)) y <- read_numbers(check_rows(y, "y", nrow(x)), "y", rownames(x))
+  if (!is.null(y)) y <- read_numbers(check_rows(y, "y", nrow(x)), "y", NULL)
   new_population(kind, x = x, y = y, n = nrow(x))
 }
 
 #' @export
 print.srm_population <- function(x, ...) {
-  cat("Population: ", x$description, "\n", sep = "")
+  cat("Population: ", opened(x)$description, "\n", sep = "")
   invisible(x)
 }
 
@@ -149,12 +162,14 @@ gaussian_law <- function(population, fit) {
     )
   }
   kept <- c(used, length(population$mean))
-  list(mean = population$mean[kept], spread = population$spread[kept, kept, drop = FALSE])
+  root <- population$root
+  if (!identical(kept, seq_len(ncol(root)))) root <- triangular(root[, kept, drop = FALSE])
+  list(mean = population$mean[kept], root = root)
 }
 
 # A population's rows in the columns of the fit, as srm_sample() gives them.
 population_rows <- function(population, fit, threads) {
-  x <- with_methods(population$x)
+  x <- x_ready(population$x)
   if (has_constant_predictions(fit) && !holds_predictions(x, fit)) {
     x <- fit$data$x[rep(1L, population$n), , drop = FALSE]
   } else if (!is.null(fit$design) && !is.data.frame(x) && is.null(colnames(x))) {
@@ -175,9 +190,9 @@ complete_rows <- function(rows) {
   if (!anyNA(rows, recursive = TRUE) || NCOL(rows$y) != 1L) {
     return(rows)
   }
-  kept <- stats::complete.cases(cbind(as.matrix(rows$x), rows$y, rows$offset))
+  kept <- stats::complete.cases(cbind(x_dense(rows$x), rows$y, rows$offset))
   if (!any(kept)) stop_scadrisk("data", "The population has no complete rows.")
-  list(x = rows$x[kept, , drop = FALSE], y = rows$y[kept], offset = rows$offset[kept])
+  list(x = x_subset(rows$x, which(kept)), y = rows$y[kept], offset = rows$offset[kept])
 }
 
 has_constant_predictions <- function(fit) {
@@ -197,7 +212,7 @@ conditional_variance <- function(population, fit, sample) {
   x <- population$x
   predictors <- c(fit$design$variables, fit$design$needed)
   response <- setdiff(all.vars(fit$formula[[2L]]), predictors)
-  if (is.data.frame(x)) x <- do.call(cbind, lapply(x, as_codes)) else x <- as.matrix(x)
+  if (is.data.frame(x)) x <- do.call(cbind, lapply(x, as_codes)) else x <- x_dense(x)
   group <- rep(1, population$n)
   for (j in setdiff(seq_len(NCOL(x) * !is.null(x)), which(colnames(x) %in% response))) {
     key <- group * (population$n + 1) + match(x[, j], x[, j])

@@ -13,42 +13,46 @@
 #' @export
 predict.srm_fit <- function(object, newdata = NULL, ...) {
   check_no_dots(...)
+  object <- opened(object)
   if (is.null(newdata)) {
-    return(stats::napredict(object$na.action, selected_predictions(object, object$data)))
+    return(stats::napredict(object$na.action, own_predictions(object)))
   }
   x <- newdata_matrix(object, newdata)
-  selected_predictions(object, list(x = x, offset = newdata_offset(object, newdata, NULL, nrow(x))))
+  own_predictions(object, list(x = x, offset = newdata_offset(object, newdata, NULL, x_dim(x)[1L])))
 }
 
-# Of an srm_fit() or a scad_fit(), for the rows and offset in `data`.
-selected_predictions <- function(fit, data) {
+# The means that an srm_fit() or a scad_fit() predicts for the rows and offset in `data`.
+own_predictions <- function(fit, data = fit$data) {
+  coefficients <- used_coefficients(fit, seq_along(fit$columns))
+  eta <- x_product(data$x, NULL, coefficients[-1L], coefficients[1L])[, 1L] + (data$offset %or% 0)
+  stats::setNames(family_of(fit$data$family)$mean(eta), x_row_names(data$x))
+}
+
+# The intercept, which may be zero, and the slopes of these columns.
+used_coefficients <- function(fit, used = fit$classes$used) {
   intercept <- length(fit$coefficients) > length(fit$columns)
-  layout <- list(settings = list(intercept = intercept))
-  eta <- linear_predictors(layout, with_methods(data$x), cbind(fit$coefficients), data$offset)
-  stats::setNames(eta[, 1L], rownames(eta))
+  unname(c(if (intercept) fit$coefficients[1L] else 0, fit$coefficients[used + intercept]))
 }
 
 #' @rdname predict.srm_fit
 #' @export
 coef.srm_fit <- function(object, ...) {
   check_no_dots(...)
-  object$coefficients
+  opened(object)$coefficients
 }
 
 #' @rdname predict.srm_fit
 #' @export
-fitted.srm_fit <- function(object, ...) {
-  check_no_dots(...)
-  predict.srm_fit(object)
-}
+fitted.srm_fit <- function(object, ...) predict.srm_fit(object, newdata = NULL, ...)
 
 #' @rdname predict.srm_fit
 #' @export
 residuals.srm_fit <- function(object, ...) {
   check_no_dots(...)
-  stats::naresid(object$na.action, object$data$y - selected_predictions(object, object$data))
+  object <- opened(object)
+  stats::naresid(object$na.action, object$data$y - own_predictions(object))
 }
 
 #' @rdname predict.srm_fit
 #' @export
-nobs.srm_fit <- function(object, ...) object$n
+nobs.srm_fit <- function(object, ...) opened(object)$n

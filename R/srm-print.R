@@ -1,21 +1,28 @@
-# Each note on a line of its own, wrapped under its label.
-write_notes <- function(notes) writeLines(format_notes(notes))
+# Bytes that are no text in their encoding are shown as <e9>.
+printable <- function(text) {
+  text[] <- iconv(enc2utf8(text), "UTF-8", "UTF-8", sub = "byte")
+  text
+}
 
-# `x` has the rule, guarantee, assumption and scale.
+# Each note on a line of its own, wrapped under its label.
+write_notes <- function(notes) writeLines(format_notes(printable(notes)))
+
+# `x` has the fields of rule_claim().
 rule_notes <- function(x) {
-  name <- c(
-    gaussian = "Gaussian", hoeffding = "Hoeffding", rademacher = "Rademacher",
-    bootstrap = "bootstrap", aic = "AIC", bic = "BIC", numbers = "given numbers"
-  )[[x$rule$name]]
   level <- paste0(format(100 * x$rule$level), "%")
   c(
-    Penalty = paste0(name, ", on the ", x$scale, " scale"),
-    Guarantee = switch(x$guarantee,
+    Penalty = paste0(srm_rules[[x$rule$name]]$title, ", on the ", x$scale, " scale"),
+    Guarantee = switch(if (is.null(x$reason)) x$guarantee else "withheld",
       "finite-sample" = paste("finite-sample, with probability at least", level),
       asymptotic = paste("asymptotic; the probability nears", level, "only as the rows grow many"),
+      expected = "the expected excess risk is within a multiple of the best model's",
+      withheld = paste0(
+        "withheld, as ", x$reason, ". For a bound without this assumption, give held-out rows to ",
+        "srm_certificate(newdata = )"
+      ),
       "none; these penalties need not cover the deviations"
     ),
-    Assumes = if (x$guarantee != "none") x$assumption
+    Assumes = if (x$assumption != "nothing") x$assumption
   )
 }
 
@@ -33,12 +40,13 @@ describe_classes <- function(classes) {
   }
   toString(c(
     models, if (classes$intercept) "with an intercept" else "no intercept",
-    if (is.finite(classes$radius)) paste("coefficients within radius", format(classes$radius))
+    if (is.finite(classes$radius)) paste("coefficients within radius", format(classes$radius)),
+    if (classes$kind == "nested") "in the order of the columns: another order gives other models"
   ))
 }
 
 short_label <- function(label, most = 60L) {
-  label <- as.character(label)
+  label <- printable(as.character(label))
   ifelse(nchar(label) > most, paste0(substr(label, 1L, most - 3L), "..."), label)
 }
 
@@ -66,12 +74,11 @@ describe_selection <- function(fit, digits) {
       }
     )),
     Models = describe_classes(classes), rule_notes(fit),
-    Caution = normal_caution(fit$rule, fit, support),
     Selected = describe_model_row(fit, fit$selected, classes$kind),
     Aliased = describe_aliased(fit, support),
     Risk = paste0(
       format(chosen$emp_risk, digits = digits), " in the sample",
-      if (fit$guarantee != "none") {
+      if (rule_certifies(fit$rule$name) && is.null(fit$reason)) {
         paste0("; in the population, ", describe_bound(srm_certificate(fit), digits))
       }
     )
@@ -85,7 +92,7 @@ describe_aliased <- function(fit, support) {
 
 describe_bound <- function(certificate, digits) {
   if (is.infinite(certificate$bound)) {
-    return("no finite bound: there are too few rows")
+    return(if (is.null(certificate$reason)) "no finite bound: there are too few rows" else "none")
   }
   paste0(
     "at most ", format(certificate$bound, digits = digits),
@@ -94,8 +101,9 @@ describe_bound <- function(certificate, digits) {
   )
 }
 
-print_selected <- function(fit, digits, most = 50L) {
+print_selection <- function(fit, digits, most = 50L) {
   nonzero <- fit$coefficients[fit$coefficients != 0]
+  names(nonzero) <- printable(as.character(names(nonzero)))
   if (fit$classes$kind == "fixed") {
     if (any(fit$classes$size > 1L)) cat("\nSelected predictor: ", names(nonzero), "\n", sep = "")
   } else if (length(nonzero)) {
@@ -122,8 +130,8 @@ print_models <- function(models, columns, marks, rank, digits, most = 12L) {
 
 #' @export
 print.srm_fit <- function(x, digits = max(3L, getOption("digits") - 3L), ...) {
-  describe_selection(x, digits)
-  print_selected(x, digits)
+  describe_selection(opened(x), digits)
+  print_selection(x, digits)
   invisible(x)
 }
 
@@ -138,24 +146,26 @@ print.srm_fit <- function(x, digits = max(3L, getOption("digits") - 3L), ...) {
 #' @export
 summary.srm_fit <- function(object, ...) {
   check_no_dots(...)
+  object <- opened(object)
   summary <- list(
     fit = object, models = object$models,
     coefficients = object$coefficients[object$coefficients != 0],
-    certificate = if (object$guarantee != "none") srm_certificate(object)
+    certificate = if (rule_certifies(object$rule$name)) srm_certificate(object)
   )
   structure(summary, class = "summary.srm_fit")
 }
 
 #' @export
 print.summary.srm_fit <- function(x, digits = max(3L, getOption("digits") - 3L), ...) {
-  describe_selection(x$fit, digits)
+  describe_selection(opened(x$fit), digits)
   print_models(x$models, names(x$models), c(selected = x$fit$selected), x$models$criterion, digits)
-  print_selected(x$fit, digits)
+  print_selection(x$fit, digits)
   invisible(x)
 }
 
 #' @export
 print.srm_oracle <- function(x, digits = max(3L, getOption("digits") - 3L), ...) {
+  x <- opened(x)
   number <- function(value) format(value, digits = digits)
   cat("Oracle inequality on the ", x$scale, " scale",
     if (x$estimated) " (all values are estimates)", "\n\n",
@@ -174,6 +184,12 @@ print.srm_oracle <- function(x, digits = max(3L, getOption("digits") - 3L), ...)
     Oracle = paste0(
       describe_model_row(x, x$oracle, x$kind), ", with benchmark ", number(x$benchmark)
     ),
+    Excess = if (!is.null(x$excess)) {
+      paste0(
+        number(x$excess), " at the fit's rows; its expectation is at most ", number(x$excess_bound),
+        ". The conditions below are not this penalty's aim"
+      )
+    },
     Conditions = describe_conditions(x),
     Bound = paste0(
       if (x$holds) "held: " else "FAILED: ", number(x$risk), if (x$holds) " <= " else " > ",
@@ -217,13 +233,17 @@ describe_conditions <- function(oracle) {
 
 #' @export
 print.srm_certificate <- function(x, digits = max(3L, getOption("digits") - 3L), ...) {
-  cat("Certificate of mean squared prediction error\n\n")
+  x <- opened(x)
+  number <- function(value) format(value, digits = digits)
+  capped <- x$rule$name == "betting"
+  cat("Certificate of ", if (capped) "capped ", "mean squared prediction error\n\n", sep = "")
   write_notes(c(
-    Bound = describe_bound(x, digits),
+    Bound = describe_bound(x, digits), if (capped) capped_notes(x, number),
     From = paste0(
-      "empirical risk ", format(x$emp_risk, digits = digits), " on ", count_of(x$n, "row"),
+      "empirical risk ", number(x$emp_risk), " on ", count_of(x$n, "row"),
+      if (identical(x$average, "clusters")) paste(" in", x$units, "clusters"),
       if (isTRUE(x$dropped > 0L)) paste0(" (", x$dropped, " dropped for missing values)"),
-      " and penalty ", format(x$penalty, digits = digits)
+      if (is.null(x$reason)) paste(" and penalty", number(x$penalty))
     ),
     Cover = switch(x$cover,
       models = "all the candidate models",
@@ -231,22 +251,41 @@ print.srm_certificate <- function(x, digits = max(3L, getOption("digits") - 3L),
       subsets = "all subsets of the columns",
       "held-out rows"
     ),
-    rule_notes(x), Caution = x$caution
+    rule_notes(x), Caution = x$caution # of format 1
   ))
   invisible(x)
 }
 
+capped_notes <- function(x, number) {
+  average <- c(
+    rows = "the mean", "weighted rows" = "the weighted mean",
+    clusters = "the mean over clusters of a cluster's mean"
+  )
+  c(
+    Of = paste0(average[[x$average]], " of min(squared error, ", number(x$loss_bound), ")"),
+    Uncapped = if (x$capped_share > 0) {
+      paste0(
+        signif(100 * x$capped_share, 2L), "% of the held-out errors passed the cap. Without it ",
+        "their mean is ", number(x$uncapped_risk), ", which is not certified",
+        if (x$capped_share > 4 * (1 - capped_quantile)) ". A larger `loss_bound` would say more"
+      )
+    }
+  )
+}
+
 #' @export
 print.srm_study <- function(x, digits = 3L, ...) {
+  x <- opened(x)
   cat("Study of structural risk minimisation\n\n")
   write_notes(c(
     Design = describe_design(x$design), Models = describe_classes(x$classes), rule_notes(x),
-    Caution = if (x$rule$name == "gaussian" && x$design$errors != "normal") {
+    Caution = if (x$rule$name %in% c("gaussian", "bgh") && x$design$errors != "normal") {
       "the assumption is false in this design: the errors are not normal"
     },
     Replicates = paste0(format(x$reps, big.mark = ","), ", with seed ", x$seed)
   ))
   columns <- c("event", "holds", "certified", "vacuous", "size", "risk", "bound", "tightness")
+  if (x$rule$name == "bgh") columns <- c("size", "risk", "rel_excess", bgh_outcomes)
   cat("\n")
   print(utils::head(x$results[c("n", "gamma", columns)], 20L), digits = digits, row.names = FALSE)
   cat(

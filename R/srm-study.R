@@ -13,7 +13,8 @@
 #' @param n Vector of whole numbers: the sample sizes.
 #' @param ... Must be empty.
 #' @param models `"nested"`, `"subsets"` (up to 20 columns) or a list of column sets.
-#' @param penalty `"gaussian"`, `"bootstrap"`, `"aic"`, `"bic"` or numbers: see [srm_penalties].
+#' @param penalty `"gaussian"`, `"bootstrap"`, `"bgh"`, `"aic"`, `"bic"` or numbers: see
+#'   [srm_penalties].
 #' @param intercept Logical: give every model an intercept?
 #' @param scale `"log"` or `"risk"`, as in [srm_fit()].
 #' @param reps Whole number of replicates, from 2 to a million.
@@ -23,7 +24,8 @@
 #'   with these means over the replicates, each followed by its Monte Carlo standard error (`_se`):
 #'
 #' * `event`: the share in which every deviation was within its penalty, so that both conditions of
-#'   the theorem held. A rule with a guarantee promises at least `level`.
+#'   the theorem held. `"gaussian"` promises at least `level`, and `"bootstrap"` in the limit.
+#'   No replicate's guarantee is withheld here: a study shows the rule as it is.
 #' * `holds`, `certified`: the shares in which the risk was within `bound`, and within
 #'   `certificate`.
 #' * `vacuous`: the share in which `bound` was no better than predicting nothing.
@@ -31,6 +33,7 @@
 #' * `bound`: `bound_sharp`, with the realised deviations. `certificate`: the selected criterion.
 #' * `tightness`: `bound` over the least best-in-class risk.
 #' * `rel_excess`: the mean risk above the noise, relative to that of least squares on all columns.
+#' * For `"bgh"`, `excess` and `excess_bound`: the two sides of its inequality, as in [srm_oracle()].
 #' @examples
 #' design <- design_gaussian(0.5^abs(outer(1:8, 1:8, "-")))
 #' study <- srm_study(design,
@@ -50,33 +53,35 @@ srm_study <- function(design, theta, direction = NULL, gamma = 0, n, ..., models
     if (!missing(penalty)) penalty, level, intercept, radius, if (!missing(scale)) scale, NULL,
     resamples, 1L, threads, FALSE
   )
+  report_idle(names(match.call()), options$rule$name, c("level", "resamples"))
   sizes <- study_sizes(design, if (!missing(n)) n)
   gamma <- unique(check_numbers(gamma, "gamma", min = -1e50, max = 1e50))
   if (is.null(direction) && any(gamma != 0)) {
     stop_scadrisk("argument", "`gamma` needs a `direction`.")
   }
+  if (!is.null(direction) && !"gamma" %in% names(match.call())) {
+    warn_scadrisk("argument", "`direction` has no effect without `gamma`.")
+  }
   study <- list(
     format_version = saved_format, design = design, reps = check_count(reps, "reps", 2, 1e6),
     theta = match_coefficients(if (!missing(theta)) theta, "theta", design$columns),
     direction = match_coefficients(direction %or% numeric(design$p), "direction", design$columns),
-    classes = linear_classes(models, design$columns, NULL, options$geometry), rule = options$rule
+    classes = linear_classes(models, design$columns, NULL, options$geometry)
   )
+  study <- c(study, rule_claim(options$rule, study$classes))
   check_srm_study_size(study, sizes)
   study$seed <- study_seed(seed)
   # A few values of gamma at a time keep the outcomes within about 100 MB.
   blocks <- split(gamma, (seq_along(gamma) - 1L) %/% (1e6 %/% study$reps))
   cells <- lapply(sizes, function(n) lapply(blocks, srm_study_block, n, study, options$threads))
   study$results <- do.call(rbind, unname(unlist(cells, recursive = FALSE)))
-  study$scale <- srm_scale(study$classes)
-  study$guarantee <- srm_guarantees[[study$rule$name]]
-  study$assumption <- rule_assumption(study$rule, study$classes)
   class(study) <- "srm_study"
   study
 }
 
 check_srm_study <- function(design, models, penalty) {
   check_design(design)
-  if (!is.null(design$x) || design$family != "gaussian" || design$errors == "supplied") {
+  if (!is.null(design$x) || !family_of(design$family)$quadratic || design$errors == "supplied") {
     stop_scadrisk(
       "argument", "srm_study() needs independent rows from a known population: use ",
       "design_gaussian() with a named error law."
@@ -94,27 +99,32 @@ check_srm_study <- function(design, models, penalty) {
 
 check_srm_study_size <- function(study, sizes) {
   bootstrap <- study$rule$name == "bootstrap"
-  if (bootstrap) check_bootstrap_size(study$rule, study$classes) else check_srm_work(study$classes)
+  check_srm_work(study$classes)
   for (n in sizes) if (bootstrap || !skips_rows(study$design, n)) check_row_cells(study$design, n)
 }
+
+bgh_outcomes <- c("excess", "excess_bound")
 
 # In the order of Outcome in src/srm/coverage.h.
 srm_outcomes <- c(
   "event", "holds", "certified", "vacuous", "size", "risk", "full_risk", "best_risk", "bound",
-  "certificate"
+  "certificate", bgh_outcomes
 )
 
 srm_study_block <- function(gamma, n, study, threads) {
   design <- study$design
   rule <- study$rule
+  bgh <- if (rule$name == "bgh") bgh_terms(study$classes, n, design$p)
+  population <- population_gaussian(design$sigma_x, numeric(design$p), design$sigma)
   outcomes <- .Call(ffi_srm_study, list(
     design = design, batch = draw_batch(design, study$seed, n, 1L, study$reps),
-    truths = study_truths(study$theta, study$direction, gamma, n), classes = study$classes,
+    truths = rbind(design$baseline, study_truths(study$theta, study$direction, gamma, n)),
     penalty = if (rule$name != "bootstrap") size_penalties(rule, study$classes, n, design$p),
-    rule = rule, threads = threads
+    population = population, classes = study$classes, rule = rule, threads = threads,
+    factor = bgh$factor, cost = if (!is.null(bgh)) bgh$cost * design$sigma^2
   ))
   outcome <- function(name) matrix(outcomes[, , match(name, srm_outcomes)], study$reps)
-  shown <- setdiff(srm_outcomes, c("full_risk", "best_risk"))
+  shown <- setdiff(srm_outcomes, c("full_risk", "best_risk", if (is.null(bgh)) bgh_outcomes))
   summaries <- lapply(stats::setNames(nm = shown), function(name) replicate_means(outcome(name)))
   summaries$tightness <- replicate_means(outcome("bound") / outcome("best_risk"))
   noise <- design$sigma^2
@@ -138,4 +148,4 @@ replicate_ratios <- function(top, bottom) {
 }
 
 #' @export
-as.data.frame.srm_study <- function(x, ...) x$results
+as.data.frame.srm_study <- function(x, ...) opened(x)$results

@@ -8,7 +8,7 @@ all_subsets <- function(columns, geometry) {
       "which is limited to ", srm_limits[["listed_columns"]], " columns; there are ", p, "."
     )
   }
-  labels <- .Call(ffi_srm_subset_labels, columns)
+  labels <- .Call(ffi_srm_subset_labels, printable(columns))
   c(geometry, list(
     kind = "subsets", used = seq_len(p), size = subset_sums(rep(1L, p)), start = NULL,
     column = NULL, labels = labels, log_count = p * log(2), searched = FALSE
@@ -21,18 +21,18 @@ subset_sums <- function(values) {
   sums
 }
 
-check_searched_width <- function(p) {
+# The best subset of each size that has a finite penalty, by branch and bound, and the law.
+best_subsets <- function(sample, rule, geometry) {
+  n <- length(sample$y)
+  p <- length(sample$columns)
   if (p > srm_limits[["searched_columns"]]) {
     stop_scadrisk(
       "limit", "`models = \"subsets\"` is limited to ", srm_limits[["searched_columns"]],
       " columns; there are ", p, ". Give a scad_fit() as `models` to search along its path."
     )
   }
-}
-
-# The best subset of each size, by branch and bound.
-best_subsets <- function(law, n, max_size, columns, geometry) {
-  p <- length(columns)
+  sizes <- c(geometry, list(kind = "subsets", size = 0:p, log_count = p * log(2)))
+  max_size <- max(which(is.finite(size_penalties(rule, sizes, n, p))), 1L) - 1L
   # Without residual degrees of freedom every bound is zero, and nothing is pruned.
   unpruned <- if (n <= p + geometry$intercept) sum(choose(p, 0:min(max_size, n))) else 0
   if (unpruned > srm_limits[["unpruned_subsets"]]) {
@@ -41,15 +41,10 @@ best_subsets <- function(law, n, max_size, columns, geometry) {
       " subsets; the limit is ", srm_limits[["unpruned_subsets"]], "."
     )
   }
-  moments <- if (geometry$intercept) law$spread else law$spread + tcrossprod(law$mean)
-  x <- seq_len(p)
-  sets <- .Call(ffi_srm_subsets, list(
-    xx = moments[x, x], xy = moments[x, p + 1L], yy = moments[p + 1L, p + 1L], max_size = max_size
-  ))
-  listed_classes("subsets", sets, columns, geometry, p * log(2), searched = TRUE)
-}
-
-subset_size_penalties <- function(rule, geometry, n, p) {
-  sizes <- list(kind = "subsets", size = 0:p, log_count = p * log(2))
-  size_penalties(rule, c(geometry, sizes), n, p)
+  law <- sample_law(sample, seq_len(p))
+  sets <- .Call(ffi_srm_subsets, c(geometry, list(law = law, max_size = max_size)))
+  list(
+    law = law,
+    classes = listed_classes("subsets", sets, sample$columns, geometry, p * log(2), searched = TRUE)
+  )
 }

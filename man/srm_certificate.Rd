@@ -2,7 +2,7 @@
 % Please edit documentation in R/srm-certificate.R
 \name{srm_certificate}
 \alias{srm_certificate}
-\title{Bound a fit's population risk from the data alone}
+\title{Bound a fit's prediction error}
 \usage{
 srm_certificate(
   fit,
@@ -12,6 +12,8 @@ srm_certificate(
   newdata = NULL,
   y = NULL,
   offset = NULL,
+  weights = NULL,
+  cluster = NULL,
   cover = "auto",
   radius = Inf,
   loss_bound = NULL,
@@ -21,11 +23,10 @@ srm_certificate(
 )
 }
 \arguments{
-\item{fit}{A result of \code{\link[=srm_fit]{srm_fit()}} or \code{\link[=scad_fit]{scad_fit()}}.}
+\item{fit}{A result of \code{\link[=srm_fit]{srm_fit()}} or \code{\link[=scad_fit]{scad_fit()}}, other than a Cox fit.}
 
-\item{penalty}{\code{"gaussian"}, \code{"hoeffding"}, \code{"rademacher"} or \code{"bootstrap"}. \code{NULL} takes the
-rule of an \code{\link[=srm_fit]{srm_fit()}}, which may also be certified by another rule than the one that selected
-it.}
+\item{penalty}{String: \code{"betting"}, \code{"gaussian"}, \code{"hoeffding"}, \code{"rademacher"} or \code{"bootstrap"}.
+\code{NULL} means \code{"betting"} with \code{newdata}, and otherwise the rule of an \code{\link[=srm_fit]{srm_fit()}}.}
 
 \item{level}{Number between 0 and 1. \code{NULL} means that of an \code{\link[=srm_fit]{srm_fit()}}, and otherwise 0.95.}
 
@@ -38,65 +39,88 @@ formula fit, incomplete rows are dropped and counted.}
 
 \item{offset}{Numeric vector: the offset of \code{newdata}, as in \code{\link[=predict.scad_fit]{predict.scad_fit()}}.}
 
-\item{cover}{\code{"auto"}, \code{"full"} or \code{"subsets"}, for a \code{\link[=scad_fit]{scad_fit()}} without \code{newdata}.}
+\item{weights, cluster}{Vectors with a weight and a label for each row of \code{newdata}, or its
+columns, unquoted. A fit with clusters, or with weights that count rows, needs them, and looks
+in \code{newdata} for the columns that it used.}
+
+\item{cover}{String: \code{"auto"}, \code{"full"} or \code{"subsets"}, for a \code{\link[=scad_fit]{scad_fit()}} without \code{newdata}.}
 
 \item{radius}{Positive number, for a \code{\link[=scad_fit]{scad_fit()}} under \code{"rademacher"}: a bound on the length of
 its coefficients, the intercept among them.}
 
-\item{loss_bound}{Positive number, for \code{"hoeffding"} and \code{"rademacher"}: the largest squared
-error that any candidate can make on any row of the population.}
+\item{loss_bound}{Positive number. For \code{"betting"}, the cap. For \code{"hoeffding"} and
+\code{"rademacher"}, the largest squared error that the population allows.}
 
-\item{resamples, seed}{Whole numbers for the bootstrap, as in \code{\link[=srm_fit]{srm_fit()}}. \code{NULL} means those of
-an \code{\link[=srm_fit]{srm_fit()}}, and otherwise 999 and 1.}
+\item{resamples, seed}{Whole numbers, as in \code{\link[=srm_fit]{srm_fit()}}; \code{seed} also fixes the order of the bets.
+\code{NULL} means those of an \code{\link[=srm_fit]{srm_fit()}}, and otherwise 999 and 1.}
 
 \item{threads}{Whole number, or \code{NULL} for \code{getOption("scadrisk.threads", 2)}. Results do not
 depend on it.}
 }
 \value{
-A list of class \code{"srm_certificate"}: the \code{bound}, its \code{level}, the \code{emp_risk} and
-\code{penalty} that make it up, their \code{scale}, the \code{cover}, the rows used (\code{n}), the \code{guarantee} and
-\code{assumption} of the rule, the empirical risk of predicting nothing (\code{null_risk}; with
-\code{newdata}, the variance of its response), and \code{vacuous}: whether the bound is no better
-than that.
+A list of class \code{"srm_certificate"}:
+\itemize{
+\item \code{bound} and its \code{level}; the \code{emp_risk} and \code{penalty} that make it up, and their \code{scale}.
+\item \code{guarantee} and \code{assumption}; \code{reason}, if the bound was withheld.
+\item \code{cover}, and the rows used (\code{n}).
+\item \code{null_risk}: the empirical risk of predicting nothing (with \code{newdata}, its mean response), and
+\code{vacuous}: whether the bound is no better than that.
+\item For \code{"betting"}, those risks are capped at \code{loss_bound}. \code{uncapped_risk} is the held-out mean
+squared error, and \code{capped_share} the share of errors above the cap.
+}
 }
 \description{
-Gives a number that the fit's mean squared prediction error exceeds with probability at most
-\code{1 - level}, under the assumption of a penalty rule. No model has to be right, and the fit may
-have been selected and tuned in any way.
+Gives a number that the fit's prediction error in the population exceeds with probability at most
+\code{1 - level}. No model has to be right, and the fit may have been selected and tuned in any way.
+Give held-out rows as \code{newdata} if you can: that bound assumes only independent rows.
 }
-\details{
-With probability at least \code{level}, the deviation of every model is at most its penalty \code{p}
-(\link{srm_penalties}). On that event every predictor \code{f} of a model, however it was found, has
-\code{R(f) <= Rhat(f) * exp(p)} on the log scale, or \code{R(f) <= Rhat(f) + p} on the risk scale. An
-\code{\link[=srm_fit]{srm_fit()}} lies in its selected model. The support of a \code{\link[=scad_fit]{scad_fit()}} depends on the data, so it
-needs a \code{cover}:
+\section{With held-out rows}{
+
+No bound on a mean squared error can hold for every population, since a rare row may have any
+error. So the default rule, \code{"betting"}, bounds the mean of \verb{min(squared error, loss_bound)}. The
+cap is the 95\% quantile of the fit's own squared errors unless you give one. The uncapped mean
+can be far larger; its held-out estimate is printed. For a binomial fit the cap is 1, and the
+bound is on the whole Brier score.
 \itemize{
-\item \code{"full"}: the model with all \code{p} columns, which contains it (\code{N = 1}).
-\item \code{"subsets"}: its own \code{d} columns, paying for every subset (\code{N = (p + 1) * choose(p, d)}, up to
-\code{d = p / 2}). This is the cheaper when \code{p} is large and \code{d} small.
-\item \code{"auto"}: the smaller of those two bounds, with each \code{N} doubled to pay for the choice. The
-bootstrap always uses \code{"full"}.
+\item With \code{cluster}, only the clusters need be independent. The bound is on the mean over clusters
+of a cluster's mean capped error, so large and small ones count alike. Hold out whole clusters:
+this cannot be checked.
+\item With \code{weights}, it is on the weighted mean, in which no weight counts for more than the largest
+of the fit. If the fit's weights count rows, so do these. Without them, rows count alike.
 }
 
-With \code{newdata} the cover is a held-out split instead. The fit is then one fixed predictor
-(\code{N = 1}), and the rules for fixed predictions apply. This is usually the tightest bound, and the
-only one for a weighted, binomial or Poisson fit; there the risk is the unweighted mean squared
-error of the predicted mean (for 0/1 outcomes the Brier score, with \code{loss_bound = 1}). The
-errors of a binomial or Poisson fit cannot be normal, so \code{"gaussian"} is refused for them. So is
-\code{newdata} that plainly repeats the rows of the fit, though a small overlap goes unnoticed.
-
-The rule, \code{level}, \code{cover} and \code{radius} must be chosen before seeing the bound, and the columns
-before seeing the data.
+\code{"gaussian"}, \code{"hoeffding"} and \code{"bootstrap"} bound the uncapped, unweighted mean instead, under
+their assumptions. \code{newdata} that plainly repeats the fit's rows is refused, though a small
+overlap goes unnoticed.
 }
+
+\section{Without held-out rows}{
+
+A rule of \link{srm_penalties} covers all of a model's predictors at once, so the fit's own rows can
+bound its mean squared error. Where the data refute the rule's assumption, the bound is \code{Inf}.
+An \code{\link[=srm_fit]{srm_fit()}} lies in its selected model. An unweighted linear \code{\link[=scad_fit]{scad_fit()}} needs a \code{cover}:
+\itemize{
+\item \code{"full"}: the model with all the columns. The bootstrap always uses this.
+\item \code{"subsets"}: its own columns, paying for every subset. This is cheaper if it kept few of many.
+\item \code{"auto"}: the smaller of those two bounds, paying for the choice.
+}
+
+Choose every argument before you see the bound.
+}
+
 \examples{
+held_out <- seq(1, 1000, by = 3)
+fit <- scad_fit(stations ~ ., quakes[-held_out, ])
+srm_certificate(fit, newdata = quakes[held_out, ])
+
+# Without held-out rows a rule must assume something, and these counts are not normal
+srm_certificate(fit, "gaussian")
+
 set.seed(1)
 x <- matrix(rnorm(960 * 8), 960)
 y <- 3 * x[, 1] + 1.5 * x[, 2] + 2 * x[, 5] + rnorm(960)
-srm_certificate(srm_fit(x, y, penalty = "gaussian"))
 srm_certificate(scad_fit(x, y), "gaussian")
-
-# Counts are not normal: hold rows out, and use the bootstrap
-held_out <- sample(1000, 400)
-fit <- scad_fit(stations ~ ., quakes[-held_out, ])
-srm_certificate(fit, "bootstrap", newdata = quakes[held_out, ])
+}
+\seealso{
+\code{vignette("srm")} has the proofs, and the coverage measured on real data.
 }

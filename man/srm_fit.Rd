@@ -55,8 +55,8 @@ without an intercept column. A data frame's factors and text are coded as \code{
 
 \item{models}{The candidates: see Models.}
 
-\item{penalty}{\code{"gaussian"}, \code{"hoeffding"}, \code{"rademacher"}, \code{"bootstrap"}, \code{"aic"}, \code{"bic"}, or
-nonnegative numbers. There is no default: see \link{srm_penalties}.}
+\item{penalty}{\code{"bgh"}, \code{"gaussian"}, \code{"hoeffding"}, \code{"rademacher"}, \code{"bootstrap"}, \code{"aic"},
+\code{"bic"}, or nonnegative numbers. There is no default: see \link{srm_penalties}.}
 
 \item{level}{Number between 0 and 1: the probability with which the penalties cover all models.}
 
@@ -91,19 +91,19 @@ search it lists the best subset of each size that has a finite penalty.
 \item \code{selected}: the selected row of \code{models}, and \code{emp_risk}: that fit's empirical risk.
 \item \code{coefficients}: named, with zeros outside the selected model. For fixed predictions, 1 marks
 the selected predictor.
-\item \code{scale}, \code{guarantee} (\code{"finite-sample"}, \code{"asymptotic"} or \code{"none"}) and \code{assumption}.
+\item \code{scale}, \code{guarantee} (\code{"finite-sample"}, \code{"asymptotic"}, \code{"expected"} or \code{"none"}) and
+\code{assumption}. If the data refute that, the guarantee is \code{"none"} and \code{reason} says why.
 }
 }
 \description{
 Fits each of a set of models by least squares, and selects the one that minimises the empirical
-risk plus a penalty. With a penalty that covers the gap between sample and population, the
-selected predictor is provably almost as good as the best of every model: see \code{\link[=srm_oracle]{srm_oracle()}} for
-the inequality, and \code{\link[=srm_certificate]{srm_certificate()}} for a bound on its risk from the data alone.
+risk plus a penalty. Choose the penalty by your aim: \code{"bgh"} to predict well, or one of the rules
+that bound the risk. \link{srm_penalties} states what each assumes and guarantees.
 }
 \section{Models}{
 \tabular{ll}{
    \code{models} \tab Candidates \cr
-   \code{"nested"} \tab The first term, the first two, and so on. For a matrix, each column is a term. \cr
+   \code{"nested"} \tab The first term, the first two, and so on, so their order matters. \cr
    \code{"subsets"} \tab Every subset of the columns, the empty one included. \cr
    A list of vectors \tab Each gives a model's columns by name, term or position. \cr
    A \code{\link[=scad_fit]{scad_fit()}} \tab The distinct supports along its path, each refitted. \cr
@@ -112,8 +112,9 @@ the inequality, and \code{\link[=srm_certificate]{srm_certificate()}} for a boun
 }
 
 
-Fixed predictions take the place of \code{x}, which may be left out, also in \code{\link[=predict]{predict()}} and in a
-population. They must not have been fitted to these rows. \code{intercept} then only says what
+For a matrix \code{x}, each column is a term. Fixed predictions take the place of \code{x}, also in
+\code{\link[=predict]{predict()}} and in a population.
+They must not have been fitted to these rows. \code{intercept} then only says what
 "predicting nothing" means: the best constant, or zero.
 }
 
@@ -137,17 +138,18 @@ gets the coefficient 0 unless the ball constrains the fit.
 
 The models may use 2,000 columns between them. \code{"subsets"} is searched by branch and bound, for
 up to 40 columns. With a finite \code{radius} or the bootstrap, and in \code{\link[=srm_oracle]{srm_oracle()}}, every subset is
-visited, for up to 20 columns. Fits are computed from second moments, so a residual variance
-below about \code{1e-13} of the response's counts as zero. There are no weights, because every
-guarantee is for independent rows from one population.
+visited, for up to 20 columns. The bootstrap takes minutes at 20 columns of subsets or 500 nested
+ones, and hours at 2,000. For those three uses, the cubes of a list's sizes may sum to 5e12.
+
+Nearly collinear columns are told apart as in \code{\link[=lm]{lm()}}; where a \code{radius} binds, only down to about
+\code{1e-7} of their size. There are no weights or clusters, because every guarantee is for independent
+rows from one population.
 }
 
 \examples{
-fit <- srm_fit(stations ~ mag + depth + long + lat, quakes, penalty = "bootstrap")
-fit
-summary(fit)
+srm_fit(Fertility ~ ., swiss, models = "subsets", penalty = "bgh")
 
-srm_fit(mpg ~ ., mtcars, models = "subsets", penalty = "bic")
+summary(srm_fit(log(stations) ~ mag + depth + long + lat, quakes, penalty = "bootstrap"))
 
 # Three constant predictors of a 0/1 outcome
 y <- rep(1:0, c(300, 700))

@@ -42,12 +42,12 @@ deviations. \code{NULL} uses the realised deviations, so that \code{event} is tr
 means their union.}
 
 \item{best_risk}{Numeric vector: each model's infimum of risk, if it is below the listed risks
-(\code{NA} where it is not).}
+(\code{NA} where it is not). The model's least empirical risk minus this counts as a deviation.}
 
 \item{null_risk}{Number: the risk of predicting nothing. \code{NULL} means the largest listed risk.
 For a fit it is the variance of \code{y} or, without an intercept, its mean square.}
 
-\item{scale}{\code{"risk"} or \code{"log"}: the scale of the penalties and deviations.}
+\item{scale}{String, \code{"risk"} or \code{"log"}: the scale of the penalties and deviations.}
 
 \item{fit}{A result of \code{\link[=srm_fit]{srm_fit()}}.}
 
@@ -100,36 +100,17 @@ Taking infima, \verb{R(g) <= inf (R_m + delta_m + p_m) <= inf (R_m + 2 p_m)}: \c
 \code{bound_simple}. The same four steps hold with \verb{log R} and \verb{log Rhat}, and give
 \verb{R(g) <= inf R_m exp(delta_m + p_m)}. On that scale only deviations and penalties are logarithms;
 risks and bounds are always reported as risks.
+
+A deviation is the exact supremum over a whole model, never the value at the fit.
+\code{vignette("srm")} says how it is found.
 }
 
-\section{An infimum that no listed predictor attains}{
+\section{With \code{penalty = "bgh"}}{
 
-If \code{best_risk} is below a model's listed risks, the model has other members, whose risks come
-arbitrarily close to it. The theorem needs the fit to minimise over these too, so their empirical
-risks are at least the model's least listed one. That least empirical risk minus \code{best_risk} is
-therefore counted among the model's deviations.
-}
-
-\section{Exact deviations of linear classes}{
-
-Let \code{M} and \code{Mhat} be the population's and the sample's second moments of the model's columns
-(the constant among them, with an intercept) and \code{y}. For \verb{v = (beta, -1)}, \verb{R = v'M v} and
-\verb{Rhat = v'Mhat v}. A deviation is a supremum over the whole model, never the value at the fit.
-\itemize{
-\item \strong{Log scale, no radius.} \code{Rhat / R} does not change when \code{v} is rescaled, so its extremes are
-the extreme eigenvalues of \verb{M^-1 Mhat} on the range of \code{M}, and the deviation is their largest
-absolute logarithm. It is infinite if some \code{v} makes just one of the two risks zero.
-\item \strong{Risk scale, finite radius.} \code{R_m}, the fit, and the two extremes of \verb{v'(Mhat - M) v} each
-minimise a quadratic \verb{b'A b - 2 c'b} over the ball. A point is a minimiser exactly when
-\verb{(A + nu I) b = c} for a \code{nu >= 0} that makes \verb{A + nu I} positive semidefinite and is zero
-unless \code{b} is on the boundary. In the eigenvectors of \code{A} this is one equation in \code{nu}. If it
-has no root and \code{A} has a negative eigenvalue (the hard case), \code{nu} is minus the least
-eigenvalue, and \code{b} moves along that eigenvector to the boundary.
-\item \strong{Log scale, finite radius.} The least ratio \code{t} of one risk to the other is the root of
-\verb{min (Rhat - t R) = 0} or of \verb{min (R - t Rhat) = 0}, found by repeating that minimisation. If
-the ball holds a point where both risks are zero, the deviation is that of the whole class.
-\item \strong{Risk scale, no radius.} The deviation is infinite, unless \code{Rhat - R} is constant.
-}
+That penalty is too small for these conditions, and has an inequality of its own: see
+\link{srm_penalties}. With a \code{\link[=population_gaussian]{population_gaussian()}}, \code{excess} is the fit's mean squared distance from
+the true mean at its own rows, and \code{excess_bound} bounds its expectation. One sample may exceed
+it; \code{\link[=srm_study]{srm_study()}} averages.
 }
 
 \examples{

@@ -2,11 +2,10 @@
 % Please edit documentation in R/srm-penalties.R
 \name{srm_penalties}
 \alias{srm_penalties}
-\title{Penalty rules for structural risk minimisation, and why they work}
+\title{Penalty rules for structural risk minimisation}
 \description{
-The \code{penalty} of \code{\link[=srm_fit]{srm_fit()}}, \code{\link[=srm_certificate]{srm_certificate()}} and \code{\link[=srm_study]{srm_study()}} has no default, because each
-rule rests on an assumption that the data cannot prove. This page states each assumption and
-derives each constant.
+The \code{penalty} of \code{\link[=srm_fit]{srm_fit()}} and \code{\link[=srm_study]{srm_study()}} has no default, because each rule rests on an
+assumption that the data cannot prove. \code{vignette("srm")} derives the rules and measures them.
 }
 \details{
 \tabular{lllll}{
@@ -16,179 +15,63 @@ derives each constant.
    \code{"hoeffding"} \tab fixed \tab risk \tab squared errors at most \code{loss_bound} \tab finite-sample \cr
    \code{"rademacher"} \tab finite \code{radius} \tab risk \tab squared errors at most \code{loss_bound} \tab finite-sample \cr
    \code{"bootstrap"} \tab any \tab either \tab finite fourth moments \tab asymptotic \cr
+   \code{"bgh"} \tab nested, subsets, list \tab log \tab normal errors of one variance \tab expected \cr
    \code{"aic"}, \code{"bic"} \tab linear \tab log \tab nothing \tab none \cr
    numbers \tab any \tab either \tab nothing \tab none \cr
 }
 
 
-Every guarantee also assumes independent rows from one population. It says that with probability
-at least \code{level} every model's deviation is at most its penalty, which is the condition of the
-theorem in \code{\link[=srm_oracle]{srm_oracle()}}. With an offset, \code{y} stands for the response less the offset.
+Every guarantee also assumes independent rows, and models that were settled before the rows were
+seen. (The supports of a \code{\link[=scad_fit]{scad_fit()}} were not, so they pay for every subset.)
 }
-\section{Notation and the union bound}{
+\section{To bound the risk}{
 
-There are \code{n} rows, \code{alpha = 1 - level}, and model \code{m} has \code{d} columns, not counting the
-intercept. \code{R} is the population's mean squared error and \code{Rhat} the sample's. The deviation
-\code{delta} of a model is the supremum over it of \verb{|Rhat - R|} (risk scale) or \verb{|log Rhat - log R|}
-(log scale). Each rule fails for a model with probability at most \code{alpha / N}, where the values
-of \code{1 / N} sum to at most 1 over everything that could have been a candidate:\tabular{ll}{
-   \code{models} \tab \code{N} \cr
-   \code{"nested"}, a list of column sets \tab the number of models \cr
-   \code{"subsets"} of \code{p} columns \tab \code{2^p} \cr
-   supports of a \code{\link[=scad_fit]{scad_fit()}} \tab \code{(p + 1) * choose(p, min(d, floor(p / 2)))} \cr
-   fixed predictions, for each predictor \tab the number of models times the size of its model \cr
+The first four rules cover every model's deviation, the largest gap between its sample and
+population risks, with probability at least \code{level}. That is the condition of the theorem in
+\code{\link[=srm_oracle]{srm_oracle()}}. The bootstrap reaches \code{level} only as the rows grow many. These penalties are of
+order \code{1 / sqrt(n)}, so they drop small coefficients that would have helped to predict.
+
+\code{loss_bound} must come from what is known of the population, not from the sample. For
+\code{"rademacher"} it bounds \verb{(|y| + radius * |x|)^2}. A sample that exceeds it is refused.
 }
 
+\section{To predict well}{
 
-Supports depend on the data, so they pay for every subset, not only for those that were seen;
-\code{p} counts every column that the \code{\link[=scad_fit]{scad_fit()}} searched, even one left out of \code{\link[=srm_fit]{srm_fit()}}'s data.
-A list of column sets, or fixed predictions, must be settled before the rows are looked at.
+\code{"bgh"} is the penalty of Baraud, Giraud and Huet, of order \code{1 / n}. It bounds the expected
+squared distance from the true mean, at the rows of the fit, by a multiple of the best model's.
+It has no \code{level} and gives no certificate; \code{\link[=srm_oracle]{srm_oracle()}} and \code{\link[=srm_study]{srm_study()}} show both sides of
+its inequality.
+
+With \code{k} coefficients, \code{"aic"} is \verb{2 k / n} and \code{"bic"} is \verb{log(n) k / n}. They are infinite if
+\code{k >= n} and, unless the rows outnumber the columns, beyond \code{n / log(n)} columns.
+
+Numbers are one for all models or one for each, matched by name if they have names. For
+\code{models = "subsets"}, give one for each size from 0 to the number of columns.
 }
 
-\section{Gaussian, without an intercept}{
+\section{When the data refute the assumption}{
 
-One fact is taken as known, the bound of Davidson and Szarek: the singular values of an \code{r} by
-\code{k} matrix of independent standard normals fall below \code{sqrt(r) - sqrt(k) - t}, and likewise above
-\code{sqrt(r) + sqrt(k) + t}, each with probability at most \code{exp(-t^2 / 2)}.
-\enumerate{
-\item Let \code{k = d + 1}, and let \code{M} and \code{Mhat} be the second moments of the model's columns and \code{y}.
-With \verb{v = (beta, -1)}, \verb{R = v'M v} and \verb{Rhat = v'Mhat v}.
-\item The rows are \verb{G M^(1/2)} for a standard normal \code{n} by \code{k} matrix \code{G}. So
-\verb{Rhat / R = |G u|^2 / n} for the unit vector \code{u} along \verb{M^(1/2) v}.
-\item Take \verb{t = sqrt(2 log(2 N / alpha))} and \code{eps = (sqrt(k) + t) / sqrt(n)}. Except with
-probability \verb{2 exp(-t^2 / 2) = alpha / N}, \verb{(1 - eps)^2 <= Rhat / R <= (1 + eps)^2} for all
-\code{v}.
-\item As \code{log(1 + eps) <= -log(1 - eps)}, the penalty is \strong{\verb{-2 log(1 - eps)}}, or infinite if
-\code{eps >= 1}.
-}
-
-The model need not be right, and a singular \code{M} only lowers \code{k}.
-}
-
-\section{Gaussian, with an intercept}{
-
-\enumerate{
-\item Now \verb{(x, y)} has any mean, and covariance \code{C}. The errors of \verb{(b0, beta)} are \verb{a + G u}, where
-\code{a} is their population mean and \verb{u = -C^(1/2) v}. So \verb{R = a^2 + |u|^2}.
-\item Rotate the rows so that the vector of ones lies along the first. \code{G} stays standard normal;
-call its first row \code{g} and its other \code{n - 1} rows \code{H}. Then
-\verb{Rhat = (a + g'u / sqrt(n))^2 + |H u|^2 / n}.
-\item Take \verb{t = sqrt(2 log(3 N / alpha))}, and let \code{q} be the upper \verb{alpha / (3 N)} quantile of
-chi-squared on \code{k = d + 1} degrees of freedom. Each of these fails, for some \code{u}, with
-probability at most \verb{alpha / (3 N)}:
+The model is still selected, but the guarantee is withheld: the fit's \code{guarantee} is \code{"none"},
+its \code{reason} says why, and its certificate is \code{Inf}.
 \itemize{
-\item \verb{|g'u| / sqrt(n) <= h |u|}, where \code{h = sqrt(q / n)};
-\item \verb{|H u| / sqrt(n) >= s_low |u|}, where \code{s_low = (sqrt(n - 1) - sqrt(k) - t) / sqrt(n)};
-\item \verb{|H u| / sqrt(n) <= s_high |u|}, where \code{s_high = (sqrt(n - 1) + sqrt(k) + t) / sqrt(n)}.
-}
-\item For a given \code{u}, \verb{Rhat = (a + c |u|)^2 + s^2 |u|^2} with \verb{|c| <= h} and \code{s} between \code{s_low}
-and \code{s_high}. As a quadratic form in \verb{(a, |u|)} this has trace \code{1 + c^2 + s^2} and determinant
-\code{s^2}. Its larger eigenvalue rises with \verb{|c|}, up to \verb{top(s) = (w + sqrt(w^2 - 4 s^2)) / 2}
-with \code{w = 1 + h^2 + s^2}, and so its smaller one is at least \code{s^2 / top(s)}.
-\item \code{Rhat} rises with \code{s}, so \verb{s_low^2 / top(s_low) <= Rhat / R <= top(s_high)}. The penalty is
-\strong{\code{log(max(top(s_low) / s_low^2, top(s_high)))}}, or infinite if \code{s_low <= 0}.
+\item \code{"gaussian"} is withheld if a column, the response or the residuals take few values, or are
+skewed or long-tailed beyond chance, or if the errors' spread follows the fitted value. \code{"bgh"}
+looks at the residuals alone.
+\item \code{"bootstrap"} is withheld if the residuals, the response or a column has very long tails, or
+if the rows are fewer than 50.
 }
 
-Both Gaussian rules also cover a finite \code{radius} on the log scale, since a ball is part of the
-whole class.
-}
-
-\section{Gaussian, for fixed predictions}{
-
-\enumerate{
-\item The error \code{e} is normal with any mean \code{mu} and variance \code{s^2}, and \code{R = mu^2 + s^2}. For
-\verb{z < 1 / (2 R)}, \verb{E exp(z e^2) = exp(z mu^2 / (1 - 2 z s^2)) / sqrt(1 - 2 z s^2)}.
-\item With \verb{w = 2 z mu^2 / (1 - 2 z s^2)}, that is \verb{sqrt(exp(w) (1 - w) / (1 - 2 z R))}, which is at
-most \verb{1 / sqrt(1 - 2 z R)}: the value for \code{mu = 0}.
-\item So Chernoff's bounds for chi-squared apply: \code{Rhat / R} is beyond \code{c}, on either side of 1,
-with probability at most \verb{exp(-n (c - 1 - log c) / 2)}.
-\item Of \code{c = exp(-p)} and \code{c = exp(p)} the first gives the larger bound. The penalty is the \code{p}
-that solves \strong{\verb{exp(-p) - 1 + p = 2 log(2 N / alpha) / n}}.
-}
-}
-
-\section{Hoeffding}{
-
-Each predictor's loss lies between 0 and \code{L = loss_bound}. By Hoeffding's inequality,
-\verb{|Rhat - R| > p} has probability at most \verb{2 exp(-2 n p^2 / L^2)}. Setting that to \code{alpha / N}
-gives \strong{\verb{L sqrt(log(2 N / alpha) / (2 n))}}.
-}
-
-\section{Rademacher}{
-
-Let \code{B = radius}, and let \code{x} include the constant 1 if there is an intercept. The largest loss
-on a row, over the ball, is \verb{(|y| + B |x|)^2}; it is assumed to be at most \code{L = loss_bound} for
-every row of the population. Let \verb{t = log(2 N / alpha)}.
-\enumerate{
-\item Put \verb{w = (B x, y)} and \verb{v = (beta / B, -1)}. The loss is \verb{(w'v)^2}, with \verb{|v|^2 <= 2} and
-\verb{|w|^2 <= L}.
-\item With \verb{D = mean(w w') - E(w w')}, \verb{delta = sup |v'D v| <= 2 |D|} in the Frobenius norm. The
-rows are independent, so \verb{E |D|^2 <= E |w|^4 / n}, and \verb{E delta <= 2 sqrt(E |w|^4 / n)}. (The
-same steps bound the Rademacher complexity of the losses by this number. Bounding \verb{E delta}
-directly saves the factor 2 of symmetrisation.)
-\item One row moves \code{delta} by at most \code{L / n}. By McDiarmid's inequality,
-\verb{delta <= E delta + L sqrt(t / (2 n))} except with probability \code{exp(-t)}.
-\item \verb{U = |w|^4} lies between 0 and \code{L^2}. The lower tail of a nonnegative variable gives
-\verb{E U - mean(U) <= sqrt(2 t E(U^2) / n) <= L sqrt(2 t E(U) / n)} except with probability
-\code{exp(-t)}. Hence \verb{sqrt(E U) <= sqrt(mean(U)) + L sqrt(2 t / n)}; also \verb{sqrt(E U) <= L}.
-\item By the triangle inequality, \code{sqrt(mean(U)) <= S}, the sum of \code{sqrt(mean(w_j^4))} over the
-entries of \code{w}.
-\item The penalty is \strong{\verb{2 min(L, S + L sqrt(2 t / n)) / sqrt(n) + L sqrt(t / (2 n))}}.
-}
-
-\code{L} must come from what is known of the population, not from the sample. A sample that exceeds it
-is refused, here and under Hoeffding's rule.
-}
-
-\section{Bootstrap}{
-
-The sample stands in for the population. Each of \code{resamples} resamples of the rows gives every
-model an exact deviation. A model's penalty is its mean finite deviation times one common factor:
-the \code{ceiling(level * (resamples + 1))}-th smallest, over resamples, of the largest ratio of a
-deviation to its mean. A model whose deviation is infinite in more than a share \code{alpha / 2} of
-resamples gets an infinite penalty and takes no part in that ratio. Supports chosen from the data
-all get the penalty of the full model, which contains them.
-
-The level is reached only as \code{n} grows, and slowly when tails are heavy: see Measured coverage.
-Resampling cannot see an event that the sample lacks. A predictor that errs once in 100 rows
-makes no error in 37\% of samples of that size, and its bound is then 0; use \code{"hoeffding"} there.
-}
-
-\section{AIC, BIC and numbers}{
-
-With \code{k} coefficients, counting the intercept, the penalties are \verb{2 k / n} and \verb{log(n) k / n}.
-They are of order \code{1 / n} while deviations are of order \code{1 / sqrt(n)}, so the theorem's
-condition nearly always fails, though its conclusion often holds. The penalty is infinite if
-\code{k >= n} and, when the data have at least as many columns as rows, if \code{d > n / log(n)}.
-
-Numbers are used as they are: one for all models or one for each, matched by name if they have
-names. For \code{models = "subsets"}, give one for each size from 0 to \code{p}.
-}
-
-\section{Measured coverage}{
-
-The share of 1,000 data sets in which every model's deviation was within its penalty, for nested
-models with an intercept at \code{level = 0.95}. The standard error is 0.007 near 0.95, and at most
-0.016. \code{tools/srm-coverage.R} in the package's repository prints these figures.\tabular{lllll}{
-   Rule \tab Population \tab \code{n = 60} \tab \code{n = 240} \tab \code{n = 960} \cr
-   \code{"gaussian"} \tab 8 normal columns, normal errors \tab 1.000 \tab 1.000 \tab 1.000 \cr
-   \code{"gaussian"} \tab 3 log-normal columns, unequal variances \tab 0.985 \tab 0.721 \tab 0.515 \cr
-   \code{"bootstrap"} \tab 8 normal columns, normal errors \tab 0.962 \tab 0.956 \tab 0.952 \cr
-   \code{"bootstrap"} \tab the same, Laplace errors \tab 0.953 \tab 0.951 \tab 0.959 \cr
-   \code{"bootstrap"} \tab the same, t errors on 5 degrees of freedom \tab 0.951 \tab 0.960 \tab 0.951 \cr
-   \code{"bootstrap"} \tab 3 log-normal columns, unequal variances \tab 0.777 \tab 0.831 \tab 0.880 \cr
-}
-
-
-The finite-sample rules are conservative where their assumptions hold: on bounded data the
-Hoeffding and Rademacher rules also covered every data set. The second row shows the Gaussian
-rule where its assumption is false.
+Passing these checks does not prove the assumption: no sample shows a rare value that it lacks.
+For a bound that needs none, give held-out rows to \code{\link[=srm_certificate]{srm_certificate()}}.
 }
 
 \examples{
-# The price of each assumption, for the same three models
-models <- list(1, 1:2, 1:3)
-sapply(c("gaussian", "bootstrap", "bic"), function(rule) {
-  srm_fit(stations ~ mag + depth + long, quakes, models = models, penalty = rule)$models$penalty
+# The price of each guarantee, for the same three models
+sapply(c("gaussian", "bootstrap", "bgh", "bic"), function(rule) {
+  srm_fit(log(stations) ~ mag + depth + long, quakes, penalty = rule)$models$penalty
 })
+}
+\references{
+Baraud, Y., Giraud, C. and Huet, S. (2009). Gaussian model selection with an unknown
+variance. \emph{The Annals of Statistics}, 37, 630--672.
 }

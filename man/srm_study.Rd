@@ -38,7 +38,8 @@ the \code{"hoeffding"} and \code{"rademacher"} rules do not apply.}
 
 \item{models}{\code{"nested"}, \code{"subsets"} (up to 20 columns) or a list of column sets.}
 
-\item{penalty}{\code{"gaussian"}, \code{"bootstrap"}, \code{"aic"}, \code{"bic"} or numbers: see \link{srm_penalties}.}
+\item{penalty}{\code{"gaussian"}, \code{"bootstrap"}, \code{"bgh"}, \code{"aic"}, \code{"bic"} or numbers: see
+\link{srm_penalties}.}
 
 \item{level}{Number between 0 and 1: the probability with which the penalties cover all models.}
 
@@ -62,7 +63,8 @@ A list of class \code{"srm_study"}. \code{as.data.frame()} gives a row for each 
 with these means over the replicates, each followed by its Monte Carlo standard error (\verb{_se}):
 \itemize{
 \item \code{event}: the share in which every deviation was within its penalty, so that both conditions of
-the theorem held. A rule with a guarantee promises at least \code{level}.
+the theorem held. \code{"gaussian"} promises at least \code{level}, and \code{"bootstrap"} in the limit.
+No replicate's guarantee is withheld here: a study shows the rule as it is.
 \item \code{holds}, \code{certified}: the shares in which the risk was within \code{bound}, and within
 \code{certificate}.
 \item \code{vacuous}: the share in which \code{bound} was no better than predicting nothing.
@@ -70,6 +72,7 @@ the theorem held. A rule with a guarantee promises at least \code{level}.
 \item \code{bound}: \code{bound_sharp}, with the realised deviations. \code{certificate}: the selected criterion.
 \item \code{tightness}: \code{bound} over the least best-in-class risk.
 \item \code{rel_excess}: the mean risk above the noise, relative to that of least squares on all columns.
+\item For \code{"bgh"}, \code{excess} and \code{excess_bound}: the two sides of its inequality, as in \code{\link[=srm_oracle]{srm_oracle()}}.
 }
 }
 \description{

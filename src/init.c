@@ -42,6 +42,7 @@ FORWARD_TO_CLONES(solver_kkt);
 FORWARD_TO_CLONES(solver_minimise);
 FORWARD_TO_CLONES(basis_set);
 FORWARD_TO_CLONES(basis_log_deviation);
+FORWARD_TO_CLONES(shape_of);
 FORWARD_TO_CLONES(rows_predictor);
 FORWARD_TO_CLONES(sample_distance);
 FORWARD_TO_CLONES(moment_fit_run);
@@ -61,6 +62,8 @@ SEXP ffi_srm_law(SEXP arguments);
 SEXP ffi_srm_scan(SEXP arguments);
 SEXP ffi_srm_best(SEXP arguments);
 SEXP ffi_srm_risk(SEXP arguments);
+SEXP ffi_srm_gaussian(SEXP arguments);
+SEXP ffi_srm_shapes(SEXP arguments);
 SEXP ffi_srm_subsets(SEXP arguments);
 SEXP ffi_srm_bootstrap(SEXP arguments);
 SEXP ffi_srm_study(SEXP arguments);
@@ -90,6 +93,8 @@ static const R_CallMethodDef routines[] = {
     {"ffi_srm_scan", (DL_FUNC)(void (*)(void))ffi_srm_scan, 1},
     {"ffi_srm_best", (DL_FUNC)(void (*)(void))ffi_srm_best, 1},
     {"ffi_srm_risk", (DL_FUNC)(void (*)(void))ffi_srm_risk, 1},
+    {"ffi_srm_gaussian", (DL_FUNC)(void (*)(void))ffi_srm_gaussian, 1},
+    {"ffi_srm_shapes", (DL_FUNC)(void (*)(void))ffi_srm_shapes, 1},
     {"ffi_srm_subsets", (DL_FUNC)(void (*)(void))ffi_srm_subsets, 1},
     {"ffi_srm_bootstrap", (DL_FUNC)(void (*)(void))ffi_srm_bootstrap, 1},
     {"ffi_srm_study", (DL_FUNC)(void (*)(void))ffi_srm_study, 1},

@@ -1,156 +1,158 @@
+// A combination of variables is one padded vector in three parts: its coordinates under M, minus
+// its coefficients, and its coordinates under N. Each step of Gram-Schmidt acts on all three.
 #include "srm/basis.h"
 
 #include "linalg/eigen.h"
+#include "linalg/rank.h"
 #include "runtime/vector.h"
-#include "srm/trust-region.h"
+
+// What vanishes under M is real under N only if it is this much longer than what counts as zero.
+static const double CLEAR_MARGIN = 10;
 
 // The state after each variable.
 typedef struct {
   int variable, rank;
-  bool unbounded; // some v has v'Mv = 0 < v'Nv
-} Step;
+  bool inaccurate, unbounded; // unbounded: some v has v'Mv = 0 < v'Nv
+} BasisStep;
 
 struct Basis {
-  ptrdiff_t order, stride;
-  const double *m, *n;
-  int count;
-  Step *step; // step[0] is the empty basis
-  int *kept;  // the variables that are not aliased
-  double *m_size, *n_size;
-  double *q, *q_transposed, *n_kept, *whitened;
-  double *residual, *gathered, *product;
-  double *eigen_matrix, *eigen_scratch;
+  const Variables *m, *n;
+  int count, height, n_start;
+  ptrdiff_t length, stride; // of a combination, and of `whitened`
+  BasisStep *step;          // step[0] is the empty list
+  double *q, *residual;     // the basis, and what is left of y after each step
+  double *whitened, *eigen_matrix, *eigen_scratch;
+  BasisStep last; // with y
+  double risk;
 };
 
-Basis *basis_new(Runtime *rt, int order, const double *m, const double *n, int widest) {
-  const ptrdiff_t stride = padded_stride(widest), square = stride * widest;
-  const ptrdiff_t compared = n ? square : 0;
+INLINE void load(const Basis *basis, ptrdiff_t variable, double *v) {
+  const int height = basis->height;
+  FOR_PADDED(j, height, v[j] = basis->m->vector[variable * height + j]);
+  FOR_PADDED(j, basis->n_start - height, v[height + j] = 0);
+  if (basis->n)
+    FOR_PADDED(j, height, v[basis->n_start + j] = basis->n->vector[variable * height + j]);
+}
+
+Basis *basis_new(Runtime *rt, const Variables *m, const Variables *n, int widest) {
+  const int n_start = m->stride + padded(widest);
+  const ptrdiff_t length = n_start + (n ? m->stride : 0), stride = padded_stride(widest + 1);
+  const ptrdiff_t square = n ? stride * (widest + 1) : 0;
   Basis *basis = RESERVE(rt, Basis, 1);
-  *basis = (Basis){.order = order,
-                   .stride = stride,
-                   .m = m,
+  *basis = (Basis){.m = m,
                    .n = n,
-                   .step = ALLOCATE(rt, Step, widest + 1),
-                   .kept = RESERVE(rt, int, widest),
-                   .m_size = RESERVE(rt, double, order),
-                   .n_size = RESERVE(rt, double, order),
-                   .q = ALLOCATE(rt, double, square),
-                   .q_transposed = ALLOCATE(rt, double, square),
-                   .n_kept = ALLOCATE(rt, double, compared),
-                   .whitened = ALLOCATE(rt, double, compared),
-                   .residual = ALLOCATE(rt, double, stride),
-                   .gathered = RESERVE(rt, double, stride),
-                   .product = RESERVE(rt, double, stride),
-                   .eigen_matrix = RESERVE(rt, double, compared),
+                   .height = m->stride,
+                   .n_start = n_start,
+                   .length = length,
+                   .stride = stride,
+                   .step = ALLOCATE(rt, BasisStep, widest + 1),
+                   .q = RESERVE(rt, double, (length * widest)),
+                   .residual = RESERVE(rt, double, (length * (widest + 1))),
+                   .whitened = ALLOCATE(rt, double, square),
+                   .eigen_matrix = RESERVE(rt, double, square),
                    .eigen_scratch = RESERVE(rt, double, 4 * stride)};
-  for (ptrdiff_t j = 0; j < order; j++) {
-    basis->m_size[j] = sqrt(m[j * (order + 1)]);
-    basis->n_size[j] = n ? sqrt(n[j * (order + 1)]) : 0;
-  }
+  load(basis, m->order - 1, basis->residual);
   return basis;
 }
 
-// out = the first `size` rows of the matrix, weighted by x
-INLINE void combine(const Basis *basis, int size, const double *matrix, const double *x,
-                    double *out) {
-  FOR_PADDED(j, size, out[j] = 0);
-  padded_multiply(size, 1, matrix, basis->stride, x, out);
+INLINE double product(const Basis *basis, const double *u, const double *v) {
+  double sum[LANES] = {0};
+  FOR_PADDED(j, basis->height, sum[lane_] += u[j] * v[j]);
+  return lanes_sum(sum);
 }
 
-INLINE double short_dot(int size, const double *x, const double *y) {
-  double sum = 0;
-  for (int j = 0; j < size; j++)
-    sum += x[j] * y[j];
-  return sum;
+// The square below which the combination v of `variable` and the first `count` is zero under `law`.
+// A column is spanned as in lm(), but y keeps any residual that is more than rounding.
+INLINE double negligible(const Basis *basis, const Variables *law, ptrdiff_t variable, int count,
+                         const double *v) {
+  const double *own = law->vector + variable * basis->height;
+  if (variable < law->order - 1)
+    return RANK_SPANNED_SHARE * product(basis, own, own);
+  double noise = law->rounding[variable];
+  for (int i = 0; i < count; i++)
+    noise += fabs(v[basis->height + i]) * law->rounding[basis->step[i + 1].variable];
+  return noise * noise;
 }
 
-// The residual's square if none of its terms cancelled.
-INLINE double square_of_terms(const Basis *basis, int rank, const double *size) {
-  double sum = 0;
-  for (int j = 0; j <= rank; j++)
-    sum += fabs(basis->residual[j]) * size[basis->kept[j]];
-  return sum * sum;
+// The square of v under M, or 0. Notes in `step` what that implies.
+INLINE double measure(const Basis *basis, ptrdiff_t variable, int count, const double *v,
+                      BasisStep *step) {
+  const double square = product(basis, v, v), *other = v + basis->n_start;
+  if (square > negligible(basis, basis->m, variable, count, v)) {
+    const double *own = basis->m->vector + variable * basis->height;
+    step->inaccurate |= !rank_accurate(square, product(basis, own, own));
+    return square;
+  }
+  step->unbounded |=
+      basis->n && product(basis, other, other) >
+                      CLEAR_MARGIN * CLEAR_MARGIN * negligible(basis, basis->n, variable, count, v);
+  return 0;
 }
 
-// Sets `residual` to the coefficients of variable kept[rank] less its projection on the basis, and
-// returns its square.
-INLINE double project(Basis *basis, int rank) {
-  const int variable = basis->kept[rank];
-  const double *row = basis->m + variable * basis->order;
-  for (int j = 0; j < rank; j++)
-    basis->gathered[j] = -row[basis->kept[j]];
-  combine(basis, rank, basis->q_transposed, basis->gathered, basis->product);
-  FOR_PADDED(j, rank + 1, basis->residual[j] = j == rank);
-  padded_multiply(rank, 1, basis->q, basis->stride, basis->product, basis->residual);
-  const double square = row[variable] - short_dot(rank, basis->product, basis->product);
-  return square > ROUNDING_SQUARE * square_of_terms(basis, rank, basis->m_size) ? square : 0;
+// Borders `whitened` by the products under N of unit * v with the basis and with itself.
+INLINE void border(Basis *basis, int rank, double unit, const double *v) {
+  const double *other = v + basis->n_start;
+  for (int k = 0; k < rank; k++)
+    basis->whitened[rank * basis->stride + k] = basis->whitened[k * basis->stride + rank] =
+        unit * product(basis, basis->q + k * basis->length + basis->n_start, other);
+  basis->whitened[rank * (basis->stride + 1)] = unit * unit * product(basis, other, other);
 }
 
-// Sets `gathered` to N times the residual.
-INLINE void apply_n(Basis *basis, int rank) {
-  const double *row = basis->n + basis->kept[rank] * basis->order;
-  for (int j = 0; j <= rank; j++)
-    basis->n_kept[rank * basis->stride + j] = basis->n_kept[j * basis->stride + rank] =
-        row[basis->kept[j]];
-  combine(basis, rank + 1, basis->n_kept, basis->residual, basis->gathered);
+INLINE void append(Basis *basis, int position, int variable) {
+  const ptrdiff_t length = basis->length;
+  BasisStep step = basis->step[position];
+  double *v = basis->q + step.rank * length, *y = basis->residual + (position + 1) * length;
+  load(basis, step.variable = variable, v);
+  v[basis->height + position] = -1;
+  for (const double *q = basis->q; q < v; q += length)
+    padded_add((int)length, -product(basis, q, v), q, v);
+  const double square = measure(basis, variable, position, v, &step);
+  const double unit = square > 0 ? 1 / sqrt(square) : 0;
+  const double along = unit * product(basis, v, y - length);
+  FOR_PADDED(j, length, v[j] *= unit; y[j] = y[j - length] - along * v[j]);
+  if (basis->n && square > 0)
+    border(basis, step.rank, 1, v);
+  step.rank += square > 0;
+  basis->step[position + 1] = step;
 }
 
-INLINE void append(Basis *basis, int rank, double square) {
-  const ptrdiff_t stride = basis->stride;
-  const double unit = 1 / sqrt(square);
-  FOR_PADDED(j, rank + 1, basis->q[rank * stride + j] = unit * basis->residual[j]);
-  for (int j = 0; j <= rank; j++)
-    basis->q_transposed[j * stride + rank] = unit * basis->residual[j];
-  if (!basis->n)
-    return;
-  combine(basis, rank + 1, basis->q_transposed, basis->gathered, basis->product);
-  for (int j = 0; j <= rank; j++)
-    basis->whitened[rank * stride + j] = basis->whitened[j * stride + rank] =
-        unit * basis->product[j];
-}
-
-VECTORISED double basis_set(Runtime *rt, Basis *basis, int count, const int *variables) {
+VECTORISED BasisFit basis_set(Runtime *rt, Basis *basis, int count, const int *variables) {
   int done = 0;
-  while (done < smaller_int(count - 1, basis->count) &&
+  while (done < smaller_int(count, basis->count) &&
          basis->step[done + 1].variable == variables[done])
     done++;
-  double square = 0;
   for (; done < count; done++) {
-    Step step = basis->step[done];
-    step.variable = basis->kept[step.rank] = variables[done];
-    square = project(basis, step.rank);
-    if (basis->n)
-      apply_n(basis, step.rank);
-    if (square > 0)
-      append(basis, step.rank++, square);
-    else if (basis->n)
-      step.unbounded |= short_dot(step.rank + 1, basis->residual, basis->gathered) >
-                        100 * ROUNDING_SQUARE * square_of_terms(basis, step.rank, basis->n_size);
-    basis->step[done + 1] = step;
-    runtime_poll(rt, 100 + 8.0 * step.rank * step.rank);
+    append(basis, done, variables[done]);
+    runtime_poll(rt, 4.0 * (double)basis->length * (done + 1));
   }
   basis->count = count;
-  return square;
+  basis->last = basis->step[count];
+  const double *y = basis->residual + count * basis->length;
+  basis->risk = measure(basis, basis->m->order - 1, count, y, &basis->last);
+  return (BasisFit){basis->risk, basis->last.rank, !basis->last.inaccurate, y + basis->height};
 }
 
-void basis_coefficients(const Basis *basis, double *coefficients) {
-  for (int i = 0; i < basis->count - 1; i++) {
-    const int rank = basis->step[i].rank;
-    coefficients[i] = basis->step[i + 1].rank > rank ? -basis->residual[rank] : 0;
-  }
+// b_j^2 / (M^-1)_jj, and M^-1 is the sum of the outer products of the basis's coefficients.
+double basis_drop_cost(const Basis *basis, int position) {
+  const ptrdiff_t at = basis->height + position;
+  double inverse = 0;
+  for (int k = position; k < basis->count; k++)
+    inverse += basis->q[k * basis->length + at] * basis->q[k * basis->length + at];
+  const double slope = basis->residual[basis->count * basis->length + at];
+  return slope * slope / inverse;
 }
 
 VECTORISED double basis_log_deviation(Runtime *rt, Basis *basis) {
-  const Step step = basis->step[basis->count];
+  const int rank = basis->last.rank + (basis->risk > 0);
   const ptrdiff_t stride = basis->stride;
-  if (step.unbounded)
-    return INFINITY;
-  if (step.rank == 0)
-    return 0;
-  for (int i = 0; i < step.rank; i++)
-    FOR_PADDED(j, step.rank, basis->eigen_matrix[i * stride + j] = basis->whitened[i * stride + j]);
+  if (basis->last.unbounded || rank == 0)
+    return basis->last.unbounded ? INFINITY : 0;
+  if (basis->risk > 0)
+    border(basis, rank - 1, 1 / sqrt(basis->risk), basis->residual + basis->count * basis->length);
+  for (int i = 0; i < rank; i++)
+    FOR_PADDED(j, rank, basis->eigen_matrix[i * stride + j] = basis->whitened[i * stride + j]);
   const EigenRange ratio =
-      symmetric_eigen_range(rt, step.rank, basis->eigen_matrix, stride, basis->eigen_scratch);
-  const bool singular = ratio.least <= 100 * ROUNDING_SQUARE * ratio.most;
-  return singular ? INFINITY : log(larger(ratio.most, 1 / ratio.least));
+      symmetric_eigen_range(rt, rank, basis->eigen_matrix, stride, basis->eigen_scratch);
+  return rank_resolved(ratio.least, ratio.most) ? log(larger(ratio.most, 1 / ratio.least))
+                                                : INFINITY;
 }

@@ -4,43 +4,85 @@
 
 #include <stdlib.h>
 
-// Writes each model's deviation between the sample and the sample reweighted.
-typedef void (*Deviations)(Runtime *rt, const void *context, const double *weight, double *out);
+// Every deviation of every resample is kept, unless that takes more numbers or operations than
+// these (400 MB, and some seconds). Then PILOT resamples give the means, to about a twentieth.
+static const double TABLE_CELLS = 5e7, TABLE_WORK = 2e10;
+enum { PILOT = 32 };
+
+// The common factor is taken to be at least the pilot's own at this share of the level. That is
+// nearly always so, and an exception only makes the penalties larger.
+static const double FLOOR_LEVEL = 0.8;
+
+// Writes each model's deviation between the sample and the sample reweighted. `enough` is NULL, or
+// as in models_cap_deviations().
+typedef void (*Deviations)(Runtime *rt, const void *context, const double *weight,
+                           const double *enough, double *out);
 
 typedef struct {
   const Bootstrap *bootstrap;
   int n, count;
+  double work; // of one resample
   Deviations deviations;
   const void *context;
-  double *table; // a row of `count` for each resample
+  int kept;
+  double *table;            // a row of `count` for each kept resample
+  double *typical, *enough; // for each model
+  double *worst;            // for each resample, the largest deviation over its typical size
+  int *infinite;            // for each worker and model, the number of infinite deviations
 } Resampling;
 
-static void resample(Runtime *rt, void *data, ptrdiff_t index, int worker) {
-  (void)worker;
+static void score(const Resampling *job, ptrdiff_t index, ptrdiff_t worker, const double *row) {
+  double worst = 0;
+  for (int m = 0; m < job->count; m++) {
+    job->infinite[worker * job->count + m] += isinf(row[m]) != 0;
+    if (job->typical[m] > 0 && isfinite(job->typical[m]))
+      worst = larger(worst, row[m] / job->typical[m]);
+  }
+  job->worst[index] = worst;
+}
+
+// Fills the table or, once `enough` is known, scores the resamples beyond it.
+static void resample(Runtime *rt, void *data, ptrdiff_t task, int worker) {
   const Resampling *job = data;
+  const ptrdiff_t index = task + (job->enough ? job->kept : 0);
   Stream stream = stream_open(&job->bootstrap->key, PURPOSE_OTHER + (int)index);
   double *weight = ALLOCATE(rt, double, job->n);
   for (int i = 0; i < job->n; i++)
     weight[smaller_int(job->n - 1, (int)(stream_uniform(&stream) * job->n))] += 1.0 / job->n;
-  runtime_poll(rt, 20.0 * job->n);
-  job->deviations(rt, job->context, weight, job->table + index * job->count);
+  runtime_poll(rt, 20.0 * (job->n + job->count));
+  double *row = job->enough ? RESERVE(rt, double, job->count) : job->table + index * job->count;
+  job->deviations(rt, job->context, weight, job->enough, row);
+  if (job->enough)
+    score(job, index, worker, row);
 }
 
-// Each model's mean finite deviation; INFINITY if too many resamples leave it undetermined.
-static void typical_deviations(Runtime *rt, const Resampling *job, double *typical) {
-  const int resamples = job->bootstrap->resamples;
-  int *infinite = ALLOCATE(rt, int, job->count);
-  vector_zero(job->count, typical);
-  for (ptrdiff_t b = 0; b < resamples; b++)
+// Gives up on the models that too many of `resamples` leave undetermined; true if there are any.
+static bool drop_undetermined(const Resampling *job, int workers, int resamples) {
+  bool dropped = false;
+  for (int m = 0; m < job->count; m++) {
+    int infinite = 0;
+    for (ptrdiff_t worker = 0; worker < workers; worker++)
+      infinite += job->infinite[worker * job->count + m];
+    if (isfinite(job->typical[m]) && infinite > resamples * (1 - job->bootstrap->level) / 2) {
+      job->typical[m] = INFINITY;
+      dropped = true;
+    }
+  }
+  return dropped;
+}
+
+// Each model's mean finite deviation in the table.
+static void typical_deviations(Resampling *job) {
+  vector_zero(job->count, job->typical);
+  for (ptrdiff_t b = 0; b < job->kept; b++)
     for (int m = 0; m < job->count; m++) {
       const double deviation = job->table[b * job->count + m];
-      infinite[m] += !isfinite(deviation);
-      typical[m] += isfinite(deviation) ? deviation : 0;
+      job->infinite[m] += !isfinite(deviation);
+      job->typical[m] += isfinite(deviation) ? deviation : 0;
     }
-  for (int m = 0; m < job->count; m++) {
-    const bool usable = infinite[m] <= resamples * (1 - job->bootstrap->level) / 2;
-    typical[m] = usable ? typical[m] / (resamples - infinite[m]) : INFINITY;
-  }
+  for (int m = 0; m < job->count; m++)
+    job->typical[m] /= larger(1, job->kept - job->infinite[m]);
+  drop_undetermined(job, 1, job->kept);
 }
 
 static int increasing(const void *a, const void *b) {
@@ -48,42 +90,70 @@ static int increasing(const void *a, const void *b) {
   return (x > y) - (x < y);
 }
 
+static double upper_quantile(int count, double *values, double level) {
+  qsort(values, (size_t)count, sizeof(double), increasing);
+  return values[smaller_int((int)larger(1, ceil(level * (count + 1) - 1e-9)), count) - 1];
+}
+
+static double common_factor(Runtime *rt, Resampling *job) {
+  const int resamples = job->bootstrap->resamples;
+  job->infinite = ALLOCATE(rt, int, ((ptrdiff_t)rt->threads * job->count));
+  for (ptrdiff_t b = 0; b < job->kept; b++)
+    score(job, b, 0, job->table + b * job->count);
+  const double least = upper_quantile(job->kept, job->worst, FLOOR_LEVEL * job->bootstrap->level);
+  if (isinf(least))
+    return least;
+  job->enough = RESERVE(rt, double, job->count);
+  for (int m = 0; m < job->count; m++)
+    job->enough[m] = isfinite(job->typical[m]) ? least * job->typical[m] : INFINITY;
+  parallel_for(rt, resamples - job->kept, resample, job);
+  return larger(least, upper_quantile(resamples, job->worst, job->bootstrap->level));
+}
+
 static void calibrate(Runtime *rt, Resampling job, double *penalty) {
   const ArenaMark mark = arena_mark(rt);
   const int resamples = job.bootstrap->resamples;
-  job.table = RESERVE(rt, double, ((ptrdiff_t)resamples * job.count));
-  parallel_for(rt, resamples, resample, &job);
-  typical_deviations(rt, &job, penalty);
-  double *worst = ALLOCATE(rt, double, resamples);
-  for (ptrdiff_t b = 0; b < resamples; b++)
-    for (int m = 0; m < job.count; m++)
-      if (penalty[m] > 0 && isfinite(penalty[m]))
-        worst[b] = larger(worst[b], job.table[b * job.count + m] / penalty[m]);
-  qsort(worst, (size_t)resamples, sizeof(double), increasing);
-  const int rank = (int)larger(1, ceil(job.bootstrap->level * (resamples + 1) - 1e-9));
+  const bool small = job.count <= TABLE_CELLS / resamples && job.work <= TABLE_WORK / resamples;
+  job.kept = small ? resamples : smaller_int(PILOT, resamples);
+  job.table = RESERVE(rt, double, ((ptrdiff_t)job.kept * job.count));
+  job.worst = RESERVE(rt, double, resamples);
+  job.infinite = ALLOCATE(rt, int, job.count);
+  job.typical = penalty;
+  parallel_for(rt, job.kept, resample, &job);
+  typical_deviations(&job);
+  double factor = common_factor(rt, &job);
+  if (drop_undetermined(&job, rt->threads, resamples))
+    factor = common_factor(rt, &job);
   for (int m = 0; m < job.count; m++)
-    if (penalty[m] > 0 && isfinite(penalty[m]))
-      penalty[m] *= worst[smaller_int(rank, resamples) - 1];
+    penalty[m] *= penalty[m] > 0 && isfinite(penalty[m]) ? factor : 1;
   arena_release(rt, mark);
 }
 
 typedef struct {
   const Models *models;
-  const Sample *sample;
+  const Observations *sample;
   Law law;
 } Linear;
 
-static void linear_deviations(Runtime *rt, const void *context, const double *weight, double *out) {
+static void linear_deviations(Runtime *rt, const void *context, const double *weight,
+                              const double *enough, double *out) {
   const Linear *linear = context;
   const Law resampled = law_of_sample(rt, linear->sample, weight);
-  models_scan(rt, linear->models, &linear->law, NULL, &resampled, out);
+  if (enough)
+    models_cap_deviations(rt, linear->models, &linear->law, &resampled, enough, out);
+  else
+    models_scan(rt, linear->models, &linear->law, NULL, &resampled, out);
 }
 
 void bootstrap_linear(Runtime *rt, const Bootstrap *bootstrap, const Models *models,
-                      const Sample *sample, double *penalty) {
+                      const Observations *sample, double *penalty) {
   const Linear linear = {models, sample, law_of_sample(rt, sample, NULL)};
+  double work = 0;
+  for (int m = 0; models->count > 1 && m < models->count; m++)
+    work += pow(model_size(models, m) + 2, 3);
   calibrate(rt,
-            (Resampling){bootstrap, sample->x.n, models->count, linear_deviations, &linear, NULL},
+            (Resampling){bootstrap, sample->x.n, models->count, work, linear_deviations,
+                         .context = &linear},
             penalty);
 }
 
@@ -96,7 +166,8 @@ typedef struct {
 } Finite;
 
 VECTORISED static void finite_deviations(Runtime *rt, const void *context, const double *weight,
-                                         double *out) {
+                                         const double *enough, double *out) {
+  (void)enough;
   const Finite *finite = context;
   const ptrdiff_t n = finite->losses->n;
   vector_zero(finite->count, out);
@@ -116,6 +187,6 @@ void bootstrap_finite(Runtime *rt, const Bootstrap *bootstrap, const Matrix *los
   for (int j = 0; j < losses->p; j++)
     risk[j] = vector_sum(n, losses->values + j * n) / n;
   const Finite finite = {losses, risk, model, count, log_scale};
-  calibrate(rt, (Resampling){bootstrap, losses->n, count, finite_deviations, &finite, NULL},
+  calibrate(rt, (Resampling){bootstrap, losses->n, count, 0, finite_deviations, .context = &finite},
             penalty);
 }

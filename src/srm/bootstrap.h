@@ -1,5 +1,5 @@
 // Penalties that cover all models at once in the bootstrap world, where the sample is the
-// population. ?srm_penalties states the rule.
+// population. vignette("srm") states the rule.
 #ifndef SCADRISK_SRM_BOOTSTRAP_H
 #define SCADRISK_SRM_BOOTSTRAP_H
 
@@ -13,7 +13,7 @@ typedef struct {
 } Bootstrap;
 
 void bootstrap_linear(Runtime *rt, const Bootstrap *bootstrap, const Models *models,
-                      const Sample *sample, double *penalty);
+                      const Observations *sample, double *penalty);
 
 // Finite classes: `losses` has a column for each predictor, and model[j] < count is its model.
 void bootstrap_finite(Runtime *rt, const Bootstrap *bootstrap, const Matrix *losses,

@@ -16,18 +16,22 @@ typedef enum {
   OUTCOME_BEST_RISK,
   OUTCOME_BOUND,
   OUTCOME_CERTIFICATE,
+  OUTCOME_EXCESS, // from the true mean, at the sample's x
+  OUTCOME_EXCESS_BOUND,
   OUTCOME_COUNT
 } Outcome;
 
 typedef struct {
   const Sampling *design; // gaussian, with random regressors and errors of variance sigma^2
-  const double *sigma_x;
+  Law population;         // of (x, e)
   const Batch *batch;
-  const double *truths; // p for each
+  const double *truths; // p + 1 for each, the baseline first
   int truth_count;
   const Models *models;
   const double *penalty; // NULL: from the bootstrap
   Bootstrap bootstrap;
+  const double *excess_factor,
+      *excess_cost; // NULL, or each model's terms in the bound on the excess
 } Coverage;
 
 // Fills an array indexed by replicate (fastest), truth and outcome.

@@ -1,18 +1,24 @@
-// Variables are numbered as in law_second_moments(): 0 is the constant, and p + 1 is y.
+// Variables are numbered as in law_variables(): 0 is the constant, and p + 1 is y.
 #include "srm/models.h"
 
 #include "runtime/vector.h"
 #include "srm/basis.h"
 #include "srm/trust-region.h"
 
-enum { MAX_RATIO_STEPS = 200, MODELS_PER_TASK = 256 };
+// Dinkelbach's iteration gains digits superlinearly; the cap only guards against rounding.
+enum { MAX_RATIO_STEPS = 200 };
 static const double RATIO_PRECISION = 1e-12;
+
+// Each task builds its basis afresh. Up to NARROW variables that costs little; beyond, it pays only
+// where every model needs its eigenvalues.
+enum { NARROW = 32, NARROW_PER_TASK = 256, WIDE_PER_TASK = 16 };
 
 int model_size(const Models *models, int m) {
   return models->start ? models->start[m + 1] - models->start[m] : __builtin_popcount(m);
 }
 
-// Subsets list their last column first, so that consecutive masks begin alike.
+// y follows them, uncounted. Subsets list their last column first, so that consecutive masks begin
+// alike.
 static int list_variables(const Models *models, int m, int p, int *variables) {
   int count = 0;
   if (models->intercept)
@@ -26,7 +32,7 @@ static int list_variables(const Models *models, int m, int p, int *variables) {
       count += m >> j & 1;
     }
   }
-  variables[count++] = p + 1;
+  variables[count] = p + 1;
   return count;
 }
 
@@ -35,78 +41,75 @@ static int list_variables(const Models *models, int m, int p, int *variables) {
 typedef struct {
   const Models *models;
   const Law *law;
-  const double *shifted, *other_shifted, *raw, *other_raw;
+  Variables shifted, other_shifted;
+  const double *raw, *other_raw;
   int widest, per_task;
   double *best_risk, *deviation;
 } Scan;
 
 typedef struct {
-  int count;
-  int *variables;
-  double *coefficients;
+  int count, *variables;
   Basis *basis;
-  double least_squares_risk;
-} Model;
+  BasisFit fit;
+} Candidate;
+
+static const double *raw_moments(Runtime *rt, const Law *law) {
+  const Variables raw = law_variables(rt, law, NULL);
+  return variables_moments(rt, &raw, 0, raw.order);
+}
 
 static Scan scan_new(Runtime *rt, const Models *models, const Law *law, const Law *other) {
   const double *origin = models->intercept ? law->mean : NULL;
-  const bool bounded = isfinite(models->radius), by_basis = models->log_scale && !bounded;
-  Scan scan = {.models = models, .law = law, .shifted = law_second_moments(rt, law, origin)};
+  const bool by_basis = models->log_scale && !isfinite(models->radius);
+  Scan scan = {.models = models, .law = law, .shifted = law_variables(rt, law, origin)};
   if (!by_basis)
-    scan.raw = law_second_moments(rt, law, NULL);
+    scan.raw = raw_moments(rt, law);
   if (other && models->log_scale)
-    scan.other_shifted = law_second_moments(rt, other, origin);
+    scan.other_shifted = law_variables(rt, other, origin);
   if (other && !by_basis)
-    scan.other_raw = law_second_moments(rt, other, NULL);
-  scan.widest = models->start ? 2 : law->p + 2;
+    scan.other_raw = raw_moments(rt, other);
+  scan.widest = models->start ? 1 : law->p + 1;
   for (int m = 0; models->start && m < models->count; m++)
-    scan.widest = (int)larger(scan.widest, model_size(models, m) + 2);
+    scan.widest = (int)larger(scan.widest, model_size(models, m) + 1);
   return scan;
 }
 
-static Model model_new(Runtime *rt, const Scan *scan) {
-  return (Model){
-      .variables = RESERVE(rt, int, scan->widest),
-      .coefficients = RESERVE(rt, double, scan->widest),
-      .basis = basis_new(rt, scan->law->p + 2, scan->shifted, scan->other_shifted, scan->widest)};
+static Candidate candidate_new(Runtime *rt, const Scan *scan) {
+  const Variables *other = scan->other_shifted.vector ? &scan->other_shifted : NULL;
+  return (Candidate){.variables = RESERVE(rt, int, scan->widest + 1),
+                     .basis = basis_new(rt, &scan->shifted, other, scan->widest)};
 }
 
-static void model_load(Runtime *rt, const Scan *scan, int m, Model *model) {
+static void candidate_load(Runtime *rt, const Scan *scan, int m, Candidate *model) {
   model->count = list_variables(scan->models, m, scan->law->p, model->variables);
-  model->least_squares_risk = basis_set(rt, model->basis, model->count, model->variables);
+  model->fit = basis_set(rt, model->basis, model->count, model->variables);
 }
 
-static Form restrict_moments(Runtime *rt, const Scan *scan, const Model *model,
+static Form restrict_moments(Runtime *rt, const Scan *scan, const Candidate *model,
                              const double *moments) {
-  const ptrdiff_t count = model->count, order = scan->law->p + 2;
-  const Form form = {model->count - 1, RESERVE(rt, double, (count * count))};
-  for (int i = 0; i < count; i++)
-    for (int j = 0; j < count; j++)
-      form.entry[i * count + j] = moments[model->variables[i] * order + model->variables[j]];
+  const ptrdiff_t size = model->count + 1, order = scan->law->p + 2;
+  const Form form = {model->count, RESERVE(rt, double, (size * size))};
+  for (int i = 0; i < size; i++)
+    for (int j = 0; j < size; j++)
+      form.entry[i * size + j] = moments[model->variables[i] * order + model->variables[j]];
   return form;
 }
 
-static void least_squares_coefficients(const Scan *scan, const Model *model) {
-  double *b = model->coefficients;
-  basis_coefficients(model->basis, b);
-  if (!scan->models->intercept)
-    return;
-  b[0] += scan->law->mean[scan->law->p];
-  for (int i = 1; i < model->count - 1; i++)
-    b[0] -= b[i] * scan->law->mean[model->variables[i] - 1];
-}
-
-// Fills in the coefficients too, if the class is bounded.
-static double minimise_risk(Runtime *rt, const Scan *scan, const Model *model) {
-  const double radius = scan->models->radius, unconstrained = model->least_squares_risk;
-  if (!isfinite(radius))
-    return unconstrained;
-  least_squares_coefficients(scan, model);
-  if (sqrt(vector_dot(model->count - 1, model->coefficients, model->coefficients)) <= radius)
-    return unconstrained;
-  const Form risk = restrict_moments(rt, scan, model, scan->raw);
-  trust_region(rt, risk, true, radius, model->coefficients, NULL);
-  return larger(unconstrained, form_square(risk.k, risk.entry, model->coefficients));
+// Writes all p + 1 coefficients of the best member, and returns its risk.
+static double minimise_risk(Runtime *rt, const Scan *scan, const Candidate *model, double *all) {
+  const Law *law = scan->law;
+  double *b = RESERVE(rt, double, model->count);
+  vector_copy(model->count, model->fit.coefficient, b);
+  for (int i = 1; scan->models->intercept && i <= model->count; i++)
+    b[0] += (i < model->count ? -b[i] : 1) * law->mean[model->variables[i] - 1];
+  const bool binds = sqrt(vector_dot(model->count, b, b)) > scan->models->radius;
+  if (binds)
+    trust_region(rt, restrict_moments(rt, scan, model, scan->raw), true, scan->models->radius, b,
+                 NULL);
+  vector_zero(law->p + 1, all);
+  for (int i = 0; i < model->count; i++)
+    all[model->variables[i]] = b[i];
+  return binds ? larger(model->fit.risk, law_risk(rt, law, all)) : model->fit.risk;
 }
 
 // out = a - t b
@@ -157,8 +160,9 @@ static double least_ratio(Runtime *rt, Form top, Form bottom, double radius) {
   return least;
 }
 
-static double largest_deviation(Runtime *rt, const Scan *scan, const Model *model) {
-  const double unbounded = scan->other_shifted ? basis_log_deviation(rt, model->basis) : INFINITY;
+static double largest_deviation(Runtime *rt, const Scan *scan, const Candidate *model) {
+  const double unbounded =
+      scan->models->log_scale ? basis_log_deviation(rt, model->basis) : INFINITY;
   if (!scan->other_raw)
     return unbounded;
   const double radius = scan->models->radius;
@@ -177,12 +181,15 @@ static void scan_task(Runtime *rt, void *data, ptrdiff_t task, int worker) {
   (void)worker;
   const Scan *scan = data;
   const int first = (int)task * scan->per_task;
-  Model model = model_new(rt, scan);
+  Candidate model = candidate_new(rt, scan);
+  double *coefficients = RESERVE(rt, double, scan->law->p + 1);
   for (int m = first; m < smaller_int(first + scan->per_task, scan->models->count); m++) {
     const ArenaMark mark = arena_mark(rt);
-    model_load(rt, scan, m, &model);
+    candidate_load(rt, scan, m, &model);
     if (scan->best_risk)
-      scan->best_risk[m] = minimise_risk(rt, scan, &model);
+      scan->best_risk[m] = isfinite(scan->models->radius)
+                               ? minimise_risk(rt, scan, &model, coefficients)
+                               : model.fit.risk;
     if (scan->deviation)
       scan->deviation[m] = largest_deviation(rt, scan, &model);
     arena_release(rt, mark);
@@ -195,26 +202,48 @@ void models_scan(Runtime *rt, const Models *models, const Law *law, double *best
   Scan scan = scan_new(rt, models, law, other);
   scan.best_risk = best_risk;
   scan.deviation = deviation;
-  // Each task builds its basis afresh, which pays only where every model needs its eigenvalues.
   const bool decomposes = other || isfinite(models->radius);
-  const double width = scan.widest, cost = width * width * (decomposes ? width : 1);
-  scan.per_task = width <= 32 ? MODELS_PER_TASK : decomposes ? 16 : models->count;
+  const double width = scan.widest + 1, cost = width * width * (decomposes ? width : 1);
+  scan.per_task = width <= NARROW ? NARROW_PER_TASK : decomposes ? WIDE_PER_TASK : models->count;
   parallel_for_work(rt, cost * models->count, (models->count + scan.per_task - 1) / scan.per_task,
                     scan_task, &scan);
   arena_release(rt, mark);
 }
 
+// The least value among later models that hold model m and little more; INFINITY if none is known.
+static double least_above(const Models *models, int m, const double *value) {
+  double least = INFINITY;
+  if (!models->start) {
+    for (int absent = (models->count - 1) & ~m; absent; absent &= absent - 1)
+      least = smaller(least, value[m | (absent & -absent)]);
+  } else if (m + 1 < models->count && model_size(models, m) <= model_size(models, m + 1) &&
+             !memcmp(models->column + models->start[m], models->column + models->start[m + 1],
+                     (size_t)model_size(models, m) * sizeof(int))) {
+    least = value[m + 1];
+  }
+  return least;
+}
+
+void models_cap_deviations(Runtime *rt, const Models *models, const Law *law, const Law *other,
+                           const double *enough, double *deviation) {
+  const Scan scan = scan_new(rt, models, law, other);
+  Candidate model = candidate_new(rt, &scan);
+  for (int m = models->count - 1; m >= 0; m--) {
+    deviation[m] = least_above(models, m, deviation);
+    if (deviation[m] <= enough[m])
+      continue;
+    const ArenaMark mark = arena_mark(rt);
+    candidate_load(rt, &scan, m, &model);
+    deviation[m] = largest_deviation(rt, &scan, &model);
+    arena_release(rt, mark);
+  }
+}
+
 void model_best(Runtime *rt, const Models *models, int m, const Law *law, double *coefficients) {
   const ArenaMark mark = arena_mark(rt);
   const Scan scan = scan_new(rt, models, law, NULL);
-  Model model = model_new(rt, &scan);
-  model_load(rt, &scan, m, &model);
-  if (isfinite(models->radius))
-    minimise_risk(rt, &scan, &model);
-  else
-    least_squares_coefficients(&scan, &model);
-  vector_zero(law->p + 1, coefficients);
-  for (int i = 0; i < model.count - 1; i++)
-    coefficients[model.variables[i]] = model.coefficients[i];
+  Candidate model = candidate_new(rt, &scan);
+  candidate_load(rt, &scan, m, &model);
+  minimise_risk(rt, &scan, &model, coefficients);
   arena_release(rt, mark);
 }

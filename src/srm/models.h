@@ -21,6 +21,11 @@ int model_size(const Models *models, int m);
 void models_scan(Runtime *rt, const Models *models, const Law *law, double *best_risk,
                  const Law *other, double *deviation);
 
+// The same deviations, except that one of at most enough[m] may be replaced by an upper bound that
+// is too. A model deviates no more than one that holds it, so most eigenproblems are saved.
+void models_cap_deviations(Runtime *rt, const Models *models, const Law *law, const Law *other,
+                           const double *enough, double *deviation);
+
 // The p + 1 coefficients, the intercept first, of the member of model m with the least risk.
 void model_best(Runtime *rt, const Models *models, int m, const Law *law, double *coefficients);
 

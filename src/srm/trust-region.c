@@ -8,6 +8,7 @@
 
 #include <float.h>
 
+// Newton's method needs about ten; the cap only guards against rounding.
 enum { MAX_NEWTON_STEPS = 200 };
 
 double form_value(ptrdiff_t k, const double *entry, const double *b) {

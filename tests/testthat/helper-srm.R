@@ -71,3 +71,9 @@ expect_brute_force <- function(x, y, population, radius, scale = "risk", interce
     exact, brute_force_model(x, y, population, radius, scale), tolerance = 1e-6
   )
 }
+
+# The Gaussian penalty of one model of d columns that is one of `count`.
+one_gaussian_penalty <- function(n, d, count = 1, intercept = FALSE, level = 0.95) {
+  classes <- list(kind = "list", size = d, intercept = intercept, log_count = log(count))
+  gaussian_penalty(list(level = level), classes, n)
+}

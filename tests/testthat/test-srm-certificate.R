@@ -4,7 +4,7 @@ test_that("a selection is certified by its criterion, under any rule with a guar
   expect_equal(srm_certificate(fit)$bound, min(fit$models$criterion))
   expect_gt(srm_certificate(fit, level = 0.999)$bound, srm_certificate(fit)$bound)
   by_bic <- srm_fit(data$x, data$y, penalty = "bic")
-  expect_error(srm_certificate(by_bic), "guarantee nothing", class = "scadrisk_argument_error")
+  expect_error(srm_certificate(by_bic), "`newdata`", class = "scadrisk_argument_error")
   expect_equal(srm_certificate(by_bic, "gaussian")$bound, fit$models$criterion[by_bic$selected])
 })
 
@@ -17,7 +17,7 @@ test_that("a SCAD fit pays for the full model or for all subsets", {
     expect_equal(certificate$bound, mean(residuals(fit)^2) * exp(certificate$penalty))
     certificate
   }
-  penalty <- function(d, count) -2 * log(1 - (sqrt(d + 1) + sqrt(2 * log(2 * count / 0.05))) / 20)
+  penalty <- function(d, count) one_gaussian_penalty(400, d, count)
   expect_equal(certify(8, "full")$penalty, penalty(8, 1))
   expect_equal(certify(8, "subsets")$penalty, penalty(3, 9 * 56))
   expect_equal(certify(8, "auto")$penalty, penalty(8, 2))
@@ -65,31 +65,7 @@ test_that("bounded data and the bootstrap certify a SCAD fit as its full model",
     srm_certificate(fit, "rademacher", radius = 0.01, loss_bound = 25), "beyond `radius`",
     class = "scadrisk_error"
   )
-  expect_error(srm_certificate(fit), "no default", class = "scadrisk_argument_error")
-})
-
-test_that("plainly discrete data draw a caution under the Gaussian rule", {
-  expect_match(srm_certificate(srm_fit(mpg ~ am, mtcars, penalty = "gaussian"))$caution, "`am`")
-  expect_match(srm_certificate(srm_fit(mpg ~ wt - 1, mtcars, penalty = "gaussian"))$caution, "mean")
-  expect_null(srm_certificate(srm_fit(mpg ~ wt, mtcars, penalty = "gaussian"))$caution)
-})
-
-test_that("cautions do not depend on the order of the rows, and reach every covered column", {
-  data <- srm_data(2000, c(1, 0))
-  sorted <- order(data$y)
-  centred <- srm_fit(data$x[sorted, ], data$y[sorted], penalty = "gaussian", intercept = FALSE)
-  expect_null(srm_certificate(centred)$caution)
-  for (group in list(rep(0:1, each = 1000), rep(0:1, 1000))) {
-    x <- cbind(data$x, group)
-    fit <- srm_fit(x, data$y + 5 * group, penalty = "gaussian")
-    expect_match(srm_certificate(fit)$caution, "`group`")
-  }
-  without_group <- scad_fit(x, data$y, lambda = 0.3)
-  expect_match(srm_certificate(without_group, "gaussian", cover = "full")$caution, "`group`")
-  study <- srm_study(design_gaussian(diag(2), errors = "t"), 1:2,
-    n = 50, penalty = "gaussian", reps = 2, seed = 1
-  )
-  expect_output(print(study), "assumption is false")
+  expect_error(srm_certificate(fit), "`newdata`", class = "scadrisk_argument_error")
 })
 
 test_that("supports pay for searched columns that are left out of the data", {

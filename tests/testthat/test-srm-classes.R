@@ -61,8 +61,7 @@ test_that("a path's supports are matched by name, and pay for all subsets", {
   expect_setequal(fit$models$size, path$path$nonzero)
   expect_setequal(names(which(coef(fit) != 0)), c("a", "b", "e"))
   size <- fit$models$size
-  epsilon <- sqrt((size + 1) / 500) + sqrt(2 * log(2 * 9 * choose(8, pmin(size, 4)) / 0.05) / 500)
-  expect_equal(fit$models$penalty, -2 * log(1 - epsilon))
+  expect_equal(fit$models$penalty, one_gaussian_penalty(500, size, 9 * choose(8, pmin(size, 4))))
   resampled <- function(models) {
     srm_fit(data$x, data$y, models = models, penalty = "bootstrap", resamples = 99)
   }
@@ -81,10 +80,22 @@ test_that("requests past a limit are refused", {
   limited(subsets(60, penalty = "bic"), "40 columns")
   limited(subsets(21, penalty = 0, radius = 1), "20 columns")
   limited(subsets(40, 1:30, penalty = 0), "must visit")
-  limited(subsets(16, penalty = "bootstrap"), "resamples")
+  limited(subsets(21, penalty = "bootstrap"), "20 columns")
   limited(
     srm_oracle(subsets(21, penalty = "bic"), population_gaussian(diag(21), numeric(21))),
     "20 columns"
   )
   limited(srm_fit(matrix(0, 2, 2001), 1:2, penalty = 0), "2000")
+})
+
+test_that("a limit is met before any row is read", {
+  # Reading these rows would be an error of another class.
+  x <- matrix(NA_real_, 50, 2001)
+  limited <- function(p, ...) expect_error(srm_fit(x[, 1:p], 1:50, ...), class = "scadrisk_limit_error")
+  limited(2001, penalty = "bootstrap")
+  limited(41, models = "subsets", penalty = "bic")
+  limited(21, models = "subsets", penalty = "bootstrap")
+  limited(2000, models = rep(list(1:2000), 700), penalty = "bootstrap")
+  fit <- srm_fit(srm_data(50, numeric(21))$x, 1:50, models = "subsets", penalty = "bic")
+  expect_error(srm_oracle(fit, population_sample(x[, 1:21], 1:50)), class = "scadrisk_limit_error")
 })

@@ -120,3 +120,33 @@ test_that("bad input is refused by name", {
     srm_fit(x[1:5, ], y[1:5], penalty = "gaussian"), class = "scadrisk_penalty_warning"
   )
 })
+
+test_that("data.table cannot change a fit or a population afterwards", {
+  skip_if_not_installed("data.table")
+  table <- with_seed(1, data.table::data.table(z = rnorm(60), y = rnorm(60), p = runif(60)))
+  results <- list(
+    srm_fit(y ~ z, table, penalty = "bic"), srm_fit(table[, "z"], table$y, penalty = "bic"),
+    srm_fit(table$z, table$y, penalty = "bic"), srm_fit(y = table$y, models = table, penalty = 0),
+    srm_fit(table$z, table$y, models = rep(list(1), 60), penalty = table$p),
+    population_sample(table), population_discrete(table$z, table$y),
+    srm_oracle(table$z, table$y, table$p, delta = table$p)
+  )
+  before <- serialize(results, NULL)
+  data.table::setkeyv(table, "z")
+  data.table::setnames(table, c("a", "b", "c"))
+  expect_true(all.equal(results, unserialize(before), tolerance = 0))
+})
+
+test_that("a fit holds nothing else from the calling function", {
+  build <- function(formula) {
+    unrelated <- rnorm(1e5)
+    list(
+      srm_fit(log(mpg) ~ poly(wt, 2), mtcars, penalty = "bic"),
+      do.call(srm_fit, list(mpg ~ wt, mtcars, penalty = "bic"))
+    )
+  }
+  environment(build) <- globalenv()
+  expect_lt(length(serialize(with_seed(1, build()), NULL)), 1e5)
+  expect_error(srm_fit(mpg ~ wt + cluster(cyl), mtcars, penalty = 0), "clusters")
+  expect_equal(coef(srm_fit("mpg ~ wt", mtcars, penalty = 0)), coef(lm(mpg ~ wt, mtcars)))
+})

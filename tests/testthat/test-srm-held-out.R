@@ -35,11 +35,12 @@ test_that("a response that depends on other rows is not computed anew", {
   }
   fit <- srm_fit(exp(y / 10) ~ a, data[1:200, ], penalty = "gaussian")
   expect_equal(
-    srm_certificate(fit, newdata = new)$emp_risk, mean((exp(new$y / 10) - predict(fit, new))^2)
+    srm_certificate(fit, newdata = new)$uncapped_risk,
+    mean((exp(new$y / 10) - predict(fit, new))^2)
   )
 })
 
-test_that("held-out rows take an offset, and an offset is no ground for a caution", {
+test_that("held-out rows take an offset, and an offset is no ground to withhold", {
   data <- held_out_case()
   x <- cbind(data$a)
   certify <- function(shift) {
@@ -47,7 +48,7 @@ test_that("held-out rows take an offset, and an offset is no ground for a cautio
       x[1:200, , drop = FALSE], data$y[1:200] + (shift[1:200] %or% 0),
       offset = shift[1:200], intercept = FALSE, lambda = 0.1
     )
-    expect_null(srm_certificate(fit, "gaussian")$caution)
+    expect_null(srm_certificate(fit, "gaussian")$reason)
     srm_certificate(fit, "gaussian",
       newdata = x[201:400, , drop = FALSE], y = data$y[201:400] + (shift[201:400] %or% 0),
       offset = shift[201:400]

@@ -1,24 +1,32 @@
-test_that("the Gaussian penalty is the stated one", {
-  data <- srm_data(60)
-  penalty <- function(models) {
-    srm_fit(
-      data$x, data$y, models = models, penalty = "gaussian", level = 0.9, intercept = FALSE
-    )$models$penalty
+test_that("the Gaussian penalty is the quantile of the deviation, by eigen()", {
+  reps <- 4000
+  for (intercept in c(FALSE, TRUE)) {
+    deviations <- with_seed(1, replicate(reps, {
+      z <- cbind(if (intercept) 1, matrix(rnorm(30 * 4), 30))
+      max(abs(log(eigen(crossprod(z) / 30, TRUE, only.values = TRUE)$values)))
+    }))
+    covered <- mean(deviations <= one_gaussian_penalty(30, 3, 1, intercept, 0.9))
+    expect_lt(abs(covered - 0.9), 3 * sqrt(0.09 / reps))
   }
-  formula <- function(d, count) -2 * log(1 - sqrt((d + 1) / 60) - sqrt(2 * log(20 * count) / 60))
-  expect_equal(penalty("nested"), formula(1:8, 8))
-  expect_equal(penalty("subsets"), formula(0:8, 256))
-  expect_identical(gaussian_penalty(9, 20, log(160)), Inf)
 })
 
-test_that("the intercept's penalty is the worst case of its three events", {
-  n <- 200
-  share <- 0.05 / (3 * 8)
-  h <- sqrt(qchisq(1 - share, 4) / n)
-  s <- (sqrt(n - 1) + c(-1, 1) * (2 + sqrt(-2 * log(share)))) / sqrt(n)
-  grid <- expand.grid(c = seq(-h, h, length.out = 9), s = seq(s[1], s[2], length.out = 9))
-  singular <- mapply(function(c, s) svd(matrix(c(1, 0, c, s), 2))$d, grid$c, grid$s)
-  expect_equal(gaussian_intercept_penalty(4, n, log(8 / 0.05)), max(abs(2 * log(singular))))
+test_that("one model is covered at the level, at few rows and at many", {
+  for (case in list(c(8, 2), c(14, 8), c(240, 8), c(1e6, 3))) {
+    results <- as.data.frame(srm_study(design_gaussian(diag(case[2])), numeric(case[2]),
+      n = case[1], models = list(seq_len(case[2])), penalty = "gaussian", intercept = TRUE,
+      reps = 20000, seed = 1
+    ))
+    expect_lt(abs(results$event - 0.95), 3.5 * results$event_se)
+  }
+})
+
+test_that("models share the Gaussian rule's error probability", {
+  data <- srm_data(60)
+  penalty <- function(...) srm_fit(data$x, data$y, ..., penalty = "gaussian")$models$penalty
+  expect_equal(penalty(), one_gaussian_penalty(60, 1:8, 1, TRUE, 1 - 0.05 / 8))
+  expect_equal(penalty(models = "subsets"), one_gaussian_penalty(60, 0:8, 1, TRUE, 1 - 0.05 / 256))
+  expect_identical(one_gaussian_penalty(10, 8), Inf)
+  expect_true(all(diff(one_gaussian_penalty(2100, 1:2000, 1e200, TRUE)) > 0))
 })
 
 test_that("the Gaussian rule covers its level, with and without an intercept", {
@@ -35,12 +43,17 @@ test_that("the Gaussian rule covers its level, with and without an intercept", {
 })
 
 test_that("the Gaussian rule for fixed predictions covers at any bias", {
-  for (n in c(3, 30, 3000)) {
-    penalty <- gaussian_fixed_penalty(n, log(1 / 0.05))
-    expect_equal(exp(-penalty) - 1 + penalty, 2 * log(2 / 0.05) / n)
-    bias <- c(0, 0.1, 0.5, 1, 3)
-    below <- function(ratio) pchisq(ratio * n * (1 + bias^2), n, ncp = n * bias^2)
-    expect_gte(min(below(exp(penalty)) - below(exp(-penalty))), 0.95)
+  bias <- c(0, 0.03, 0.1, 0.3, 0.5, 1, 3)
+  for (n in c(4, 30, 3000)) {
+    for (alpha in c(0.1, 0.05, 1e-4)) {
+      penalty <- srm_fit(
+        y = seq_len(n), models = matrix(0, n), penalty = "gaussian", level = 1 - alpha
+      )$models$penalty
+      below <- function(ratio) pchisq(ratio * n * (1 + bias^2), n, ncp = n * bias^2)
+      failure <- (1 - below(exp(penalty)) + below(exp(-penalty))) / alpha
+      expect_lte(max(failure), 1)
+      expect_gt(failure[1], 0.98)
+    }
   }
 })
 
@@ -134,4 +147,38 @@ test_that("a rule that does not fit the classes or the scale is an error", {
   refused("above `loss_bound`", penalty = "rademacher", radius = 1, loss_bound = 1)
   refused("above `loss_bound`", penalty = "hoeffding", models = x, loss_bound = 1)
   refused("`resamples`", penalty = "bootstrap", resamples = 10)
+})
+
+test_that("past the table's size the bootstrap gives nearly the table's penalties", {
+  data <- srm_data(80, numeric(6))
+  x <- cbind(data$x, rare = 1:80 <= 3)
+  penalty <- function(models, resamples, threads = 2) {
+    srm_fit(x, data$y, models = models, penalty = "bootstrap", resamples = resamples, threads = threads)
+  }
+  # Copies change nothing but the count, which takes the same 999 resamples past the table.
+  sets <- lapply(1:7, seq_len)
+  tabled <- penalty(sets, 999)$models$penalty
+  piloted <- penalty(rep(sets, c(1, 1, 1, 1, 1, 50100, 1)), 999)$models$penalty
+  expect_equal(piloted[c(1:6, length(piloted))], tabled, tolerance = 0.08)
+  expect_identical(tabled[7], Inf)
+})
+
+test_that("an argument that has no effect is reported", {
+  idle <- function(code, pattern) expect_warning(code, pattern, class = "scadrisk_argument_warning")
+  x <- as.matrix(swiss[-1])
+  y <- swiss$Fertility
+  idle(srm_fit(x, y, penalty = "bic", level = 0.9), "`level` has no effect")
+  idle(srm_fit(x, y, penalty = "gaussian", resamples = 99), "`resamples`")
+  idle(srm_fit(Fertility ~ ., swiss, penalty = 0, seed = 2), "`seed`")
+  idle(srm_fit(x, y, models = x / 2, penalty = 0), "`x`")
+  idle(srm_fit(Fertility ~ Catholic, swiss, models = x, penalty = 0), "right side")
+  fit <- scad_fit(x[1:30, ], y[1:30])
+  idle(srm_certificate(fit, "gaussian", seed = 2), "`seed`")
+  idle(srm_certificate(fit, "gaussian", radius = 1e3), "`radius`")
+  idle(srm_certificate(fit, newdata = x[31:47, ], y = y[31:47], resamples = 99), "`resamples`")
+  idle(srm_certificate(fit, "gaussian", newdata = x[31:47, ], y = y[31:47], cluster = 1:17), "`cluster`")
+  study <- function(...) srm_study(design_gaussian(diag(2)), 1:2, n = 20, reps = 2, seed = 1, ...)
+  idle(study(penalty = "bgh", level = 0.9), "`level`")
+  idle(study(penalty = "bgh", direction = 1:2), "`direction`")
+  expect_no_warning(srm_fit(x, y, penalty = "bootstrap", level = 0.9, resamples = 19, seed = 2))
 })

@@ -1,19 +1,26 @@
 // Moments, fits, deviations and bootstrap penalties of model classes.
 #include "bridge/srm/read.h"
 #include "runtime/vector.h"
-#include "search/subsets.h"
+#include "srm/best-subsets.h"
+#include "srm/gaussian.h"
+#include "srm/shape.h"
+
+static Observations read_observations(SEXP sample) {
+  return (Observations){read_matrix(list_get(sample, "x")), Rf_length(list_get(sample, "index")),
+                        list_ints(sample, "index"), list_doubles(sample, "y")};
+}
 
 static SEXP run_threaded(BridgeJob job, SEXP arguments) {
   return bridge_run(job, arguments, list_int(arguments, "threads"));
 }
 
 static SEXP law_job(Runtime *rt, SEXP arguments) {
-  const Sample sample = read_sample(arguments);
+  const Observations sample = read_observations(arguments);
   const Law law = law_of_sample(rt, &sample, list_doubles(arguments, "weight"));
   const int size = law.p + 1;
-  SEXP result = PROTECT(Rf_mkNamed(VECSXP, (const char *[]){"mean", "spread", ""}));
+  SEXP result = PROTECT(Rf_mkNamed(VECSXP, (const char *[]){"mean", "root", ""}));
   vector_copy(size, law.mean, list_new_doubles(result, 0, size));
-  vector_copy((ptrdiff_t)size * size, law.spread,
+  vector_copy((ptrdiff_t)size * size, law.root,
               REAL(SET_VECTOR_ELT(result, 1, Rf_allocMatrix(REALSXP, size, size))));
   UNPROTECT(1);
   return result;
@@ -56,22 +63,54 @@ SEXP ffi_srm_best(SEXP arguments) {
   return bridge_run(best_job, arguments, 1);
 }
 
-// arguments: law, coefficients (the intercept first), intercept. Their risk, and the null risk.
-SEXP ffi_srm_risk(SEXP arguments) {
+static SEXP risk_job(Runtime *rt, SEXP arguments) {
   const Law law = read_law(list_get(arguments, "law"));
-  SEXP risks = PROTECT(Rf_allocVector(REALSXP, 2));
-  REAL(risks)[0] = law_risk(&law, list_doubles(arguments, "coefficients"));
-  REAL(risks)[1] = law_null_risk(&law, list_flag(arguments, "intercept"));
+  return Rf_ScalarReal(law_risk(rt, &law, list_doubles(arguments, "coefficients")));
+}
+
+// arguments: law, coefficients (the intercept first)
+SEXP ffi_srm_risk(SEXP arguments) {
+  return bridge_run(risk_job, arguments, 1);
+}
+
+// arguments: n, intercept, and each model's number of variables (k) and log_odds
+SEXP ffi_srm_gaussian(SEXP arguments) {
+  const double *k = list_doubles(arguments, "k"), *log_odds = list_doubles(arguments, "log_odds");
+  const double n = list_double(arguments, "n");
+  const bool intercept = list_flag(arguments, "intercept");
+  SEXP penalty = Rf_allocVector(REALSXP, Rf_length(list_get(arguments, "k")));
+  for (int m = 0; m < Rf_length(penalty); m++)
+    REAL(penalty)[m] = gaussian_deviation_quantile(n, (int)k[m], intercept, log_odds[m]);
+  return penalty;
+}
+
+static SEXP shapes_job(Runtime *rt, SEXP arguments) {
+  const Matrix x = read_matrix(list_get(arguments, "values"));
+  SEXP result =
+      PROTECT(Rf_mkNamed(VECSXP, (const char *[]){"mean", "skewness", "kurtosis", "distinct", ""}));
+  double *mean = list_new_doubles(result, 0, x.p), *skewness = list_new_doubles(result, 1, x.p);
+  double *kurtosis = list_new_doubles(result, 2, x.p);
+  int *distinct = list_new_ints(result, 3, x.p);
+  for (ptrdiff_t j = 0; j < x.p; j++) {
+    const Shape shape = shape_of(rt, x.n, x.values + j * x.n, list_int(arguments, "few"));
+    mean[j] = shape.mean;
+    skewness[j] = shape.skewness;
+    kurtosis[j] = shape.kurtosis;
+    distinct[j] = shape.distinct;
+  }
   UNPROTECT(1);
-  return risks;
+  return result;
+}
+
+// arguments: values (a dense matrix), few
+SEXP ffi_srm_shapes(SEXP arguments) {
+  return bridge_run(shapes_job, arguments, 1);
 }
 
 static SEXP subsets_job(Runtime *rt, SEXP arguments) {
-  const int p = Rf_length(list_get(arguments, "xy")), max_size = list_int(arguments, "max_size");
-  const SubsetMoments moments = {list_doubles(arguments, "xx"), list_doubles(arguments, "xy"),
-                                 list_double(arguments, "yy"), 0};
-  Subset *best = RESERVE(rt, Subset, max_size + 1);
-  subset_best_by_size(rt, subset_search_new(rt, p), &moments, max_size, best);
+  const Law law = read_law(list_get(arguments, "law"));
+  const int p = law.p, max_size = list_int(arguments, "max_size");
+  const Subset *best = best_subsets(rt, &law, list_flag(arguments, "intercept"), max_size);
   int count = 0;
   while (count <= max_size && isfinite(best[count].rss))
     count++;
@@ -86,7 +125,7 @@ static SEXP subsets_job(Runtime *rt, SEXP arguments) {
   return sets;
 }
 
-// arguments: xx, xy, yy, max_size. The columns of the best subset of each size, from size 0.
+// arguments: law, intercept, max_size. The columns of the best subset of each size, from size 0.
 SEXP ffi_srm_subsets(SEXP arguments) {
   return bridge_run(subsets_job, arguments, 1);
 }
@@ -101,7 +140,7 @@ static SEXP bootstrap_job(Runtime *rt, SEXP arguments) {
     bootstrap_finite(rt, &bootstrap, &losses, member_of, models.count, models.log_scale,
                      REAL(penalty));
   } else {
-    const Sample sample = read_sample(arguments);
+    const Observations sample = read_observations(arguments);
     bootstrap_linear(rt, &bootstrap, &models, &sample, REAL(penalty));
   }
   UNPROTECT(1);

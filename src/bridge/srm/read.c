@@ -11,12 +11,7 @@ Models read_models(SEXP classes) {
 
 Law read_law(SEXP law) {
   return (Law){Rf_length(list_get(law, "mean")) - 1, list_doubles(law, "mean"),
-               list_doubles(law, "spread")};
-}
-
-Sample read_sample(SEXP sample) {
-  return (Sample){read_matrix(list_get(sample, "x")), Rf_length(list_get(sample, "index")),
-                  list_ints(sample, "index"), list_doubles(sample, "y")};
+               list_doubles(law, "root")};
 }
 
 Bootstrap read_bootstrap(SEXP rule) {

@@ -7,7 +7,6 @@
 
 Models read_models(SEXP classes);
 Law read_law(SEXP law);
-Sample read_sample(SEXP sample);
 Bootstrap read_bootstrap(SEXP rule);
 
 #endif

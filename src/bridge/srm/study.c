@@ -7,7 +7,9 @@ static SEXP study_job(Runtime *rt, SEXP arguments) {
   const Batch batch = read_batch(list_get(arguments, "batch"));
   const Models models = read_models(list_get(arguments, "classes"));
   const Coverage study = {.design = &design,
-                          .sigma_x = list_doubles(list_get(arguments, "design"), "sigma_x"),
+                          .population = read_law(list_get(arguments, "population")),
+                          .excess_factor = list_doubles(arguments, "factor"),
+                          .excess_cost = list_doubles(arguments, "cost"),
                           .batch = &batch,
                           .truths = list_doubles(arguments, "truths"),
                           .truth_count = Rf_ncols(list_get(arguments, "truths")),
@@ -20,7 +22,8 @@ static SEXP study_job(Runtime *rt, SEXP arguments) {
   return outcomes;
 }
 
-// arguments: design, batch, truths, classes, rule, penalty (NULL for the bootstrap), threads
+// arguments: design, population, batch, truths, classes, rule, penalty (NULL for the bootstrap),
+// threads, and perhaps factor and cost
 SEXP ffi_srm_study(SEXP arguments) {
   return bridge_run(study_job, arguments, list_int(arguments, "threads"));
 }

@@ -1,0 +1,138 @@
+# Ways in which rows plainly refute what a rule assumes. Each check gives the reason, or NULL.
+# The thresholds were set on 14 real regressions, which tools/srm-coverage.R lists.
+
+srm_checks <- c(
+  fewest_rows = 20, # below this nothing can be told
+  few_values = 5, # so many distinct values or fewer are not a normal variable's
+  false_alarm = 0.01, # about the share of normal samples that the normal checks refute
+  cells = 5e4, least_rows = 500, # they read so many numbers or rows, whichever is more
+  bootstrap_rows = 50, # below this the bootstrap is far from its level
+  error_kurtosis = 8, column_kurtosis = 15, # and likewise above these
+  telling_rows = 500 # fewer rows show less of a tail, so those two fall as the rows' cube root
+)
+
+checked_rules <- c("gaussian", "bootstrap", "bgh")
+
+# `errors` is a function of rows, that gives a named column for each kind of error.
+refute_assumption <- function(rule, classes, sample, errors) {
+  n <- length(sample$y)
+  if (!rule$name %in% checked_rules) {
+    return(NULL)
+  }
+  used <- if (classes$kind != "fixed" && rule$name != "bgh") classes$used
+  rows <- if (rule$name == "bootstrap") seq_len(n) else spread_rows(n, length(used) + 1L)
+  variables <- if (!is.null(used)) cbind(x_dense(sample$x, rows, used), sample$y[rows])
+  names <- if (!is.null(used)) c(sprintf("`%s`", sample$columns[used]), "the response")
+  errors <- errors(rows)
+  values <- cbind(errors, variables)
+  names <- c(colnames(errors), names)
+  is_error <- seq_along(names) <= ncol(errors)
+  if (rule$name == "bootstrap") {
+    refute_bootstrap(values, names, is_error)
+  } else if (length(rows) >= srm_checks[["fewest_rows"]]) {
+    refute_normal(values, names, !is_error & !classes$intercept, attr(errors, "fitted"))
+  }
+}
+
+# Rows spread over the data, which may be sorted, by steps of the golden ratio: they have no period.
+spread_rows <- function(n, width) {
+  count <- max(srm_checks[["least_rows"]], srm_checks[["cells"]] %/% width)
+  if (n <= count) seq_len(n) else unique(ceiling(n * ((seq_len(count) * (sqrt(5) - 1) / 2) %% 1)))
+}
+
+# Each column's mean in standard deviations, skewness, kurtosis, and number of distinct values up to
+# one more than "few_values". The first three are NaN for a constant.
+column_shapes <- function(values) {
+  .Call(ffi_srm_shapes, list(values = values, few = as.integer(srm_checks[["few_values"]])))
+}
+
+first_fault <- function(...) {
+  faults <- c(...)
+  if (length(faults)) faults[1L]
+}
+
+faulty <- function(names, bad, ...) paste0(names, ...)[which(bad)]
+
+refute_normal <- function(values, names, centred, fitted) {
+  n <- nrow(values)
+  shape <- column_shapes(values)
+  limit <- stats::qnorm(srm_checks[["false_alarm"]] / (4 * length(names) + 2), lower.tail = FALSE)
+  z <- normal_scores(shape, n)
+  trend <- if (!is.null(fitted) && is.finite(shape$kurtosis[1L]) && min(fitted) < max(fitted)) {
+    suppressWarnings(stats::cor(abs(values[, 1L] - mean(values[, 1L])), fitted)) * sqrt(n)
+  }
+  first_fault(
+    faulty(names, shape$distinct %in% 2:srm_checks[["few_values"]], " takes only a few values"),
+    faulty(names, centred & shape$mean^2 * n > (2 * limit)^2, " has a mean far from zero"),
+    faulty(names, z$kurtosis > limit, long_tails(shape)),
+    faulty(names, abs(z$skewness) > limit, " is skewed (", signif(shape$skewness, 2L), ")"),
+    faulty(names[1L], abs(trend %or% 0) > limit, "'s spread changes with the fitted value")
+  )
+}
+
+long_tails <- function(shape) {
+  paste0(" has long tails (kurtosis ", signif(shape$kurtosis, 2L), "; a normal's is 3)")
+}
+
+# Sample skewness and kurtosis of n normal values, made standard normal: D'Agostino's and Anscombe
+# and Glynn's transformations.
+normal_scores <- function(shape, n) {
+  n <- as.double(n)
+  w2 <- sqrt(6 * (n^2 + 27 * n - 70) * (n + 1) * (n + 3) / ((n - 2) * (n + 5) * (n + 7) * (n + 9)) - 2) - 1
+  skewness <- shape$skewness * sqrt((n + 1) * (n + 3) / (6 * (n - 2)))
+  variance <- 24 * n * (n - 2) * (n - 3) / ((n + 1)^2 * (n + 3) * (n + 5))
+  kurtosis <- (shape$kurtosis - 3 * (n - 1) / (n + 1)) / sqrt(variance)
+  third <- 6 * (n^2 - 5 * n + 2) / ((n + 7) * (n + 9)) *
+    sqrt(6 * (n + 3) * (n + 5) / (n * (n - 2) * (n - 3)))
+  a <- 6 + 8 / third * (2 / third + sqrt(1 + 4 / third^2))
+  root <- ((1 - 2 / a) / pmax(1 + kurtosis * sqrt(2 / (a - 4)), 0))^(1 / 3)
+  list(
+    skewness = asinh(skewness * sqrt((w2 - 1) / 2)) / sqrt(log(w2) / 2),
+    kurtosis = (1 - 2 / (9 * a) - root) * sqrt(4.5 * a)
+  )
+}
+
+# A column of few values, such as a rare level's, hides no tail: resampling sees all there is.
+refute_bootstrap <- function(values, names, is_error) {
+  shape <- column_shapes(values)
+  limit <- ifelse(is_error, srm_checks[["error_kurtosis"]], srm_checks[["column_kurtosis"]]) *
+    min(nrow(values) / srm_checks[["telling_rows"]], 1)^(1 / 3)
+  first_fault(
+    if (nrow(values) < srm_checks[["bootstrap_rows"]]) "the rows are too few for the bootstrap",
+    faulty(names, is_error & shape$distinct == 1L, " is the same in every row"),
+    faulty(
+      names, shape$kurtosis > limit & (is_error | shape$distinct > srm_checks[["few_values"]]),
+      long_tails(shape)
+    )
+  )
+}
+
+# For refute_assumption(): the errors of linear predictors in the columns `used`. Each column of
+# `coefficients` is one of them, the intercept first. Errors that are only rounding are zero.
+linear_errors <- function(sample, used, coefficients) {
+  function(rows) {
+    x <- x_subset(sample$x, if (length(rows) < length(sample$y)) rows)
+    fitted <- x_product(x, used, coefficients[-1L, , drop = FALSE], coefficients[1L, ])
+    errors <- sample$y[rows] - fitted
+    errors[, colSums(errors^2) <= 1e-24 * sum(sample$y[rows]^2)] <- 0
+    structure(errors, dimnames = list(NULL, rep("the error", ncol(errors))), fitted = fitted[, 1L])
+  }
+}
+
+fixed_errors <- function(sample, names = sprintf("the error of `%s`", sample$columns)) {
+  function(rows) `colnames<-`(sample$y[rows] - sample$x[rows, , drop = FALSE], names)
+}
+
+# The errors are those of all the columns in use, where they leave half the rows free, and of the
+# selected model. "bgh" assumes nothing of the latter, which hold its bias.
+refute_selection <- function(fit, rule, sample) {
+  classes <- fit$classes
+  errors <- if (classes$kind == "fixed") {
+    fixed_errors(sample)
+  } else if (rule$name %in% checked_rules) {
+    full <- if (2 * length(classes$used) < fit$n) best_member(full_class(fit$law), fit$law, 1L)
+    own <- if (is.null(full) || rule$name != "bgh") used_coefficients(fit)
+    linear_errors(sample, classes$used, cbind(full, own))
+  }
+  refute_assumption(rule, classes, sample, errors)
+}

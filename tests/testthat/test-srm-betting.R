@@ -1,0 +1,112 @@
+betting_rows <- function(n, seed) {
+  with_seed(seed, {
+    rows <- data.frame(a = rnorm(n), w = runif(n), site = rep_len(1:40, n))
+    transform(rows, y = a + rt(n, 2), won = rbinom(n, 1, plogis(2 * a)))
+  })
+}
+
+test_that("with no errors every bet is all, and the bound has a closed form", {
+  expect_equal(betting_bound(numeric(10), rep(1, 10), 0.95), 20^(1 / 10) - 1)
+  expect_identical(betting_bound(numeric(3), rep(1, 3), 0.95), 1)
+})
+
+test_that("the bound keeps its level exactly, over every sequence of two outcomes", {
+  sequences <- as.matrix(expand.grid(rep(list(0:1), 10)))
+  bounds <- apply(sequences, 1, betting_bound, rep(1, 10), 0.8)
+  ones <- rowSums(sequences)
+  failure <- vapply(1:99 / 100, function(p) sum((p^ones * (1 - p)^(10 - ones))[bounds < p]), 0)
+  expect_lte(max(failure), 0.2)
+  expect_gt(max(failure), 0.1)
+})
+
+test_that("stakes that depend on the loss bound the weighted mean", {
+  covered <- with_seed(1, replicate(400, {
+    z <- runif(100)
+    betting_bound(z, z, 0.8) >= 2 / 3
+  }))
+  expect_gte(mean(covered), 0.8)
+})
+
+test_that("held-out rows are certified by betting, and the bound covers the capped mean", {
+  own <- betting_rows(200, 1)
+  population <- betting_rows(20000, 2)
+  for (fit in list(scad_fit(y ~ a, own), srm_fit(y ~ a, own, penalty = "gaussian"))) {
+    cap <- unname(quantile(residuals(fit)^2, 0.95))
+    losses <- (population$y - predict(fit, population))^2
+    certify <- function(k) srm_certificate(fit, newdata = population[(k - 1) * 250 + 1:250, ])
+    first <- certify(1)
+    expect_identical(first$rule$name, "betting")
+    expect_equal(first$loss_bound, cap)
+    expect_equal(first$emp_risk, mean(pmin(losses[1:250], cap)))
+    expect_equal(first$uncapped_risk, mean(losses[1:250]))
+    expect_output(print(first), "min\\(squared error.*not\\s+certified")
+    ratios <- vapply(1:80, function(k) certify(k)$bound, 0) / mean(pmin(losses, cap))
+    expect_gte(mean(ratios >= 1), 0.9)
+    expect_lt(mean(ratios), 1.4)
+  }
+})
+
+test_that("sorted rows cost little, and R's random stream is left alone", {
+  fit <- scad_fit(y ~ a, betting_rows(200, 1))
+  new <- betting_rows(1000, 2)
+  with_seed(1, {
+    before <- .Random.seed
+    sorted <- srm_certificate(fit, newdata = new[order(abs(new$y - new$a)), ])
+    expect_identical(.Random.seed, before)
+  })
+  expect_equal(sorted$bound, srm_certificate(fit, newdata = new)$bound, tolerance = 0.1)
+  expect_gt(sorted$bound, sorted$emp_risk)
+})
+
+test_that("a Brier score is not capped, and betting beats Hoeffding's bound on it", {
+  fit <- scad_fit(won ~ a, betting_rows(200, 1), family = "binomial", lambda = 0)
+  new <- betting_rows(250, 2)
+  certificate <- srm_certificate(fit, newdata = new)
+  expect_equal(certificate$emp_risk, mean((new$won - predict(fit, new, type = "response"))^2))
+  expect_lt(certificate$bound, srm_certificate(fit, "hoeffding", newdata = new, loss_bound = 1)$bound)
+})
+
+test_that("copies within a cluster add nothing", {
+  own <- betting_rows(200, 1)
+  new <- transform(betting_rows(60, 2), site = 1:60)
+  copies <- new[rep(1:60, rep(1:5, 12)), ]
+  plain <- scad_fit(y ~ a, own, lambda = 0)
+  expected <- srm_certificate(plain, newdata = new)$bound
+  expect_equal(srm_certificate(plain, newdata = copies, cluster = site)$bound, expected)
+  for (fit in list(scad_fit(y ~ a + cluster(site), own, lambda = 0), scad_fit(y ~ a, own, lambda = 0, cluster = site))) {
+    certificate <- srm_certificate(fit, newdata = copies)
+    expect_equal(certificate$bound, expected)
+    expect_output(print(certificate), "180 rows in 60 clusters")
+    expect_error(srm_certificate(fit, newdata = new[c("a", "y")]), "`cluster`", class = "scadrisk_error")
+  }
+})
+
+test_that("weights weigh the mean, and counts stand for their rows", {
+  own <- betting_rows(200, 1)
+  new <- betting_rows(300, 2)
+  fit <- scad_fit(y ~ a, own, weights = w, lambda = 0)
+  certificate <- srm_certificate(fit, newdata = new, weights = w, loss_bound = 9)
+  losses <- pmin((new$y - predict(fit, new))^2, 9)
+  expect_equal(certificate$emp_risk, weighted.mean(losses, pmin(new$w, max(own$w))))
+  expect_equal(srm_certificate(fit, newdata = new, loss_bound = 9)$emp_risk, mean(losses))
+
+  cells <- as.data.frame(Titanic)
+  halves <- list(transform(cells, Freq = Freq %/% 2), transform(cells, Freq = Freq - Freq %/% 2))
+  table <- scad_fit(Survived ~ Sex, halves[[1]], weights = Freq, family = "binomial", lambda = 0)
+  rows <- halves[[2]][rep(1:32, halves[[2]]$Freq), ]
+  expect_equal(
+    srm_certificate(table, newdata = halves[[2]])[c("bound", "n")],
+    srm_certificate(table, newdata = transform(rows, Freq = 1))[c("bound", "n")]
+  )
+})
+
+test_that("betting says what it lacks", {
+  refused <- function(code, pattern) expect_error(code, pattern, class = "scadrisk_argument_error")
+  own <- betting_rows(50, 1)
+  new <- betting_rows(50, 2)
+  fit <- scad_fit(y ~ a, own)
+  refused(srm_certificate(fit, "betting"), "`newdata`")
+  refused(srm_fit(y ~ a, own, penalty = "betting"), "`newdata`")
+  refused(srm_certificate(fit, newdata = new, weights = w), "had none")
+  refused(srm_certificate(srm_fit(I(2 * a) ~ a, own, penalty = 0), newdata = new), "`loss_bound`")
+})
