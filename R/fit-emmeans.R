@@ -62,7 +62,7 @@ fitted_variables <- function(fit, variables) {
 emm_basis.scad_fit <- function(object, trms, xlev, grid, # nolint: object_name_linter.
                                variance = "robust", ...) {
   fit <- opened_with_data(object, "emmeans")
-  full <- full_estimates(fit, variance)
+  full <- full_inference(fit, variance)
   x <- newdata_matrix(fit, grid)
   known <- !is.na(diag(full$covariance))
   list(
@@ -95,11 +95,4 @@ inestimable_directions <- function(fit, known) {
   if (has_baseline) directions <- directions[-1L, , drop = FALSE]
   unknown <- setdiff(which(!known), aliased - has_baseline)
   qr.Q(qr(cbind(directions, diag(length(known))[, unknown, drop = FALSE])))
-}
-
-# The `estimate`, `covariance` (NA where there is none) and `df` behind confint().
-full_estimates <- function(fit, variance) {
-  model <- `class<-`(full_model(fit), "scad_fit")
-  df <- fit_sandwich(model)$df
-  list(estimate = model$coefficients, covariance = stats::vcov(model), df = df)
 }

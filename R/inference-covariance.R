@@ -45,7 +45,8 @@ run_covariance <- function(model, variance, whole = FALSE, refit = FALSE, bread 
   noise <- model_noise(model, core, variance)
   result <- list(
     estimate = core$estimate[first], converged = core$converged, rank = core$rank,
-    determined = core$determined[first], df = noise$df,
+    determined = core$determined[first], spanned = core$diagonal[first] == 0,
+    df = noise$df,
     unscaled = in_units(core, 1 / sqrt(core$curvature))$error,
     model = in_units(core, noise$size / sqrt(core$curvature), whole)
   )

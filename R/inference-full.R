@@ -43,7 +43,7 @@ unpenalised_estimates <- function(fit, model, variance, otherwise, whole = FALSE
   estimates <- withhold(estimates, places[robust$pinned], "pinned")
   estimates <- withhold(estimates, places[!covariance$determined], "collinear")
   estimates$estimate[places[!covariance$determined]] <- NA
-  if (whole) estimates$whole <- list(places = places, covariance = covariance)
+  estimates$whole <- if (whole) list(places = places, estimate = parts$estimate, covariance = covariance)
   estimates
 }
 
@@ -131,7 +131,7 @@ unpenalised_fit <- function(fit, data, columns, subject) {
 }
 
 # The full model's `estimate`, `covariance` and `df` over all of coef(fit), for contrasts. They are
-# NA where confint() has no interval.
+# NA for a column that earlier ones span, and for a coefficient with no robust variance.
 full_inference <- function(fit, variance = "robust") {
   check_choice(variance, "variance", variances)
   check_model_size(length(fit$coefficients))
@@ -142,11 +142,12 @@ full_inference <- function(fit, variance = "robust") {
     part <- at_least(part, whole$covariance$model)
   }
   errors <- replace(estimates$error, whole$places, part$error)
-  errors[is.na(estimates$error)] <- NA
+  errors[whole$places[whole$covariance$spanned | (whole$covariance$robust$pinned %or% FALSE)]] <- NA
   correlation <- matrix(0, length(errors), length(errors))
   correlation[whole$places, whole$places] <- part$correlation
   list(
-    estimate = estimates$estimate, covariance = covariance_matrix(errors, correlation),
+    estimate = replace(estimates$estimate, whole$places, whole$estimate),
+    covariance = covariance_matrix(errors, correlation),
     df = min(whole$covariance$df, if (variance == "robust") cluster_count(sampled_data(fit)) - 1)
   )
 }

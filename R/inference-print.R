@@ -6,7 +6,7 @@ print.summary.scad_fit <- function(x, digits = max(3L, getOption("digits") - 3L)
   digits <- check_count(digits, "digits", max = 22)
   most <- check_count(max_coefficients, "max_coefficients")
   writeLines(summary$header)
-  print_selected(summary, most, digits)
+  print_selected_fit(summary, most, digits)
   if (summary$method %in% c("full", "split")) print_intervals(summary, most, digits)
   cat("\n")
   write_wrapped(c(summary$notes, summary$sampling))
@@ -19,7 +19,7 @@ write_wrapped <- function(text) {
 
 active_rows <- function(summary) which(summary$status %in% c("selected", "forced"))
 
-print_selected <- function(summary, most, digits) {
+print_selected_fit <- function(summary, most, digits) {
   active <- active_rows(summary)
   rows <- utils::head(active, most)
   sandwich <- summary$method == "sandwich"

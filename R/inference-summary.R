@@ -57,7 +57,6 @@ summary.scad_fit <- function(object, level = 0.95, method = NULL, ..., variance 
   }
   intervals <- if (!is.null(other$value)) interval_table(other$value, level)
   errors <- replace(selected$value$error %or% (NA * object$coefficients), status == "zero", NA)
-  concordance <- fit_concordance(object$data, object$held_out %or% object$linear_predictors)
   structure(
     list(
       format_version = saved_format, family = object$family, header = describe_fit(object),
@@ -66,7 +65,7 @@ summary.scad_fit <- function(object, level = 0.95, method = NULL, ..., variance 
       ),
       intervals = intervals, status = status, level = level,
       method = if (is.null(intervals)) "none" else method %or% "full", variance = variance,
-      statistics = fit_statistics(object), concordance = concordance,
+      statistics = fit_statistics(object), concordance = summary_concordance(object),
       held_out = !is.null(object$held_out), estimates = other$value,
       no_error = selected$value$reason, sampling = describe_sampling(object, variance),
       notes = c(selected$reason, other$reason)
@@ -83,6 +82,14 @@ migrate_summary.scad_fit <- function(object) { # nolint: object_name_linter.
   }
   object$variance <- "model"
   object
+}
+
+# Without an intercept, each fold's predictions have a level of their own.
+summary_concordance <- function(fit) {
+  by_fold <- !is.null(fit$held_out) && family_of(fit$family)$has_baseline
+  fit_concordance(
+    fit$data, fit$held_out %or% fit$linear_predictors, if (by_fold) fit$settings$folds
+  )
 }
 
 interval_table <- function(estimates, level) {

@@ -79,7 +79,7 @@ test_that("Firth's objective is stationary, with separation and with an outlier"
       sum(family$dev.resids(y, mean, 1)) - log(det(crossprod(x, family$variance(mean) * x)))
     }
     table <- full_table(fit)
-    expect_lt(max(abs(numerical_gradient(objective, table[, 1L], 1e-6) * table[, 2L])), 1e-4)
+    expect_lt(max(abs(numerical_gradient(objective, table[, 1L], 1e-6))), 1e-3)
   }
 })
 

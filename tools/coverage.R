@@ -1,0 +1,275 @@
+# How often the package's 95% statements hold. The tables of vignette("inference") come from here.
+# Run from the package root, with the package installed:
+#   Rscript tools/coverage.R [intervals] [limits] [real] [selected] [prediction] [mfdr]
+# It needs ggplot2, ISLR and wooldridge for their data, and takes about ten minutes.
+library(scadrisk)
+options(scadrisk.threads = 1L)
+
+percent <- function(share) sprintf("%.1f%%", 100 * share)
+
+# Prints a row of a Markdown table as soon as it is known.
+table_row <- function(...) cat("|", paste(c(...), collapse = " | "), "|\n")
+
+table_head <- function(...) {
+  cat("\n")
+  table_row(...)
+  cat("|---", strrep("|--:", length(c(...)) - 1L), "|\n", sep = "")
+}
+
+repeated <- function(reps, run) {
+  set.seed(1)
+  rowMeans(replicate(reps, suppressWarnings(run())), na.rm = TRUE)
+}
+
+normal_columns <- function(n, p) matrix(rnorm(n * p), n)
+
+# The family's response at the quantiles `u`, which leaves each row's own law as the model has it
+# however the quantiles depend on each other.
+respond <- function(family, eta, u = runif(length(eta)), censoring = 0.4) {
+  switch(family,
+    gaussian = eta + qnorm(u),
+    binomial = qbinom(u, 1, plogis(eta)),
+    poisson = qpois(u, exp(eta)),
+    cox = {
+      time <- qexp(u, exp(eta))
+      end <- rexp(length(eta), censoring)
+      cbind(time = pmin(time, end), status = time < end)
+    }
+  )
+}
+
+# A setting draws the arguments of scad_fit(), and the true slopes of the columns that are judged.
+independent <- function(family, n, p, slopes, intercept = 0, response = respond, ...) {
+  function() {
+    x <- normal_columns(n, p)
+    eta <- intercept + drop(x[, seq_along(slopes), drop = FALSE] %*% slopes)
+    list(x = x, y = response(family, eta, ...), family = family, truth = slopes)
+  }
+}
+
+# Clusters differ twelvefold in size. The first column marks a quarter of them, half of the second's
+# variance is between clusters, and so is 30% of that of the response's normal score.
+clustered <- function(family, count) {
+  function() {
+    n <- 10 * count
+    cluster <- sample(count, n, TRUE, 12^seq(0, 1, length.out = count))
+    x <- normal_columns(n, 4)
+    x[, 1:2] <- cbind(cluster %% 4 == 0, x[, 2] + rnorm(count)[cluster])
+    u <- pnorm(sqrt(0.3) * rnorm(count)[cluster] + sqrt(0.7) * rnorm(n))
+    truth <- c(0.5, -0.35)
+    y <- respond(family, drop(x[, 1:2] %*% truth), u)
+    list(x = x, y = y, family = family, cluster = cluster, truth = truth)
+  }
+}
+
+uneven_errors <- function() {
+  x <- normal_columns(200, 8)
+  list(x = x, y = x[, 1] + x[, 1] * rnorm(200), truth = 1)
+}
+
+litters <- function() {
+  x <- normal_columns(60, 2)
+  mean <- plogis(drop(x %*% c(0.5, 0)))
+  dead <- rbinom(60, 12, rbeta(60, 4 * mean, 4 * (1 - mean)))
+  list(x = x, y = cbind(dead, 12 - dead), family = "binomial", truth = c(0.5, 0), lambda = 0)
+}
+
+rare_level <- function(family) {
+  function() {
+    x <- cbind(1:300 <= 10, normal_columns(300, 2))
+    truth <- runif(1, -2, 1)
+    y <- respond(family, truth * x[, 1] + x[, 2] / 2 - 1.5)
+    list(x = x, y = y, family = family, truth = truth)
+  }
+}
+
+matched_pairs <- function() {
+  setting <- independent("cox", 200, 3, c(0.7, -0.4))()
+  c(setting, list(strata = rep(1:100, each = 2)))
+}
+
+limits_or_none <- function(fit, terms, variance) {
+  tryCatch(confint(fit, terms, variance = variance), scadrisk_error = function(e) matrix(NA, 1, 2))
+}
+
+# The full model's intervals do not depend on lambda, so a large one saves tuning.
+interval_row <- function(label, reps, setting) {
+  means <- repeated(reps, function() {
+    drawn <- setting()
+    truth <- drawn$truth
+    fit <- do.call(scad_fit, modifyList(list(lambda = 1e6), drawn[names(drawn) != "truth"]))
+    terms <- seq_along(truth) + fit$settings$intercept
+    both <- lapply(c("robust", "model"), limits_or_none, fit = fit, terms = terms)
+    covered <- sapply(both, function(limits) mean(limits[, 1] <= truth & truth <= limits[, 2]))
+    widths <- sapply(both, function(limits) mean(limits[, 2] - limits[, 1]))
+    c(covered, widths[1] / widths[2], !is.na(covered[1]))
+  })
+  given <- if (means[4] < 1) sprintf(" (given in %.0f%%)", 100 * means[4])
+  table_row(
+    label, reps, paste0(percent(means[1]), given), percent(means[2]), sprintf("%.2f", means[3])
+  )
+}
+
+titles <- c(gaussian = "Linear", binomial = "Logistic", poisson = "Poisson", cox = "Cox")
+
+interval_head <- function() table_head("Setting", "Samples", "Default", "`\"model\"`", "Width")
+
+intervals <- function() {
+  interval_head()
+  for (family in names(titles)) {
+    slopes <- c(1, -0.7, 0.4, 0, 0, 0, 0, 0) / (1 + (family == "poisson"))
+    label <- paste0(titles[family], ", correct model, 200 × 8")
+    interval_row(label, 1000, independent(family, 200, 8, slopes))
+  }
+  interval_row("Linear, error SD proportional to the column", 2000, uneven_errors)
+  interval_row("Poisson, negative binomial counts", 1000, independent(
+    "poisson", 200, 8, c(0.5, -0.35, 0.2), 2,
+    function(family, eta) rnbinom(length(eta), mu = exp(eta), size = 1)
+  ))
+  interval_row("Logistic, 60 overdispersed groups of 12", 1000, litters)
+  for (family in c("binomial", "cox")) {
+    label <- paste0(titles[family], ", 500 × 100, ten slopes of ±1")
+    interval_row(label, 200, independent(family, 500, 100, rep(c(1, -1), 5)))
+  }
+  for (family in names(titles)) {
+    interval_row(paste0(titles[family], ", 40 clusters"), 1000, clustered(family, 40))
+  }
+  interval_row("Cox, 100 matched pairs", 1000, matched_pairs)
+  for (family in names(titles)[-1]) {
+    interval_row(paste0(titles[family], ", a level with 10 rows"), 1000, rare_level(family))
+  }
+}
+
+limits <- function() {
+  interval_head()
+  for (family in names(titles)) {
+    interval_row(paste0(titles[family], ", 10 clusters"), 1000, clustered(family, 10))
+  }
+  slopes <- c(1, -1, 1, -1)
+  interval_row("Logistic, 500 × 40, 90 events", 300, independent("binomial", 500, 40, slopes, -2.4))
+  interval_row("Cox, 500 × 40, 90 events", 300, independent("cox", 500, 40, slopes, censoring = 11))
+}
+
+populations <- function() {
+  list(
+    k401ksubs = list(nettfa ~ inc + age + marr + male + fsize + e401k + pira, wooldridge::k401ksubs),
+    diamonds = list(price ~ ., as.data.frame(ggplot2::diamonds)),
+    Wage = list(wage ~ year + age + maritl + race + education + jobclass + health, ISLR::Wage)
+  ) |> lapply(function(population) {
+    frame <- model.frame(population[[1]], population[[2]])
+    contrasts <- lapply(Filter(is.factor, frame), function(column) "contr.treatment")
+    list(x = model.matrix(population[[1]], frame, contrasts)[, -1], y = model.response(frame))
+  })
+}
+
+by_population <- function(measure) {
+  sizes <- c(100, 500, 2000)
+  table_head("Population", paste(format(sizes, big.mark = ",", trim = TRUE), "rows"))
+  all <- populations()
+  for (name in names(all)) {
+    table_row(name, vapply(sizes, function(n) measure(all[[name]], n), ""))
+  }
+}
+
+# The truth is the population's own least-squares fit. In parentheses, variance = "model".
+real <- function() {
+  by_population(function(population, n) {
+    truth <- lm.fit(cbind(1, population$x), population$y)$coefficients
+    means <- repeated(500, function() {
+      rows <- sample(length(population$y), n, replace = TRUE)
+      fit <- scad_fit(population$x[rows, ], population$y[rows], lambda = 1e6)
+      sapply(c("robust", "model"), function(variance) {
+        limits <- confint(fit, variance = variance)
+        mean((limits[, 1] <= truth & truth <= limits[, 2])[-1], na.rm = TRUE)
+      })
+    })
+    paste0(percent(means[1]), " (", percent(means[2]), ")")
+  })
+}
+
+covered_by <- function(fit, x, y) {
+  limits <- predict(fit, x, interval = "prediction")
+  mean(limits[, "lwr"] <= y & y <= limits[, "upr"])
+}
+
+prediction <- function() {
+  by_population(function(population, n) {
+    percent(repeated(200, function() {
+      rows <- sample(length(population$y), n, replace = TRUE)
+      new <- sample(length(population$y), 2000, replace = TRUE)
+      fit <- scad_fit(population$x[rows, ], population$y[rows])
+      c(covered_by(fit, population$x[new, ], population$y[new]), 0)
+    })[1])
+  })
+  wide <- repeated(100, function() {
+    drawn <- independent("gaussian", 600, 500, c(1, -1, 0.5, -0.5))()
+    fit <- scad_fit(drawn$x[1:100, ], drawn$y[1:100])
+    grouped <- replicate(2, clustered("gaussian", 40)(), simplify = FALSE)
+    by_cluster <- with(grouped[[1]], scad_fit(x, y, cluster = cluster))
+    c(
+      covered_by(fit, drawn$x[-(1:100), ], drawn$y[-(1:100)]),
+      covered_by(by_cluster, grouped[[2]]$x, grouped[[2]]$y)
+    )
+  })
+  cat("\n100 × 500:", percent(wide[1]), "  40 clusters:", percent(wide[2]), "\n")
+}
+
+# Reads the intervals of a summary from its printout.
+printed_limits <- function(summary) {
+  lines <- capture.output(print(summary, digits = 8))
+  lines <- lines[-seq_len(grep("^(Full model|Split sample)", lines))]
+  fields <- strsplit(grep("^x[0-9]+ ", lines, value = TRUE), " +")
+  t(vapply(fields, function(row) as.numeric(c(sub("x", "", row[1]), tail(row, 2))), numeric(3)))
+}
+
+# The mean share of the printed intervals that cover; a printout with none counts as all covering.
+selected <- function() {
+  table_head("True slopes", "As printed", "At 95% each")
+  signals <- list(None = 0, `Five of 0.15` = rep(0.15, 5), `Five of 1` = rep(1, 5))
+  for (name in names(signals)) {
+    means <- repeated(300, function() {
+      drawn <- independent("gaussian", 300, 100, signals[[name]])()
+      truth <- c(drawn$truth, numeric(100))
+      fit <- scad_fit(`colnames<-`(drawn$x, paste0("x", 1:100)), drawn$y)
+      shown <- printed_limits(summary(fit))
+      columns <- shown[, 1]
+      both <- list(shown[, -1, drop = FALSE], confint(fit)[columns + 1, , drop = FALSE])
+      sapply(both, function(limits) {
+        1 - sum(limits[, 1] > truth[columns] | truth[columns] > limits[, 2]) / max(length(columns), 1)
+      })
+    })
+    table_row(name, percent(means))
+  }
+}
+
+# Five signals and 495 independent noise columns. Each cell has the mean estimate, and the mean true
+# share of noise among the selected columns.
+mfdr <- function() {
+  table_head("Family", "Chosen fit", "Lasso's chosen fit", "Largest fit within 10%")
+  for (family in names(titles)) {
+    slopes <- c(1, -1, 0.7, -0.5, 0.3) / if (family %in% c("gaussian", "poisson")) 2 else 1
+    means <- repeated(100, function() {
+      drawn <- independent(family, 200, 500, slopes)()
+      judge <- function(fit, pick) {
+        rates <- scad_mfdr(fit)
+        row <- pick(rates, fit)
+        chosen <- tail(coef(fit, lambda = rates$lambda[row])[, 1], 500) != 0
+        c(rates$mfdr[row], sum(chosen[-(1:5)]) / max(sum(chosen), 1))
+      }
+      own <- function(rates, fit) match(fit$lambda, rates$lambda)
+      fit <- scad_fit(drawn$x, drawn$y, family = family)
+      c(
+        judge(fit, own), judge(scad_fit(drawn$x, drawn$y, family = family, penalty = "lasso"), own),
+        judge(fit, function(rates, fit) max(which(rates$mfdr <= 0.1)))
+      )
+    })
+    table_row(titles[family], paste0(percent(means[c(1, 3, 5)]), " (", percent(means[c(2, 4, 6)]), ")"))
+  }
+}
+
+parts <- list(
+  intervals = intervals, limits = limits, real = real, selected = selected, prediction = prediction,
+  mfdr = mfdr
+)
+asked <- commandArgs(TRUE)
+for (part in if (length(asked)) match.arg(asked, names(parts), TRUE) else names(parts)) parts[[part]]()
