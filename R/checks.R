@@ -19,6 +19,7 @@ check_choice <- function(value, name, choices) {
 # `open` excludes both bounds; `finite = FALSE` admits infinite values within them.
 check_numbers <- function(value, name, min = -Inf, max = Inf, open = FALSE, whole = FALSE,
                           finite = TRUE) {
+  if (is.object(value)) value <- plain_values(value)
   if (!is.numeric(value) || length(value) == 0L) {
     stop_scadrisk("argument", "`", name, "` must be numeric and not empty.")
   }

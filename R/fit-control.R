@@ -1,6 +1,7 @@
 #' Solver and cross-validation settings
 #'
-#' The less common settings of [scad_fit()].
+#' The less common settings of [scad_fit()]. Giving `folds`, `measure` or `one_se` makes
+#' cross-validation the default tuning. A setting that has no effect on a fit gives a warning.
 #'
 #' @param tol Number between 0 and 1. A fit has converged when no stationarity (KKT) condition is
 #'   violated by more than `tol * lambda`.
@@ -9,45 +10,52 @@
 #'   one value of lambda.
 #' @param start `"path"` starts each lambda from the fit at the one before; `"ols"` starts each
 #'   from least squares (gaussian family only).
-#' @param df `"trace"` for the effective degrees of freedom of Fan and Li, or `"count"` for the
-#'   number of nonzero coefficients. Families other than the gaussian always count.
-#' @param folds For `tune = "cv"`: the number of folds, or a vector of any type with a fold label
-#'   for each row of the data. Random folds are balanced on the class (binomial), on zero counts
-#'   (Poisson) or on events and strata (Cox). With fewer rows than folds, each row is a fold.
+#' @param df `"trace"` for the effective degrees of freedom of Fan and Li (gaussian family only), or
+#'   `"count"` for the number of nonzero coefficients. `NULL` counts under AIC, BIC and EBIC, and
+#'   takes the trace otherwise.
+#' @param folds The number of folds, or a vector of any type with a fold label for each row of the
+#'   data. Random folds are balanced on the class (binomial), on zero counts (Poisson) or on events
+#'   and strata (Cox), and keep each `cluster` whole. With fewer rows than folds, each is a fold.
 #' @param seed Whole number that fixes the random folds. R's own random stream is neither read
 #'   nor changed.
-#' @param threads Whole number, or `NULL` for `getOption("scadrisk.threads", 2)`. Results do not
+#' @param threads Whole number, or `NULL` for the default in [scadrisk-package]. Results do not
 #'   depend on it.
 #' @param measure What cross-validation minimises: `"deviance"` (for the gaussian family, mean
 #'   squared error); for the binomial family also `"class"` (the misclassification rate) or `"auc"`
 #'   (one minus the area under the ROC curve); for the Cox family also `"concordance"` (one minus
-#'   Harrell's C).
+#'   Harrell's C). The last two compare the held-out predictions of all folds with each other.
 #' @param one_se Logical. If `TRUE`, cross-validation picks the largest lambda whose error is
 #'   within one standard error of the smallest.
-#' @param keep_data Logical. If `FALSE`, the fit holds no row of the data.
+#' @param curvature Positive number: the `v` of the objective in [scad_fit()]. `NULL` takes the
+#'   loss's mean curvature at the null model, and 1 gives Fan and Li's objective in every family.
+#' @param keep_data Logical. If `FALSE`, the fit holds no row of the data. It prints and predicts,
+#'   and says so when asked for something that needs the rows.
 #' @return A list of class `"scad_control"` with an entry for each argument.
 #' @examples
 #' scad_fit(mpg ~ ., mtcars, tune = "cv", control = scad_control(folds = 5, one_se = TRUE))
 #' @export
 scad_control <- function(tol = 1e-6, max_iter = 10000L, max_nodes = 1e5, start = "path",
-                         df = "trace", folds = 10L, seed = 1L, threads = NULL,
-                         measure = "deviance", one_se = FALSE, keep_data = TRUE) {
+                         df = NULL, folds = 10L, seed = 1L, threads = NULL,
+                         measure = "deviance", one_se = FALSE, curvature = NULL, keep_data = TRUE) {
   # Checking the defaults would take longer than a small fit does.
   if (!missing(tol)) tol <- check_number(tol, "tol", min = 0, max = 1, open = TRUE)
   if (!missing(max_iter)) max_iter <- check_count(max_iter, "max_iter")
   if (!missing(max_nodes)) max_nodes <- check_number(max_nodes, "max_nodes", 1, finite = FALSE)
   if (!missing(start)) check_choice(start, "start", c("path", "ols"))
-  if (!missing(df)) check_choice(df, "df", c("trace", "count"))
+  if (!is.null(df)) check_choice(df, "df", c("trace", "count"))
   if (!missing(folds)) folds <- check_folds(folds)
   if (!missing(seed)) seed <- check_count(seed, "seed", min = -.Machine$integer.max)
   if (!is.null(threads)) threads <- check_threads(threads)
   if (!missing(measure)) check_choice(measure, "measure", names(cv_measures))
   if (!missing(one_se)) check_flag(one_se, "one_se")
+  if (!is.null(curvature)) curvature <- check_number(curvature, "curvature", 0, 1e100, open = TRUE)
+  if (!missing(keep_data)) check_flag(keep_data, "keep_data")
   control <- list(
     tol = tol, max_iter = max_iter, max_nodes = max_nodes, start = start, df = df, folds = folds,
     seed = seed, threads = threads, measure = measure, one_se = one_se,
-    keep_data = check_flag(keep_data, "keep_data")
+    curvature = curvature, keep_data = keep_data
   )
+  if (nargs() > 0L) attr(control, "given") <- names(match.call())[-1L]
   class(control) <- "scad_control"
   control
 }

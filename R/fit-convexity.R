@@ -6,9 +6,12 @@
 local_convexity <- function(fit) {
   index <- active_columns(fit)
   size <- length(index)
-  entries <- if (isS4(fit$data$x)) length(fit$data$x@x) / ncol(fit$data$x) else nrow(fit$data$x)
+  entries <- x_column_entries(fit$data$x)
   if ((entries + size) * size^2 > 2e9) {
     return(NA_character_)
+  }
+  if (size == 0L) {
+    return("convex")
   }
   information <- fit_information(fit, index)
   settings <- fit$settings
@@ -16,15 +19,15 @@ local_convexity <- function(fit) {
   level <- settings$alpha * lambda
   theta <- abs(fit$coefficients[index + settings$intercept]) * fit$scale[index]
   ridge <- if (settings$alpha < 1) (1 - settings$alpha) * lambda / fit$y_scale else 0
-  scad <- settings$penalty == "scad"
   units <- (fit$scale[index] / information$spread)^2 / information$curvature
-  outweighs <- function(concave) {
-    hessian <- information$matrix + diag((ridge - concave / (fit$a - scad)) * units, size)
-    size == 0L || !is.null(tryCatch(chol(hessian), error = function(e) NULL))
+  concavity <- function(t) -evaluate_penalty("curvature", t, level, fit$a, settings$penalty)
+  outweighs <- function(concavity) {
+    hessian <- information$matrix + diag((ridge - fit$curvature * concavity) * units, size)
+    !is.null(tryCatch(chol(hessian), error = function(e) NULL))
   }
-  if (outweighs(level > 0)) {
+  if (outweighs(concavity(0.99 * fit$a * level))) {
     "convex"
-  } else if (outweighs(theta > scad * level & theta < fit$a * level)) {
+  } else if (outweighs(concavity(fit$curvature * theta))) {
     "minimum"
   } else {
     "saddle"
@@ -35,9 +38,9 @@ local_convexity <- function(fit) {
 describe_convexity <- function(fit) {
   convexity <- local_convexity(fit)
   switch(if (is.na(convexity)) "unknown" else convexity,
-    convex = "a local minimum (the objective is locally convex in the selected coefficients)",
-    minimum = "a local minimum (the objective is not convex in the selected coefficients)",
-    saddle = "a stationary point that may not be a local minimum",
+    convex = "a local minimum, around which the objective is convex in the selected columns",
+    minimum = "a local minimum",
+    saddle = "a stationary point, but perhaps not a local minimum; a larger `a` is more stable",
     unknown = "a stationary point"
   )
 }

@@ -1,3 +1,5 @@
+# Which rows each fold of a cross-validation holds out.
+
 # Runs `code` on a random stream of its own and leaves the caller's as it was.
 with_seed <- function(seed, code) {
   saved <- globalenv()$.Random.seed
@@ -13,54 +15,118 @@ with_seed <- function(seed, code) {
   code
 }
 
-# A fold from 1 to K for each row. Rows of weight zero take no part in the draw, so that the
-# other rows get the folds that they would get without them.
+# `folds`, from 1, for each row; or, where the rows that a weight counts go to different folds, for
+# each of the `parts`: a `share` of a `row`, with its own `y`.
+plan_folds <- function(control, n, data) {
+  if (is.null(data$count) || length(control$folds) > 1L || !is.null(data$cluster)) {
+    return(list(folds = make_folds(control, n, data)))
+  }
+  cells <- outcome_cells(data)
+  deal <- if (data$count <= most_copies) deal_copies else scatter_copies
+  held <- deal(cells, control)
+  parts <- list(row = cells$row[held$cell], y = cells$y[held$cell])
+  list(folds = held$fold, parts = c(parts, list(share = held$count / data$weights[parts$row])))
+}
+
+# Rows of weight zero take no part in the draw, so that the other rows get the folds that they
+# would get without them.
 make_folds <- function(control, n, data) {
-  if (n > .Machine$integer.max) {
+  if (n > .Machine$integer.max && is.null(data$y)) {
     stop_scadrisk("limit", "Cross-validation is limited to ", .Machine$integer.max, " rows.")
   }
   used <- if (is.null(data$weights)) rep(TRUE, n) else data$weights > 0
   folds <- rep(1L, length(used))
-  folds[used] <- if (length(control$folds) == 1L) {
-    random_folds(control$folds, n, fold_groups(data)[used], control$seed)
+  folds[used] <- if (length(control$folds) > 1L) {
+    given_folds(control$folds, used, data$cluster)
+  } else if (is.null(data$cluster)) {
+    random_folds(control$folds, sum(used), fold_groups(data)[used], control$seed)
   } else {
-    given_folds(control$folds, used)
+    cluster_folds(control, data$cluster[used], fold_groups(data)[used])
   }
   folds
 }
 
-# Rows that share a value are spread evenly over the folds.
-fold_groups <- function(data) {
-  if (is.null(data$family)) {
-    return(NULL)
-  }
-  switch(data$family,
-    binomial = data$y,
-    poisson = data$y > 0,
-    cox = if (is.null(data$strata)) data$event else data$event + data$strata / (length(data$y) + 1)
-  )
-}
+fold_groups <- function(data) if (!is.null(data$family)) family_of(data$family)$fold_groups(data)
 
-random_folds <- function(count, n, groups, seed) {
+# Items that share a value of `groups` are spread evenly over the folds.
+random_folds <- function(count, n, groups, seed, items = "rows") {
   if (n < 3) {
-    stop_scadrisk("data", "Cross-validation needs at least 3 rows; give a single `lambda`.")
+    stop_scadrisk("data", "Cross-validation needs at least 3 ", items, "; give a single `lambda`.")
   }
-  rows <- with_seed(seed, sample.int(n))
-  if (!is.null(groups)) rows <- rows[order(groups[rows])]
-  folds <- integer(n)
-  folds[rows] <- rep_len(seq_len(min(count, n)), n)
-  folds
+  shuffle <- with_seed(seed, sample.int(n))
+  .Call(ffi_deal_folds, list(
+    shuffle = shuffle, key = if (!is.null(groups)) as.double(groups), count = min(count, n)
+  ))
 }
 
-given_folds <- function(labels, used) {
+# Clusters are balanced on their mean outcome or, without one, on their size.
+cluster_folds <- function(control, cluster, groups) {
+  cluster <- match(cluster, unique(cluster))
+  size <- tabulate(cluster)
+  key <- if (is.null(groups)) size else rowsum(as.double(groups), cluster)[, 1L] / size
+  random_folds(control$folds, length(size), key, control$seed, "clusters")[cluster]
+}
+
+given_folds <- function(labels, used, cluster) {
   if (length(labels) != length(used)) {
     stop_scadrisk(
       "argument", "`folds` has ", length(labels), " labels but the data have ", length(used),
       " rows."
     )
   }
-  labels <- labels[used]
-  folds <- match(labels, unique(labels))
+  folds <- match(labels[used], unique(labels[used]))
   if (max(folds) < 2L) stop_scadrisk("argument", "`folds` must name at least two folds.")
+  split <- match(TRUE, folds != folds[match(cluster[used], cluster[used])])
+  if (!is.na(split)) {
+    stop_scadrisk(
+      "argument", "`folds` puts row ", which(used)[split], " in another fold than the rest of its ",
+      "`cluster`. Give a number of folds, or one label for each cluster's rows."
+    )
+  }
   folds
+}
+
+# The distinct kinds of row that whole-number weights count: a row of successes and failures is two.
+outcome_cells <- function(data) {
+  row <- which(data$weights > 0)
+  cells <- list(row = row, y = data$y[row], count = data$weights[row])
+  successes <- round(cells$count * cells$y)
+  if (!is.null(data$size) && isTRUE(all.equal(successes, cells$count * cells$y))) {
+    counts <- c(rbind(cells$count - successes, successes))
+    cells <- list(row = rep(row, each = 2L), y = rep(c(0, 1), length(row)), count = counts)
+    cells <- lapply(cells, `[`, counts > 0)
+    cells$group <- cells$y
+  } else {
+    cells$group <- fold_groups(data)[row]
+  }
+  cells
+}
+
+# Up to this many counted rows are dealt one by one, exactly as if they were written out.
+most_copies <- 1e6
+
+deal_copies <- function(cells, control) {
+  cell <- rep.int(seq_along(cells$row), cells$count)
+  fold <- random_folds(control$folds, length(cell), cells$group[cell], control$seed)
+  runs <- rle(sort.int((fold - 1) * length(cells$row) + cell - 1, method = "radix"))
+  list(
+    cell = runs$values %% length(cells$row) + 1, count = runs$lengths,
+    fold = as.integer(runs$values %/% length(cells$row) + 1)
+  )
+}
+
+# Each counted row goes to a fold at random.
+scatter_copies <- function(cells, control) {
+  if (as.double(control$folds) * length(cells$row) > 1e9) {
+    stop_scadrisk("limit", "With weights that count rows, rows times `folds` is limited to 1e9.")
+  }
+  left <- cells$count
+  held <- vector("list", control$folds)
+  with_seed(control$seed, for (fold in seq_along(held)) {
+    count <- stats::rbinom(length(left), left, 1 / (length(held) - fold + 1))
+    left <- left - count
+    held[[fold]] <- cbind(cell = seq_along(left), count, fold)[count > 0, , drop = FALSE]
+  })
+  held <- do.call(rbind, held)
+  list(cell = held[, "cell"], count = held[, "count"], fold = as.integer(held[, "fold"]))
 }

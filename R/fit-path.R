@@ -9,6 +9,11 @@ path_at <- function(fit, lambda) {
   if (is.null(lambda)) {
     return(at)
   }
+  if (identical(lambda, "1se")) {
+    at$rows <- one_se_row(fit)
+    return(at)
+  }
+  if (!is.numeric(lambda)) stop_scadrisk("argument", "`lambda` must be numbers or \"1se\".")
   lambda <- check_numbers(lambda, "lambda", min = 0)
   own <- chosen_a_rows(fit)
   rows <- own[match(lambda, fit$path$lambda[own])]
@@ -27,21 +32,36 @@ path_at <- function(fit, lambda) {
   )
 }
 
+# The largest lambda whose cross-validated error is within a standard error of the least.
+one_se_row <- function(fit) {
+  if (fit$settings$tune != "cv") {
+    stop_scadrisk("argument", "`lambda = \"1se\"` needs a fit with `tune = \"cv\"`.")
+  }
+  path <- fit$path
+  bar <- path$criterion[fit$chosen] + if (fit$settings$one_se) 0 else path$criterion_se[fit$chosen]
+  min(fit$chosen, which(path$a %in% fit$a & path$converged & path$criterion <= bar))
+}
+
 append_stored <- function(first, second) {
   second$start <- second$start[-1L] + length(first$column)
   Map(c, first, second[names(first)])
 }
 
-# One pass down the fit's own values, with the new ones in their places. Solvers that do not
-# follow the path need only the new ones.
+# The options that give a fit's own penalty, untuned, at these values of lambda. They are reached
+# by way of the fit's own values, and so at the same local minima.
+untuned_options <- function(fit, lambda) {
+  options <- fit$options
+  options[c("a", "lambda", "tune", "solver", "penalty_factor", "via")] <- list(
+    fit$a, lambda, "none", fit$solver, fit$settings$factor, fit$path$lambda[chosen_a_rows(fit)]
+  )
+  options$control[c("df", "measure", "one_se")] <- list("count", "deviance", FALSE)
+  options
+}
+
 solve_off_path <- function(fit, lambda) {
-  settings <- fit$settings
-  follows_path <- settings$penalty != "lasso" && settings$start == "path" &&
-    fit$solver %in% c("local", "auto")
-  fitted <- fit$path$lambda[chosen_a_rows(fit)]
-  values <- decreasing_values(c(if (follows_path) fitted[fitted > min(lambda)], lambda))
-  settings[c("a", "lambda_kind", "lambda", "tune", "df", "solver", "folds", "one_se")] <-
-    list(fit$a, "values", values, "none", "count", fit$solver, NULL, FALSE)
+  fit <- opened_with_data(fit, "A lambda that is not on the path")
+  values <- decreasing_values(lambda)
+  settings <- fit_settings(untuned_options(fit, values), fit$family, fit$n, fit$columns)
   result <- .Call(ffi_fit, fit$data, settings)
   if (result$status == "no_candidate") {
     return(list(stored = list(start = c(0L, 0L), intercept = NA), rows = 1L, status = "saturated"))

@@ -20,7 +20,8 @@
 #'
 #' @param x Numeric vector or array. Missing values stay missing.
 #' @param lambda A number from 0 up, or one for each element of `x`.
-#' @param a Number above 2 for SCAD (default 3.7) or above 1 for MCP (default 3).
+#' @param a Number above 2 for SCAD (default 3.7) or above 1 for MCP (default 3). `Inf` gives the
+#'   lasso.
 #' @param penalty `"scad"`, `"mcp"` or `"lasso"`.
 #' @param curvature Positive number.
 #' @return Numbers in the shape of `x`. The derivative is with respect to `abs(x)`, and is the one
@@ -49,15 +50,15 @@ scad_threshold <- function(x, lambda, a = NULL, penalty = "scad", curvature = 1)
 
 evaluate_penalty <- function(what, x, lambda, a, penalty, curvature = 1) {
   if (!is.numeric(x)) stop_scadrisk("argument", "`x` must be numeric.")
-  check_choice(penalty, "penalty", c("scad", "mcp", "lasso"))
-  if (!is.null(a)) check_number(a, "a")
+  penalty <- check_penalty(penalty)
+  if (!is.null(a)) check_concavity(check_number(a, "a", finite = FALSE), penalty)
   lambda <- check_numbers(lambda, "lambda", min = 0)
   if (length(lambda) != 1L && length(lambda) != length(x)) {
     stop_scadrisk("argument", "`lambda` must be one number, or one for each element of `x`.")
   }
   x[] <- .Call(ffi_penalty, list(
     x = as.double(x), lambda = rep_len(lambda, length(x)), penalty = penalty,
-    a = check_concavity(a, penalty), what = what, curvature = curvature
+    a = a %or% default_concavity(penalty), what = what, curvature = curvature
   ))
   x
 }

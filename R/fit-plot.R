@@ -6,12 +6,14 @@
 #' @param x A [scad_fit()].
 #' @param type `"path"` for the coefficients (at the chosen `a`), or `"criterion"` for the tuning
 #'   criterion, with a bar of one standard error either side under cross-validation and the number
-#'   of selected columns along the top.
+#'   of selected columns along the top. For a Cox fit, `"survival"` draws the survival curve of each
+#'   row of `newdata`, or of the average row in each stratum, with the medians in the legend.
 #' @param labels Whole number: how many coefficients to colour and name. Those of the chosen fit
 #'   come first, by size.
 #' @param standardize Logical: multiply each coefficient by the scale of its column, so that sizes
 #'   can be compared? It has no effect if the fit did not standardise.
-#' @param ... Graphical parameters for [plot.default()], such as `main` or `ylim`.
+#' @param ... Graphical parameters for [plot.default()], such as `main` or `ylim`; for
+#'   `"survival"`, also `newdata`, `strata` and `offset` as in [survfit.scad_fit()].
 #' @return `x`, invisibly.
 #' @examples
 #' fit <- scad_fit(mpg ~ ., mtcars, tune = "cv")
@@ -19,7 +21,11 @@
 #' plot(fit, "criterion")
 #' @export
 plot.scad_fit <- function(x, type = "path", labels = 7L, standardize = TRUE, ...) {
-  if (check_choice(type, "type", c("path", "criterion")) == "path") {
+  x <- opened_with_data(x, "plot()")
+  check_choice(type, "type", c("path", "criterion", "survival"))
+  if (type == "survival") {
+    plot_survival(x, ...)
+  } else if (type == "path") {
     scaled <- check_flag(standardize, "standardize") && x$settings$standardize
     plot_path(x, check_count(labels, "labels", min = 0), scaled, ...)
   } else {
@@ -116,7 +122,7 @@ plot_criterion <- function(fit, ...) {
   graphics::axis(3L, path$lambda[shown], path$nonzero[shown], FALSE, line = -0.9, cex.axis = 0.8)
   graphics::mtext("Selected columns", 3L, line = 0.9, adj = 0, cex = 0.8 * graphics::par("cex"))
   if (length(colours) > 1L) {
-    graphics::legend("top", paste("a =", settings$a),
+    graphics::legend("top", ifelse(is.finite(settings$a), paste("a =", settings$a), "lasso"),
       col = colours, lty = 1, pch = 15 + seq_along(colours) %% 4, bg = "white", inset = 0.02
     )
   }
@@ -127,6 +133,6 @@ criterion_label <- function(fit) {
   if (settings$tune != "cv") {
     return(toupper(settings$tune))
   }
-  squared <- fit$family == "gaussian"
-  paste("Cross-validated", if (squared) "mean squared error" else cv_measures[[settings$measure]])
+  names <- replace(cv_measures, "deviance", family_of(fit$family)$deviance_name)
+  paste("Cross-validated", names[[settings$measure]])
 }

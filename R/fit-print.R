@@ -13,6 +13,7 @@
 #' @export
 print.scad_fit <- function(x, digits = max(3L, getOption("digits") - 3L), max_coefficients = 50L,
                            ...) {
+  x <- opened(x)
   most <- check_count(max_coefficients, "max_coefficients")
   writeLines(describe_fit(x, digits))
   nonzero <- x$coefficients[x$coefficients != 0]
@@ -28,20 +29,24 @@ print.scad_fit <- function(x, digits = max(3L, getOption("digits") - 3L), max_co
   invisible(x)
 }
 
-count_of <- function(count, noun) {
-  paste0(format(count, big.mark = ","), " ", noun, if (count != 1) "s")
-}
+with_commas <- function(count) format(count, big.mark = ",", scientific = count >= 1e15)
+
+count_of <- function(count, noun) paste0(with_commas(count), " ", noun, if (count != 1) "s")
 
 # The lines that head print() and summary().
 describe_fit <- function(fit, digits = 4L) {
+  c(describe_model(fit), "", format_notes(fit[["notes"]] %or% fit_notes(fit, digits)))
+}
+
+fit_notes <- function(fit, digits) {
   call <- deparse(fit$call, width.cutoff = 500L, nlines = 2L)[1L]
   if (nchar(call) > 200L) call <- paste(substr(call, 1L, 200L), "...")
-  notes <- c(
+  c(
     Call = call, Data = describe_data(fit), Dropped = describe_dropped(fit$dropped),
-    Tuning = describe_tuning(fit, digits), Path = describe_failures(fit, digits),
+    Tuning = describe_tuning(fit, digits), Penalty = describe_concavity(fit, digits),
+    Path = describe_failures(fit, digits),
     Solver = describe_solver(fit)
   )
-  c(describe_model(fit), "", format_notes(notes))
 }
 
 # Each note as wrapped text beside its name.
@@ -56,24 +61,26 @@ format_notes <- function(notes) {
 
 describe_model <- function(fit) {
   settings <- fit$settings
-  model <- c(gaussian = "Linear", binomial = "Logistic", poisson = "Poisson", cox = "Cox")
   details <- c(
-    if (settings$penalty != "lasso") paste("a =", format(fit$a)),
+    if (is.finite(fit$a)) paste("a =", format(fit$a)),
     if (settings$alpha < 1) paste("alpha =", format(settings$alpha))
   )
   paste0(
-    model[[fit$family]], " regression with the ",
-    c(scad = "SCAD", mcp = "MCP", lasso = "lasso")[[settings$penalty]], " penalty",
+    family_of(fit$family)$title, " regression with the ",
+    penalties[[if (is.infinite(fit$a)) "lasso" else settings$penalty]]$title, " penalty",
     if (length(details)) paste0(" (", toString(details), ")")
   )
 }
 
 describe_data <- function(fit) {
   data <- fit$data
-  unweighted <- length(data$y) - fit$n
+  unweighted <- sum(data$weights == 0)
+  rows <- length(data$y) - unweighted
+  events <- family_of(fit$family)$events(data)
   toString(c(
-    count_of(fit$n, "row"),
-    if (fit$family == "cox") count_of(nobs.scad_fit(fit), "event"),
+    paste0(count_of(rows, "row"), if (fit$n > rows) paste(" that count as", with_commas(fit$n))),
+    if (!is.null(events)) count_of(events, "event"),
+    if (!is.null(data$cluster)) count_of(length(unique(data$cluster)), "cluster"),
     if (length(data$strata_levels) > 1L) paste(length(data$strata_levels), "strata"),
     if (length(fit$na.action)) {
       paste0(
@@ -105,17 +112,62 @@ describe_tuning <- function(fit, digits) {
   set <- paste0(
     switch(settings$lambda_kind, grid = "a grid of ", path = "a path of "),
     count_of(length(lambda), "value"),
-    if (length(settings$a) > 1L) paste(" and", length(settings$a), "values of a")
+    if (sum(is.finite(settings$a)) > 1L) paste(" and", length(settings$a), "values of a")
   )
   if (settings$tune == "none") {
     return(paste0(value, ", the first of ", set, "; not tuned"))
   }
-  edge <- c("largest", "smallest")[match(fit$lambda, c(max(lambda), min(lambda)))]
+  paste0(value, ", chosen by ", describe_rule(settings), " from ", set, describe_edge(fit, lambda))
+}
+
+# Advice where the best lambda may lie outside the set.
+describe_edge <- function(fit, lambda) {
+  kind <- fit$settings$lambda_kind
+  if (kind == "grid" && fit$settings$tune == "gcv") {
+    return(describe_gcv_gain(fit))
+  }
+  if (length(lambda) == 1L || fit$settings$open_ended || fit$lambda == 0) {
+    return(NULL)
+  }
+  if (fit$lambda == min(lambda)) {
+    "; it is the smallest, so try smaller values too"
+  } else if (fit$lambda == max(lambda) && kind != "path") {
+    "; it is the largest, so try larger values too"
+  }
+}
+
+# The grid is the paper's, and on real data GCV often falls further below it.
+describe_gcv_gain <- function(fit) {
+  if (x_column_entries(fit$data$x) * length(fit$columns)^2 > 2e9) {
+    return(NULL) # print() would be slow
+  }
+  options <- fit$options
+  options[c("lambda", "tune", "solver", "penalty_factor")] <-
+    list(lambda_path(), "gcv", "local", fit$settings$factor)
+  path <- .Call(ffi_fit, fit$data, fit_settings(options, fit$family, fit$n, fit$columns))$path
+  least <- min(Inf, path$criterion[path$converged & path$lambda < fit$lambda])
+  gain <- 1 - least / fit$path$criterion[fit$chosen]
+  if (isTRUE(gain > 0.01)) {
+    sprintf(
+      "; a smaller lambda lowers GCV by %.0f%%, which `lambda = lambda_path()` finds", 100 * gain
+    )
+  }
+}
+
+# How cross-validation chose between a finite a and the lasso limit.
+describe_concavity <- function(fit, digits) {
+  a <- fit$settings$a
+  if (fit$settings$tune != "cv" || !any(is.infinite(a)) || !any(is.finite(a))) {
+    return(NULL)
+  }
+  best <- tapply(replace(fit$path$criterion, !fit$path$converged, Inf), is.finite(fit$path$a), min)
+  errors <- format(best[c("TRUE", "FALSE")], digits = digits)
+  title <- penalties[[fit$settings$penalty]]$title
+  fixed <- format(if (is.finite(fit$a)) fit$a else a[is.finite(a)][1L])
   paste0(
-    value, ", chosen by ", describe_rule(settings), " from ", set,
-    if (!is.na(edge) && length(lambda) > 1L) {
-      paste0("; it is the ", edge, ", at the edge of the range")
-    }
+    if (is.finite(fit$a)) paste(title, "was kept") else "the lasso (a = Inf) predicted better",
+    ": held-out error ", errors[1L], " under ", title, " and ", errors[2L], " under the lasso; `a = ",
+    fixed, "` fits ", title, " alone"
   )
 }
 
@@ -135,7 +187,7 @@ describe_rule <- function(settings) {
 
 describe_failures <- function(fit, digits) {
   path <- fit$path
-  saturated <- path$status == "saturated"
+  saturated <- path$status == "saturated" & path$a %in% fit$a
   unconverged <- sum(path$status == "max_iter")
   notes <- c(
     if (path$status[fit$chosen] == "separated") describe_separation(fit),
@@ -160,14 +212,14 @@ describe_solver <- function(fit) {
     "Fan and Li's iteration, which does not minimise the objective"
   } else if (isTRUE(row$certified)) {
     "proved to be the global minimiser"
-  } else if (fit$settings$penalty == "lasso" || fit$lambda == 0) {
+  } else if (has_convex_penalty(fit) || fit$lambda == 0) {
     "the global minimiser, since the problem is convex"
   } else if (is.finite(row$gap)) {
-    paste(
-      "not proved global, but the objective is within", format(row$gap, digits = 2L),
-      "of its minimum;", describe_convexity(fit)
+    paste0(
+      describe_convexity(fit), "; its objective is within ", format(row$gap, digits = 2L),
+      " of the least, and `solver = \"global\"` with more `max_nodes` searches further"
     )
   } else {
-    paste("not proved global;", describe_convexity(fit))
+    describe_convexity(fit)
   }
 }

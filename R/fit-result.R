@@ -2,32 +2,36 @@
 
 # `read` comes from read_predictors() or read_formula().
 new_fit <- function(call, read, data, options) {
-  n <- if (is.null(data$weights)) length(data$y) else sum(data$weights > 0)
-  settings <- fit_settings(options, data$family, n, read$columns, column_terms(read), data)
+  settings <- fit_settings(
+    options, data$family, sample_size(data), read$columns, column_terms(read), data
+  )
   check_tuning_size(settings)
   result <- run_core(data, settings, read$columns)
   path <- path_frame(result$path)
   chosen <- result$chosen
+  rows <- x_row_names(data$x)
   call[[1L]] <- quote(scad_fit)
   fit <- list(
     format_version = saved_format, call = call, family = data$family, lambda = result$path$lambda[chosen],
     a = result$path$a[chosen], path = path, chosen = chosen,
     coefficients = chosen_coefficients(result, read$columns, settings$intercept),
-    linear_predictors = `names<-`(result$eta, dimnames(data$x)[[1L]]),
+    linear_predictors = `names<-`(result$eta, rows),
     path_coefficients = result[c("intercept", "start", "column", "value")], data = data,
     options = options, settings = settings, columns = read$columns, named = read$named,
     center = result$center, scale = result$scale, state = result$state,
     dropped = dropped_columns(result$state, read$columns), n = result$n, rank = result$rank,
     sigma = result$sigma, y_scale = result$y_scale, solver = result$solver,
-    null_deviance = result$null_deviance
+    null_deviance = result$null_deviance, curvature = result$curvature,
+    held_out = if (!is.null(result$held_out)) `names<-`(result$held_out, rows)
   )
   if (!is.null(read$design)) fit <- c(fit, design_fields(read))
-  warn_about_path(result$path, settings, chosen)
-  if (result$path$status[chosen] == "separated") {
-    warn_scadrisk("separation", "In the chosen fit ", describe_separation(fit), ".")
-  }
   class(fit) <- "scad_fit"
+  warn_about_fit(fit, result$fold_fitted)
   fit
+}
+
+sample_size <- function(data) {
+  data$count %or% if (is.null(data$weights)) length(data$y) else sum(data$weights > 0)
 }
 
 check_tuning_size <- function(settings) {
@@ -86,9 +90,9 @@ no_candidate_cause <- function(family, settings) {
     ))
   }
   causes <- c(
-    if (family != "gaussian") saturation_cause,
+    if (family_of(family)$can_separate) saturation_cause,
     if (settings$tune != "none") {
-      "every fit has more than the n / log(n) coefficients that a criterion allows when p >= n"
+      "every fit has more coefficients than the n / log(n) that a criterion allows on wide data"
     }
   )
   paste0(
@@ -125,8 +129,8 @@ least_squares_user <- function(settings) {
 }
 
 refuse_column <- function(x, column, name) {
-  value <- as.vector(x[, column])
-  rows <- dimnames(x)[[1L]]
+  value <- x_dense(x, NULL, column)[, 1L]
+  rows <- x_row_names(x)
   name <- paste0("x` column `", name)
   refuse_rows(!is.finite(value), value, name, rows, "it must be finite")
   stop_scadrisk("data", "`", name, "` is too large or varies too little: change its units.")
@@ -146,40 +150,4 @@ path_frame <- function(path) {
 dropped_columns <- function(state, columns) {
   dropped <- state > 0L
   `names<-`(c("constant", "duplicate", "aliased")[state[dropped]], columns[dropped])
-}
-
-warn_about_path <- function(path, settings, chosen) {
-  if (!all(path$converged)) {
-    warn_unconverged(path$status, chosen)
-    warn_saturated(path$status, path$lambda)
-  }
-  if (settings$solver == "global" && !all(path$certified)) {
-    warn_scadrisk(
-      "nodes", "The global search found no proof at ", sum(!path$certified), " of ",
-      length(path$lambda), " values of lambda; `fit$path$gap` bounds how far each is from the ",
-      "minimum. It ran out of nodes (raise `max_nodes` in scad_control()), or the columns are so ",
-      "nearly collinear that rounding hides the minimum."
-    )
-  }
-}
-
-warn_unconverged <- function(status, chosen = NULL) {
-  unconverged <- status == "max_iter"
-  if (any(unconverged)) {
-    warn_scadrisk(
-      "convergence", "The solver did not converge at ", sum(unconverged), " of ", length(status),
-      " values of lambda", if (isTRUE(unconverged[chosen])) ", the chosen one among them",
-      "; see `fit$path$status`. Raise `max_iter` in scad_control()."
-    )
-  }
-}
-
-warn_saturated <- function(status, lambda) {
-  saturated <- status == "saturated"
-  if (any(saturated)) {
-    warn_scadrisk(
-      "saturation", "There is no fit at lambda = ", format(max(lambda[saturated]), digits = 3),
-      " and below (", sum(saturated), " of ", length(status), " values): ", saturation_cause, "."
-    )
-  }
 }

@@ -3,7 +3,7 @@
 fit_options <- function(penalty = "scad", a = NULL, lambda = NULL, tune = NULL, solver = "auto",
                         penalty_factor = NULL, alpha = 1, intercept = TRUE, standardize = TRUE,
                         control = scad_control()) {
-  if (!identical(penalty, "scad")) check_choice(penalty, "penalty", c("scad", "mcp", "lasso"))
+  if (!identical(penalty, "scad")) penalty <- check_penalty(penalty)
   if (!is.null(tune)) check_choice(tune, "tune", c("gcv", "aic", "bic", "ebic", "cv", "none"))
   check_choice(solver, "solver", c("auto", "global", "local", "lqa"))
   if (!is.null(penalty_factor)) check_numbers(penalty_factor, "penalty_factor", min = 0)
@@ -12,9 +12,9 @@ fit_options <- function(penalty = "scad", a = NULL, lambda = NULL, tune = NULL, 
     stop_scadrisk("argument", "`control` must be made by scad_control().")
   }
   list(
-    penalty = penalty, a = check_concavity(a, penalty), lambda = check_lambda(lambda), tune = tune,
-    solver = solver, penalty_factor = penalty_factor, alpha = alpha,
-    intercept = check_flag(intercept, "intercept"),
+    penalty = penalty, a = if (!is.null(a)) check_concavity(a, penalty),
+    lambda = check_lambda(lambda), tune = tune, solver = solver, penalty_factor = penalty_factor,
+    alpha = alpha, intercept = check_flag(intercept, "intercept"),
     standardize = check_flag(standardize, "standardize"), control = control
   )
 }
@@ -25,14 +25,6 @@ check_alpha <- function(alpha) {
     stop_scadrisk("argument", "`alpha` must be above 0; a small value comes close to ridge.")
   }
   alpha
-}
-
-check_concavity <- function(a, penalty) {
-  if (is.null(a)) {
-    return(switch(penalty, scad = 3.7, mcp = 3, lasso = NA_real_))
-  }
-  if (penalty == "lasso") stop_scadrisk("argument", "The lasso has no `a`.")
-  unique(check_numbers(a, "a", min = if (penalty == "scad") 2 else 1, open = TRUE))
 }
 
 check_lambda <- function(lambda) {
@@ -53,46 +45,58 @@ is_clean_path <- function(lambda) {
   length(lambda) > 0L && all(c(Inf, lambda) > c(lambda, -Inf)) && min(lambda) >= 0
 }
 
-# What the C core reads, with every default resolved. `n` counts the rows of positive weight,
-# `terms` names the model term of each column, and `data` serves to balance the folds.
+# What the C core reads, with every default resolved. Nothing changes the result afterwards: for
+# other settings, change the options. `n` is the sample size, `terms` names the model term of each
+# column, and `data` serves to balance the folds.
 fit_settings <- function(options, family, n, columns, terms = NULL, data = NULL) {
+  traits <- family_of(family)
   control <- unclass(options$control)
   p <- length(columns)
-  small <- all(family == "gaussian", p <= 20L, n >= 2 * p, n > p + options$intercept)
-  lambda <- resolve_lambda(options, small)
-  tune <- if (is.null(options$tune)) default_tune(lambda, options$a, small) else options$tune
-  if (family != "gaussian") check_gaussian_only(options, lambda$kind, tune, family)
-  if (any(control$measure != "deviance", control$one_se)) check_cv_options(control, tune, family)
+  small <- all(traits$quadratic, p <= 20L, n >= 2 * p, n > p + options$intercept)
+  tune <- options$tune %or% if (any(attr(control, "given") %in% cv_arguments)) "cv"
+  lambda <- resolve_lambda(options$lambda, small && (is.null(tune) || tune == "gcv"))
+  if (is.null(tune)) tune <- default_tune(lambda, options$a, small)
+  if (!traits$quadratic) check_least_squares_only(options, lambda$kind, tune, family)
+  if (any(control$measure != "deviance", control$one_se)) check_cv_options(control, tune, traits)
+  validating <- tune == "cv"
+  plan <- if (validating) plan_folds(control, n, data)
   list(
-    penalty = options$penalty, a = options$a, alpha = options$alpha,
+    intercept = options$intercept && !traits$has_baseline, standardize = options$standardize,
+    penalty = options$penalty, a = options$a %or% default_concavity(options$penalty, validating),
+    alpha = options$alpha, curvature = control$curvature %or% NA_real_,
     factor = match_penalty_factor(options$penalty_factor, columns, terms),
-    intercept = options$intercept && family != "cox", standardize = options$standardize,
-    lambda_kind = lambda$kind,
+    lambda_kind = lambda$kind, via = options$via,
     lambda = if (lambda$kind == "grid") grid_values(lambda, n) else lambda$values,
     path_length = if (lambda$kind == "path") lambda$length else 0L,
-    min_ratio = if (!is.null(lambda$min_ratio)) lambda$min_ratio else if (n > p) 0.001 else 0.05,
-    reach_noise = is.null(lambda$min_ratio),
-    tune = tune, df = control$df, folds = if (tune == "cv") make_folds(control, n, data),
-    measure = control$measure, one_se = control$one_se, solver = options$solver,
+    min_ratio = lambda$min_ratio %or% default_ratio(n > p, lambda$kind, tune, options$whole_path),
+    open_ended = lambda$kind == "path" && is.null(lambda$min_ratio) && is.null(options$whole_path),
+    tune = tune, df = control$df %or% if (tune %in% counting_rules) "count" else "trace",
+    folds = plan$folds, parts = plan$parts, measure = control$measure, one_se = control$one_se,
+    solver = if (validating && options$solver == "auto") "local" else options$solver,
     start = control$start, tol = control$tol, max_iter = control$max_iter,
-    max_nodes = control$max_nodes, threads = fit_threads(control$threads)
+    max_nodes = control$max_nodes, threads = check_threads(control$threads)
   )
 }
 
-resolve_lambda <- function(options, small) {
-  lambda <- options$lambda
+cv_arguments <- c("folds", "measure", "one_se")
+
+# With the trace, a column that has barely entered is almost free, and these keep many such.
+counting_rules <- c("aic", "bic", "ebic")
+
+resolve_lambda <- function(lambda, on_grid) {
   if (is.numeric(lambda)) {
     return(list(kind = "values", values = lambda))
   }
-  if (is.null(lambda)) {
-    by_gcv <- is.null(options$tune) || options$tune == "gcv"
-    lambda <- if (small && by_gcv) default_grid else lambda_path()
-  }
-  unclass(lambda)
+  unclass(lambda %or% if (on_grid) default_grid else lambda_path())
+}
+
+# A wide path that nothing ends must stop before its fits interpolate.
+default_ratio <- function(tall, kind, tune, whole) {
+  if (tall) 0.001 else if (kind == "path" && tune == "none" || isTRUE(whole)) 0.05 else 0.01
 }
 
 default_tune <- function(lambda, a, small) {
-  if (length(lambda$values) == 1L && length(a) == 1L) {
+  if (length(lambda$values) == 1L && length(a) <= 1L) {
     "none"
   } else if (small || lambda$kind == "grid") {
     "gcv"
@@ -101,7 +105,7 @@ default_tune <- function(lambda, a, small) {
   }
 }
 
-check_gaussian_only <- function(options, lambda_kind, tune, family) {
+check_least_squares_only <- function(options, lambda_kind, tune, family) {
   asked <- c(
     if (lambda_kind == "grid") "lambda_grid()",
     if (tune == "gcv") "`tune = \"gcv\"`",
@@ -109,20 +113,23 @@ check_gaussian_only <- function(options, lambda_kind, tune, family) {
     if (options$control$start == "ols") "`start = \"ols\"`"
   )
   if (length(asked)) {
-    stop_scadrisk("argument", asked[1L], " is for the gaussian family, not \"", family, "\".")
+    stop_scadrisk(
+      "argument", asked[1L], " is for the ", toString(families_with("quadratic")),
+      " family, not \"", family, "\"."
+    )
   }
 }
 
-check_cv_options <- function(control, tune, family) {
+check_cv_options <- function(control, tune, traits) {
   if (tune != "cv") {
     stop_scadrisk(
       "argument", "`", if (control$one_se) "one_se" else "measure", "` needs `tune = \"cv\"`."
     )
   }
-  needed <- switch(control$measure, deviance = family, concordance = "cox", "binomial")
-  if (family != needed) {
+  if (!control$measure %in% traits$measures) {
     stop_scadrisk(
-      "argument", "`measure = \"", control$measure, "\"` is for the ", needed, " family."
+      "argument", "`measure = \"", control$measure, "\"` is for the ",
+      paste(families_with("measures", control$measure), collapse = " or "), " family."
     )
   }
 }

@@ -31,3 +31,18 @@ opened_with_data <- function(fit, user) {
   }
   fit
 }
+
+# A fit of format 1 goes on solving its own objective, which has the curvature 1.
+migrate_scad_fit <- function(fit) {
+  fit$options <- migrate_options(fit$options)
+  fit$settings[c("curvature", "open_ended", "reach_noise")] <- list(1, FALSE, NULL)
+  if (fit$settings$tune == "cv" && fit$settings$solver == "auto") fit$settings$solver <- "local"
+  fit$curvature <- 1
+  migrate_fit_data(fit)
+}
+
+migrate_options <- function(options) {
+  options$control[c("curvature", "keep_data")] <- list(1, TRUE)
+  options$whole_path <- TRUE
+  options
+}

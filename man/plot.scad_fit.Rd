@@ -11,7 +11,8 @@
 
 \item{type}{\code{"path"} for the coefficients (at the chosen \code{a}), or \code{"criterion"} for the tuning
 criterion, with a bar of one standard error either side under cross-validation and the number
-of selected columns along the top.}
+of selected columns along the top. For a Cox fit, \code{"survival"} draws the survival curve of each
+row of \code{newdata}, or of the average row in each stratum, with the medians in the legend.}
 
 \item{labels}{Whole number: how many coefficients to colour and name. Those of the chosen fit
 come first, by size.}
@@ -19,7 +20,8 @@ come first, by size.}
 \item{standardize}{Logical: multiply each coefficient by the scale of its column, so that sizes
 can be compared? It has no effect if the fit did not standardise.}
 
-\item{...}{Graphical parameters for \code{\link[=plot.default]{plot.default()}}, such as \code{main} or \code{ylim}.}
+\item{...}{Graphical parameters for \code{\link[=plot.default]{plot.default()}}, such as \code{main} or \code{ylim}; for
+\code{"survival"}, also \code{newdata}, \code{strata} and \code{offset} as in \code{\link[=survfit.scad_fit]{survfit.scad_fit()}}.}
 }
 \value{
 \code{x}, invisibly.

@@ -9,12 +9,13 @@ scad_control(
   max_iter = 10000L,
   max_nodes = 1e+05,
   start = "path",
-  df = "trace",
+  df = NULL,
   folds = 10L,
   seed = 1L,
   threads = NULL,
   measure = "deviance",
   one_se = FALSE,
+  curvature = NULL,
   keep_data = TRUE
 )
 }
@@ -30,34 +31,40 @@ one value of lambda.}
 \item{start}{\code{"path"} starts each lambda from the fit at the one before; \code{"ols"} starts each
 from least squares (gaussian family only).}
 
-\item{df}{\code{"trace"} for the effective degrees of freedom of Fan and Li, or \code{"count"} for the
-number of nonzero coefficients. Families other than the gaussian always count.}
+\item{df}{\code{"trace"} for the effective degrees of freedom of Fan and Li (gaussian family only), or
+\code{"count"} for the number of nonzero coefficients. \code{NULL} counts under AIC, BIC and EBIC, and
+takes the trace otherwise.}
 
-\item{folds}{For \code{tune = "cv"}: the number of folds, or a vector of any type with a fold label
-for each row of the data. Random folds are balanced on the class (binomial), on zero counts
-(Poisson) or on events and strata (Cox). With fewer rows than folds, each row is a fold.}
+\item{folds}{The number of folds, or a vector of any type with a fold label for each row of the
+data. Random folds are balanced on the class (binomial), on zero counts (Poisson) or on events
+and strata (Cox), and keep each \code{cluster} whole. With fewer rows than folds, each is a fold.}
 
 \item{seed}{Whole number that fixes the random folds. R's own random stream is neither read
 nor changed.}
 
-\item{threads}{Whole number, or \code{NULL} for \code{getOption("scadrisk.threads", 2)}. Results do not
+\item{threads}{Whole number, or \code{NULL} for the default in \link{scadrisk-package}. Results do not
 depend on it.}
 
 \item{measure}{What cross-validation minimises: \code{"deviance"} (for the gaussian family, mean
 squared error); for the binomial family also \code{"class"} (the misclassification rate) or \code{"auc"}
 (one minus the area under the ROC curve); for the Cox family also \code{"concordance"} (one minus
-Harrell's C).}
+Harrell's C). The last two compare the held-out predictions of all folds with each other.}
 
 \item{one_se}{Logical. If \code{TRUE}, cross-validation picks the largest lambda whose error is
 within one standard error of the smallest.}
 
-\item{keep_data}{Logical. If \code{FALSE}, the fit holds no row of the data.}
+\item{curvature}{Positive number: the \code{v} of the objective in \code{\link[=scad_fit]{scad_fit()}}. \code{NULL} takes the
+loss's mean curvature at the null model, and 1 gives Fan and Li's objective in every family.}
+
+\item{keep_data}{Logical. If \code{FALSE}, the fit holds no row of the data. It prints and predicts,
+and says so when asked for something that needs the rows.}
 }
 \value{
 A list of class \code{"scad_control"} with an entry for each argument.
 }
 \description{
-The less common settings of \code{\link[=scad_fit]{scad_fit()}}.
+The less common settings of \code{\link[=scad_fit]{scad_fit()}}. Giving \code{folds}, \code{measure} or \code{one_se} makes
+cross-validation the default tuning. A setting that has no effect on a fit gives a warning.
 }
 \examples{
 scad_fit(mpg ~ ., mtcars, tune = "cv", control = scad_control(folds = 5, one_se = TRUE))

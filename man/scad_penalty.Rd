@@ -17,7 +17,8 @@ scad_threshold(x, lambda, a = NULL, penalty = "scad", curvature = 1)
 
 \item{lambda}{A number from 0 up, or one for each element of \code{x}.}
 
-\item{a}{Number above 2 for SCAD (default 3.7) or above 1 for MCP (default 3).}
+\item{a}{Number above 2 for SCAD (default 3.7) or above 1 for MCP (default 3). \code{Inf} gives the
+lasso.}
 
 \item{penalty}{\code{"scad"}, \code{"mcp"} or \code{"lasso"}.}
 

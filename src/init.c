@@ -17,11 +17,13 @@ FORWARD_TO_CLONES(inverse_set);
 FORWARD_TO_CLONES(triangle_forward);
 FORWARD_TO_CLONES(triangle_inverse_diagonal);
 FORWARD_TO_CLONES(triangle_add_cross);
+FORWARD_TO_CLONES(risks_set);
+FORWARD_TO_CLONES(risks_log_likelihood);
 FORWARD_TO_CLONES(columns_checksum);
 FORWARD_TO_CLONES(columns_dots);
 FORWARD_TO_CLONES(columns_combine);
 FORWARD_TO_CLONES(training_moments);
-FORWARD_TO_CLONES(held_error);
+FORWARD_TO_CLONES(held_squares);
 FORWARD_TO_CLONES(model_set_lambda);
 FORWARD_TO_CLONES(screen_scan);
 FORWARD_TO_CLONES(model_trace);
@@ -49,6 +51,7 @@ FORWARD_TO_CLONES(moment_fit_run);
 #endif
 
 SEXP ffi_fit(SEXP data, SEXP settings);
+SEXP ffi_deal_folds(SEXP arguments);
 SEXP ffi_information(SEXP arguments);
 SEXP ffi_covariance(SEXP arguments);
 SEXP ffi_noise(SEXP arguments);
@@ -80,6 +83,7 @@ SEXP ffi_survival(SEXP arguments);
 
 static const R_CallMethodDef routines[] = {
     {"ffi_fit", (DL_FUNC)(void (*)(void))ffi_fit, 2},
+    {"ffi_deal_folds", (DL_FUNC)(void (*)(void))ffi_deal_folds, 1},
     {"ffi_information", (DL_FUNC)(void (*)(void))ffi_information, 1},
     {"ffi_covariance", (DL_FUNC)(void (*)(void))ffi_covariance, 1},
     {"ffi_noise", (DL_FUNC)(void (*)(void))ffi_noise, 1},

@@ -1,7 +1,7 @@
 # Installs what the tests need, and runs them against the checkout.
 # Rscript tools/test.R [pattern of test file names]
 source("tools/setup.R")
-suggested <- strsplit(gsub("\\(.*?\\)|\\s", "", read.dcf("DESCRIPTION", "Suggests")), ",")[[1]]
+suggested <- strsplit(gsub("\\([^)]*\\)|\\s", "", read.dcf("DESCRIPTION", "Suggests")), ",")[[1]]
 install_missing(setdiff(suggested, c("knitr", "rmarkdown")))
 use_checkout()
 

@@ -1,4 +1,5 @@
 #include "bridge/settings.h"
+#include "tune/fold.h"
 
 #include <limits.h>
 
@@ -34,7 +35,7 @@ static SEXP path_columns(const Fit *fit) {
     const Point *point = fit->points + k;
     a[k] = point->a;
     lambda[k] = point->lambda;
-    nonzero[k] = point->status == POINT_SATURATED ? NA_INTEGER : point->nonzero;
+    nonzero[k] = point->status == POINT_SATURATED ? NA_INTEGER : point->coefficients.count;
     df[k] = or_na(point->df);
     criterion[k] = or_na(point->criterion);
     se[k] = or_na(point->criterion_se);
@@ -69,13 +70,16 @@ enum {
   RANK,
   SIGMA,
   Y_SCALE,
-  NULL_DEVIANCE
+  NULL_DEVIANCE,
+  CURVATURE,
+  HELD_OUT,
+  FOLD_FITTED
 };
 
 static void store_coefficients(const Runtime *rt, const Fit *fit, SEXP result) {
   R_xlen_t total = 0;
   for (int k = 0; k < fit->point_count; k++)
-    total += fit->points[k].nonzero;
+    total += fit->points[k].coefficients.count;
   if (total > INT_MAX)
     runtime_fail(rt, STATUS_NO_MEMORY);
   double *intercept = list_new_doubles(result, INTERCEPT, fit->point_count);
@@ -85,11 +89,11 @@ static void store_coefficients(const Runtime *rt, const Fit *fit, SEXP result) {
   start[0] = 0;
   for (int k = 0; k < fit->point_count; k++) {
     const Point *point = fit->points + k;
-    intercept[k] = or_na(point->intercept);
-    start[k + 1] = start[k] + point->nonzero;
-    for (int m = 0; m < point->nonzero; m++) {
-      column[start[k] + m] = point->column[m] + 1;
-      value[start[k] + m] = point->value[m];
+    intercept[k] = or_na(point->coefficients.intercept);
+    start[k + 1] = start[k] + point->coefficients.count;
+    for (int m = 0; m < point->coefficients.count; m++) {
+      column[start[k] + m] = point->coefficients.column[m] + 1;
+      value[start[k] + m] = point->coefficients.value[m];
     }
   }
 }
@@ -102,18 +106,30 @@ static void store_design(const Fit *fit, int p, SEXP result) {
     scale[j] = fit->scale[j];
     state[j] = (int)fit->state[j];
   }
-  *list_new_ints(result, N, 1) = fit->n;
+  SET_VECTOR_ELT(result, N,
+                 fit->n <= INT_MAX ? Rf_ScalarInteger((int)fit->n) : Rf_ScalarReal(fit->n));
+  *list_new_doubles(result, CURVATURE, 1) = fit->curvature;
   *list_new_ints(result, RANK, 1) = fit->rank < 0 ? NA_INTEGER : fit->rank;
   *list_new_doubles(result, SIGMA, 1) = or_na(fit->sigma);
   *list_new_doubles(result, Y_SCALE, 1) = fit->y_scale;
   *list_new_doubles(result, NULL_DEVIANCE, 1) = or_na(fit->null_deviance * fit->n);
 }
 
+static void store_validation(const Fit *fit, int n, int folds, SEXP result) {
+  double *held_out = list_new_doubles(result, HELD_OUT, n);
+  int *fitted = list_new_flags(result, FOLD_FITTED, folds);
+  for (int i = 0; i < n; i++)
+    held_out[i] = or_na(fit->held_out[i]);
+  for (int k = 0; k < folds; k++)
+    fitted[k] = fit->fold_fitted[k];
+}
+
 static SEXP run_fit(Runtime *rt, SEXP arguments) {
-  const char *names[] = {"status", "bad_column", "path",          "intercept", "start",
-                         "column", "value",      "chosen",        "eta",       "solver",
-                         "center", "scale",      "state",         "n",         "rank",
-                         "sigma",  "y_scale",    "null_deviance", ""};
+  const char *names[] = {
+      "status",    "bad_column", "path",        "intercept", "start",   "column",
+      "value",     "chosen",     "eta",         "solver",    "center",  "scale",
+      "state",     "n",          "rank",        "sigma",     "y_scale", "null_deviance",
+      "curvature", "held_out",   "fold_fitted", ""};
   const Data data = read_data(CAR(arguments));
   const FitSettings settings = read_fit_settings(CADR(arguments));
   const Fit fit = fit_data(rt, &data, &settings);
@@ -129,9 +145,11 @@ static SEXP run_fit(Runtime *rt, SEXP arguments) {
   }
   if (fit.chosen >= 0) {
     const Columns columns = columns_unscaled(rt, &data.x, fit.center);
-    point_predict(fit.points + fit.chosen, &columns, data.offset,
-                  list_new_doubles(result, ETA, data.x.n));
+    coefficients_predict(&fit.points[fit.chosen].coefficients, &columns, data.offset,
+                         list_new_doubles(result, ETA, data.x.n));
   }
+  if (fit.held_out)
+    store_validation(&fit, data.x.n, settings.tune.folds.count, result);
   UNPROTECT(1);
   return result;
 }
@@ -141,4 +159,18 @@ SEXP ffi_fit(SEXP data, SEXP settings) {
   SEXP result = bridge_run(run_fit, arguments, list_int(settings, "threads"));
   UNPROTECT(1);
   return result;
+}
+
+static SEXP run_deal(Runtime *rt, SEXP arguments) {
+  const int size = Rf_length(list_get(arguments, "shuffle"));
+  SEXP folds = PROTECT(Rf_allocVector(INTSXP, size));
+  deal_folds(rt, size, list_ints(arguments, "shuffle"), list_doubles(arguments, "key"),
+             list_int(arguments, "count"), INTEGER(folds));
+  UNPROTECT(1);
+  return folds;
+}
+
+// arguments: shuffle, key, count
+SEXP ffi_deal_folds(SEXP arguments) {
+  return bridge_run(run_deal, arguments, 1);
 }

@@ -2,8 +2,9 @@
 
 // arguments: x, lambda (as long as x), penalty, a, what, curvature
 SEXP ffi_penalty(SEXP arguments) {
-  static const char *const outputs[] = {"value", "derivative", "threshold", NULL};
-  const Penalty penalty = penalty_make(read_penalty_kind(arguments), list_double(arguments, "a"));
+  static const char *const outputs[] = {"value", "derivative", "threshold", "curvature", NULL};
+  const Penalty penalty =
+      penalty_make(read_penalty_kind(arguments), list_double(arguments, "a"), 1);
   const int what = list_choice(arguments, "what", outputs);
   const double *x = list_doubles(arguments, "x"), *lambda = list_doubles(arguments, "lambda");
   const double h = list_double(arguments, "curvature");
@@ -17,8 +18,10 @@ SEXP ffi_penalty(SEXP arguments) {
       out[i] = penalty_value(&penalty, lambda[i], fabs(x[i]));
     else if (what == 1)
       out[i] = penalty_slope(&penalty, lambda[i], fabs(x[i]));
-    else
+    else if (what == 2)
       out[i] = penalty_threshold(&penalty, lambda[i], h * x[i], h);
+    else
+      out[i] = penalty_curvature(&penalty, lambda[i], fabs(x[i]));
   }
   return result;
 }

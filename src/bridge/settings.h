@@ -6,7 +6,7 @@
 
 const char *solver_name(SolverKind solver);
 const Family *read_family(SEXP list);
-PenaltyKind read_penalty_kind(SEXP list);
+const PenaltyKind *read_penalty_kind(SEXP list);
 
 // Both results point into the list, which must stay protected.
 FitSettings read_fit_settings(SEXP settings);

@@ -91,7 +91,7 @@ static void add_coupled_term(Runtime *rt, const Search *search) {
       vector_add(n, side * step, z, moved);
       loss->evaluate(loss, moved, hz);
       loss->hold(loss);
-      loss->apply(loss, z, hz);
+      loss->apply(rt, loss, z, hz);
       vector_add(n, side / (4 * step * model->total * information->curvature), hz, search->score);
     }
     runtime_poll(rt, 2 * matrix_column_cost(&model->data->x) * k + 100.0 * n);

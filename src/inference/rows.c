@@ -1,7 +1,5 @@
 #include "inference/rows.h"
 
-#include "loss/survival.h"
-
 // A chunk has about this many numbers, which fit in the cache, but enough rows for the BLAS's full
 // speed.
 enum { CHUNK_ENTRIES = 1 << 16, LEAST_ROWS = 512 };
@@ -68,21 +66,18 @@ static void load_coupled(Runtime *rt, const Chunk *chunk) {
   const Information *information = chunk->information;
   const Submodel *model = information->model;
   const Loss *loss = information->loss;
-  const Survival survival = {model->data, information->eta, model->time_order};
-  double *x = chunk->whole[0], *hx = chunk->whole[1], *mean = chunk->whole[2];
+  double *x = chunk->whole[0], *hx = chunk->whole[1], *score = chunk->whole[2];
   for (int k = 0; k < model->count; k++) {
     double *z = block_column(&chunk->z, k), *u = block_column(&chunk->u, k);
     columns_load(&information->columns, model->index[k], 0, loss->n, x);
-    loss->apply(loss, x, hx);
-    survival_means(rt, &survival, x, mean, chunk->whole[3]);
+    loss->apply(rt, loss, x, hx);
+    loss->row_scores(rt, loss, x, score);
     for (int i = 0; i < chunk->z.height; i++) {
       const int row = chunk->row[i];
-      const double events = loss->weight[row] * model->data->event[row];
       const bool informative = chunk->scale[i] > 0;
       z[i] = informative ? chunk->scale[i] * hx[row] / loss->curvature[row] : 0;
-      u[i] = model->copies[row] > 0 ? (events * (x[row] - mean[row]) - hx[row]) /
-                                          (information->curvature * model->copies[row])
-                                    : 0;
+      u[i] =
+          model->copies[row] > 0 ? score[row] / (information->curvature * model->copies[row]) : 0;
     }
   }
   block_forward(rt, information->root.values, information->root.stride, &chunk->u);

@@ -4,14 +4,16 @@
 
 double sandwich_shift(const Tuned *tuned, int j, double theta) {
   const FitSettings *settings = tuned->settings;
-  const double lambda = tuned->lambda * (settings->factor ? settings->factor[j] : 1);
+  const double lambda = tuned->lambda * settings_factor(settings, j);
   if (lambda == 0)
     return 0;
   if (theta == 0)
     return INFINITY;
-  const Penalty penalty = penalty_make(settings->penalty, tuned->a);
-  const double ridge = settings->alpha < 1 ? (1 - settings->alpha) * lambda / tuned->y_scale : 0;
-  return penalty_slope(&penalty, settings->alpha * lambda, fabs(theta)) / fabs(theta) + ridge;
+  const Penalty penalty = penalty_make(settings->penalty.kind, tuned->a, tuned->curvature);
+  const double ridge =
+      settings->penalty.alpha < 1 ? (1 - settings->penalty.alpha) * lambda / tuned->y_scale : 0;
+  return penalty_slope(&penalty, settings->penalty.alpha * lambda, fabs(theta)) / fabs(theta) +
+         ridge;
 }
 
 VECTORISED bool sandwich_covariance(Runtime *rt, int size, const double *information,
@@ -58,7 +60,9 @@ double sandwich_moment_errors(Runtime *rt, const Tuned *tuned, int p, double n, 
   double *information = ALLOCATE(rt, double, p *stride), *shift = RESERVE(rt, double, p);
   double *covariance = RESERVE(rt, double, p *stride);
   Tuned scaled = *tuned;
-  if (tuned->settings->alpha < 1)
+  const double curvature = tuned->settings->penalty.curvature;
+  scaled.curvature = isnan(curvature) ? 1 : curvature;
+  if (tuned->settings->penalty.alpha < 1)
     scaled.y_scale = sqrt(mean_rss + quadratic_form(p, xx, least_squares, NULL));
   double df = n - tuned->settings->intercept;
   for (ptrdiff_t j = 0; j < p; j++) {

@@ -9,7 +9,7 @@
 // The penalty at which a fit was made.
 typedef struct {
   const FitSettings *settings;
-  double a, lambda, y_scale;
+  double a, lambda, y_scale, curvature;
 } Tuned;
 
 // S_jj, for column j's coefficient on the scale that was penalised. INFINITY if it is a zero that

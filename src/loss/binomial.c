@@ -5,7 +5,7 @@
 
 // With e = exp(-|eta|), the rarer outcome has probability e / (1 + e). Working with it keeps the
 // score and the loss accurate for a row that is fitted almost surely.
-VECTORISED static double evaluate(Loss *loss, const double *eta, double *score) {
+VECTORISED static double binomial_evaluate(Loss *loss, const double *eta, double *score) {
   const double *y = loss->y, *weight = loss->weight;
   double *curvature = loss->curvature, sum = 0;
   const int n = loss->n;
@@ -25,8 +25,8 @@ static double x_log_x(double x) {
   return x > 0 && x != 1 ? x * log(x) : 0;
 }
 
-static Loss *make(Runtime *rt, const Data *data, const Loss *base, int rows) {
-  (void)rows;
+static Loss *make(Runtime *rt, const Data *data, const Loss *base, double count) {
+  (void)count;
   Loss *loss = RESERVE(rt, Loss, 1);
   *loss = *base;
   const double *y = loss->y, *weight = loss->weight, mean = vector_dot(loss->n, weight, y);
@@ -35,7 +35,7 @@ static Loss *make(Runtime *rt, const Data *data, const Loss *base, int rows) {
   loss->start = mean > 0 && mean < 1 ? log(mean / (1 - mean)) : 0;
   if (data->offset)
     loss->start -= vector_dot(loss->n, weight, data->offset);
-  loss->evaluate = evaluate;
+  loss->evaluate = binomial_evaluate;
   return loss;
 }
 
@@ -44,4 +44,5 @@ static double respond(double eta, double error) {
   return eta + error > 0;
 }
 
-const Family binomial_family = {.name = "binomial", .loss = make, .respond = respond};
+const Family binomial_family = {
+    .name = "binomial", .can_separate = true, .loss = make, .respond = respond};

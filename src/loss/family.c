@@ -17,8 +17,8 @@ const Family *family_named(const char *name) {
   return *family;
 }
 
-Loss *loss_new(Runtime *rt, const Data *data, const double *y, const double *weight, int rows) {
-  Loss base = {.n = data->x.n, .y = y, .weight = weight, .gradient_scale = 1};
+Loss *loss_new(Runtime *rt, const Data *data, const double *y, const double *weight, double count) {
+  Loss base = {.n = data->x.n, .y = y, .weight = weight, .gradient_scale = 1, .informative = 1};
   base.curvature = ALLOCATE(rt, double, base.n);
-  return data->family->loss(rt, data, &base, rows);
+  return data->family->loss(rt, data, &base, count);
 }

@@ -15,8 +15,10 @@ typedef struct {
   const double *weights; // NULL: equal
   const double *offset;  // NULL: none
   const double *event;   // Cox: 1 or 0
+  const double *entry;   // Cox: the time after which a row is at risk; NULL: always
   const int *strata;     // Cox: any codes; NULL: one stratum
   double trials;         // binomial counts: their total, which scales the deviance; 0 otherwise
+  double count;          // the rows that whole-number weights stand for; 0 for one each
 } Data;
 
 struct Family {
@@ -24,8 +26,9 @@ struct Family {
   bool quadratic;    // the loss is least squares, so moments are enough and the curvature is fixed
   bool has_scale;    // the response has units, and a dispersion to estimate
   bool has_baseline; // adding a constant to every eta changes nothing, so there is no intercept
+  bool can_separate; // the loss may have no minimum
   // Completes `base`, in which the rows, weights and response are set.
-  Loss *(*loss)(Runtime *rt, const Data *data, const Loss *base, int rows);
+  Loss *(*loss)(Runtime *rt, const Data *data, const Loss *base, double count);
   // A simulated response, from an error of the family's own law. NULL if there is no such law.
   double (*respond)(double eta, double error);
 };

@@ -1,7 +1,7 @@
 // Least squares.
 #include "loss/loss.h"
 
-VECTORISED static double evaluate(Loss *loss, const double *eta, double *score) {
+VECTORISED static double gaussian_evaluate(Loss *loss, const double *eta, double *score) {
   const double *y = loss->y, *weight = loss->weight;
   const int n = loss->n;
   double sum = 0;
@@ -13,13 +13,12 @@ VECTORISED static double evaluate(Loss *loss, const double *eta, double *score) 
   return 0.5 * sum;
 }
 
-static Loss *make(Runtime *rt, const Data *data, const Loss *base, int rows) {
-  (void)data, (void)rows;
+static Loss *make(Runtime *rt, const Data *data, const Loss *base, double count) {
+  (void)data, (void)count;
   Loss *loss = RESERVE(rt, Loss, 1);
   *loss = *base;
   vector_copy(loss->n, loss->weight, loss->curvature);
-  loss->quadratic = true;
-  loss->evaluate = evaluate;
+  loss->evaluate = gaussian_evaluate;
   return loss;
 }
 

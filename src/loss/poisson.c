@@ -8,7 +8,7 @@ typedef struct {
   double *log_y;
 } PoissonLoss;
 
-VECTORISED static double evaluate(Loss *loss, const double *eta, double *score) {
+VECTORISED static double poisson_evaluate(Loss *loss, const double *eta, double *score) {
   const double *y = loss->y, *weight = loss->weight, *log_y = ((PoissonLoss *)loss)->log_y;
   double *curvature = loss->curvature, sum = 0;
   const int n = loss->n;
@@ -22,8 +22,8 @@ VECTORISED static double evaluate(Loss *loss, const double *eta, double *score) 
   return sum;
 }
 
-static Loss *make(Runtime *rt, const Data *data, const Loss *base, int rows) {
-  (void)rows;
+static Loss *make(Runtime *rt, const Data *data, const Loss *base, double count) {
+  (void)count;
   PoissonLoss *self = RESERVE(rt, PoissonLoss, 1);
   Loss *loss = &self->loss;
   *self = (PoissonLoss){*base, RESERVE(rt, double, base->n)};
@@ -37,7 +37,7 @@ static Loss *make(Runtime *rt, const Data *data, const Loss *base, int rows) {
   }
   loss->start = mean > 0 ? log(mean) - log(exposure) : 0;
   loss->gradient_scale = larger(mean, 1);
-  loss->evaluate = evaluate;
+  loss->evaluate = poisson_evaluate;
   return loss;
 }
 
@@ -58,4 +58,5 @@ static double respond(double eta, double z) {
   return k;
 }
 
-const Family poisson_family = {.name = "poisson", .loss = make, .respond = respond};
+const Family poisson_family = {
+    .name = "poisson", .can_separate = true, .loss = make, .respond = respond};

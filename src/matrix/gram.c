@@ -23,12 +23,12 @@ typedef struct {
   ptrdiff_t stride;
 } GramJob;
 
-VECTORISED static void load_weighted(const GramJob *job, int j, int first, int height,
+VECTORISED static void load_weighted(Runtime *rt, const GramJob *job, int j, int first, int height,
                                      double *scratch, double *out) {
   const Weighting *weighting = job->weighting;
   columns_load(job->columns, j, first, height, weighting->apply ? scratch : out);
   if (weighting->apply) {
-    weighting->apply(weighting->context, scratch, out);
+    weighting->apply(rt, weighting->context, scratch, out);
   } else if (weighting->diagonal) {
     const double *weight = weighting->diagonal + first;
     SIMD for (int i = 0; i < height; i++) out[i] *= weight[i];
@@ -51,7 +51,7 @@ static void fill_strip(Runtime *rt, void *data, ptrdiff_t task, int worker) {
   for (ptrdiff_t first = 0; first < n; first += job->height) {
     const Panel panel = {values, stride, (int)first, smaller_int(job->height, n - first), width};
     for (int m = 0; m < width; m++)
-      load_weighted(job, job->index[from + m], panel.first, panel.height, scratch,
+      load_weighted(rt, job, job->index[from + m], panel.first, panel.height, scratch,
                     values + m * stride);
     storage_of(&job->columns->x)->cross(job->columns, end, job->index, &panel, out, job->stride);
     runtime_poll(rt, (double)panel.height * width * end / TILE_SPEED);

@@ -91,7 +91,7 @@ void columns_combine(const Columns *columns, int count, const int *index, const 
 // A symmetric n x n matrix W: diagonal, or, if `apply` is set, whatever it does to a vector.
 typedef struct {
   const double *diagonal; // NULL: the identity
-  void (*apply)(const void *context, const double *in, double *out);
+  void (*apply)(Runtime *rt, const void *context, const double *in, double *out);
   const void *context;
 } Weighting;
 

@@ -1,5 +1,6 @@
 // Finds the columns whose coefficients the data do not determine.
 #include "linalg/inverse.h"
+#include "linalg/rank.h"
 #include "loss/loss.h"
 #include "model/design.h"
 
@@ -11,7 +12,7 @@ static bool clearly_independent(Runtime *rt, const Design *design, int count, co
   double *gram = RESERVE(rt, double, inverse.stride *count);
   const Weighting weighting = {.diagonal = design->weight};
   columns_gram(rt, &design->columns, &weighting, 0, count, index, gram, inverse.stride);
-  return inverse_of(rt, &inverse, gram, count) && inverse.least_pivot > 1e-7;
+  return inverse_of(rt, &inverse, gram, count) && rank_accurate(inverse.least_pivot, 1);
 }
 
 // A Cox model sees only differences within risk sets, so it is also blind to whatever is constant
@@ -19,7 +20,7 @@ static bool clearly_independent(Runtime *rt, const Design *design, int count, co
 static void mark_blind_spots(Runtime *rt, const Design *design, int count, const int *index,
                              bool *aliased) {
   const int n = design->columns.x.n;
-  Loss *loss = loss_new(rt, design->data, design->response, design->weight, design->n);
+  Loss *loss = loss_new(rt, design->data, design->response, design->weight, design->count);
   loss->evaluate(loss, ALLOCATE(rt, double, n), RESERVE(rt, double, n));
   loss->hold(loss);
   int *columns = RESERVE(rt, int, count), *place = RESERVE(rt, int, count), size = 0;
@@ -32,12 +33,13 @@ static void mark_blind_spots(Runtime *rt, const Design *design, int count, const
   double *hessian = RESERVE(rt, double, inverse.stride *size);
   const Weighting weighting = {loss->curvature, loss->apply, loss};
   columns_gram(rt, &design->columns, &weighting, 0, size, columns, hessian, inverse.stride);
-  const double rounding = 1e-13 * vector_sum(n, loss->curvature);
+  const double total = vector_sum(n, loss->curvature);
   inverse_reset(&inverse, size);
   for (int j = 0; j < size; j++) {
     const double norm = design->norm[columns[j]];
-    aliased[place[j]] = inverse_border(&inverse, hessian, j, 0) <= rounding * norm * norm ||
-                        !inverse_set(&inverse, hessian, j, 0);
+    aliased[place[j]] =
+        !rank_resolved(inverse_border(&inverse, hessian, j, 0), total * norm * norm) ||
+        !inverse_set(&inverse, hessian, j, 0);
     runtime_poll(rt, 3.0 * size * j);
   }
 }

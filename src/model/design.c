@@ -1,5 +1,4 @@
 #include "model/design.h"
-#include "model/model.h"
 
 #include <stdint.h>
 
@@ -74,7 +73,7 @@ static void mark_duplicates(Runtime *rt, int p, const Profile *profile, const Fi
 }
 
 static void mark_aliased_free_columns(Runtime *rt, Design *design, const FitSettings *settings) {
-  const bool all_free = settings->lambda_kind == LAMBDA_VALUES && settings->lambda[0] == 0;
+  const bool all_free = settings->lambda.kind == LAMBDA_VALUES && settings->lambda.values[0] == 0;
   int count = 0;
   for (int j = 0; j < design->columns.x.p; j++)
     if (design->state[j] == COLUMN_KEPT && (all_free || settings_factor(settings, j) == 0))
@@ -108,6 +107,7 @@ Design design_of_data(Runtime *rt, const Data *data, const FitSettings *settings
   double *center = RESERVE(rt, double, p), *unit = RESERVE(rt, double, p);
   Design design = {.data = data,
                    .n = rows.positive,
+                   .count = data->count > 0 ? data->count : rows.positive,
                    .weight = rows.weight,
                    .centred = settings->intercept || data->family->has_baseline,
                    .columns = {data->x, center, unit},
@@ -117,7 +117,7 @@ Design design_of_data(Runtime *rt, const Data *data, const FitSettings *settings
   design.norm = RESERVE(rt, double, p);
   design.state = RESERVE(rt, ColumnState, p);
   design.index = RESERVE(rt, int, p);
-  if (data->family->quadratic)
+  if (data->family->has_scale)
     center_response(rt, &design, &rows);
 
   const ArenaMark mark = arena_mark(rt);
@@ -155,8 +155,8 @@ Design design_of_data(Runtime *rt, const Data *data, const FitSettings *settings
 int design_gram_limit(const Design *design) {
   const Matrix *x = &design->columns.x;
   const double cost = matrix_column_cost(x), entries = cost * x->p;
-  const double limit = x->column_start
+  const double limit = matrix_is_sparse(x)
                            ? smaller(larger(16 * cost, 256), 256 + 1000 * entries / x->n)
-                           : larger(sqrt(entries) / 2.2, 1200);
+                           : larger(sqrt(matrix_room(x) / 2.4), 1200);
   return (int)smaller(limit, 4096);
 }

@@ -2,12 +2,16 @@
 #ifndef SCADRISK_MODEL_DESIGN_H
 #define SCADRISK_MODEL_DESIGN_H
 
+#include "loss/family.h"
 #include "matrix/least-squares.h"
-#include "tune/fit.h"
+#include "model/settings.h"
+
+typedef enum { COLUMN_KEPT, COLUMN_CONSTANT, COLUMN_DUPLICATE, COLUMN_ALIASED } ColumnState;
 
 typedef struct {
   const Data *data;
   int n;                // rows of positive weight
+  double count;         // the sample size: n, or the rows that the weights count
   const double *weight; // sums to 1
   bool centred;
   Columns columns;

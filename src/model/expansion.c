@@ -1,10 +1,11 @@
 // Newton's method for a penalised loss: expand, solve, and accept only a lower objective.
-#include "model/working-set.h"
+#include "linalg/rank.h"
+#include "model/separation.h"
 
 void expansion_evaluate(WorkingSet *set) {
   const Solver *solver = &set->model.solver;
-  columns_combine(&set->design->columns, solver->size, set->column, solver->theta, set->intercept,
-                  set->eta);
+  columns_combine(&set->design->columns, solver->size, set->column, solver->theta,
+                  set->model.intercept, set->eta);
   if (set->offset)
     vector_add(set->loss->n, 1, set->offset, set->eta);
   set->value = set->loss->evaluate(set->loss, set->eta, set->score);
@@ -28,12 +29,31 @@ static double center_shift(const WorkingSet *set, int j) {
   return (set->center[column] - set->model.center[column]) * set->model.unit[column];
 }
 
+// In a separated fit, this share of the allowed violation is added to the curvature. That halts a
+// slide to infinity soon after its gradient is within the tolerance.
+static const double DAMPING = 0.02;
+
+// A column may have no curvature: constant within each stratum, where the Hessian's terms cancel,
+// or nonzero only in rows that are fitted with certainty.
+static double usable_curvature(const WorkingSet *set, int j) {
+  const Solver *solver = &set->model.solver;
+  const double total = solver->rows.weight_sum, square = solver->norm[j] * solver->norm[j];
+  double curvature = solver->gram ? set->gram[j + j * solver->inverse.stride] : 0;
+  if (!rank_accurate(curvature, total * square)) {
+    const double terms = columns_square(&set->centred, set->column[j], set->curvature, total);
+    curvature = solver->gram ? larger(curvature, RANK_SPANNED_SHARE * terms) : terms;
+  }
+  const bool damped = solver->gram && set->separation != SEPARATION_NONE;
+  return larger(curvature, RANK_SPANNED_SHARE * RANK_SPANNED_SHARE * total * square + 1e-300) +
+         (damped ? DAMPING * solver_allowance(solver, 1) * square : 0);
+}
+
 void expansion_extend(Runtime *rt, WorkingSet *set, int known) {
   Solver *solver = &set->model.solver;
   const Columns *columns = &set->design->columns;
   const int size = solver->size;
   const double total = solver->rows.weight_sum;
-  const bool recentred = set->design->centred && !set->loss->quadratic && total > 0;
+  const bool recentred = set->design->centred && !set->model.family->quadratic && total > 0;
   double *mean = solver->scratch;
   if (recentred)
     columns_dots(columns, size - known, set->column + known, set->curvature, mean);
@@ -48,18 +68,9 @@ void expansion_extend(Runtime *rt, WorkingSet *set, int known) {
     columns_gram(rt, &set->centred, &weighting, known, size, set->column, set->gram, stride);
   }
   for (int j = known; j < size; j++) {
-    // A column may have no curvature: constant within each stratum, or nonzero only in rows that
-    // are fitted with certainty.
-    const double least = 1e-14 * total * solver->norm[j] * solver->norm[j] + 1e-300;
-    // Damping halts a slide to infinity soon after its gradient is within the tolerance.
-    const double damping =
-        set->separated ? 0.02 * solver_allowance(solver, 1) * solver->norm[j] * solver->norm[j] : 0;
+    solver->diagonal[j] = usable_curvature(set, j);
     if (solver->gram)
-      solver->diagonal[j] = set->gram[j + j * stride] =
-          larger(set->gram[j + j * stride], least) + damping;
-    else
-      solver->diagonal[j] =
-          larger(columns_square(&set->centred, set->column[j], set->curvature, total), least);
+      set->gram[j + j * stride] = solver->diagonal[j];
   }
 }
 
@@ -103,9 +114,9 @@ static void propose(Runtime *rt, WorkingSet *set, double violation, int *sweeps)
   }
   // An inexact expansion is not worth solving exactly, but the step must always improve on now.
   const double tolerance = solver->tolerance, noise = solver->noise;
-  solver->tolerance = set->loss->quadratic ? 0.5 * tolerance : 0.02 * violation;
+  solver->tolerance = set->model.family->quadratic ? 0.5 * tolerance : 0.02 * violation;
   solver->noise = 0.1 * noise;
-  int allowed = set->loss->quadratic ? *sweeps : smaller_int(*sweeps, MOST_SWEEPS_PER_STEP);
+  int allowed = set->model.family->quadratic ? *sweeps : smaller_int(*sweeps, MOST_SWEEPS_PER_STEP);
   *sweeps -= allowed;
   solver_minimise(rt, solver, &allowed);
   *sweeps += allowed;
@@ -113,9 +124,9 @@ static void propose(Runtime *rt, WorkingSet *set, double violation, int *sweeps)
   solver->noise = noise;
   if (!set->model.settings->intercept)
     return;
-  set->intercept += level_shift;
+  set->model.intercept += level_shift;
   for (int j = 0; j < size; j++)
-    set->intercept -= center_shift(set, j) * (solver->theta[j] - set->previous_theta[j]);
+    set->model.intercept -= center_shift(set, j) * (solver->theta[j] - set->previous_theta[j]);
 }
 
 static double objective(const WorkingSet *set) {
@@ -125,26 +136,30 @@ static double objective(const WorkingSet *set) {
 
 typedef struct {
   bool taken;
-  double fall;   // of the objective
-  double travel; // the largest change of eta
+  double fall;      // of the objective
+  double travel;    // the largest change of eta, among the rows that are not yet certain
+  double overshoot; // how many times too long the step is
+  double intercept; // before the step
 } Step;
 
-// The largest |eta - share * the previous eta| over the rows that have weight.
-VECTORISED static double eta_distance(const WorkingSet *set, double share) {
-  const double *eta = set->eta, *before = set->previous_eta, *weight = set->loss->weight;
-  const int n = set->loss->n;
-  double most[LANES] = {0};
-  FOR_ROWS(i, lane, n, const double distance = fabs(eta[i] - share * before[i]);
-           most[lane] = larger(most[lane], smaller(distance, weight[i] * 1e300)))
-  return lanes_max(most);
-}
+// Where the loss is flat, an absurdly long step can still lower the objective. A step may change a
+// row's eta by this and by its own size, and by a share of that if the Hessian is stale.
+static const double LONGEST_TRAVEL = 20, STALE_SHARE = 0.25;
 
-// Where the loss is flat, an absurdly long step can still lower the objective. A step may change
-// eta by about its own size, and by less if the Hessian is stale.
-static double longest_travel(const WorkingSet *set) {
-  if (set->loss->quadratic)
-    return INFINITY;
-  return (20 + eta_distance(set, 0)) * (set->hessian_current ? 1 : 0.25);
+// A row with less of the curvature has no say in a step.
+static const double CERTAIN = 1e-100;
+
+VECTORISED static void measure_travel(const WorkingSet *set, Step *step) {
+  const double *eta = set->eta, *before = set->previous_eta, *weight = set->loss->weight;
+  const double *curvature = set->loss->curvature;
+  double most[LANES] = {0}, over[LANES] = {0};
+  FOR_ROWS(i, lane, set->loss->n, {
+    const double distance = smaller(fabs(eta[i] - before[i]), weight[i] * 1e300);
+    most[lane] = larger(most[lane], curvature[i] > CERTAIN * weight[i] ? distance : 0);
+    over[lane] = larger(over[lane], distance / (LONGEST_TRAVEL + fabs(before[i])));
+  })
+  step->travel = lanes_max(most);
+  step->overshoot = lanes_max(over) / (set->hessian_current ? 1 : STALE_SHARE);
 }
 
 // From the boldest to the safest. The last replaces the penalty by its tangent, which lies above
@@ -157,38 +172,47 @@ static void propose_by_tangent(Runtime *rt, WorkingSet *set, double violation, i
   const Shrinkage actual = solver->shrinkage;
   for (int j = 0; j < padded(solver->size); j++)
     set->tangent[j] = penalty_slope(&actual.penalty, actual.level[j], fabs(solver->theta[j]));
-  solver->shrinkage = (Shrinkage){penalty_make(PENALTY_LASSO, 0), set->tangent, actual.ridge};
+  solver->shrinkage = (Shrinkage){penalty_lasso(), set->tangent, actual.ridge};
   propose(rt, set, violation, sweeps);
   solver->shrinkage = actual;
 }
 
+// Keeps this share of the step.
+static void shorten(WorkingSet *set, const Step *step, double share) {
+  Solver *solver = &set->model.solver;
+  for (int j = 0; j < solver->size; j++) {
+    const double old = set->previous_theta[j];
+    solver->theta[j] = share > 0 ? old + share * (solver->theta[j] - old) : old;
+  }
+  double *intercept = &set->model.intercept;
+  *intercept =
+      share > 0 ? step->intercept + share * (*intercept - step->intercept) : step->intercept;
+}
+
 static Step try_step(Runtime *rt, WorkingSet *set, StepKind kind, double violation, int *sweeps) {
   Solver *solver = &set->model.solver;
-  const double before = objective(set), intercept = set->intercept;
+  const bool exact = set->model.family->quadratic;
+  const double before = objective(set);
   const double rounding = 1e-13 * (fabs(before) + set->model.gradient_scale);
+  Step step = {.intercept = set->model.intercept};
   vector_copy(set->loss->n, set->eta, set->previous_eta);
-  const double longest = longest_travel(set);
-  solver->jumps = set->loss->quadratic   ? JUMPS_ALL
-                  : kind == STEP_JUMPING ? JUMPS_NONZERO
-                                         : JUMPS_NONE;
+  solver->jumps = exact ? JUMPS_ALL : kind == STEP_JUMPING ? JUMPS_NONZERO : JUMPS_NONE;
   (kind == STEP_TANGENT ? propose_by_tangent : propose)(rt, set, violation, sweeps);
   for (int halvings = 0;; halvings++) {
     expansion_evaluate(set);
     runtime_poll(rt, 2 * pass_cost(set));
-    const double fall = before - objective(set);
     if (halvings > MOST_HALVINGS[kind])
-      return (Step){.taken = false};
-    const double travel = set->loss->quadratic ? 0 : eta_distance(set, 1);
-    if ((fall >= -rounding && travel <= longest) || (set->loss->quadratic && isfinite(fall))) {
+      return step;
+    step.fall = before - objective(set);
+    if (!exact)
+      measure_travel(set, &step);
+    if (exact ? isfinite(step.fall) : step.fall >= -rounding && step.overshoot <= 1) {
       expansion_gradient(rt, set);
-      return (Step){true, fall, travel};
+      step.taken = true;
+      return step;
     }
-    const bool retreat = halvings == MOST_HALVINGS[kind];
-    for (int j = 0; j < solver->size; j++) {
-      const double old = set->previous_theta[j];
-      solver->theta[j] = retreat ? old : 0.5 * (old + solver->theta[j]);
-    }
-    set->intercept = retreat ? intercept : 0.5 * (intercept + set->intercept);
+    shorten(set, &step,
+            halvings == MOST_HALVINGS[kind] ? 0 : 0.5 / larger(step.overshoot / 1.9, 1));
   }
 }
 
@@ -199,95 +223,100 @@ static Kkt measure(const WorkingSet *set) {
                kkt.stationary && fabs(set->score_sum) <= solver_allowance(solver, 1)};
 }
 
-// Under separation the gradient vanishes while some coefficients run off to infinity. Its mark is
-// that exact Newton steps keep moving some eta by about 1 and gain nothing.
+// Under separation the gradient vanishes while some coefficients run off to infinity, so a point
+// that is stationary within the tolerance may be in mid-slide. See separation.h.
 typedef struct {
-  bool suspect; // only an exact Newton step can tell
-  int slides;
-  double travel; // of the last step
+  bool suspect;    // only an exact Newton step can tell
+  int long_steps;  // in a row
+  int idle_slides; // Newton steps in a row that went far and gained nothing
 } Watch;
 
-enum { SLIDES_TO_SEPARATION = 5 };
-static const double SUSPECT_TRAVEL = 1e-3, SLIDING_TRAVEL = 0.1, NO_GAIN = 1e-7;
+// A last step this long raises the question, since a converging one is far shorter. A step that
+// lowers the objective by less than NO_GAIN is as good as stationary.
+static const double SUSPECT_TRAVEL = 1e-3, NO_GAIN = 1e-7;
 
-static void watch_step(Watch *watch, const Step *step, bool newton, bool stationary) {
-  const bool idle = stationary || step->fall < NO_GAIN;
-  watch->travel = step->travel;
-  watch->suspect = idle && step->travel > (newton ? SLIDING_TRAVEL : SUSPECT_TRAVEL);
-  watch->slides = watch->suspect ? watch->slides + newton : 0;
-}
+// Ordinary fits begin with a few long steps, which are not worth a test.
+enum { LONG_STEPS_BEFORE_TESTING = 4 };
 
-// Odds or rates that differ by more than exp(200) between rows.
-static bool run_away(const WorkingSet *set) {
-  double low = INFINITY, high = -INFINITY;
-  for (int i = 0; i < set->loss->n; i++)
-    if (set->loss->weight[i] > 0) {
-      low = smaller(low, set->eta[i]);
-      high = larger(high, set->eta[i]);
-    }
-  return !set->loss->quadratic && high - low > 200;
-}
+// Each idle slide divides the sliding rows' curvature by e. Once the Hessian is singular without
+// them, or after this many, a minimum further on could not be computed.
+enum { FEWEST_IDLE_SLIDES = 3, MOST_IDLE_SLIDES = 30 };
 
-// If little of the loss is left, the outcomes as a whole are separated and the fit says nothing.
-// Otherwise only some rows are, say those of a rare level, and the other coefficients still count.
-static bool wholly_separated(const WorkingSet *set) {
-  return set->separated && (set->value < 0.05 * smaller(set->null_loss, 1) || run_away(set));
+static Separation watch_step(Runtime *rt, WorkingSet *set, Watch *watch, const Step *step,
+                             bool stationary) {
+  const bool idle = stationary || step->fall < NO_GAIN, far = step->travel >= SLIDING_TRAVEL;
+  const bool newton = watch->suspect, open = set->separation == SEPARATION_NONE;
+  watch->suspect = open && idle && (newton ? far : step->travel > SUSPECT_TRAVEL);
+  const int slides = watch->idle_slides + (newton && watch->suspect);
+  watch->idle_slides = watch->suspect ? slides : 0;
+  watch->long_steps = far ? watch->long_steps + 1 : 0;
+  Separation found = SEPARATION_NONE;
+  if (far && (watch->suspect || watch->long_steps >= LONG_STEPS_BEFORE_TESTING))
+    found = separation_test(rt, set, step->intercept);
+  const bool lost = slides >= MOST_IDLE_SLIDES ||
+                    (idle && slides >= FEWEST_IDLE_SLIDES && solver_singular(&set->model.solver));
+  return found == SEPARATION_NONE && lost ? SEPARATION_PARTIAL : found;
 }
 
 // A sliding gradient reaches zero only at infinity, and the Hessian vanishes on the way.
 static void ease_tolerance(WorkingSet *set) {
-  Solver *solver = &set->model.solver;
-  solver->noise = 0.5e-9 * set->model.gradient_scale;
+  if (set->separation != SEPARATION_NONE)
+    set->model.solver.noise = 0.5e-9 * set->model.gradient_scale;
+}
+
+// Steps past the second are the price of a stale Hessian, and slow ones foretell many more.
+static void charge_stale_hessian(WorkingSet *set, int steps, double progress) {
+  if (steps >= 2)
+    set->stale_work += pass_cost(set) * (progress > 0.5 ? 4 : 1);
 }
 
 PointStatus expansion_minimise(Runtime *rt, WorkingSet *set, int *sweeps) {
-  Solver *solver = &set->model.solver;
-  if (set->separated)
-    ease_tolerance(set);
+  const Family *family = set->model.family;
+  ease_tolerance(set);
   Kkt kkt = measure(set);
   StepKind kind = STEP_JUMPING;
   Watch watch = {0};
-  bool unmoved = set->loss->quadratic; // a jump may beat a stationary point
+  bool unmoved = family->quadratic; // a jump may beat a stationary point
   for (int steps = 0; !kkt.stationary || watch.suspect || unmoved; steps++) {
     if (*sweeps <= 0)
-      return run_away(set) ? POINT_SATURATED : POINT_MAX_ITER;
+      return POINT_MAX_ITER;
     if (!set->hessian_current && (watch.suspect || set->stale_work >= renewal_cost(set)))
       expansion_renew(rt, set);
     if (watch.suspect)
-      solver_prefer_newton(solver);
+      solver_prefer_newton(&set->model.solver);
     const bool newton = set->hessian_current;
     const Step step = try_step(rt, set, kind, kkt.violation, sweeps);
+    Separation found = SEPARATION_NONE;
     unmoved = false;
     if (step.taken) {
       kind = STEP_NEWTON;
-      set->hessian_current = set->loss->quadratic;
+      set->hessian_current = family->quadratic;
       const double before = kkt.violation;
       kkt = measure(set);
-      // Steps past the second are the price of a stale Hessian, and slow ones foretell many more.
-      if (steps >= 2)
-        set->stale_work += pass_cost(set) * (kkt.violation > 0.5 * before ? 4 : 1);
-      if (!set->separated)
-        watch_step(&watch, &step, newton, kkt.stationary);
+      charge_stale_hessian(set, steps, kkt.violation / before);
+      if (family->can_separate)
+        found = watch_step(rt, set, &watch, &step, kkt.stationary);
     } else if (kind == STEP_TANGENT) {
-      // No step descends when the Hessian has vanished, as it does in mid-slide.
-      if (watch.travel <= SLIDING_TRAVEL)
-        return set->separated || run_away(set) ? POINT_SATURATED : POINT_MAX_ITER;
-      watch.slides = SLIDES_TO_SEPARATION;
+      // No step descends once the Hessian has vanished, as it does in mid-slide.
+      if (watch.long_steps == 0 || set->separation != SEPARATION_NONE)
+        return kkt.stationary ? POINT_CONVERGED : POINT_MAX_ITER;
+      found = SEPARATION_PARTIAL;
     } else if (kind == STEP_JUMPING || newton) {
       kind++;
     } else {
       expansion_renew(rt, set);
     }
-    if (watch.slides == SLIDES_TO_SEPARATION) {
-      set->separated = true;
-      ease_tolerance(set);
-      expansion_renew(rt, set);
-      watch = (Watch){0};
-      kind = STEP_NEWTON;
-      kkt = measure(set);
-    }
-    if (wholly_separated(set))
+    if ((found || set->separation) && separation_complete(set, set->value))
+      found = SEPARATION_COMPLETE;
+    if (found <= set->separation)
+      continue;
+    if ((set->separation = found) == SEPARATION_COMPLETE)
       return POINT_SATURATED;
+    ease_tolerance(set);
+    expansion_renew(rt, set);
+    watch = (Watch){0};
+    kind = STEP_NEWTON;
+    kkt = measure(set);
   }
   return POINT_CONVERGED;
 }

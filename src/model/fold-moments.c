@@ -3,12 +3,13 @@
 // The training rows must keep at least this share of every variance.
 static const double LEAST_SHARE = 1e-3;
 
-HeldMoments held_moments(Runtime *rt, const Design *design, const MomentModel *whole,
-                         const double *held) {
-  const int n = design->columns.x.n, size = design->kept;
+HeldMoments held_moments(Runtime *rt, const Design *design, const MomentModel *whole, int count,
+                         const int *rows, const double *weight) {
+  const int size = design->kept;
   const ptrdiff_t stride = whole->model.solver.inverse.stride;
   double *block = ALLOCATE(rt, double, stride *(size + 4));
   HeldMoments sums = {.whole = whole,
+                      .rows = count,
                       .x = block,
                       .xy = block + stride,
                       .theta = block + 2 * stride,
@@ -19,22 +20,15 @@ HeldMoments held_moments(Runtime *rt, const Design *design, const MomentModel *w
     sums.coordinate[design->index[j]] = j;
 
   const ArenaMark mark = arena_mark(rt);
-  int *rows = RESERVE(rt, int, n);
-  double *weight = RESERVE(rt, double, n), *weighted_y = RESERVE(rt, double, n);
-  for (int i = 0; i < n; i++)
-    if (held[i] > 0) {
-      const double y = design->response[i];
-      sums.weight += weight[sums.rows] = held[i];
-      sums.y += weighted_y[sums.rows] = held[i] * y;
-      sums.yy += held[i] * y * y;
-      rows[sums.rows++] = i;
-    }
-  Columns columns = design->columns;
-  columns.x = matrix_rows(rt, &design->columns.x, sums.rows, rows);
-  const Weighting weighting = {.diagonal = weight};
-  columns_gram(rt, &columns, &weighting, 0, size, design->index, sums.xx, stride);
-  columns_dots(&columns, size, design->index, weight, sums.x);
-  columns_dots(&columns, size, design->index, weighted_y, sums.xy);
+  double *weighted_y = RESERVE(rt, double, count);
+  for (int k = 0; k < count; k++) {
+    const double y = design->response[rows[k]];
+    sums.weight += weight[k];
+    sums.y += weighted_y[k] = weight[k] * y;
+    sums.yy += weight[k] * y * y;
+  }
+  columns_row_moments(rt, &design->columns, &(RowSample){count, rows, weight, weighted_y}, size,
+                      design->index, sums.xx, stride, sums.x, sums.xy);
   arena_release(rt, mark);
   return sums;
 }
@@ -75,24 +69,25 @@ VECTORISED Model *training_moments(Runtime *rt, const HeldMoments *held,
   }
   model->center = center;
   model->unit = unit;
-  moments->y_center = held->whole->y_center + y_mean;
+  model->y_center = whole->y_center + y_mean;
   moments_set_gram(moments, whole->n - held->rows);
   moments_set_response(moments, y_square);
   return model;
 }
 
-VECTORISED double held_error(const HeldMoments *held, const Point *point) {
+VECTORISED double held_squares(const HeldMoments *held, const Coefficients *coefficients) {
   const Model *whole = &held->whole->model;
   const int size = whole->solver.size;
   double *theta = held->theta, *product = held->product;
   vector_zero(padded(size), theta);
-  for (int k = 0; k < point->nonzero; k++)
-    theta[held->coordinate[point->column[k]]] = point->value[k] / whole->unit[point->column[k]];
+  for (int k = 0; k < coefficients->count; k++)
+    theta[held->coordinate[coefficients->column[k]]] =
+        coefficients->value[k] / whole->unit[coefficients->column[k]];
   // The training residuals have mean zero, which fixes the intercept without cancellation.
   const double sum = held->y - vector_dot(size, theta, held->x);
   const double level = whole->settings->intercept ? -sum / (1 - held->weight) : 0;
   FOR_PADDED(j, size, product[j] = -2 * held->xy[j])
   padded_multiply(size, 1, held->xx, whole->solver.inverse.stride, theta, product);
   const double squares = held->yy + vector_dot(size, theta, product);
-  return larger((squares - 2 * level * sum) / held->weight + level * level, 0);
+  return larger(squares - 2 * level * sum + held->weight * level * level, 0);
 }

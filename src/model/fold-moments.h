@@ -13,13 +13,13 @@ typedef struct {
   double *theta, *product;
 } HeldMoments;
 
-HeldMoments held_moments(Runtime *rt, const Design *design, const MomentModel *whole,
-                         const double *held);
+HeldMoments held_moments(Runtime *rt, const Design *design, const MomentModel *whole, int count,
+                         const int *rows, const double *weight);
 
 // NULL if the subtraction would lose too many digits.
 Model *training_moments(Runtime *rt, const HeldMoments *held, const FitSettings *settings);
 
-// The held-out mean squared error of a point of the training model.
-double held_error(const HeldMoments *held, const Point *point);
+// The held-out rows' weighted sum of squared errors, under coefficients of the training model.
+double held_squares(const HeldMoments *held, const Coefficients *coefficients);
 
 #endif

@@ -14,7 +14,7 @@ bool moments_lqa(Runtime *rt, MomentModel *moments) {
   vector_copy(padded(size), moments->anchor, theta);
 
   bool settled = false;
-  for (int iteration = 0; !settled && iteration < model->settings->max_iter; iteration++) {
+  for (int iteration = 0; !settled && iteration < model->settings->solver.max_iter; iteration++) {
     solver_forget(solver);
     for (int j = 0; j < size; j++) {
       const double t = fabs(theta[j]), level = shrinkage->level[j];
@@ -31,7 +31,7 @@ bool moments_lqa(Runtime *rt, MomentModel *moments) {
     for (int j = 0; j < size; j++) {
       const double rounding = 1e-14 * (fabs(theta[j]) + model->y_scale / solver->norm[j]);
       settled &= fabs(next[j] - theta[j]) <=
-                 model->settings->tol * error[j] + rounding / solver->inverse.least_pivot;
+                 model->settings->solver.tol * error[j] + rounding / solver->inverse.least_pivot;
       theta[j] = next[j];
     }
   }

@@ -4,27 +4,75 @@ VECTORISED void model_set_lambda(Model *model, double lambda) {
   Solver *solver = &model->solver;
   const FitSettings *settings = model->settings;
   const bool unbounded = lambda >= LAMBDA_UNBOUNDED;
-  const double level = unbounded ? lambda : settings->alpha * lambda;
-  const double ridge = unbounded ? 0 : (1 - settings->alpha) * lambda / model->y_scale;
+  const double level = unbounded ? lambda : settings->penalty.alpha * lambda;
+  const double ridge = unbounded ? 0 : (1 - settings->penalty.alpha) * lambda / model->y_scale;
   const double *factor = model->factor;
   const Shrinkage shrinkage = solver->shrinkage;
   FOR_PADDED(j, solver->size, shrinkage.level[j] = smaller(level * factor[j], LAMBDA_UNBOUNDED);
              shrinkage.ridge[j] = ridge * factor[j])
   // Half of what is promised, so that the promise survives being checked in other arithmetic.
   solver->noise = 0.5e-12 * model->gradient_scale;
-  solver->tolerance = unbounded ? 0 : 0.5 * settings->tol * smaller(lambda, model->gradient_scale);
+  solver->tolerance =
+      unbounded ? 0 : 0.5 * settings->solver.tol * smaller(lambda, model->gradient_scale);
 }
 
 double model_entry_lambda(const Model *model, double gradient, double norm, double factor) {
   const Solver *solver = &model->solver;
   if (factor == 0 || fabs(gradient) <= solver->noise * norm)
     return 0;
-  const double alpha = larger(model->settings->alpha, 1e-3); // ridge alone has no lambda_max
+  const double alpha = larger(model->settings->penalty.alpha, LEAST_ALPHA);
   return (1 + 1e-9) * fabs(gradient) / (alpha * factor * model_entry(model, norm));
 }
 
 double model_restart(Runtime *rt, Model *model, int a_index) {
-  const FitSettings *settings = model->settings;
-  model->solver.shrinkage.penalty = penalty_make(settings->penalty, settings->a[a_index]);
-  return model->restart(model, rt);
+  const PenaltySettings *penalty = &model->settings->penalty;
+  if (model->restarted != a_index + 1) {
+    model->solver.shrinkage.penalty =
+        penalty_make(penalty->kind, penalty->a[a_index], model->penalty_curvature);
+    model->lambda_max = model->restart(model, rt);
+    model->restarted = a_index + 1;
+  }
+  return model->lambda_max;
+}
+
+void model_solve(Runtime *rt, Model *model, double lambda, Point *point) {
+  model->restarted = 0;
+  model->solve(model, rt, lambda, point);
+}
+
+int model_nonzero(const Model *model) {
+  int count = 0;
+  for (int j = 0; j < model->solver.size; j++)
+    count += model->solver.theta[j] != 0;
+  return count;
+}
+
+Coefficients model_coefficients(Runtime *rt, const Model *model, int count) {
+  const double *theta = model->solver.theta;
+  int *column = RESERVE(rt, int, count + 1);
+  double *value = RESERVE(rt, double, count + 1), moved = 0;
+  for (int k = 0, next = 0; k < model->solver.size; k++) {
+    const int j = model->order[k], at = column[next] = model->column[j];
+    value[next] = theta[j] * model->unit[at];
+    moved += value[next] * model->center[at];
+    next += theta[j] != 0;
+  }
+  const double intercept =
+      model->settings->intercept ? model->y_center + model->intercept - moved : 0;
+  return (Coefficients){count, column, value, intercept};
+}
+
+double coefficients_at_center(const Coefficients *coefficients, const double *center) {
+  double eta = coefficients->intercept;
+  for (int k = 0; k < coefficients->count; k++)
+    eta += coefficients->value[k] * center[coefficients->column[k]];
+  return eta;
+}
+
+void coefficients_predict(const Coefficients *coefficients, const Columns *columns,
+                          const double *offset, double *eta) {
+  columns_combine(columns, coefficients->count, coefficients->column, coefficients->value,
+                  coefficients_at_center(coefficients, columns->center), eta);
+  if (offset)
+    vector_add(columns->x.n, 1, offset, eta);
 }

@@ -3,11 +3,41 @@
 #ifndef SCADRISK_MODEL_MODEL_H
 #define SCADRISK_MODEL_MODEL_H
 
+#include "loss/family.h"
+#include "model/settings.h"
 #include "solver/solver.h"
-#include "tune/fit.h"
 
 // A lambda that holds every penalised coefficient at zero.
 #define LAMBDA_UNBOUNDED 1e180
+
+// Ridge alone has no lambda_max, so a smaller alpha starts its path where this one does.
+#define LEAST_ALPHA 1e-3
+
+typedef enum {
+  POINT_CONVERGED,
+  POINT_MAX_ITER,
+  POINT_SATURATED, // the outcomes are separated, here or at a larger lambda: no coefficients
+} PointStatus;
+
+// The nonzero coefficients of a fit, on the user's scale.
+typedef struct {
+  int count;
+  int *column; // increasing
+  double *value;
+  double intercept;
+} Coefficients;
+
+// The fit at one (a, lambda). What is unknown is NAN.
+typedef struct {
+  double a, lambda;
+  PointStatus status;
+  bool separated; // some coefficients are infinite in truth, and stand at large finite values
+  Coefficients coefficients;
+  double deviance; // divided by n: RSS / n for the gaussian family
+  double df, criterion, criterion_se, objective, kkt;
+  bool certified;
+  double gap;
+} Point;
 
 typedef struct Model Model;
 struct Model {
@@ -19,26 +49,32 @@ struct Model {
   double *least_curvature;     // 1 / diag(G^-1), padded; NULL if unknown
   double *factor;              // each coordinate's penalty factor, padded
   const double *center, *unit; // by column
-  double n, information;       // rows, and BIC's sample size
+  double n, informative;       // the sample size, and the share of it that BIC counts
   bool looks_beyond_zero;      // the solver may leave zero at lambda_max
   int candidates, free_count;  // columns in all, and those with no penalty
-  double y_scale;              // s_y
+  double y_center, y_scale;    // of a response that has a scale; otherwise 0 and 1
   double gradient_scale;       // the size of the gradient's terms, and so of its rounding
-  double curvature;            // other families: the mean of the loss's, at the last point
+  double penalty_curvature;    // v
   double sigma;                // for LAMBDA_GRID
   double null_deviance;        // like Point's, divided by n
   double deviance_noise;       // the deviance is not resolved below this
 
+  // At the current coefficients:
+  double intercept;  // for centred columns and response
+  double curvature;  // the mean of the loss's
+  const double *eta; // every row's; NULL if the model has no rows
+
+  int restarted; // 1 + the index of a, if nothing has moved since restart() gave lambda_max; or 0
+  double lambda_max;
+
   // Fits the unpenalised terms alone, and returns lambda_max.
   double (*restart)(Model *model, Runtime *rt);
-  // Moves the solver to lambda. Sets the point's status, deviance, kkt and proof, its objective
-  // less the penalty, and its intercept for centred columns. A NULL point is a step on the way.
+  // After a restart, takes up these coefficients.
+  void (*resume)(Model *model, Runtime *rt, const Coefficients *coefficients);
+  // Moves the solver to lambda. Sets the point's status, deviance, kkt and proof, and its
+  // objective less the penalty. A NULL point is a step on the way.
   void (*solve)(Model *model, Runtime *rt, double lambda, Point *point);
 };
-
-INLINE double settings_factor(const FitSettings *settings, int column) {
-  return settings->factor ? settings->factor[column] : 1;
-}
 
 // The gradient, in units of its level, at which a coefficient leaves zero. An expansion of
 // another loss is good only nearby, so it is no ground for a jump from a stationary zero.
@@ -47,14 +83,26 @@ INLINE double model_entry(const Model *model, double norm) {
   return model->family->quadratic ? penalty_entry(penalty, norm * norm) : 1;
 }
 
-// restart() under the settings' a[a_index].
+// restart() under the settings' a[a_index], and solve().
 double model_restart(Runtime *rt, Model *model, int a_index);
+void model_solve(Runtime *rt, Model *model, double lambda, Point *point);
 
 // Sets the solver's levels, ridges and tolerance.
 void model_set_lambda(Model *model, double lambda);
 
 // The smallest lambda that keeps a coefficient at zero, given its gradient there.
 double model_entry_lambda(const Model *model, double gradient, double norm, double factor);
+
+int model_nonzero(const Model *model);
+
+// The current coefficients, of which `count` are nonzero, stored in rt's arena.
+Coefficients model_coefficients(Runtime *rt, const Model *model, int count);
+
+// Their linear predictor at the centres, and at each row of columns that are centred but not
+// scaled.
+double coefficients_at_center(const Coefficients *coefficients, const double *center);
+void coefficients_predict(const Coefficients *coefficients, const Columns *columns,
+                          const double *offset, double *eta);
 
 // tr[(G + S)^-1 G] over the nonzero coefficients, with S = diag(p'(|theta|) / |theta| + ridge).
 double model_trace(Model *model, Runtime *rt);

@@ -1,18 +1,18 @@
 // The moment model of a data set.
 #include "model/moments.h"
 
+#include "linalg/rank.h"
+
 #include <float.h>
 
 // The normal equations lose digits to collinearity, and their RSS loses digits to a close fit.
-static const double LARGEST_INFLATION = 1e5, CLOSEST_FIT = 1e-5;
-
 static bool solve_normal_equations(Runtime *rt, MomentModel *moments) {
   const Solver *solver = &moments->model.solver;
   const Inverse *inverse = &moments->full_inverse;
   if (!moments_invert(rt, moments))
     return false;
   for (int j = 0; j < solver->size; j++)
-    if (inverse->matrix[j + j * inverse->stride] * solver->diagonal[j] > LARGEST_INFLATION)
+    if (!rank_accurate(1 / inverse->matrix[j + j * inverse->stride], solver->diagonal[j]))
       return false;
   double *coefficient = ALLOCATE(rt, double, padded(solver->size));
   double *gradient = ALLOCATE(rt, double, padded(solver->size));
@@ -23,7 +23,7 @@ static bool solve_normal_equations(Runtime *rt, MomentModel *moments) {
   }
   const double total = moments->model.null_deviance;
   const double rss = total - vector_dot(solver->size, coefficient, solver->linear);
-  if (rss <= CLOSEST_FIT * total)
+  if (!rank_accurate(rss, total))
     return false;
   moments_set_least_squares(moments, coefficient, rss, solver->size);
   return true;
@@ -54,11 +54,11 @@ MomentModel *moments_of_design(Runtime *rt, const Design *design, const FitSetti
   Model *model = &moments->model;
   model->center = design->columns.center;
   model->unit = design->columns.unit;
-  moments->y_center = design->y_center;
+  model->y_center = design->y_center;
   const Weighting weighting = {.diagonal = design->weight};
   columns_gram(rt, &design->columns, &weighting, 0, size, design->index, moments->gram,
                model->solver.inverse.stride);
-  moments_set_gram(moments, design->n);
+  moments_set_gram(moments, design->count);
 
   double *weighted = RESERVE(rt, double, n);
   SIMD for (int i = 0; i < n; i++) weighted[i] = design->weight[i] * design->response[i];

@@ -1,5 +1,7 @@
 #include "model/moments.h"
 
+#include "runtime/order.h"
+
 enum { AUTO_SEARCH_LIMIT = 40 };
 static const double AUTO_SEARCH_WORK = 4e9; // about a second
 
@@ -15,7 +17,7 @@ VECTORISED static void start_at_least_squares(MomentModel *moments) {
 }
 
 static bool descend(Runtime *rt, Model *model) {
-  int sweeps = model->settings->max_iter;
+  int sweeps = model->settings->solver.max_iter;
   return solver_minimise(rt, &model->solver, &sweeps);
 }
 
@@ -34,7 +36,7 @@ static double objective(const MomentModel *moments) {
 }
 
 static bool solve_locally(Runtime *rt, MomentModel *moments) {
-  if (moments->model.settings->start_at_least_squares)
+  if (moments->model.settings->solver.from_least_squares)
     start_at_least_squares(moments);
   return descend(rt, &moments->model);
 }
@@ -85,14 +87,13 @@ static void solve(Model *model, Runtime *rt, double lambda, Point *point) {
   point->status = converged ? POINT_CONVERGED : POINT_MAX_ITER;
   point->deviance = mean_rss(moments);
   point->objective = 0.5 * point->deviance;
-  point->intercept = moments->y_center;
 }
 
 static double restart(Model *model, Runtime *rt) {
   MomentModel *moments = (MomentModel *)model;
   Solver *solver = &model->solver;
   const FitSettings *settings = model->settings;
-  if (settings->start_at_least_squares && settings->lambda_kind != LAMBDA_PATH &&
+  if (settings->solver.from_least_squares && settings->lambda.kind != LAMBDA_PATH &&
       moments->regular && !moments->search) {
     inverse_copy(&moments->full_inverse, &solver->inverse);
     solver->debt = 0;
@@ -100,6 +101,8 @@ static double restart(Model *model, Runtime *rt) {
   }
   vector_zero(padded(solver->size), solver->theta);
   vector_copy(padded(solver->size), solver->linear, solver->gradient);
+  if (settings_follow_path(settings))
+    solver_visit_steepest(rt, solver);
   solver_forget(solver);
   model_set_lambda(model, LAMBDA_UNBOUNDED);
   if (model->free_count > 0)
@@ -113,22 +116,29 @@ static double restart(Model *model, Runtime *rt) {
   return lambda_max;
 }
 
+static void resume(Model *model, Runtime *rt, const Coefficients *coefficients) {
+  (void)rt;
+  double *theta = ((MomentModel *)model)->followed;
+  for (int j = 0, k = 0; j < model->solver.size; j++) {
+    const bool nonzero = k < coefficients->count && coefficients->column[k] == model->column[j];
+    theta[j] = nonzero ? coefficients->value[k++] / model->unit[model->column[j]] : 0;
+  }
+  start_at(&model->solver, theta);
+}
+
 const MomentModel *moments_of_model(const Model *model) {
   return model->solve == solve ? (const MomentModel *)model : NULL;
 }
 
 bool settings_search(const FitSettings *settings, int size) {
-  return settings->solver == SOLVER_GLOBAL ||
-         (settings->solver == SOLVER_AUTO && settings->tune != TUNE_CV &&
-          size <= AUTO_SEARCH_LIMIT);
+  return settings->solver.kind == SOLVER_GLOBAL ||
+         (settings->solver.kind == SOLVER_AUTO && size <= AUTO_SEARCH_LIMIT);
 }
 
 MomentModel *moment_model_new(Runtime *rt, int size, const int *column,
                               const FitSettings *settings) {
   MomentModel *moments = ALLOCATE(rt, MomentModel, 1);
-  int *order = RESERVE(rt, int, size);
-  for (int j = 0; j < size; j++)
-    order[j] = j;
+  const int *order = identity_order(rt, size);
   Model *model = &moments->model;
   *model = (Model){.settings = settings,
                    .family = family_named("gaussian"),
@@ -136,11 +146,15 @@ MomentModel *moment_model_new(Runtime *rt, int size, const int *column,
                    .column = column ? column : order,
                    .order = order,
                    .candidates = size,
+                   .informative = 1,
+                   .penalty_curvature =
+                       isnan(settings->penalty.curvature) ? 1 : settings->penalty.curvature,
                    .sigma = NAN,
+                   .resume = resume,
                    .restart = restart,
                    .solve = solve};
   model->factor = ALLOCATE(rt, double, padded(size));
-  moments->solver_kind = settings->solver == SOLVER_LQA ? SOLVER_LQA : SOLVER_LOCAL;
+  moments->solver_kind = settings->solver.kind == SOLVER_LQA ? SOLVER_LQA : SOLVER_LOCAL;
   moments->rank = -1;
   moments->gram = ALLOCATE(rt, double, model->solver.inverse.stride *padded(size));
   moments->anchor = ALLOCATE(rt, double, padded(size));
@@ -168,7 +182,7 @@ void moments_standardize(MomentModel *moments, double *unit) {
 
 void moments_set_gram(MomentModel *moments, double n) {
   Solver *solver = &moments->model.solver;
-  moments->model.n = moments->model.information = n;
+  moments->model.n = n;
   for (int j = 0; j < solver->size; j++) {
     solver->diagonal[j] = moments->gram[j + j * solver->inverse.stride];
     solver->norm[j] = sqrt(solver->diagonal[j]);
@@ -187,14 +201,14 @@ bool moments_invert(Runtime *rt, MomentModel *moments) {
 void moments_set_response(MomentModel *moments, double mean_square) {
   Model *model = &moments->model;
   const FitSettings *settings = model->settings;
-  model->free_count = 0;
+  model->free_count = model->restarted = 0;
   for (int j = 0; j < model->solver.size; j++)
     model->free_count += (model->factor[j] = settings_factor(settings, model->column[j])) == 0;
   model->y_scale = model->gradient_scale = mean_square > 0 ? sqrt(mean_square) : 1;
   model->null_deviance = moments->anchor_rss = mean_square;
   model->deviance_noise = 1e-14 * mean_square;
-  moments->budget = (SearchBudget){settings->max_nodes, INFINITY};
-  if (settings->solver == SOLVER_AUTO)
+  moments->budget = (SearchBudget){settings->solver.max_nodes, INFINITY};
+  if (settings->solver.kind == SOLVER_AUTO)
     moments->budget.work = AUTO_SEARCH_WORK;
 }
 
@@ -209,8 +223,8 @@ void moments_set_least_squares(MomentModel *moments, const double *coefficient, 
   // Columns too collinear for a proof still gain from the second start.
   const bool searching = moments->search && rank == model->solver.size;
   if (searching)
-    moments->solver_kind = model->settings->solver;
-  model->looks_beyond_zero = searching || model->settings->start_at_least_squares;
+    moments->solver_kind = model->settings->solver.kind;
+  model->looks_beyond_zero = searching || model->settings->solver.from_least_squares;
   model->sigma = residual_df > 0 ? sqrt(mean_rss * model->n / residual_df) : NAN;
   model->deviance_noise = 1e-14 * model->y_scale * larger(sqrt(mean_rss), 1e-12 * model->y_scale);
 }

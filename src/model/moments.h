@@ -10,7 +10,6 @@ typedef struct {
   Model model;
   SolverKind solver_kind;
   double *gram;
-  double y_center;
 
   // RSS / n = anchor_rss - (theta - anchor)'(gradient + the gradient at the anchor). The anchor is
   // least squares where that is known, since then nothing cancels; otherwise it is zero.

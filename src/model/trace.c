@@ -1,5 +1,6 @@
 // The degrees of freedom of GCV: e = tr[(G + S)^-1 G] = |A| - sum_j S_jj [(G + S)^-1]_jj over the
 // nonzero set A, with S = diag(p'(|theta|) / |theta| + ridge).
+#include "linalg/rank.h"
 #include "model/model.h"
 #include "solver/steps.h"
 
@@ -82,8 +83,8 @@ VECTORISED double model_trace(Model *model, Runtime *rt) {
   Solver *solver = &model->solver;
   const Shrinkage shrinkage = solver->shrinkage;
   const Pieces pieces = classify(solver, solver->size);
-  const bool current = solver->gram && pieces.pending == 0 && model->settings->alpha == 1 &&
-                       solver->inverse.least_pivot > 1e-5;
+  const bool current = solver->gram && pieces.pending == 0 && model->settings->penalty.alpha == 1 &&
+                       rank_accurate(solver->inverse.least_pivot, 1);
   const double *theta = solver->theta;
   double *s = solver->product;
   FOR_PADDED(j, solver->size, {

@@ -7,6 +7,12 @@
 #include "model/model.h"
 #include "model/screen.h"
 
+typedef enum {
+  SEPARATION_NONE,
+  SEPARATION_PARTIAL,  // some rows are fitted with certainty, and the others keep their meaning
+  SEPARATION_COMPLETE, // all are
+} Separation;
+
 typedef struct {
   Model model;
   const Design *design;
@@ -14,11 +20,12 @@ typedef struct {
   const double *offset;
   Screen screen;
   int *column, *order;
-  bool separated, saturated; // some rows are fitted with certainty; nearly all are
-  double null_loss, deviance_scale;
+  Separation separation, null_separation;
+  double null_loss, null_intercept, deviance_scale;
 
-  // The current point, which also includes the solver's theta. `gradient` is the loss's, padded.
-  double intercept, *eta, *score, value, *gradient, score_sum;
+  // The current point, which also includes the model's intercept and the solver's theta.
+  // `gradient` is the loss's, padded.
+  double *eta, *score, value, *gradient, score_sum;
 
   // The expansion. Its Hessian is held from an earlier point for as long as that is cheaper than
   // a new one. Centring the columns by its weights profiles the intercept out.

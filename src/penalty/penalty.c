@@ -1,15 +1,28 @@
+// The register of penalties, and what they share.
 #include "penalty/penalty.h"
 
-Penalty penalty_make(PenaltyKind kind, double a) {
-  const double never = 1e100; // finite, so that it is still 0 at level 0
-  switch (kind) {
-  case PENALTY_SCAD:
-    return (Penalty){.reach = a / (a - 1), .concavity = 1 / (a - 1), .inner = 1, .outer = a};
-  case PENALTY_MCP:
-    return (Penalty){.reach = 1, .concavity = 1 / a, .inner = 0, .outer = a};
-  default:
-    return (Penalty){.reach = 1, .concavity = 0, .inner = never, .outer = never};
+#define PENALTIES(X) X(scad_penalty) X(mcp_penalty) X(lasso_penalty)
+
+#define DECLARE(kind) extern const PenaltyKind kind;
+#define ADDRESS(kind) &(kind),
+PENALTIES(DECLARE)
+
+const PenaltyKind *penalty_named(const char *name) {
+  static const PenaltyKind *const kinds[] = {PENALTIES(ADDRESS) NULL};
+  const PenaltyKind *const *kind = kinds;
+  while (*kind && strcmp((*kind)->name, name) != 0)
+    kind++;
+  return *kind;
+}
+
+Penalty penalty_make(const PenaltyKind *kind, double a, double curvature) {
+  Penalty penalty = isinf(a) ? penalty_lasso() : kind->make(a);
+  if (penalty.concavity > 0) {
+    penalty.concavity *= curvature;
+    penalty.inner /= curvature;
+    penalty.outer /= curvature;
   }
+  return penalty;
 }
 
 // The tapered piece is concave, so the minimum is the better of the two other pieces' minima.

@@ -12,13 +12,21 @@
 
 #include <stdbool.h>
 
-typedef enum { PENALTY_SCAD, PENALTY_MCP, PENALTY_LASSO } PenaltyKind;
-
 typedef struct {
   double reach, concavity, inner, outer;
 } Penalty;
 
-Penalty penalty_make(PenaltyKind kind, double a);
+typedef struct {
+  const char *name;
+  Penalty (*make)(double a);
+} PenaltyKind;
+
+// NULL if there is none.
+const PenaltyKind *penalty_named(const char *name);
+
+// p(v t) / v for the curvature v, which has the same slope at zero. An infinite a is the lasso.
+Penalty penalty_make(const PenaltyKind *kind, double a, double curvature);
+Penalty penalty_lasso(void);
 
 INLINE double penalty_value(const Penalty *penalty, double level, double t) {
   const double capped = smaller(t, penalty->outer * level);

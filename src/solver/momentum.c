@@ -8,8 +8,8 @@
 // The nonzero coordinates, and those close to leaving zero.
 INLINE int list_movers(Solver *solver) {
   int count = 0;
-  for (int j = 0; j < solver->size; j++) {
-    solver->list[count] = j;
+  for (int k = 0; k < solver->size; k++) {
+    const int j = solver->list[count] = solver->visit[k];
     count += solver->theta[j] != 0 || fabs(solver->gradient[j]) > 0.9 * solver->shrinkage.level[j];
   }
   return count;

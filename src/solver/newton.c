@@ -17,12 +17,12 @@ INLINE int update_inverse(Runtime *rt, Solver *solver, int size) {
   Inverse *inverse = &solver->inverse;
   const double *shift = solver->shift, *held = inverse->shift;
   int *list = solver->list, count = 0, blocked = -1;
-  UNROLL for (int j = 0; j < size; j++) {
-    list[count] = j;
+  UNROLL for (int k = 0; k < size; k++) {
+    const int j = list[count] = solver->visit[k];
     count += shift[j] > held[j];
   }
-  UNROLL for (int j = 0; j < size; j++) {
-    list[count] = j;
+  UNROLL for (int k = 0; k < size; k++) {
+    const int j = list[count] = solver->visit[k];
     count += shift[j] < held[j];
   }
   double worst = 0;

@@ -1,3 +1,5 @@
+#include "linalg/rank.h"
+#include "runtime/order.h"
 #include "solver/steps.h"
 
 enum { VECTORS = 12 };
@@ -11,6 +13,7 @@ Solver solver_new(Runtime *rt, int capacity, int gram_capacity) {
       &solver.shift,           &solver.direction, &solver.product,  &solver.scratch};
   double *block = RESERVE(rt, double, VECTORS *stride);
   solver.list = RESERVE(rt, int, stride + 1);
+  solver.visit = RESERVE(rt, int, stride);
   for (int k = 0; k < VECTORS; k++)
     *vectors[k] = block + k * stride;
   return solver;
@@ -21,6 +24,7 @@ void solver_grow(Solver *solver, int size) {
     solver->theta[j] = solver->gradient[j] = solver->linear[j] = 0;
     solver->shrinkage.level[j] = solver->shrinkage.ridge[j] = 0;
     solver->diagonal[j] = solver->norm[j] = 1;
+    solver->visit[j] = j;
   }
   solver->size = size;
   if (solver->gram)
@@ -30,6 +34,31 @@ void solver_grow(Solver *solver, int size) {
 void solver_forget(Solver *solver) {
   inverse_reset(&solver->inverse, solver->gram ? solver->size : 0);
   solver->debt = 0;
+}
+
+void solver_visit_steepest(Runtime *rt, Solver *solver) {
+  for (int j = 0; j < solver->size; j++) {
+    solver->visit[j] = j;
+    solver->scratch[j] = -fabs(solver->gradient[j]) / solver->norm[j];
+  }
+  order_by(rt, solver->size, solver->scratch, solver->visit);
+}
+
+void solver_flat_part(const Solver *solver, const double *origin, double *out) {
+  const Shrinkage *shrinkage = &solver->shrinkage;
+  for (int j = 0; j < solver->size; j++) {
+    const double slope =
+        penalty_slope(&shrinkage->penalty, shrinkage->level[j], fabs(solver->theta[j]));
+    out[j] = slope + shrinkage->ridge[j] > 0 ? 0 : solver->theta[j] - (origin ? origin[j] : 0);
+  }
+}
+
+bool solver_singular(const Solver *solver) {
+  for (int j = 0; j < solver->size && solver->gram; j++)
+    if (solver->theta[j] != 0 && solver->inverse.shift[j] == INFINITY)
+      return true;
+  // A hundred times the least pivot that is resolved at all leaves a step five digits.
+  return solver->gram && !rank_resolved(solver->inverse.least_pivot, 100);
 }
 
 VECTORISED void solver_refresh(Solver *solver) {
@@ -61,7 +90,8 @@ VECTORISED Kkt solver_kkt(const Solver *solver, const double *gradient) {
 // One pass of coordinate descent. Returns how many coordinates entered or left zero.
 INLINE int sweep(Solver *solver, int size) {
   int switches = 0;
-  for (int j = 0; j < size; j++) {
+  for (int k = 0; k < size; k++) {
+    const int j = solver->visit[k];
     const bool was_zero = solver->theta[j] == 0;
     coordinate_step(solver, j, size);
     switches += was_zero != (solver->theta[j] == 0);

@@ -46,6 +46,7 @@ typedef struct {
   int debt; // sweeps made since the inverse was last current
   double *direction, *product, *scratch;
   int *list;
+  int *visit; // the order in which coordinates are taken
 } Solver;
 
 // Room for `capacity` coordinates, and for a Gram matrix over `gram_capacity` of them.
@@ -67,6 +68,16 @@ INLINE void solver_prefer_newton(Solver *solver) {
 INLINE double solver_allowance(const Solver *solver, double norm) {
   return larger(solver->tolerance * smaller(norm, 1), solver->noise * norm);
 }
+
+// Visits the coordinates by falling |gradient|. Where there are several local minima the order
+// decides among them, so it must not be that of the user's columns.
+void solver_visit_steepest(Runtime *rt, Solver *solver);
+
+// out = theta less `origin` (NULL for 0) where the penalty is flat, and 0 elsewhere.
+void solver_flat_part(const Solver *solver, const double *origin, double *out);
+
+// Whether the last Newton step had to leave out a nonzero coordinate, or nearly so.
+bool solver_singular(const Solver *solver);
 
 // Recomputes the gradient at theta.
 void solver_refresh(Solver *solver);

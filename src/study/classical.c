@@ -91,8 +91,9 @@ static bool run_threshold(Runtime *rt, const Estimator *estimator, void *workspa
   if (!run_least_squares(rt, estimator, NULL, now,
                          &(Estimate){slopes, needs_errors ? errors : NULL}))
     return false;
-  const PenaltyKind kind = estimator->rule == RULE_SCAD ? PENALTY_SCAD : PENALTY_LASSO;
-  const Penalty penalty = penalty_make(kind, estimator->fit.a[0]);
+  const PenaltySettings *scad = &estimator->fit.penalty;
+  const Penalty penalty =
+      estimator->rule == RULE_SCAD ? penalty_make(scad->kind, scad->a[0], 1) : penalty_lasso();
   for (int j = 0; j < p; j++) {
     const double level = estimator->cutoff * (estimator->absolute ? 1 : errors[j]);
     if (estimator->protect[j])

@@ -1,6 +1,7 @@
 // Estimators that the fitting core computes: SCAD, MCP, the lasso and the adaptive lasso.
 #include "inference/sandwich.h"
 #include "study/estimator.h"
+#include "tune/fold.h"
 
 // From rows -------------------------------------------------------------------------------------
 
@@ -15,8 +16,8 @@ static double *information_weights(Runtime *rt, const Data *data, const Point *p
                                    const double *slopes) {
   const int n = data->x.n;
   double *weights = RESERVE(rt, double, n);
-  rows_predictor(&(Rows){.n = n, .x = data->x.values}, data->x.p, data->offset, point->intercept,
-                 slopes, weights);
+  rows_predictor(&(Rows){.n = n, .x = data->x.values}, data->x.p, data->offset,
+                 point->coefficients.intercept, slopes, weights);
   for (int i = 0; i < n; i++) {
     const double variance = data->family->quadratic ? 1
                             : data->family == family_named("poisson")
@@ -30,11 +31,11 @@ static double *information_weights(Runtime *rt, const Data *data, const Point *p
 // Of the selected columns. Centring them profiles the intercept out.
 VECTORISED static double *selected_information(Runtime *rt, const Data *data, const Point *point,
                                                bool intercept, const double *weights) {
-  const ptrdiff_t n = data->x.n, size = point->nonzero, stride = padded_stride(size);
+  const ptrdiff_t n = data->x.n, size = point->coefficients.count, stride = padded_stride(size);
   double *columns = RESERVE(rt, double, (n * size));
   double *information = ALLOCATE(rt, double, (size * stride));
   for (int j = 0; j < size; j++) {
-    const double *source = data->x.values + point->column[j] * n;
+    const double *source = data->x.values + point->coefficients.column[j] * n;
     const double mean = intercept ? vector_dot(n, weights, source) / vector_sum(n, weights) : 0;
     for (int i = 0; i < n; i++)
       columns[i + j * n] = sqrt(weights[i]) * (source[i] - mean);
@@ -50,12 +51,14 @@ VECTORISED static double *selected_information(Runtime *rt, const Data *data, co
 static void sandwich_row_errors(Runtime *rt, const Data *data, const FitSettings *settings,
                                 const Fit *fit, const Estimate *estimate) {
   const Point *point = chosen_point(fit);
-  const ptrdiff_t size = point->nonzero, stride = padded_stride(size);
-  const Tuned tuned = {settings, point->a, point->lambda, fit->y_scale};
+  const ptrdiff_t size = point->coefficients.count, stride = padded_stride(size);
+  const Tuned tuned = {settings, point->a, point->lambda, fit->y_scale, fit->curvature};
   double *shift = RESERVE(rt, double, size), *covariance = RESERVE(rt, double, (size * stride));
   for (int j = 0; j < size; j++) {
-    const double scale = fit->scale[point->column[j]];
-    shift[j] = scale * scale * sandwich_shift(&tuned, point->column[j], scale * point->value[j]);
+    const double scale = fit->scale[point->coefficients.column[j]];
+    shift[j] =
+        scale * scale *
+        sandwich_shift(&tuned, point->coefficients.column[j], scale * point->coefficients.value[j]);
   }
   const double *weights = information_weights(rt, data, point, estimate->slopes);
   const double *information = selected_information(rt, data, point, settings->intercept, weights);
@@ -64,7 +67,8 @@ static void sandwich_row_errors(Runtime *rt, const Data *data, const FitSettings
   const bool found = df > 0 && sandwich_covariance(rt, size, information, shift, covariance);
   vector_zero(data->x.p, estimate->errors);
   for (int j = 0; j < size; j++)
-    estimate->errors[point->column[j]] = found ? sqrt(by_n * covariance[j + j * stride]) : NAN;
+    estimate->errors[point->coefficients.column[j]] =
+        found ? sqrt(by_n * covariance[j + j * stride]) : NAN;
 }
 
 static bool fit_all_columns(Runtime *rt, const Data *data, const FitSettings *settings,
@@ -74,8 +78,8 @@ static bool fit_all_columns(Runtime *rt, const Data *data, const FitSettings *se
   if (!point)
     return false;
   vector_zero(data->x.p, estimate->slopes);
-  for (int i = 0; i < point->nonzero; i++)
-    estimate->slopes[point->column[i]] = point->value[i];
+  for (int i = 0; i < point->coefficients.count; i++)
+    estimate->slopes[point->coefficients.column[i]] = point->coefficients.value[i];
   if (estimate->errors)
     sandwich_row_errors(rt, data, settings, &fit, estimate);
   return true;
@@ -105,15 +109,13 @@ bool fit_rows(Runtime *rt, const Data *data, const FitSettings *settings, const 
   return true;
 }
 
-// As scad_fit() deals them: in shuffled order, first the rows with y = 0 and then the others.
+// As scad_fit() deals them, balanced on whether y is 0.
 static const int *balanced_folds(Runtime *rt, const Estimator *estimator, const Data *data) {
-  int *fold = RESERVE(rt, int, data->x.n), dealt = 0;
-  for (int positive = 0; positive < 2; positive++)
-    for (int i = 0; i < data->x.n; i++) {
-      const int row = estimator->shuffle[i] - 1;
-      if ((data->y[row] > 0) == positive)
-        fold[row] = dealt++ % estimator->fit.fold_count + 1;
-    }
+  int *fold = RESERVE(rt, int, data->x.n);
+  double *positive = RESERVE(rt, double, data->x.n);
+  for (int i = 0; i < data->x.n; i++)
+    positive[i] = data->y[i] > 0;
+  deal_folds(rt, data->x.n, estimator->shuffle, positive, estimator->fit.tune.folds.count, fold);
   return fold;
 }
 
@@ -129,7 +131,7 @@ static void *open_penalised(Runtime *rt, const Estimator *estimator, int p) {
   Penalised *work = RESERVE(rt, Penalised, 1);
   *work = (Penalised){.settings = estimator->fit};
   if (estimator->method == &adaptive_method) {
-    work->settings.factor = work->factor = RESERVE(rt, double, p);
+    work->settings.penalty.factor = work->factor = RESERVE(rt, double, p);
     for (int j = 0; j < p; j++)
       work->factor[j] = !estimator->protect[j];
   }
@@ -147,7 +149,7 @@ static bool run_penalised(Runtime *rt, const Estimator *estimator, void *workspa
   Penalised *work = workspace;
   if (estimator->by_rows) {
     if (estimator->shuffle)
-      work->settings.fold = balanced_folds(rt, estimator, now->data);
+      work->settings.tune.folds.fold = balanced_folds(rt, estimator, now->data);
     return fit_rows(rt, now->data, &work->settings, NULL, estimate);
   }
   const Sample *sample = now->sample;
@@ -166,7 +168,7 @@ static bool run_penalised(Runtime *rt, const Estimator *estimator, void *workspa
 // (unit / |scaled slope|)^power. On a grid the unit is sigma-hat / sqrt(n), which frees the
 // weights of y's units.
 static double adaptive_weight(const Estimator *estimator, int j, double slope, double error) {
-  const double unit = estimator->fit.lambda_kind == LAMBDA_GRID ? error : 1;
+  const double unit = estimator->fit.lambda.kind == LAMBDA_GRID ? error : 1;
   const double ratio = slope == 0 ? INFINITY : unit / fabs(slope);
   const double weight = estimator->power == 1 ? ratio : pow(ratio, estimator->power);
   return estimator->protect[j] ? 0 : smaller(weight, 1e100);
@@ -175,17 +177,20 @@ static double adaptive_weight(const Estimator *estimator, int j, double slope, d
 static bool weigh_by_rows(Runtime *rt, const Estimator *estimator, const Data *data,
                           double *factor) {
   FitSettings pilot = estimator->fit;
-  pilot.lambda_kind = LAMBDA_VALUES;
-  pilot.lambda = (const double[]){0};
-  pilot.lambda_count = 1;
-  pilot.tune = TUNE_NONE;
+  pilot.lambda.kind = LAMBDA_VALUES;
+  pilot.lambda.values = (const double[]){0};
+  pilot.lambda.count = 1;
+  pilot.tune.rule = TUNE_NONE;
   const Fit fit = fit_data(rt, data, &pilot);
   const Point *point = chosen_point(&fit);
   if (!point)
     return false;
-  const double error = sqrt(point->deviance / (fit.n - point->nonzero - pilot.intercept));
+  const double error =
+      sqrt(point->deviance / (fit.n - point->coefficients.count - pilot.intercept));
   for (int j = 0, i = 0; j < data->x.p; j++) {
-    const double slope = i < point->nonzero && point->column[i] == j ? point->value[i++] : 0;
+    const double slope = i < point->coefficients.count && point->coefficients.column[i] == j
+                             ? point->coefficients.value[i++]
+                             : 0;
     factor[j] = adaptive_weight(estimator, j, slope * fit.scale[j], error);
   }
   return true;

@@ -214,7 +214,7 @@ static double criterion(Runtime *rt, Bridge *bridge, const Sample *sample, Tune 
 
 // What turns a value of the estimator's grid into lambda.
 static double lambda_unit(const Estimator *estimator, const Bridge *bridge, const Sample *sample) {
-  if (estimator->fit.lambda_kind == LAMBDA_VALUES)
+  if (estimator->fit.lambda.kind == LAMBDA_VALUES)
     return 1;
   const double squared_error = sample->mean_rss / sample->df; // sigma-hat^2 / n
   if (squared_error == 0)
@@ -245,14 +245,15 @@ static bool run_bridge(Runtime *rt, const Estimator *estimator, void *workspace,
   const double tolerance = 1e-14 * sample->mean_rss / sample->n + 1e-28 * signal;
   const double unit = lambda_unit(estimator, bridge, sample);
   start_at_least_squares(bridge);
-  for (int k = 0; k < estimator->fit.lambda_count; k++) {
+  for (int k = 0; k < estimator->fit.lambda.count; k++) {
     for (int j = 0; j < bridge->p; j++) {
       const double divisor = bridge->keep_signs ? larger(fabs(bridge->z[j]), 1e-150) : 1;
-      bridge->level[j] = estimator->protect[j] ? 0 : estimator->fit.lambda[k] * unit / divisor;
+      bridge->level[j] =
+          estimator->protect[j] ? 0 : estimator->fit.lambda.values[k] * unit / divisor;
     }
     if (!minimise(rt, bridge, tolerance))
       return false;
-    const double score = criterion(rt, bridge, sample, estimator->fit.tune);
+    const double score = criterion(rt, bridge, sample, estimator->fit.tune.rule);
     if (k > 0 && !(score < best))
       continue;
     best = score;

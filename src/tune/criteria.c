@@ -1,7 +1,14 @@
-// The tuning criteria, and the choice of lambda.
-#include "tune/path.h"
+#include "tune/criteria.h"
 
 #include <float.h>
+
+// A criterion judges a large model by its residuals. Where the full model leaves less than this
+// share of the sample to them, some large model fits by luck, and the criterion follows it.
+static const double LEAST_RESIDUAL_SHARE = 1.0 / 3;
+
+// Under cross-validation the lasso limit must beat a finite a by this many standard errors. The
+// finite a gives the smaller model, and much the better one where the truth is sparse.
+static const double LASSO_MARGIN = 0.15;
 
 static double log_choose(int n, int k) {
   double sum = 0;
@@ -10,69 +17,89 @@ static double log_choose(int n, int k) {
   return sum;
 }
 
-// Where the columns can interpolate, every criterion falls without bound at the path's end.
 static bool over_size_cap(const Model *model, int nonzero) {
-  return model->candidates + model->settings->intercept >= model->n &&
+  const double residual_df = model->n - model->candidates - model->settings->intercept;
+  return residual_df < LEAST_RESIDUAL_SHARE * model->n &&
          nonzero > larger(model->n / log(model->n), model->free_count);
 }
 
-double path_criterion(const Model *model, double deviance, double df, int nonzero) {
-  const Tune tune = model->settings->tune;
+double criterion_of(const Model *model, double deviance, double df, int nonzero) {
+  const Tune rule = model->settings->tune.rule;
   const double n = model->n;
   if (over_size_cap(model, nonzero))
     return INFINITY;
   const double resolved = larger(deviance, model->deviance_noise);
-  if (tune == TUNE_GCV)
+  if (rule == TUNE_GCV)
     return df < n ? resolved / ((1 - df / n) * (1 - df / n)) : INFINITY;
-  double price = df * (tune == TUNE_AIC ? 2 : log(model->information));
-  if (tune == TUNE_EBIC)
+  double price = df * (rule == TUNE_AIC ? 2 : log(n * model->informative));
+  if (rule == TUNE_EBIC)
     price += 2 * log_choose(model->candidates, nonzero);
-  return model->family->quadratic ? log(larger(resolved, DBL_MIN)) + price / n
+  return model->family->has_scale ? log(larger(resolved, DBL_MIN)) + price / n
                                   : n * deviance + price;
 }
 
-// Criteria closer than this are tied: the same fit at two lambdas differs by rounding, and by the
-// solver's tolerance. It is in the criterion's own units, so the units of y play no part.
-double path_tie_width(const Model *model, double criterion, double deviance) {
-  const Tune tune = model->settings->tune;
-  if (tune == TUNE_CV)
+double criterion_tie_width(const Model *model, double criterion, double deviance) {
+  const Tune rule = model->settings->tune.rule;
+  if (rule == TUNE_CV)
     return 1e-7 * fabs(criterion) + model->deviance_noise;
-  if (!model->family->quadratic)
+  if (!model->family->has_scale)
     return 1e-9 * (1 + fabs(criterion));
   const double resolved = larger(larger(deviance, model->deviance_noise), DBL_MIN);
   const double relative = 1e-12 + smaller(model->deviance_noise / resolved, 1e-4);
-  return tune == TUNE_GCV ? relative * criterion : relative;
+  return rule == TUNE_GCV ? relative * criterion : relative;
 }
 
-static int best_point(const Path *path, const Model *model, PointStatus status) {
-  const int per_a = model->settings->lambda_count;
+double criterion_unit(const Model *model, const Point *point) {
+  const Tune rule = model->settings->tune.rule;
+  const bool scaled = model->family->has_scale;
+  const double tie = criterion_tie_width(model, point->criterion, point->deviance);
+  if (rule == TUNE_GCV || rule == TUNE_CV)
+    return tie + (scaled ? point->criterion : 1) / model->n;
+  return tie + (scaled ? 1 / model->n : 1);
+}
+
+typedef enum { ANY_A, FINITE_A } Candidates;
+
+// Ties go to the larger lambda, and then to the earlier a.
+static int best_point(const Model *model, int count, const Point *points, PointStatus status,
+                      Candidates candidates) {
   int best = -1;
-  double to_beat = INFINITY;
-  for (int k = 0; k < per_a; k++)
-    for (int at = k; at < path->count; at += per_a) {
-      const Point *point = path->points + at;
-      if (point->status != status)
-        continue;
-      if (model->settings->tune == TUNE_NONE)
-        return at;
-      if (point->criterion < to_beat) {
-        best = at;
-        to_beat = point->criterion - path_tie_width(model, point->criterion, point->deviance);
-      }
+  double width = 0;
+  for (int k = 0; k < count; k++) {
+    const Point *point = points + k;
+    if (point->status != status || (candidates == FINITE_A && !isfinite(point->a)))
+      continue;
+    if (model->settings->tune.rule == TUNE_NONE)
+      return k;
+    const double ease = best >= 0 && point->lambda > points[best].lambda ? width : -width;
+    if (point->criterion < (best < 0 ? INFINITY : points[best].criterion + ease)) {
+      best = k;
+      width = criterion_tie_width(model, point->criterion, point->deviance);
     }
-  return best;
-}
-
-int path_choose(const Path *path, const Model *model) {
-  const FitSettings *settings = model->settings;
-  const int best = best_point(path, model, POINT_CONVERGED);
-  if (best < 0)
-    return best_point(path, model, POINT_MAX_ITER);
-  if (settings->tune == TUNE_CV && settings->one_se) {
-    const double bar = path->points[best].criterion + path->points[best].criterion_se;
-    for (int at = best - best % settings->lambda_count; at < best; at++)
-      if (path->points[at].status == POINT_CONVERGED && path->points[at].criterion <= bar)
-        return at;
   }
   return best;
+}
+
+// The largest lambda, under the same a, that comes within a standard error.
+static int within_one_se(const Point *points, int best) {
+  const double bar = points[best].criterion + points[best].criterion_se;
+  int chosen = best;
+  for (int k = best - 1; k >= 0 && points[k].lambda > points[k + 1].lambda; k--)
+    if (points[k].status == POINT_CONVERGED && points[k].criterion <= bar)
+      chosen = k;
+  return chosen;
+}
+
+int choose_point(const Model *model, int count, const Point *points) {
+  const TuneSettings *tune = &model->settings->tune;
+  int best = best_point(model, count, points, POINT_CONVERGED, ANY_A);
+  if (best < 0)
+    return best_point(model, count, points, POINT_MAX_ITER, ANY_A);
+  if (tune->rule != TUNE_CV)
+    return best;
+  const int concave = best_point(model, count, points, POINT_CONVERGED, FINITE_A);
+  if (concave >= 0 && points[concave].criterion <=
+                          points[best].criterion + LASSO_MARGIN * points[best].criterion_se)
+    best = concave;
+  return tune->one_se ? within_one_se(points, best) : best;
 }

@@ -1,134 +1,269 @@
-// Cross-validation, a fold per task. A fold is the same data with some weights set to zero, so X
-// is not copied, and each fold centres and scales by its own training rows.
-#include "model/fold-moments.h"
-#include "tune/measure.h"
-#include "tune/path.h"
+#include "tune/cross-validate.h"
+
+#include "model/choice.h"
+#include "runtime/lasting.h"
+#include "tune/concordance.h"
+#include "tune/fold.h"
+
+// The folds keep their models from one stretch of the path to the next while together these take
+// less than this many bytes, or the room that X allows. Otherwise each is built again, and resumes
+// from its last coefficients; that costs more, so the stretches are longer.
+static const double LASTING_BYTES = 2e8;
+enum { SHORT_STRETCH = 2, LONG_STRETCH = 12 };
+
+// A fold's result at one point.
+typedef struct {
+  Coefficients coefficients;
+  double loss;
+  bool fitted, converged;
+} FoldPoint;
 
 typedef struct {
+  Parts held;
+  double mass; // what its loss is a sum over: its weight, or that of its events
+  Fold *fold;  // while it lasts
+  double reached;
+  FoldPoint *points;
+} Track;
+
+struct Validation {
+  Follower follower;
   const Design *design;
-  const MomentModel *moments; // set when folds can be had by subtraction
-  FitSettings settings;
-  const Point *whole; // the whole sample's path
-  int point_count;
-  double *weight;    // by fold
-  double *score;     // by fold and point: NAN where the fold has no fit or no measure
-  bool *unconverged; // likewise
-} Folds;
+  const MomentModel *moments;
+  FitSettings settings; // the folds'
+  bool lasting;
+  int count, capacity;
+  Runtime *arenas;
+  Track *tracks;
+  Parts parts; // every fold's, one after another
+  Pairing *pairing;
+};
 
-// The fold's path, with its failures recorded.
-static Path fit_fold(Runtime *rt, const Folds *folds, Model *model, ptrdiff_t fold) {
-  const Path path = path_fit(rt, model, DETAIL_COEFFICIENTS);
-  for (int k = 0; k < path.count; k++)
-    folds->unconverged[fold * path.count + k] = path.points[k].status == POINT_MAX_ITER;
-  return path;
-}
+typedef struct {
+  const Validation *validation;
+  int a_index, first, from, to;
+  const Point *whole;
+} Stretch;
 
-static bool score_by_moments(Runtime *rt, const Folds *folds, ptrdiff_t fold, const double *held) {
-  const HeldMoments sums = held_moments(rt, folds->design, folds->moments, held);
-  Model *model = training_moments(rt, &sums, &folds->settings);
-  if (!model)
-    return false;
-  const Path path = fit_fold(rt, folds, model, fold);
-  for (int k = 0; k < path.count; k++) {
-    folds->score[fold * path.count + k] = held_error(&sums, path.points + k);
-    runtime_poll(rt, (double)model->solver.size * path.points[k].nonzero);
+static void start_stretch(Runtime *rt, const Stretch *stretch, Track *track, Model *model) {
+  if (stretch->from == stretch->first) {
+    track->reached = model_restart(rt, model, stretch->a_index);
+  } else if (!stretch->validation->lasting) {
+    model_restart(rt, model, stretch->a_index);
+    if (track->points[stretch->from - 1].fitted)
+      model->resume(model, rt, &track->points[stretch->from - 1].coefficients);
   }
-  return true;
 }
 
-static void score_by_rows(Runtime *rt, const Folds *folds, ptrdiff_t fold, const double *held,
-                          const double *training) {
-  Data data = *folds->design->data;
-  data.weights = training;
-  const Design design = design_of_data(rt, &data, &folds->settings);
-  if (design.bad_column >= 0)
-    return;
-  FitStatus status;
-  Model *model = model_of_design(rt, &design, &folds->settings, &status);
-  FitSettings local = folds->settings; // for a fold with too few rows for least squares
-  local.solver = SOLVER_LOCAL;
-  local.start_at_least_squares = false;
-  model = model ? model : model_of_design(rt, &design, &local, &status);
-  if (!model)
-    return;
-  const Path path = fit_fold(rt, folds, model, fold);
-  Judge *judge = judge_new(rt, folds->design, folds->settings.measure, held, training);
-  const Columns columns = columns_unscaled(rt, &data.x, design.columns.center);
-  double *eta = RESERVE(rt, double, data.x.n);
-  double *score = folds->score + fold * path.count;
-  for (int k = 0; k < path.count; k++)
-    if (path.points[k].status != POINT_SATURATED &&
-        path.points[k].separated <= folds->whole[k].separated) {
-      point_predict(path.points + k, &columns, data.offset, eta);
-      score[k] = judge_score(judge, eta);
-      runtime_poll(rt, matrix_column_cost(&data.x) * path.points[k].nonzero + 50.0 * data.x.n);
-    } else if (k % folds->settings.lambda_count > 0) {
-      // Fewer rows separate sooner. The fold goes on predicting with its last finite fit, so that
-      // it does not veto fits that the whole sample has.
-      score[k] = score[k - 1];
-    }
-}
-
-static void run_fold(Runtime *rt, void *data, ptrdiff_t fold, int worker) {
+static void follow_stretch(Runtime *local, void *data, ptrdiff_t index, int worker) {
   (void)worker;
-  const Folds *folds = data;
-  const Design *design = folds->design;
-  const int n = design->columns.x.n;
-  double *held = RESERVE(rt, double, n), *training = RESERVE(rt, double, n);
-  for (int i = 0; i < n; i++) {
-    held[i] = folds->settings.fold[i] == fold + 1 ? design->weight[i] : 0;
-    training[i] = design->weight[i] - held[i];
+  const Stretch *stretch = data;
+  const Validation *validation = stretch->validation;
+  Track *track = validation->tracks + index;
+  Runtime *store = lasting_borrow(validation->arenas + index, local);
+  Runtime *rt = validation->lasting ? store : local;
+  if (!track->points)
+    track->points = RESERVE(store, FoldPoint, validation->capacity);
+  if (!track->fold || !validation->lasting)
+    track->fold =
+        fold_open(rt, validation->design, validation->moments, &validation->settings, &track->held);
+  Model *model = track->fold->model;
+  if (model)
+    start_stretch(rt, stretch, track, model);
+  for (int k = stretch->from; k < stretch->to; k++) {
+    // Fewer rows separate sooner. A fold then goes on predicting with its last finite fit, so that
+    // it does not veto fits that the whole sample has.
+    track->points[k] = k > stretch->first ? track->points[k - 1] : (FoldPoint){.fitted = false};
+    if (!model || stretch->whole[k].status == POINT_SATURATED)
+      continue;
+    Point point = path_step(rt, model, &track->reached, stretch->whole[k].lambda);
+    if (point.status == POINT_SATURATED)
+      continue;
+    point.coefficients = model_coefficients(store, model, point.coefficients.count);
+    track->points[k] = (FoldPoint){point.coefficients, fold_loss(rt, track->fold, &point), true,
+                                   point.status == POINT_CONVERGED};
   }
-  for (int k = 0; k < folds->point_count; k++)
-    folds->score[fold * folds->point_count + k] = NAN;
-  folds->weight[fold] = vector_sum(n, held);
-  if (folds->weight[fold] == 0 || vector_sum(n, training) == 0)
-    return;
-  if (!folds->moments || !score_by_moments(rt, folds, fold, held))
-    score_by_rows(rt, folds, fold, held, training);
 }
 
-// The weighted mean over folds, and its standard error from their spread.
-static void pool(const Folds *folds, int k, Point *point) {
-  const ptrdiff_t step = folds->point_count;
-  double weight = 0, sum = 0, squares = 0;
-  int used = 0;
-  for (int fold = 0; fold < folds->settings.fold_count; fold++)
-    if (folds->weight[fold] > 0 && !isnan(folds->score[fold * step + k])) {
-      used++;
-      weight += folds->weight[fold];
-      sum += folds->weight[fold] * folds->score[fold * step + k];
-      if (folds->unconverged[fold * step + k])
-        point->status = POINT_MAX_ITER;
+// Each part's eta at point k, from its fold's coefficients: one pass over the columns that some
+// fold uses. Without `level`, a fold's eta is 0 at the whole sample's means, whatever its
+// intercept.
+static void predict_parts(Runtime *rt, const Validation *validation, int k, bool level,
+                          double *eta) {
+  const Data *data = validation->design->data;
+  const Parts *parts = &validation->parts;
+  const ArenaMark mark = arena_mark(rt);
+  const Columns columns = columns_unscaled(rt, &data->x, validation->design->columns.center);
+  double *column = RESERVE(rt, double, data->x.n);
+  int *next = ALLOCATE(rt, int, validation->count);
+  for (int at = 0; at < parts->count; at++)
+    eta[at] = data->offset ? data->offset[parts->row[at]] : 0;
+  for (int j = -1, following; j < data->x.p; j = following) {
+    following = data->x.p;
+    if (j >= 0)
+      columns_load(&columns, j, 0, data->x.n, column);
+    for (int f = 0; f < validation->count; f++) {
+      const Track *track = validation->tracks + f;
+      const Coefficients *own = &track->points[k].coefficients;
+      double *out = eta + (track->held.row - parts->row);
+      if (j < 0) {
+        const double constant = level ? coefficients_at_center(own, columns.center) : 0;
+        for (int at = 0; at < track->held.count; at++)
+          out[at] += track->points[k].fitted ? constant : NAN;
+      } else if (next[f] < own->count && own->column[next[f]] == j) {
+        const double value = own->value[next[f]++];
+        for (int at = 0; at < track->held.count; at++)
+          out[at] += value * column[track->held.row[at]];
+      }
+      if (next[f] < own->count)
+        following = smaller_int(following, own->column[next[f]]);
     }
-  const double mean = sum / weight, unit = larger(fabs(mean), 1e-300);
-  for (int fold = 0; fold < folds->settings.fold_count; fold++) {
-    const double away = (folds->score[fold * step + k] - mean) / unit;
-    squares += folds->weight[fold] > 0 && !isnan(away) ? folds->weight[fold] * away * away : 0;
+    runtime_poll(rt, 4.0 * parts->count);
   }
-  if (!isfinite(mean))
-    return;
-  point->criterion = mean;
-  point->criterion_se = used > 1 ? unit * sqrt(squares / weight / (used - 1)) : NAN;
+  arena_release(rt, mark);
 }
 
-void path_cross_validate(Runtime *rt, const Design *design, Model *model, Path *path) {
-  const ptrdiff_t count = model->settings->fold_count;
-  Folds folds = {.design = design,
-                 .settings = *model->settings,
-                 .whole = path->points,
-                 .point_count = path->count};
-  FitSettings *settings = &folds.settings;
-  settings->lambda_kind = LAMBDA_VALUES;
-  settings->lambda = path->lambda;
-  if (!settings_need_least_squares(settings))
-    folds.moments = moments_of_model(model);
-  folds.weight = RESERVE(rt, double, count);
-  folds.score = RESERVE(rt, double, count * path->count);
-  folds.unconverged = ALLOCATE(rt, bool, count * path->count);
-  const double work = (matrix_column_cost(&design->columns.x) + 20.0 * path->count) * design->kept;
-  parallel_for_work(rt, 20 * work * (double)count, count, run_fold, &folds);
-  for (int k = 0; k < path->count; k++)
-    if (path->points[k].status != POINT_SATURATED)
-      pool(&folds, k, path->points + k);
+// Few rows make few pairs, so ranks are compared across folds. A pair counts in the folds of both
+// its rows.
+static void count_pairs(Runtime *rt, const Validation *validation, int k, double *loss,
+                        double *mass) {
+  const int size = validation->parts.count;
+  double *eta = RESERVE(rt, double, size);
+  double *discordant = RESERVE(rt, double, size), *all = RESERVE(rt, double, size);
+  predict_parts(rt, validation, k, false, eta);
+  pairing_count(rt, validation->pairing, eta, discordant, all);
+  for (int f = 0, at = 0; f < validation->count; at += validation->tracks[f++].held.count) {
+    loss[f] = vector_sum(validation->tracks[f].held.count, discordant + at);
+    mass[f] = vector_sum(validation->tracks[f].held.count, all + at);
+  }
+}
+
+// The criterion is a ratio of sums over the folds, and its standard error that of such a ratio.
+static void pool(Runtime *rt, const Validation *validation, int k, Point *point) {
+  const int count = validation->count;
+  const ArenaMark mark = arena_mark(rt);
+  double *loss = ALLOCATE(rt, double, count), *mass = ALLOCATE(rt, double, count), weight = 0;
+  int used = 0;
+  for (int f = 0; f < count; f++) {
+    const Track *track = validation->tracks + f;
+    if (!track->points[k].fitted)
+      continue;
+    used++;
+    loss[f] = track->points[k].loss;
+    mass[f] = track->mass;
+    weight += vector_sum(track->held.count, track->held.weight);
+    point->status = track->points[k].converged ? point->status : POINT_MAX_ITER;
+  }
+  if (validation->pairing)
+    count_pairs(rt, validation, k, loss, mass);
+  const double total = vector_sum(count, loss), total_mass = vector_sum(count, mass);
+  const double criterion = total / (validation->pairing ? total_mass : weight);
+  double squares = 0;
+  for (int f = 0; f < count && total != 0 && total_mass > 0; f++)
+    squares += pow(loss[f] / total - mass[f] / total_mass, 2);
+  arena_release(rt, mark);
+  if (!isfinite(criterion))
+    return;
+  const double shared = validation->pairing ? 2 : 1; // folds that each term depends on
+  point->criterion = criterion;
+  if (used > 1)
+    point->criterion_se = shared * fabs(criterion) * sqrt(squares * used / (used - 1));
+}
+
+static void follow(Runtime *rt, const Follower *follower, int a_index, int first, int from, int to,
+                   Point *points) {
+  const Validation *validation = (const Validation *)follower;
+  const Design *design = validation->design;
+  Stretch stretch = {validation, a_index, first, from, to, points};
+  const double rows = validation->moments && from > 0 ? 0 : matrix_column_cost(&design->columns.x);
+  const double work = 10 * (rows + design->kept) * design->kept * (to - from) * validation->count;
+  parallel_for_work(rt, work, validation->count, follow_stretch, &stretch);
+  for (int k = from; k < to; k++)
+    if (points[k].status != POINT_SATURATED)
+      pool(rt, validation, k, points + k);
+}
+
+// Sorts the parts that have weight by fold.
+static void gather_parts(Runtime *rt, Validation *validation, const Folds *folds) {
+  const Design *design = validation->design;
+  const Data *data = design->data;
+  Parts *parts = &validation->parts;
+  *parts = (Parts){0, RESERVE(rt, int, folds->size), RESERVE(rt, double, folds->size),
+                   RESERVE(rt, double, folds->size)};
+  int *size = ALLOCATE(rt, int, folds->count);
+  for (int k = 0; k < folds->size; k++)
+    size[folds->fold[k] - 1] += design->weight[folds->row ? folds->row[k] - 1 : k] > 0;
+  for (int f = 0; f < folds->count; parts->count += size[f++])
+    validation->tracks[f].held = (Parts){0, parts->row + parts->count, parts->weight + parts->count,
+                                         parts->y + parts->count};
+  for (int k = 0; k < folds->size; k++) {
+    const int i = folds->row ? folds->row[k] - 1 : k;
+    Track *track = validation->tracks + folds->fold[k] - 1;
+    if (design->weight[i] == 0)
+      continue;
+    const int at = track->held.count++;
+    track->held.row[at] = i;
+    track->held.y[at] = folds->row ? folds->y[k] : data->y[i];
+    track->held.weight[at] = design->weight[i] * (folds->row ? folds->share[k] : 1);
+    track->mass += track->held.weight[at] * (data->event ? data->event[i] : 1);
+  }
+}
+
+// Roughly. A model from rows has a dozen vectors by row and by column, and Cox's as many again.
+static double fold_bytes(const Validation *validation) {
+  const Design *design = validation->design;
+  const Matrix *x = &design->columns.x;
+  if (validation->moments)
+    return 8.0 * 3 * design->kept * design->kept;
+  return 8.0 * 12 * ((design->data->family->has_baseline ? 2.0 : 1.0) * x->n + x->p);
+}
+
+Validation *validation_new(Runtime *rt, const Design *design, const Model *model, Runtime *arenas) {
+  const FitSettings *settings = model->settings;
+  const Matrix *x = &design->columns.x;
+  Validation *validation = RESERVE(rt, Validation, 1);
+  *validation = (Validation){.design = design,
+                             .settings = *settings,
+                             .count = settings->tune.folds.count,
+                             .capacity = path_capacity(settings),
+                             .arenas = arenas};
+  if (settings->lambda.kind == LAMBDA_GRID) // the folds take the whole sample's values
+    validation->settings.lambda.kind = LAMBDA_PATH;
+  if (!settings_need_least_squares(&validation->settings))
+    validation->moments = moments_of_model(model);
+  const double affordable = larger(LASTING_BYTES, 8 * matrix_room(x));
+  validation->lasting = (settings->lambda.open_ended || settings->penalty.a_count > 1) &&
+                        validation->count * fold_bytes(validation) <= affordable;
+  validation->follower = (Follower){validation->lasting ? SHORT_STRETCH : LONG_STRETCH, follow};
+  validation->tracks = ALLOCATE(rt, Track, validation->count);
+  gather_parts(rt, validation, &settings->tune.folds);
+  const Parts *parts = &validation->parts;
+  if (settings->tune.measure == MEASURE_AUC || settings->tune.measure == MEASURE_CONCORDANCE)
+    validation->pairing =
+        pairing_new(rt, design->data, parts->count, parts->row, parts->weight, parts->y);
+  return validation;
+}
+
+const Follower *validation_follower(const Validation *validation) {
+  return &validation->follower;
+}
+
+void validation_report(Runtime *rt, const Validation *validation, int point, double **held_out,
+                       bool **fold_fitted) {
+  const Parts *parts = &validation->parts;
+  const int n = validation->design->columns.x.n;
+  double *sum = *held_out = ALLOCATE(rt, double, n);
+  *fold_fitted = RESERVE(rt, bool, validation->count);
+  for (int f = 0; f < validation->count; f++)
+    (*fold_fitted)[f] = validation->tracks[f].points[point].fitted;
+  double *eta = RESERVE(rt, double, parts->count), *weight = ALLOCATE(rt, double, n);
+  predict_parts(rt, validation, point, true, eta);
+  for (int k = 0; k < parts->count; k++)
+    if (!isnan(eta[k])) {
+      weight[parts->row[k]] += parts->weight[k];
+      sum[parts->row[k]] +=
+          (eta[k] - sum[parts->row[k]]) * (parts->weight[k] / weight[parts->row[k]]);
+    }
+  for (int i = 0; i < n; i++)
+    sum[i] = weight[i] > 0 ? sum[i] : NAN;
 }

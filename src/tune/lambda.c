@@ -1,5 +1,11 @@
-// The values of lambda that a path visits.
-#include "tune/path.h"
+#include "tune/lambda.h"
+
+enum { DEFAULT_LENGTH = 100 }; // lambda_path()'s
+
+// A solver that looks beyond zero may find a better point at lambda_max, since the penalty is
+// bounded. Lambda then rises by this factor until it does not.
+static const double RISE = 1.25;
+enum { MOST_RISES = 60 };
 
 static bool any_penalised_nonzero(const Model *model) {
   for (int j = 0; j < model->solver.size; j++)
@@ -8,77 +14,46 @@ static bool any_penalised_nonzero(const Model *model) {
   return false;
 }
 
-// The penalty is bounded, so a solver that looks beyond zero may find a better point there.
 static double first_lambda(Runtime *rt, Model *model, int a_index) {
-  const FitSettings *settings = model->settings;
   double lambda = model_restart(rt, model, a_index);
   if (lambda == 0)
     return model->y_scale;
-  if (!model->looks_beyond_zero || settings->alpha < 1e-3)
+  if (!model->looks_beyond_zero || model->settings->penalty.alpha < LEAST_ALPHA)
     return lambda;
-  for (int step = 0; step < 60; step++) {
+  for (int rises = 0; rises < MOST_RISES; rises++) {
     Point point;
-    model->solve(model, rt, lambda, &point);
+    model_solve(rt, model, lambda, &point);
     if (!any_penalised_nonzero(model))
       break;
-    lambda *= 1.25;
+    lambda *= RISE;
   }
   return lambda;
 }
 
-// The largest gradient that noise alone gives one of the columns, as a lambda.
-static double noise_lambda(const Model *model, const Point *last) {
-  const FitSettings *settings = model->settings;
-  const double residual_df = model->n - last->nonzero - settings->intercept;
-  const double variance =
-      model->family->quadratic ? last->deviance / residual_df : model->curvature / model->n;
-  double factor = 0;
-  for (int j = 0; j < model->solver.size; j++)
-    factor = larger(factor, model->factor[j]);
-  return sqrt(2 * log(model->candidates + 1.0) * variance) / (settings->alpha * factor);
+static double path_value(double first, double min_ratio, int length, int k) {
+  return first * exp(k * (log(min_ratio) / larger(length - 1, 1)));
 }
 
-// One dominant predictor sets lambda_max so high that a fixed fraction of it is still above all
-// the others. Returns the end that reaches them, or 0 if the path needs no other. A fit that is
-// large or exact says too little about the noise.
-static double better_end(const Model *model, const Path *path) {
-  const FitSettings *settings = model->settings;
-  const Point *last = path->points + path->count - 1;
-  // Far below the noise nearly every column enters, which only a small tall problem can afford.
-  const bool deep = model->candidates <= smaller(model->n / 2, 100);
-  if (!settings->reach_noise || !settings->standardize || settings->lambda_count < 2 ||
-      last->status != POINT_CONVERGED || last->separated || last->nonzero == model->candidates ||
-      last->nonzero > model->n / log(model->n) || last->deviance <= 100 * model->deviance_noise)
-    return 0;
-  const double noise = noise_lambda(model, last);
-  return last->lambda > 0.8 * noise ? noise * (deep ? 0.1 : 0.5) : 0;
+const double *lambda_values(Runtime *rt, Model *model) {
+  const LambdaSettings *settings = &model->settings->lambda;
+  const PenaltySettings *penalty = &model->settings->penalty;
+  if (settings->kind == LAMBDA_VALUES)
+    return settings->values;
+  double *lambda = RESERVE(rt, double, lambda_capacity(settings)), first = 0;
+  // The lasso limit never leaves zero sooner than a finite a does.
+  for (int k = 0; k < penalty->a_count && settings->kind == LAMBDA_PATH; k++)
+    if (k == 0 || !isinf(penalty->a[k]))
+      first = larger(first, first_lambda(rt, model, k));
+  for (int k = 0; k < lambda_capacity(settings); k++)
+    lambda[k] = settings->kind == LAMBDA_GRID
+                    ? settings->values[k] * model->sigma
+                    : path_value(first, settings->min_ratio, settings->count, k);
+  return lambda;
 }
 
-Path path_fit(Runtime *rt, Model *model, Detail detail) {
-  enum { MOST_EXTENSIONS = 4 };
-  const FitSettings *settings = model->settings;
-  const int count = settings->lambda_count;
-  if (settings->lambda_kind == LAMBDA_VALUES)
-    return path_fit_at(rt, model, settings->lambda, detail);
-  double *lambda = RESERVE(rt, double, count);
-  if (settings->lambda_kind == LAMBDA_GRID) {
-    for (int k = 0; k < count; k++)
-      lambda[k] = settings->lambda[k] * model->sigma;
-    return path_fit_at(rt, model, lambda, detail);
-  }
-  double first = 0;
-  for (int a_index = 0; a_index < settings->a_count; a_index++)
-    first = larger(first, first_lambda(rt, model, a_index));
-  const ArenaMark mark = arena_mark(rt);
-  double ratio = settings->min_ratio;
-  for (int extensions = 0;; extensions++) {
-    const double log_step = log(ratio) / larger(count - 1, 1);
-    for (int k = 0; k < count; k++)
-      lambda[k] = first * exp(k * log_step);
-    const Path path = path_fit_at(rt, model, lambda, detail);
-    ratio = better_end(model, &path) / first;
-    if (ratio == 0 || extensions == MOST_EXTENSIONS)
-      return path;
-    arena_release(rt, mark);
-  }
+double lambda_via(const LambdaSettings *settings, double lambda_max, int k) {
+  if (settings->via)
+    return k < settings->via_count ? settings->via[k] : 0;
+  const bool within = k < LONGEST_PATH * DEFAULT_LENGTH;
+  return within ? path_value(lambda_max, settings->min_ratio, DEFAULT_LENGTH, k) : 0;
 }

@@ -1,5 +1,7 @@
 // Repeated fits from moments, for risk studies.
 #include "model/moments.h"
+#include "tune/criteria.h"
+#include "tune/fit.h"
 #include "tune/path.h"
 
 struct MomentFit {
@@ -49,14 +51,14 @@ VECTORISED bool moment_fit_run(Runtime *rt, MomentFit *fit, const double *least_
   moments_set_least_squares(moments, fit->coefficient, mean_rss, p);
 
   const ArenaMark mark = arena_mark(rt);
-  const Path path = path_fit(rt, model, DETAIL_CHOICE);
-  const int chosen = path_choose(&path, model);
+  const Path path = path_fit(rt, model, DETAIL_CHOICE, NULL);
+  const int chosen = choose_point(model, path.count, path.points);
   const bool converged = chosen >= 0 && path.points[chosen].status == POINT_CONVERGED;
   vector_zero(p, slopes);
   if (chosen >= 0) {
     const Point *point = path.points + chosen;
-    for (int k = 0; k < point->nonzero; k++)
-      slopes[point->column[k]] = point->value[k];
+    for (int k = 0; k < point->coefficients.count; k++)
+      slopes[point->coefficients.column[k]] = point->coefficients.value[k];
     if (tuning) {
       tuning[0] = point->lambda;
       tuning[1] = point->a;

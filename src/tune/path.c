@@ -1,127 +1,150 @@
 #include "tune/path.h"
 
-// The path is followed in steps no coarser than this ratio, and at most so many per gap.
-static const double COARSEST_STEP = 0.85;
-enum { MOST_STEPS = 60 };
+#include "tune/criteria.h"
+#include "tune/lambda.h"
+
+// A concave penalty's local minimum depends on the way there, so no step is coarser than this
+// ratio. A convex fit only has to be kept warm.
+static const double COARSEST_STEP = 0.85, COARSEST_CONVEX_STEP = 0.3;
+enum { MOST_STEPS = 60 }; // in one gap
 
 // Past these sizes the trace costs far more than the fit, and the nonzeros are counted instead.
 enum { TRACE_LIMIT_TO_REPORT = 256, TRACE_LIMIT_TO_CHOOSE = 2000 };
 
-static bool follows_path(const FitSettings *settings) {
-  return settings->solver != SOLVER_LQA && !settings->start_at_least_squares;
+static bool is_convex(const Model *model) {
+  return model->solver.shrinkage.penalty.concavity == 0;
 }
 
 static void approach(Runtime *rt, Model *model, double from, double to) {
-  // A convex fit does not depend on the way there, which only has to keep it warm.
-  const double coarsest = model->solver.shrinkage.penalty.concavity > 0 ? COARSEST_STEP : 0.3;
+  const double coarsest = is_convex(model) ? COARSEST_CONVEX_STEP : COARSEST_STEP;
   if (to == 0 || to >= coarsest * from)
     return;
   const int steps = (int)smaller(ceil(log(to / from) / log(coarsest)), MOST_STEPS);
   for (int step = 1; step < steps; step++)
-    model->solve(model, rt, from * pow(to / from, (double)step / steps), NULL);
+    model_solve(rt, model, from * pow(to / from, (double)step / steps), NULL);
 }
 
-// Walks the default path from lambda_max to just above `to`, and returns where it stopped. A fit
-// at the lambda that the default path chose then finds the same local minimum again.
-static double walk_default_path(Runtime *rt, Model *model, double lambda_max, double to) {
-  enum { LENGTH = 100 };
-  const double log_step = log(model->settings->min_ratio) / (LENGTH - 1);
-  double reached = lambda_max;
-  for (int k = 0; k < LENGTH && lambda_max * exp(k * log_step) > to * (1 + 1e-6); k++)
-    model->solve(model, rt, reached = lambda_max * exp(k * log_step), NULL);
-  return reached;
-}
-
-static void record_coefficients(Runtime *rt, const Model *model, Point *point) {
-  const double *theta = model->solver.theta;
-  int *column = point->column = RESERVE(rt, int, point->nonzero + 1);
-  double *value = point->value = RESERVE(rt, double, point->nonzero + 1), moved = 0;
-  for (int k = 0, count = 0; k < model->solver.size; k++) {
-    const int j = model->order[k], at = model->column[j];
-    column[count] = at;
-    value[count] = theta[j] * model->unit[at];
-    moved += value[count] * model->center[at];
-    count += theta[j] != 0;
-  }
-  point->intercept = model->settings->intercept ? point->intercept - moved : 0;
+Point path_step(Runtime *rt, Model *model, double *reached, double lambda) {
+  Point point = {.lambda = lambda, .status = POINT_SATURATED, .coefficients.intercept = NAN};
+  point.deviance = point.df = point.objective = point.kkt = point.gap = NAN;
+  point.criterion = point.criterion_se = NAN;
+  if (settings_follow_path(model->settings))
+    approach(rt, model, *reached, lambda);
+  *reached = smaller(*reached, lambda);
+  model_solve(rt, model, lambda, &point);
+  if (point.status != POINT_SATURATED)
+    point.coefficients.count = model_nonzero(model);
+  return point;
 }
 
 static void score(Runtime *rt, Model *model, Point *point) {
   const FitSettings *settings = model->settings;
-  const bool choosing = settings->tune != TUNE_NONE && settings->tune != TUNE_CV;
-  const bool eligible =
-      choosing && path_criterion(model, point->deviance, 0, point->nonzero) < INFINITY;
-  const bool traced = model->family->quadratic && !settings->count_df &&
-                      point->nonzero <= (eligible ? TRACE_LIMIT_TO_CHOOSE : TRACE_LIMIT_TO_REPORT);
-  point->df = (traced ? model_trace(model, rt) : point->nonzero) + settings->intercept;
+  const int nonzero = point->coefficients.count;
+  const bool choosing = settings->tune.rule != TUNE_NONE && settings->tune.rule != TUNE_CV;
+  const bool eligible = choosing && criterion_of(model, point->deviance, 0, nonzero) < INFINITY;
+  const bool traced = model->family->quadratic && !settings->tune.count_df &&
+                      nonzero <= (eligible ? TRACE_LIMIT_TO_CHOOSE : TRACE_LIMIT_TO_REPORT);
+  point->df = (traced ? model_trace(model, rt) : nonzero) + settings->intercept;
   if (choosing)
-    point->criterion = path_criterion(model, point->deviance, point->df, point->nonzero);
+    point->criterion = criterion_of(model, point->deviance, point->df, nonzero);
 }
 
 static void describe(Runtime *rt, Model *model, Detail detail, Point *point) {
   const Solver *solver = &model->solver;
-  record_coefficients(rt, model, point);
+  point->coefficients = model_coefficients(rt, model, point->coefficients.count);
   if (detail == DETAIL_ALL) {
     point->objective += shrinkage_value(&solver->shrinkage, solver->size, solver->theta);
     point->kkt = larger(point->kkt, solver_kkt(solver, solver->gradient).violation);
   }
-  if (detail == DETAIL_ALL || (detail == DETAIL_CHOICE && model->settings->tune != TUNE_NONE))
+  if (detail == DETAIL_ALL || model->settings->tune.rule != TUNE_NONE)
     score(rt, model, point);
 }
 
-static Point unsolved_point(double a, double lambda) {
-  return (Point){.a = a,
-                 .lambda = lambda,
-                 .status = POINT_SATURATED,
-                 .intercept = NAN,
-                 .deviance = NAN,
-                 .df = NAN,
-                 .criterion = NAN,
-                 .criterion_se = NAN,
-                 .objective = NAN,
-                 .kkt = NAN,
-                 .gap = NAN};
-}
+// One pass down the values of lambda, under one a.
+typedef struct {
+  Model *model;
+  Detail detail;
+  double a, lambda_max, reached;
+  int passed;  // values on the way that are behind
+  double best; // the least criterion so far
+} Walk;
 
 // Then neither its trace nor its coefficients are needed.
-static bool cannot_win(const Model *model, const Point *point, double best) {
-  if (!model->least_curvature || best == INFINITY)
+static bool cannot_win(const Walk *walk, const Point *point) {
+  const Model *model = walk->model;
+  const FitSettings *settings = model->settings;
+  if (walk->detail == DETAIL_ALL || !model->least_curvature || walk->best == INFINITY ||
+      settings->lambda.open_ended)
     return false;
-  const double df = model_trace_floor(model) + model->settings->intercept;
-  return path_criterion(model, point->deviance, df, 0) >
-         best + path_tie_width(model, best, point->deviance);
+  const double df = model_trace_floor(model) + settings->intercept;
+  return criterion_of(model, point->deviance, df, 0) >
+         walk->best + criterion_tie_width(model, walk->best, point->deviance);
 }
 
-Path path_fit_at(Runtime *rt, Model *model, const double *lambda, Detail detail) {
-  const FitSettings *settings = model->settings;
-  const int count = settings->lambda_count;
+// Given values are reached by the way that a path took, so that the same local minimum is found.
+static void pass_via(Runtime *rt, Walk *walk, double lambda, bool first) {
+  const FitSettings *settings = walk->model->settings;
+  if (settings->lambda.kind != LAMBDA_VALUES || !settings_follow_path(settings) || lambda == 0 ||
+      is_convex(walk->model) || !(first || settings->lambda.via))
+    return;
+  for (;; walk->passed++) {
+    const double via = lambda_via(&settings->lambda, walk->lambda_max, walk->passed);
+    if (!(via > lambda * (1 + 1e-6)))
+      return;
+    if (settings->lambda.via)
+      approach(rt, walk->model, walk->reached, via);
+    model_solve(rt, walk->model, via, NULL);
+    walk->reached = smaller(walk->reached, via);
+  }
+}
+
+static void walk_on(Runtime *rt, Walk *walk, const double *lambda, int from, int to,
+                    Point *points) {
   // Fits that start from least squares resemble it most at the smallest lambda, so that is first.
-  const bool following = follows_path(settings);
-  Path path = {.count = settings->a_count * count, .lambda = lambda};
-  path.points = RESERVE(rt, Point, path.count);
+  const bool following = settings_follow_path(walk->model->settings);
+  for (int step = from; step < to; step++) {
+    const int k = following ? step : from + to - 1 - step;
+    Point *point = points + k;
+    pass_via(rt, walk, lambda[k], k == 0);
+    *point = path_step(rt, walk->model, &walk->reached, lambda[k]);
+    point->a = walk->a;
+    if (point->status == POINT_SATURATED || cannot_win(walk, point))
+      continue;
+    describe(rt, walk->model, walk->detail, point);
+    if (point->status == POINT_CONVERGED && point->criterion < walk->best)
+      walk->best = point->criterion;
+  }
+}
+
+int path_capacity(const FitSettings *settings) {
+  return settings->penalty.a_count * lambda_capacity(&settings->lambda);
+}
+
+Path path_fit(Runtime *rt, Model *model, Detail detail, const Follower *follower) {
+  const FitSettings *settings = model->settings;
+  const double *lambda = lambda_values(rt, model);
+  const int capacity = lambda_capacity(&settings->lambda);
+  const int stretch = !settings->lambda.open_ended ? capacity : follower ? follower->stretch : 1;
+  Path path = {.points = RESERVE(rt, Point, path_capacity(settings))};
   double best = INFINITY;
-  for (int a_index = 0; a_index < settings->a_count; a_index++) {
-    double previous = model_restart(rt, model, a_index);
-    if (following && detail != DETAIL_COEFFICIENTS && settings->lambda_kind == LAMBDA_VALUES &&
-        lambda[0] > 0 && settings->penalty != PENALTY_LASSO)
-      previous = walk_default_path(rt, model, previous, lambda[0]);
-    for (int step = 0; step < count; step++) {
-      const int k = following ? step : count - 1 - step;
-      Point *point = path.points + (ptrdiff_t)a_index * count + k;
-      *point = unsolved_point(settings->a[a_index], lambda[k]);
-      if (following)
-        approach(rt, model, previous, lambda[k]);
-      previous = smaller(previous, lambda[k]);
-      model->solve(model, rt, lambda[k], point);
-      for (int j = 0; j < model->solver.size && point->status != POINT_SATURATED; j++)
-        point->nonzero += model->solver.theta[j] != 0;
-      if (point->status == POINT_SATURATED ||
-          (detail == DETAIL_CHOICE && cannot_win(model, point, best)))
-        continue;
-      describe(rt, model, detail, point);
-      if (point->status == POINT_CONVERGED && point->criterion < best)
-        best = point->criterion;
-    }
+  for (int a_index = 0; a_index < settings->penalty.a_count; a_index++) {
+    const double lambda_max = model_restart(rt, model, a_index);
+    Walk walk = {model, detail, settings->penalty.a[a_index], lambda_max, lambda_max, 0, best};
+    Ending ending = ending_new(model);
+    const int first = path.count;
+    int count = 0;
+    do {
+      const int stop = count < settings->lambda.count ? settings->lambda.count : capacity;
+      const int from = count;
+      const double done = a_index + smaller((double)from / settings->lambda.count, 1);
+      runtime_progress(rt, done / settings->penalty.a_count);
+      count = smaller_int(from + stretch, stop);
+      walk_on(rt, &walk, lambda, from, count, path.points + first);
+      if (follower)
+        follower->follow(rt, follower, a_index, first, first + from, first + count, path.points);
+    } while (count < capacity && !ending_reached(&ending, count, path.points + first));
+    path.count += count;
+    best = walk.best;
   }
   return path;
 }

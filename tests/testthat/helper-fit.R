@@ -33,17 +33,21 @@ survival_formula <- function(formula) {
 
 tight_control <- function(...) scad_control(tol = 1e-10, ...)
 
-# The linear predictors of all rows, by lambda, from the fit that leaves out each fold.
+# The linear predictors of all rows, by row of the path, from the fit that leaves out each fold.
 fold_predictions <- function(fit) {
   data <- fit$data
   y <- if (fit$family == "cox") cbind(data$y, data$event) else data$y
   lapply(seq_len(max(fit$settings$folds)), function(fold) {
     rows <- fit$settings$folds != fold
-    part <- scad_fit(data$x[rows, ], take_rows(y, rows),
-      family = fit$family, lambda = fit$path$lambda, tune = "none", solver = "local",
-      weights = data$weights[rows], control = tight_control()
-    )
-    unname(predict(part, data$x, lambda = fit$path$lambda))
+    by_a <- lapply(unique(fit$path$a), function(a) {
+      lambda <- fit$path$lambda[fit$path$a == a]
+      part <- scad_fit(data$x[rows, ], take_rows(y, rows),
+        family = fit$family, a = a, lambda = lambda, tune = "none", solver = "local",
+        weights = data$weights[rows], control = tight_control()
+      )
+      unname(predict(part, data$x, lambda = lambda))
+    })
+    do.call(cbind, by_a)
   })
 }
 

@@ -22,12 +22,38 @@ reference_slope <- function(t, lambda, a, penalty) {
   )
 }
 
-# For the Cox family y is the time, or a matrix of time and event. `skip` lists columns that the
-# fit has dropped; constant ones are found here.
+# The mean curvature of the loss with an intercept and the offset alone.
+reference_curvature <- function(problem) {
+  w <- problem$w
+  if (problem$family %in% c("gaussian", "cox")) {
+    return(sum(w * if (problem$family == "cox") problem$event else 1))
+  }
+  link <- get(problem$family)()
+  excess <- function(b) sum(w * (link$linkinv(b + problem$offset) - problem$y))
+  b <- if (problem$intercept) uniroot(excess, c(-50, 50), tol = 1e-14)$root else 0
+  sum(w * link$mu.eta(b + problem$offset))
+}
+
+# Of the columns `zero`, those that need not be stationary: a copy of a column that is not among
+# them, or an unpenalised one that other unpenalised ones span.
+reference_redundant <- function(problem, zero, free) {
+  x <- as.matrix(problem$x)[problem$w > 0, , drop = FALSE]
+  if (isS4(problem$x)) x <- x - rep(problem$center, each = nrow(x))
+  others <- setdiff(seq_len(ncol(x)), zero)
+  spanning <- qr(x[, intersect(others, which(free)), drop = FALSE], tol = 1e-12)
+  Filter(function(j) {
+    size <- sqrt(sum(x[, j]^2))
+    copies <- sqrt(colSums((x[, others, drop = FALSE] - x[, j])^2)) <= 1e-12 * size
+    any(copies) || free[j] && sqrt(sum(qr.resid(spanning, x[, j])^2)) <= 1e-6 * size
+  }, zero)
+}
+
+# For the Cox family y is the time, or a matrix of time and event. `curvature` is the objective's v,
+# or NULL to compute it.
 reference_problem <- function(x, y, family = "gaussian", weights = NULL, offset = NULL,
                               event = NULL, strata = NULL, penalty = "scad", alpha = 1,
                               factor = NULL, intercept = family != "cox", standardize = TRUE,
-                              skip = NULL) {
+                              curvature = NULL) {
   force(intercept)
   if (family == "cox" && is.null(event)) event <- y[, 2]
   y <- if (is.matrix(y)) y[, 1] else y
@@ -43,14 +69,16 @@ reference_problem <- function(x, y, family = "gaussian", weights = NULL, offset 
   }
   if (is.null(offset)) offset <- 0
   target <- y - offset - intercept * sum(w * (y - offset))
-  list(
+  problem <- list(
     x = x, y = y, family = family, w = w, offset = offset, event = event,
     strata = if (is.null(strata)) rep(1, length(y)) else strata, penalty = penalty, alpha = alpha,
     factor = if (is.null(factor)) 1 else factor, intercept = intercept, center = center,
     scale = if (standardize) spread else rep(1, ncol(x)),
-    kept = spread > 1e-14 * abs(center) & !seq_len(ncol(x)) %in% skip,
+    kept = spread > 1e-14 * abs(center),
     y_scale = if (family == "gaussian") sqrt(sum(w * target^2)) else 1
   )
+  problem$curvature <- if (is.null(curvature)) reference_curvature(problem) else curvature
+  problem
 }
 
 # The mean negative log partial likelihood with Efron's ties, and minus its gradient in eta.
@@ -144,9 +172,11 @@ reference_terms <- function(problem, slopes, scores, lambda, a) {
   ridge <- if (problem$y_scale > 0) (1 - problem$alpha) * level / problem$y_scale else 0
   level <- problem$alpha * level
   pull <- (scores / problem$scale)[kept] - ridge * theta
-  slope <- reference_slope(abs(theta), level, a, problem$penalty)
+  penalty <- if (is.infinite(a)) "lasso" else problem$penalty
+  v <- problem$curvature
+  slope <- reference_slope(v * abs(theta), level, a, penalty)
   list(
-    penalty = sum(reference_penalty(abs(theta), level, a, problem$penalty) + ridge * theta^2 / 2),
+    penalty = sum(reference_penalty(v * abs(theta), level, a, penalty) / v + ridge * theta^2 / 2),
     violation = ifelse(theta == 0, pmax(abs(pull) - level, 0), abs(pull - sign(theta) * slope))
   )
 }
@@ -163,11 +193,16 @@ reference_objective <- function(problem, coefficients, lambda, a = NULL) {
 fit_problem <- function(fit) {
   data <- fit$data
   settings <- fit$settings
-  reference_problem(
+  problem <- reference_problem(
     data$x, data$y, fit$family, data$weights, data$offset, data$event, data$strata,
     settings$penalty, settings$alpha, settings$factor, settings$intercept, settings$standardize,
-    skip = which(fit$state > 0)
+    curvature = if (fit$format_version == 1L) 1 else fit$options$control$curvature
   )
+  if (any(fit$state > 1)) {
+    free <- rep_len(max(fit$path$lambda) * problem$factor == 0, ncol(data$x))
+    problem$kept[reference_redundant(problem, which(fit$state > 0), free)] <- FALSE
+  }
+  problem
 }
 
 # A column for every row of the path, whatever its `a`.

@@ -1,5 +1,5 @@
 test_that("the cross-validated deviance is the one recomputed from separate fits", {
-  weights <- rep(1:3, 40)
+  weights <- rep(1:3, 40) / 2
   for (family in fit_families[1:3]) {
     fit <- cv_fit(family, weights = weights)
     glm_family <- get(family)()
@@ -7,7 +7,8 @@ test_that("the cross-validated deviance is the one recomputed from separate fits
       sum(glm_family$dev.resids(fit$data$y, glm_family$linkinv(eta), weights)[held])
     })
     expect_equal(fit$path$criterion, rowSums(totals) / sum(weights), tolerance = 1e-6)
-    expect_equal(fit$chosen, which.min(signif(fit$path$criterion, 8)))
+    held_out <- sapply(fold_predictions(fit), function(eta) eta[, fit$chosen])
+    expect_equal(fit$held_out, held_out[cbind(1:120, fit$settings$folds)], tolerance = 1e-6)
   }
 })
 
@@ -20,32 +21,66 @@ test_that("the Cox deviance of a fold is what it adds to the partial likelihood"
   expect_equal(fit$path$criterion, rowSums(totals) / 120, tolerance = 1e-6)
 })
 
-test_that("misclassification, AUC and concordance are those of the held-out rows", {
+test_that("a Cox fold's part in the standard error follows its events", {
+  data <- simulated_fit_data(120, 6, "cox")
+  folds <- rep(1:4, 30)[rank(data$y[, 2] + with_seed(1, runif(120, 0, 2)))]
+  folds[which(data$y[, 2] == 1)[1:20]] <- 1
+  fit <- scad_fit(data$x, data$y, family = "cox", lambda = 10, a = 3.7,
+    control = scad_control(folds = folds)
+  )
+  loss <- function(rows) reference_cox(numeric(120), data$y[, 1], data$y[, 2], rows, rep(1, 120))
+  totals <- sapply(1:4, function(k) 2 * (loss(rep(1, 120))$loss - loss(0 + (folds != k))$loss))
+  events <- tapply(data$y[, 2], folds, sum)
+  excess <- totals - events * sum(totals) / sum(events)
+  expect_equal(fit$path$criterion_se, sqrt(sum(excess^2) * 4 / 3) / 120)
+})
+
+test_that("misclassification is that of the held-out rows", {
   fit <- cv_fit("binomial", measure = "class")
-  y <- fit$data$y
-  errors <- fold_scores(fit, function(eta, held) mean((eta > 0)[held] != y[held]))
+  errors <- fold_scores(fit, function(eta, held) mean((eta > 0)[held] != fit$data$y[held]))
   expect_equal(fit$path$criterion, rowMeans(errors))
+})
+
+test_that("AUC and concordance compare every held-out row with every other", {
+  pooled <- function(fit) {
+    centred <- lapply(fold_predictions(fit), scale, scale = FALSE)
+    own <- Map(`*`, centred, lapply(1:4, `==`, fit$settings$folds))
+    round(Reduce(`+`, own), 12)
+  }
   fit <- cv_fit("binomial", measure = "auc")
-  auc <- fold_scores(fit, function(eta, held) {
-    mean(sign(outer(eta[held & y == 1], eta[held & y == 0], "-")) + 1) / 2
-  })
-  expect_equal(fit$path$criterion, 1 - rowMeans(auc))
+  y <- fit$data$y
+  auc <- apply(pooled(fit), 2, function(eta) mean(sign(outer(eta[y == 1], eta[y == 0], "-"))))
+  expect_equal(fit$path$criterion, (1 - auc) / 2)
   skip_if_not_installed("survival")
   fit <- cv_fit("cox", measure = "concordance")
   y <- survival::Surv(fit$data$y, fit$data$event)
-  concordance <- fold_scores(fit, function(eta, held) {
-    survival::concordance(y[held] ~ eta[held], reverse = TRUE)$concordance
+  peers <- apply(pooled(fit), 2, function(eta) {
+    unlist(survival::concordance(y ~ eta, reverse = TRUE)[c("concordance", "var")])
   })
-  expect_equal(fit$path$criterion, 1 - rowMeans(concordance))
+  expect_equal(fit$path$criterion, 1 - peers[1, ])
+})
+
+test_that("with a row to a fold, the AUC has the standard error of a U-statistic", {
+  skip_if_not_installed("survival")
+  data <- simulated_fit_data(120, 6, "binomial")
+  fit <- scad_fit(data$x, data$y, family = "binomial", lambda = 0.05, a = Inf,
+    control = scad_control(folds = 120, measure = "auc")
+  )
+  peer <- survival::concordance(data$y ~ fit$held_out)
+  expect_equal(fit$path$criterion, 1 - peer$concordance, tolerance = 0.1)
+  expect_equal(fit$path$criterion_se, sqrt(peer$var), tolerance = 0.1)
 })
 
 test_that("the one-standard-error rule takes the largest lambda within reach of the best", {
   fit <- cv_fit("gaussian", one_se = TRUE)
   errors <- fold_scores(fit, function(eta, held) mean((fit$data$y - eta)[held]^2))
   expect_equal(fit$path$criterion_se, apply(errors, 1, sd) / 2, tolerance = 1e-6)
-  best <- which.min(fit$path$criterion)
+  plain <- cv_fit("gaussian")
+  best <- plain$chosen
   reach <- fit$path$criterion[best] + fit$path$criterion_se[best]
-  expect_equal(fit$chosen, match(TRUE, fit$path$criterion <= reach))
+  expect_equal(fit$chosen, match(TRUE, fit$path$criterion <= reach & fit$path$a == plain$a))
+  expect_identical(one_se_row(plain), fit$chosen)
+  expect_identical(one_se_row(fit), fit$chosen)
   expect_lt(fit$chosen, best)
 })
 

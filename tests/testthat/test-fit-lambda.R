@@ -45,6 +45,9 @@ test_that("the default path reaches the signals behind a dominant one", {
 
 test_that("the lambda that the default path chose gives the same fit on its own", {
   skip_if_not_installed("MASS")
-  fit <- scad_fit(medv ~ .^2, MASS::Boston)
-  expect_equal(coef(update(fit, lambda = fit$lambda)), coef(fit), tolerance = 1e-6)
+  for (a in list(NULL, 3.7)) {
+    fit <- scad_fit(medv ~ .^2, MASS::Boston, a = a)
+    again <- scad_fit(medv ~ .^2, MASS::Boston, lambda = fit$lambda, a = fit$a, solver = fit$solver)
+    expect_equal(coef(again), coef(fit), tolerance = 1e-6)
+  }
 })

@@ -10,7 +10,7 @@ test_that("print() names the rule, the choice and the selected columns", {
   expect_match(printed(fit, max_coefficients = 1), "more: see coef")
   expect_match(printed(update(fit, lambda = 1)), "lambda = 1, not tuned")
   expect_no_warning(edge <- update(fit, lambda = c(3, 4)))
-  expect_match(printed(edge), "smallest, at the edge")
+  expect_match(printed(edge), "smallest, so try smaller")
   logistic <- scad_fit(factor(case, labels = c("no", "yes")) ~ age + spontaneous, infert,
     family = "binomial", control = scad_control(folds = 5, measure = "auc", one_se = TRUE)
   )

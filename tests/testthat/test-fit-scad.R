@@ -206,8 +206,9 @@ test_that("unknown arguments and bad values are named", {
 
 test_that("separation ends the path with a stated reason, at its full length", {
   flowers <- droplevels(iris[1:100, ])
+  whole <- lambda_path(min_ratio = 0.001)
   expect_warning(
-    fit <- scad_fit(Species ~ ., flowers, family = "binomial", tune = "bic"),
+    fit <- scad_fit(Species ~ ., flowers, family = "binomial", tune = "bic", lambda = whole),
     "separated",
     class = "scadrisk_saturation_warning"
   )

@@ -31,7 +31,7 @@ test_that("thousands of equally correlated coefficients converge", {
 
 test_that("a nearly square problem is stationary along its path, with the right trace", {
   data <- simulated_fit_data(130, 120)
-  fit <- scad_fit(data$x, data$y, lambda = lambda_path(40), tune = "gcv")
+  fit <- scad_fit(data$x, data$y, lambda = lambda_path(40, 0.001), tune = "gcv")
   expect_stationary(fit)
   z <- scale(data$x) * sqrt(130 / 129)
   theta <- all_coefficients(fit)[-1, ] * fit$scale

@@ -57,7 +57,7 @@ static const double *read_shift(Runtime *rt, SEXP penalty, const Information *in
   const Submodel *model = information->model;
   const FitSettings settings = read_fit_settings(list_get(penalty, "settings"));
   const Tuned tuned = {&settings, list_double(penalty, "a"), list_double(penalty, "lambda"),
-                       list_double(penalty, "y_scale")};
+                       list_double(penalty, "y_scale"), list_double(penalty, "curvature")};
   const double *slope = list_doubles(penalty, "slope"), *scale = list_doubles(penalty, "scale");
   double *shift = RESERVE(rt, double, model->count);
   for (int k = 0; k < model->count; k++) {

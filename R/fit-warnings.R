@@ -1,0 +1,87 @@
+# What a new fit has to report: arguments without effect, and what went wrong on its path.
+
+warn_about_fit <- function(fit, fold_fitted) {
+  given <- attr(fit$options$control, "given")
+  if (length(given)) warn_unused(given, fit$settings, fit$options$control, fit$solver, fit$family)
+  if (!all(fold_fitted)) warn_unscored(fit, fold_fitted)
+  path <- unclass(fit$path)
+  if (!all(path$converged)) {
+    warn_unconverged(path$status, fit$chosen)
+    if (fit$settings$tune == "none" || ends_at_saturation(fit)) {
+      own <- chosen_a_rows(fit)
+      warn_saturated(path$status[own], path$lambda[own])
+    }
+  }
+  if (fit$settings$solver == "global" && !all(path$certified)) warn_unproved(path)
+  if (path$status[fit$chosen] == "separated") {
+    warn_scadrisk("separation", "In the chosen fit ", describe_separation(fit), ".")
+  }
+}
+
+# `given` names the arguments of scad_control() that the user gave.
+warn_unused <- function(given, settings, control, solver, family) {
+  validating <- settings$tune == "cv"
+  reasons <- c(
+    folds = if (!validating) "it is for `tune = \"cv\"`",
+    seed = if (!validating || length(control$folds) > 1L) "it is for random folds",
+    df = if (identical(control$df, "trace") && !family_of(family)$quadratic) {
+      "only least squares has a trace"
+    },
+    max_nodes = if (solver %in% c("local", "lqa")) "no global search was made",
+    start = if (control$start == "ols" && solver != "local") "it is for `solver = \"local\"`",
+    curvature = if (!any(is.finite(settings$a))) "it does not change the lasso"
+  )
+  for (name in intersect(given, names(reasons))) {
+    warn_scadrisk("unused", "`", name, "` in scad_control() has no effect: ", reasons[[name]], ".")
+  }
+}
+
+warn_unscored <- function(fit, fold_fitted) {
+  settings <- fit$settings
+  rows <- settings$parts$row %or% seq_along(settings$folds)
+  unscored <- !fold_fitted[settings$folds] & (fit$data$weights[rows] %or% 1) > 0
+  rows <- sort(unique(rows[unscored]))
+  if (length(rows)) {
+    warn_scadrisk(
+      "folds", "Cross-validation could not score ", count_of(length(rows), "row"), ", from ",
+      describe_row(rows[1L], names(fit$linear_predictors)), " on: without ",
+      if (sum(!fold_fitted) > 1L) "their folds" else "their fold", " the outcomes are all alike ",
+      "or separated, so no fit exists. Lambda was chosen on the other folds; use other `folds`."
+    )
+  }
+}
+
+# Tuning would have gone on, had there been a fit.
+ends_at_saturation <- function(fit) {
+  (fit$chosen + 1L) %in% chosen_a_rows(fit) && fit$path$status[fit$chosen + 1L] == "saturated"
+}
+
+warn_unproved <- function(path) {
+  warn_scadrisk(
+    "nodes", "The global search found no proof at ", sum(!path$certified), " of ",
+    length(path$lambda), " values of lambda; `fit$path$gap` bounds how far each is from the ",
+    "minimum. It ran out of nodes (raise `max_nodes` in scad_control()), or the columns are so ",
+    "nearly collinear that rounding hides the minimum."
+  )
+}
+
+warn_unconverged <- function(status, chosen = NULL) {
+  unconverged <- status == "max_iter"
+  if (any(unconverged)) {
+    warn_scadrisk(
+      "convergence", "The solver did not converge at ", sum(unconverged), " of ", length(status),
+      " values of lambda", if (isTRUE(unconverged[chosen])) ", the chosen one among them",
+      "; see `fit$path$status`. Raise `max_iter` in scad_control()."
+    )
+  }
+}
+
+warn_saturated <- function(status, lambda) {
+  saturated <- status == "saturated"
+  if (any(saturated)) {
+    warn_scadrisk(
+      "saturation", "There is no fit at lambda = ", format(max(lambda[saturated]), digits = 3),
+      " and below (", sum(saturated), " of ", length(status), " values): ", saturation_cause, "."
+    )
+  }
+}

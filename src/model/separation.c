@@ -1,0 +1,42 @@
+#include "model/separation.h"
+
+// How far eta moves on the way out. Rounding of 1e-13 in a direction then moves a row that should
+// stay by 1e-3, while a row that really moves the wrong way by 1e-9 of the largest move goes by 10.
+static const double FAR = 1e10;
+
+// That rounding adds about its square to the loss, as a share of the null model's.
+static const double ROUNDING_OF_LOSS = 1e-5;
+
+bool separation_complete(const WorkingSet *set, double loss) {
+  return loss <= 0.1 * ROUNDING_OF_LOSS * smaller(set->null_loss, 1);
+}
+
+// The loss far out from the current point, in the direction of theta less `origin` (NULL for 0)
+// over the coefficients that can grow without cost. NAN if that direction changes no eta.
+static double loss_far_out(Runtime *rt, WorkingSet *set, const double *origin, double intercept) {
+  Solver *solver = &set->model.solver;
+  Loss *loss = set->loss;
+  double *direction = solver->direction, *eta = RESERVE(rt, double, loss->n), travel = 0;
+  solver_flat_part(solver, origin, direction);
+  columns_combine(&set->design->columns, solver->size, set->column, direction, intercept, eta);
+  for (int i = 0; i < loss->n; i++)
+    travel = larger(travel, loss->weight[i] > 0 ? fabs(eta[i]) : 0);
+  if (travel == 0)
+    return NAN;
+  for (int i = 0; i < loss->n; i++)
+    eta[i] = set->eta[i] + (loss->weight[i] > 0 ? FAR * (eta[i] / travel) : 0);
+  return loss->evaluate(loss, eta, set->score);
+}
+
+Separation separation_test(Runtime *rt, WorkingSet *set, double previous_intercept) {
+  const ArenaMark mark = arena_mark(rt);
+  const double intercept = set->model.intercept;
+  const double beyond = loss_far_out(rt, set, NULL, intercept);
+  const double ahead = loss_far_out(rt, set, set->previous_theta, intercept - previous_intercept);
+  arena_release(rt, mark);
+  set->loss->evaluate(set->loss, set->eta, set->score);
+  if (separation_complete(set, beyond) || separation_complete(set, ahead))
+    return SEPARATION_COMPLETE;
+  const double allowed = set->value + ROUNDING_OF_LOSS * smaller(set->null_loss, 1);
+  return beyond <= allowed || ahead <= allowed ? SEPARATION_PARTIAL : SEPARATION_NONE;
+}

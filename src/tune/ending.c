@@ -1,0 +1,73 @@
+// Where an open-ended path stops: once its criterion has clearly turned, or can no longer fall.
+// Changes are judged against criterion_unit(), what one useless coefficient costs.
+#include "tune/criteria.h"
+#include "tune/lambda.h"
+
+// Criteria are bumpy, so the path goes a tenth of its length past its best value.
+static const double PATIENCE = 0.1;
+enum { LEAST_PATIENCE = 3 };
+
+// In units: a smaller gain is no new best, and a larger rise is a turn.
+static const double NEGLIGIBLE = 0.05, TURN = 1;
+
+// A signal that noise does not hide has entered by this share of the noise's level.
+static const double BELOW_NOISE = 0.5;
+
+Ending ending_new(const Model *model) {
+  return (Ending){model, (int)larger(PATIENCE * model->settings->lambda.count, LEAST_PATIENCE)};
+}
+
+// The largest gradient that noise alone gives one of the columns, as a lambda.
+static double noise_lambda(const Model *model, const Point *last) {
+  const FitSettings *settings = model->settings;
+  const double residual_df = model->n - last->coefficients.count - settings->intercept;
+  const double variance =
+      model->family->has_scale ? last->deviance / residual_df : model->curvature / model->n;
+  double factor = 0;
+  for (int j = 0; j < model->solver.size; j++)
+    factor = larger(factor, model->factor[j]);
+  return sqrt(2 * log(model->candidates + 1.0) * variance) / (settings->penalty.alpha * factor);
+}
+
+// One dominant predictor sets lambda_max so high that a fixed fraction of it is still above all
+// the others. A fit that is large or exact says too little about the noise.
+static bool above_noise(const Model *model, const Point *last) {
+  const int nonzero = last->coefficients.count;
+  return model->settings->standardize && last->status == POINT_CONVERGED && !last->separated &&
+         nonzero < model->candidates && nonzero <= model->n / log(model->n) &&
+         last->deviance > 100 * model->deviance_noise &&
+         last->lambda > BELOW_NOISE * noise_lambda(model, last);
+}
+
+// With every column in, what the deviance has yet to lose is less than what it lost since
+// `earlier`.
+static bool exhausted(const Model *model, const Point *earlier, const Point *last) {
+  const double unit = (model->family->has_scale ? last->deviance : 1) / model->n;
+  return earlier->coefficients.count == model->candidates &&
+         earlier->deviance - last->deviance <= NEGLIGIBLE * unit + model->deviance_noise;
+}
+
+static void note_best(Ending *ending, int count, const Point *points) {
+  for (; ending->seen < count; ending->seen++) {
+    const Point *point = points + ending->seen, *best = points + ending->best;
+    if (!(best->criterion <= point->criterion + NEGLIGIBLE * criterion_unit(ending->model, point)))
+      ending->best = isnan(point->criterion) ? ending->best : ending->seen;
+  }
+}
+
+bool ending_reached(Ending *ending, int count, const Point *points) {
+  const Model *model = ending->model;
+  const Point *last = points + count - 1;
+  const bool at_length = count >= model->settings->lambda.count;
+  if (model->settings->tune.rule == TUNE_NONE)
+    return at_length && !above_noise(model, last);
+  if (last->status == POINT_SATURATED || last->criterion == INFINITY)
+    return true;
+  note_best(ending, count, points);
+  if (count - 1 - ending->best < ending->patience)
+    return false;
+  const Point *best = points + ending->best;
+  const bool turned = last->criterion > best->criterion + TURN * criterion_unit(model, best);
+  return turned || exhausted(model, last - ending->patience, last) ||
+         (at_length && !above_noise(model, last));
+}

@@ -1,0 +1,31 @@
+// The values of lambda that a path visits, and where it ends.
+#ifndef SCADRISK_TUNE_LAMBDA_H
+#define SCADRISK_TUNE_LAMBDA_H
+
+#include "model/model.h"
+
+// An open-ended path may go on to this many times its length.
+enum { LONGEST_PATH = 4 };
+
+INLINE int lambda_capacity(const LambdaSettings *settings) {
+  return settings->count * (settings->open_ended ? LONGEST_PATH : 1);
+}
+
+// lambda_capacity() of them. May move the model.
+const double *lambda_values(Runtime *rt, Model *model);
+
+// The k-th value on the way to given ones; 0 past the last.
+double lambda_via(const LambdaSettings *settings, double lambda_max, int k);
+
+typedef struct {
+  const Model *model;
+  int patience; // how many values past the best the path goes
+  int seen, best;
+} Ending;
+
+Ending ending_new(const Model *model);
+
+// Whether an open-ended path may stop after these points, at the last of which the model stands.
+bool ending_reached(Ending *ending, int count, const Point *points);
+
+#endif
