@@ -40,13 +40,10 @@ audit_plan <- function(fit, hedge, vary, sigma, measure) {
 
 comparator_errors <- function(fit, columns, sigma) {
   information <- fit_information(fit, columns)
-  root <- moment_root(information$matrix)
-  if (any(diag(root) == 0)) {
-    collinear <- quote_names(fit$columns[columns[diag(root) == 0]])
-    stop_scadrisk("data", "The columns to audit are collinear: see ", collinear, ".")
-  }
-  unit <- (sigma %|% 1) / sqrt(fit$n * information$curvature) / information$spread
-  list(unit = unit, covariance = chol2inv(root))
+  list(
+    unit = (sigma %|% 1) / sqrt(fit$n * information$curvature) / information$spread,
+    covariance = inverse_information(fit, columns, information)
+  )
 }
 
 named_columns <- function(fit, vary) {

@@ -44,6 +44,7 @@ describe_audit_method <- function(audit) {
       ". The table gives the ratio of their ", audit_measures[[audit$measure]], "s",
       if (audit$measure != "rel_mse") " (squared errors of the linear predictor)",
       ": above 1, ", audit_subject(audit), " does worse.",
+      if (audit$clustered) " The simulated rows are independent, though yours are clustered.",
       if (length(audit$set_aside)) {
         paste0(
           " Rare levels, whose outcomes would often be all alike, were set aside: ",

@@ -66,7 +66,8 @@
 #'   * `worst`: every slope at the worst point, named.
 #'   * `held`: the names of the penalised coefficients that stayed at their estimates.
 #'   * `set_aside`: the positions of the rows of rare levels.
-#'   * `subject` (`"fit"` or `"hedge"`), `comparator`, `measure`, `sigma`, `level`, `reps`, `seed`.
+#'   * `subject` (`"fit"` or `"hedge"`), `clustered` (whether the fit has clusters), `comparator`,
+#'     `measure`, `sigma`, `level`, `reps` and `seed`.
 #' @seealso [risk_study()] for a direction of your own choice.
 #' @examples
 #' audit <- risk_audit(scad_fit(Fertility ~ ., swiss), reps = 400, seed = 1)
@@ -94,6 +95,7 @@ risk_audit <- function(fit, vary = NULL, measure = "rel_me", sigma = NULL, level
   structure(
     c(list(format_version = saved_format), found, list(
       held = plan$held, set_aside = rare, subject = if (is.null(hedge)) "fit" else "hedge",
+      clustered = !is.null(fit$data$cluster),
       comparator = plan$comparator_name, measure = measure, sigma = plan$sigma, level = level,
       reps = plan$reps, seed = seed
     )),

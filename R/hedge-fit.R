@@ -17,8 +17,10 @@
 #' approximation, so the guarantee is for large samples.
 #'
 #' It is a guarantee on average over data sets and over all the slopes together. A single
-#' coefficient can be estimated worse. It assumes that the rows are independent, and that their
-#' variance is the model's.
+#' coefficient can be estimated worse. It assumes that the rows are independent and have the model's
+#' variance. With clusters, and outside linear models with responses or weights that are not counts,
+#' the hedge uses the robust covariance of [confint.scad_fit()] instead. The guarantee is then for
+#' large samples, with errors measured in that covariance.
 #'
 #' # Limits
 #'
@@ -46,7 +48,8 @@
 #'     unpenalised fit's. It is noisy, and can fall outside 0 to 1.
 #'   * `sampling_error`: an estimate of what sampling adds to that ratio; 0 for an exact sum.
 #'   * `dropped`: the names of the columns that were left out.
-#'   * `prior`, `sweeps` (0 for an exact sum) and `fit`.
+#'   * `free`: the number of columns that could be dropped.
+#'   * `variance` (`"model"` or `"robust"`), `prior`, `sweeps` (0 for an exact sum) and `fit`.
 #'
 #'   `est_hedge()`: the same estimator, for [risk_study()] or [est_apply()].
 #' @seealso [risk_audit()], which also takes a hedge.
@@ -78,8 +81,8 @@ risk_hedge <- function(fit, prior = c(3, 0.5), sweeps = NULL, ...) {
       inclusion = term_inclusion(fit, groups, full$columns, found$inclusion, forced),
       risk = 1 + found$excess_risk / length(full$columns),
       sampling_error = found$sampling_error / length(full$columns),
-      dropped = fit$columns[-full$columns], free = sum(!forced), prior = settings$prior,
-      sweeps = settings$sweeps, fit = fit
+      dropped = fit$columns[-full$columns], free = sum(!forced), variance = full$variance,
+      prior = settings$prior, sweeps = settings$sweeps, fit = fit
     ),
     class = "risk_hedge"
   )
@@ -98,8 +101,7 @@ fit_groups <- function(fit) {
   match(labels, unique(labels))
 }
 
-# The unpenalised fit and its covariance, on columns of spread 1 so that no unit can overflow.
-wald_model <- function(fit) {
+unpenalised_model <- function(fit) {
   count <- sum(fit$state == 0L)
   check_hedge_size(count)
   if (count == 0L) refuse_hedge(fit, "every column is constant")
@@ -110,22 +112,58 @@ wald_model <- function(fit) {
     refuse_hedge(fit, "it does not converge, as when the outcomes are separated")
   })
   if (is_separated(model)) refuse_hedge(fit, describe_separation(model))
+  model
+}
+
+# The unpenalised slopes and their covariance, in multiples of `unit` so that no square overflows.
+wald_model <- function(fit) {
+  model <- unpenalised_model(fit)
   columns <- which(model$state == 0L)
   information <- fit_information(model, columns)
+  y_unit <- if (fit$y_scale > 0) fit$y_scale else 1
+  full <- list(
+    coefficients = stats::setNames(model$coefficients, names(fit$coefficients)), columns = columns,
+    unit = information$spread / y_unit, linear_predictors = model$linear_predictors,
+    covariance = inverse_information(fit, columns, information), variance = hedge_variance(fit)
+  )
+  full$slopes <- unname(model$coefficients[slope_rows(fit)][columns]) * full$unit
+  if (full$variance == "robust") {
+    return(with_robust_covariance(fit, full))
+  }
+  noise <- wald_noise(model, length(columns) + fit$settings$intercept)
+  total <- sum(row_weights(fit)) * information$curvature
+  c(full, list(dispersion = noise$dispersion / y_unit^2 / total, df = noise$df))
+}
+
+inverse_information <- function(fit, columns, information) {
   root <- moment_root(information$matrix)
   if (any(diag(root) == 0)) {
     unclear <- quote_names(fit$columns[columns[diag(root) == 0]])
-    refuse_hedge(fit, paste("other columns all but span", unclear))
+    stop_scadrisk("data", "Other columns all but span ", unclear, ": leave some of them out.")
   }
-  noise <- wald_noise(model, length(columns) + fit$settings$intercept)
-  y_unit <- if (fit$y_scale > 0) fit$y_scale else 1
-  unit <- information$spread / y_unit
-  list(
-    coefficients = stats::setNames(model$coefficients, names(fit$coefficients)), columns = columns,
-    center = information$center, unit = unit, covariance = chol2inv(root), df = noise$df,
-    slopes = unname(model$coefficients[slope_rows(fit)][columns]) * unit,
-    dispersion = noise$dispersion / y_unit^2 / sum(row_weights(fit)) / information$curvature
-  )
+  chol2inv(root)
+}
+
+# Too large a variance would make the hedge shrink more than is safe. The model's own has no claim
+# to be right with clusters, or where a response or a weight that should count something does not.
+hedge_variance <- function(fit) {
+  data <- sampled_data(fit)
+  uncounted <- !family_of(fit$family)$has_scale && is.null(data$count) &&
+    any(weighted_rows(data$weights, data) != 1)
+  if (uncounted || length(data$cluster) || length(data$dispersion)) "robust" else "model"
+}
+
+with_robust_covariance <- function(fit, full) {
+  robust <- full_inference(fit, "robust")
+  rows <- slope_rows(fit)[full$columns]
+  full$covariance <- robust$covariance[rows, rows, drop = FALSE] * tcrossprod(full$unit)
+  if (anyNA(full$covariance) || robust$df <= length(rows)) {
+    stop_scadrisk(
+      "data", "These data need a robust covariance of all the slopes, and have none: there are too ",
+      "few clusters, or some coefficient has no interval in confint(fit)."
+    )
+  }
+  c(full, list(dispersion = 1, df = robust$df))
 }
 
 wald_noise <- function(model, size) {
@@ -146,8 +184,12 @@ refuse_hedge <- function(fit, cause) {
 # The intercept follows the slopes, so that the linear predictor stays put at the columns' centre.
 moved_coefficients <- function(fit, full, slopes) {
   move <- (slopes - full$slopes) / full$unit
-  rows <- c(if (fit$settings$intercept) 1L, slope_rows(fit)[full$columns])
-  if (fit$settings$intercept) move <- c(-sum(full$center * move), move)
+  if (fit$settings$intercept) {
+    weights <- row_weights(fit) * family_of(fit$family)$variance(full$linear_predictors)
+    weights[row_weights(fit) == 0] <- 0
+    move <- c(-sum(x_cross_product(fit$data$x, full$columns, weights / sum(weights)) * move), move)
+  }
+  rows <- coefficient_places(fit, full$columns)
   replace(full$coefficients, rows, full$coefficients[rows] + move)
 }
 

@@ -88,10 +88,10 @@ describe_hedge <- function(hedge) {
       paste0(
         "Inclusion is the weight of the submodels that keep the term. The hedge is built to be on ",
         "average no worse than ", family$method, ", whatever the true coefficients",
-        if (!family$quadratic) ", in large samples", ". A rough estimate of its model error on ",
+        if (!family$quadratic || hedge$variance == "robust") ", in large samples", ". A rough estimate of its model error on ",
         "these data is ", sprintf("%.2f", max(hedge$risk, 0)), " times that of ", family$method,
         "; risk_audit() on the hedge gives the range.",
-        if (!is.null(hedge$fit$data$cluster)) " All this takes the rows as independent."
+        if (hedge$variance == "robust") " It uses the robust covariance."
       )
     },
     if (hedge$sampling_error > 0.005) {

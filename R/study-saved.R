@@ -22,6 +22,6 @@ migrate_risk_audit <- function(audit) {
   audit$risk[c("hedge", "hedge_se")] <- audit$curve[c("hedge", "hedge_se")] <- NA_real_
   audit$coefficients[c("opposite_from", "opposite_to")] <- NA_real_
   held <- setdiff(names(audit$worst)[audit$worst != 0], audit$coefficients$term)
-  audit[c("held", "set_aside", "subject")] <- list(held, integer(), "fit")
+  audit[c("held", "set_aside", "subject", "clustered")] <- list(held, integer(), "fit", FALSE)
   audit
 }

@@ -62,7 +62,8 @@ point.
 \item \code{worst}: every slope at the worst point, named.
 \item \code{held}: the names of the penalised coefficients that stayed at their estimates.
 \item \code{set_aside}: the positions of the rows of rare levels.
-\item \code{subject} (\code{"fit"} or \code{"hedge"}), \code{comparator}, \code{measure}, \code{sigma}, \code{level}, \code{reps}, \code{seed}.
+\item \code{subject} (\code{"fit"} or \code{"hedge"}), \code{clustered} (whether the fit has clusters), \code{comparator},
+\code{measure}, \code{sigma}, \code{level}, \code{reps} and \code{seed}.
 }
 }
 \description{

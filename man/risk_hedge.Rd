@@ -51,7 +51,8 @@ that the term matters.
 unpenalised fit's. It is noisy, and can fall outside 0 to 1.
 \item \code{sampling_error}: an estimate of what sampling adds to that ratio; 0 for an exact sum.
 \item \code{dropped}: the names of the columns that were left out.
-\item \code{prior}, \code{sweeps} (0 for an exact sum) and \code{fit}.
+\item \code{free}: the number of columns that could be dropped.
+\item \code{variance} (\code{"model"} or \code{"robust"}), \code{prior}, \code{sweeps} (0 for an exact sum) and \code{fit}.
 }
 
 \code{est_hedge()}: the same estimator, for \code{\link[=risk_study]{risk_study()}} or \code{\link[=est_apply]{est_apply()}}.
@@ -74,8 +75,10 @@ has the formula and the proof. In other families the hedge shrinks the full mode
 approximation, so the guarantee is for large samples.
 
 It is a guarantee on average over data sets and over all the slopes together. A single
-coefficient can be estimated worse. It assumes that the rows are independent, and that their
-variance is the model's.
+coefficient can be estimated worse. It assumes that the rows are independent and have the model's
+variance. With clusters, and outside linear models with responses or weights that are not counts,
+the hedge uses the robust covariance of \code{\link[=confint.scad_fit]{confint.scad_fit()}} instead. The guarantee is then for
+large samples, with errors measured in that covariance.
 }
 
 \section{Limits}{

@@ -161,3 +161,33 @@ test_that("without a full model there is no hedge", {
   wide <- design_gaussian(diag(1001))
   expect_cause(risk_study(wide, est_hedge(), numeric(1001), n = 2000), "1,000 columns", "limit")
 })
+
+test_that("with clusters the hedge is safe where the model's variance is far too large", {
+  set.seed(7)
+  panel <- rep(1:60, each = 4)
+  x <- matrix(rnorm(240 * 6), 240)
+  x <- x - rowsum(x, panel)[panel, ] / 4
+  losses <- replicate(40, {
+    y <- drop(x %*% rep(0.3, 6)) + 3 * rnorm(60)[panel] + rnorm(240)
+    hedge <- risk_hedge(scad_fit(x, y, lambda = 0.1, cluster = panel))
+    unaware <- risk_hedge(scad_fit(x, y, lambda = 0.1))
+    colSums((cbind(hedge$full, coef(hedge), coef(unaware))[-1, ] - 0.3)^2)
+  })
+  gaps <- losses[2, ] - losses[1, ]
+  expect_lt(mean(gaps), 3 * sd(gaps) / sqrt(40))
+  expect_gt(mean(losses[3, ]), 3 * mean(losses[1, ]))
+  few <- scad_fit(x, rnorm(240), lambda = 0.1, cluster = panel %% 5)
+  expect_cause(risk_hedge(few), "few clusters", "data")
+})
+
+test_that("weights that count rows give the hedge of those rows, and others have no scale", {
+  cells <- as.data.frame(Titanic)
+  model <- Survived ~ Class + Sex + Age
+  fit <- function(data, ...) {
+    coef(risk_hedge(scad_fit(model, data, family = "binomial", lambda = 0.01, ...)))
+  }
+  expect_equal(fit(cells, weights = cells$Freq), fit(cells[rep(1:32, cells$Freq), ]), tolerance = 1e-5)
+  model <- case ~ age + parity + spontaneous + induced
+  weights <- 1 + cos(seq_len(nrow(infert)))
+  expect_equal(fit(infert, weights = weights), fit(infert, weights = weights / 1e3), tolerance = 1e-5)
+})
