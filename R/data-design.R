@@ -11,7 +11,7 @@ max_expanded_cells <- 5e8
 # Completes `design` from the values of its variables, and builds the matrix.
 learn_design <- function(design, values, rows, intercept, weights, contrasts) {
   values <- plain_columns(values, labels = FALSE)
-  design$kinds <- vapply(values, variable_kind, "", USE.NAMES = FALSE)
+  design$kinds <- variable_kinds(values)
   check_kinds(design, values, contrasts)
   factors <- which(design$kinds == "factor")
   design$levels <- design$coding <- vector("list", length(values))
@@ -26,6 +26,12 @@ learn_design <- function(design, values, rows, intercept, weights, contrasts) {
   built <- build_design(design, values, rows)
   design$assign <- built$assign
   list(x = built$x, columns = as.character(colnames(built$x)), named = TRUE, design = design)
+}
+
+variable_kinds <- function(values) {
+  kinds <- rep("number", length(values))
+  for (j in which(is.na(plain_types(values)))) kinds[j] <- variable_kind(values[[j]])
+  kinds
 }
 
 # A "number" is a plain vector, and "numbers" are a matrix or have a class. Dates and durations are
@@ -62,8 +68,11 @@ check_kinds <- function(design, values, contrasts) {
       describe_type(values[[bad]]), "."
     )
   }
-  factors <- design$variables[design$kinds == "factor"]
-  if (length(contrasts) && (!is.list(contrasts) || is.null(names(contrasts)))) {
+  if (length(contrasts)) check_contrasts(contrasts, design$variables[design$kinds == "factor"])
+}
+
+check_contrasts <- function(contrasts, factors) {
+  if (!is.list(contrasts) || is.null(names(contrasts))) {
     stop_scadrisk("argument", "`contrasts` must be a list named by factors.")
   }
   unknown <- setdiff(names(contrasts), factors)

@@ -12,7 +12,7 @@ build_design <- function(design, values, rows) {
   })
   names[coded] <- lapply(blocks[coded], colnames)
   names <- c(names, lapply(products, colnames))
-  x <- as.double(unlist(c(blocks, products), use.names = FALSE))
+  x <- .Call(ffi_bind_columns, c(blocks, products))
   dim(x) <- c(length(rows), sum(lengths(names)))
   dimnames(x) <- list(rows, unlist(names, use.names = FALSE))
   list(x = x, assign = rep(seq_along(names), lengths(names)))

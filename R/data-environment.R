@@ -18,7 +18,7 @@ prune <- function(names, environment, pruner) {
     return(environment)
   }
   copied <- FALSE
-  for (k in which(!duplicated(paste(names, names(names))))) {
+  for (k in seq_along(names)) {
     frame <- defining_frame(names[[k]], names(names)[k], environment)
     if (is.null(frame)) next
     copied <- TRUE

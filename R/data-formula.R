@@ -16,7 +16,8 @@ read_formula <- function(formula, data = NULL, extras = list(), subset = NULL, n
   frame <- keep_rows(frame, subset, na_action)
   columns <- unclass(frame)
   extras[] <- columns[sprintf("(%s)", names(extras))]
-  extras$offset <- sum_offsets(c(columns[attr(terms, "offset")], list(extras$offset)))
+  offsets <- c(columns[attr(terms, "offset")], extras[names(extras) == "offset"])
+  if (length(offsets)) extras$offset <- sum_offsets(offsets)
   y <- columns[[1L]]
   if (is.object(y)) attr(y, "strata") <- NULL
   intercept <- intercept && attr(terms, "intercept") == 1L
@@ -49,18 +50,57 @@ is_formula_text <- function(x) {
   is.character(x) && length(x) == 1L && grepl("~", x, fixed = TRUE, useBytes = TRUE)
 }
 
+# What model.frame() gives, without its work on each plain name, which outweighs a small fit.
 evaluate_formula <- function(model, data) {
   formula <- model$formula
   if (model$interacts) environment(formula) <- with_strata(environment(formula))
-  frame <- as_scadrisk_error("data", "In `formula`: ", {
-    terms <- stats::terms(formula, data = if (is.list(data)) data[model$dot])
-    stats::model.frame(terms, data, na.action = NULL)
+  as_scadrisk_error("data", "In `formula`: ", {
+    # terms() reads only the names of the columns that a dot stands for.
+    dot <- if (is.list(data) && length(model$dot)) `class<-`(.subset(data, model$dot), "data.frame")
+    terms <- stats::terms.formula(formula, data = dot)
+    code <- attr(terms, "variables")
+    values <- eval(code, data, environment(formula))
   })
-  if (model$has_calls) {
-    penalised <- vapply(frame, inherits, NA, "coxph.penalty")
-    if (any(penalised)) refuse_special(names(frame)[penalised])
+  names <- as.character(code)[-1L]
+  for (k in which(lengths(as.list(code))[-1L] > 1L | !names %in% names(data))) {
+    names[k] <- deparse1(code[[k + 1L]], backtick = is.call(code[[k + 1L]]))
+    code[[k + 1L]] <- stats::makepredictcall(values[[k]], code[[k + 1L]])
   }
-  frame
+  names(values) <- names
+  classes <- variable_classes(values)
+  attributes(terms)[c("predvars", "dataClasses")] <- list(code, classes)
+  structure(values, terms = terms, row.names = frame_rows(values, data), class = "data.frame")
+}
+
+# Checks the variables, and gives the class of each as model.frame() names it.
+variable_classes <- function(values) {
+  classes <- rep("numeric", length(values))
+  rows <- lengths(values, use.names = FALSE)
+  for (k in which(is.na(plain_types(values)))) {
+    value <- values[[k]]
+    if (inherits(value, "coxph.penalty")) refuse_special(names(values)[k])
+    if (!is.atomic(value) || is.null(value)) {
+      stop_scadrisk(
+        "data", "In `formula`, `", names(values)[k], "` must be a vector or a matrix; it is ",
+        describe_type(value), "."
+      )
+    }
+    classes[k] <- stats::.MFclass(value)
+    rows[k] <- NROW(value)
+  }
+  odd <- match(TRUE, rows != rows[1L])
+  if (!is.na(odd)) check_rows(values[[odd]], names(values)[odd], rows[1L])
+  `names<-`(classes, names(values))
+}
+
+# Those of `data` or else of the response, if they are as many as the rows.
+frame_rows <- function(values, data) {
+  y <- values[[1L]]
+  n <- NROW(y)
+  if (is.data.frame(data) && .row_names_info(data, 2L) == n) {
+    return(.row_names_info(data, 0L))
+  }
+  (if (is.matrix(y)) rownames(y) else names(y)) %or% .set_row_names(n)
 }
 
 # Adds the strata and clusters of the formula and the response to `extras`.
@@ -139,15 +179,17 @@ formula_design <- function(terms, names, model) {
   table <- attr(terms, "factors")
   if (length(table) == 0L) table <- matrix(0L, length(names), 0L)
   order <- attr(terms, "order")
-  members <- lapply(seq_along(order), function(k) which(table[, k] > 0L, useNames = FALSE))
-  mains <- names[setdiff(unlist(members[order == 1L]), 1L)]
+  places <- row(table)[table > 0L]
+  term_of <- col(table)[table > 0L]
+  mains <- names[places[order[term_of] == 1L & places > 1L]]
   if (model$interacts) mains <- setdiff(mains, names[is_strata_variable(terms)])
-  mains <- unlist(Map(c, mains, followers[mains][seq_along(mains)], USE.NAMES = FALSE)) %or% mains
-  variables <- unique(c(mains, names[unlist(members[order > 1L])]))
+  if (length(followers)) mains <- unlist(Map(c, mains, followers[mains]), use.names = FALSE)
+  variables <- unique(c(mains, names[places[order[term_of] > 1L]]))
   labels <- rownames(table)[match(variables, names)]
-  labels[is.na(labels)] <- backtick(variables[is.na(labels)])
+  if (anyNA(labels)) labels[is.na(labels)] <- backtick(variables[is.na(labels)])
   interactions <- lapply(which(order > 1L), function(k) {
-    list(variables = match(names[members[[k]]], variables), full = table[members[[k]], k] == 2L)
+    members <- places[term_of == k]
+    list(variables = match(names[members], variables), full = table[members, k] == 2L)
   })
   names(interactions) <- colnames(table)[order > 1L]
   calls <- stats::setNames(as.list(attr(terms, "predvars"))[-1L], names)
@@ -208,8 +250,8 @@ keep_rows <- function(frame, subset, na_action) {
 
 # Those that cost the most rows come first.
 incomplete_variables <- function(frame) {
-  incomplete <- unclass(frame)[vapply(frame, anyNA, NA)]
-  if (length(incomplete)) {
+  if (anyNA(unclass(frame), recursive = TRUE)) {
+    incomplete <- unclass(frame)[vapply(frame, anyNA, NA)]
     names(incomplete)[order(-vapply(incomplete, function(x) sum(is.na(x)) / NCOL(x), 0))]
   }
 }

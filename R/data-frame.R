@@ -9,16 +9,17 @@ stored_frame <- function(read) {
   places <- match(design$variables[design$mains[terms]], names(frame))
   columns <- unclass(frame)
   attr(columns, "terms") <- NULL
-  shapes <- lapply(unname(columns[places]), attributes)
-  shaped <- lengths(shapes) > 0L
-  types <- vapply(columns[places], typeof, "", USE.NAMES = FALSE)
+  types <- plain_types(columns[places])
+  shaped <- which(is.na(types))
+  types[shaped] <- vapply(columns[places[shaped]], typeof, "")
+  shapes <- lapply(columns[places[shaped]], attributes)
   columns[places] <- list(NULL)
-  others <- seq_along(columns)[!seq_along(columns) %in% places]
+  others <- which(lengths(columns) > 0L)
   columns[others] <- lapply(columns[others], unshared)
   in_frame <- names(read$locals) %in% names(frame) & read$every_row
   list(
-    columns = columns, places = places, terms = terms, types = types, shaped = which(shaped),
-    shapes = shapes[shaped], locals = lapply(read$locals[!in_frame], unshared),
+    columns = columns, places = places, terms = terms, types = types, shaped = shaped,
+    shapes = shapes, locals = lapply(read$locals[!in_frame], unshared),
     local_columns = names(read$locals)[in_frame]
   )
 }

@@ -6,11 +6,15 @@ newdata_matrix <- function(object, newdata) {
   }
   design <- object$design
   newdata <- newdata_frame(newdata)
-  names(newdata) <- complete_names(names(newdata), length(newdata))
+  names <- complete_names(names(newdata), length(newdata))
+  if (!identical(names, names(newdata))) names(newdata) <- names
   values <- newdata_values(design, newdata, design$variables)
-  numbers <- design$kinds != "factor"
-  values[numbers] <- plain_columns(values[numbers], labels = FALSE)
-  check_new_kinds(design, values)
+  kinds <- variable_kinds(values)
+  if (!identical(kinds, design$kinds)) {
+    numbers <- design$kinds != "factor"
+    values[numbers] <- plain_columns(values[numbers], labels = FALSE)
+    check_new_kinds(design, values)
+  }
   check_width(build_design(design, values, row.names(newdata))$x, object$columns)
 }
 
@@ -40,6 +44,10 @@ newdata_frame <- function(newdata) {
 
 # The variables `names` of a design: columns of `newdata`, or calls evaluated in it.
 newdata_values <- function(design, newdata, names) {
+  if (length(design$calls) == 0L) {
+    require_columns(names, names(newdata))
+    return(.subset(newdata, names))
+  }
   computed <- names %in% names(design$calls)
   calls <- design$calls[names[computed]]
   require_columns(c(names[!computed], needed_by(calls, design)), names(newdata))
@@ -53,17 +61,21 @@ newdata_values <- function(design, newdata, names) {
   values
 }
 
-needed_by <- function(calls, design) intersect(all.vars(as.expression(calls)), design$needed)
+needed_by <- function(calls, design) {
+  design$needed[design$needed %in% all.vars(as.expression(calls))]
+}
 
 require_columns <- function(needed, present) {
-  absent <- setdiff(needed, present)
-  if (length(absent)) stop_scadrisk("data", "`newdata` has no column ", quote_names(absent), ".")
+  absent <- needed[!needed %in% present]
+  if (length(absent)) {
+    stop_scadrisk("data", "`newdata` has no column ", quote_names(unique(absent)), ".")
+  }
   if (anyDuplicated(present)) check_distinct(present[present %in% needed], "newdata")
 }
 
 # A factor's values are matched by label, so they may come in any type.
 check_new_kinds <- function(design, values) {
-  kinds <- vapply(values, variable_kind, "", USE.NAMES = FALSE)
+  kinds <- variable_kinds(values)
   for (j in which(kinds != design$kinds)) {
     value <- values[[j]]
     fits <- switch(design$kinds[j],
@@ -85,10 +97,13 @@ check_new_kinds <- function(design, values) {
 align_matrix <- function(object, newdata) {
   columns <- object$columns
   if (is.list(newdata)) newdata <- numeric_columns(object, newdata_frame(newdata))
-  if (!isS4(newdata)) newdata <- plain_values(newdata)
+  if (inherits(newdata, "integer64")) newdata <- plain_values(newdata)
   if (is.vector(newdata, "numeric") && length(columns) != 1L) newdata <- t(newdata)
-  newdata <- as_numeric_matrix(newdata, "newdata")
+  if (!is_double_matrix(newdata)) newdata <- as_numeric_matrix(newdata, "newdata")
   given <- dimnames(newdata)[[2L]]
+  if (identical(given, columns)) {
+    return(newdata)
+  }
   # The coefficients of unnamed columns are called V1, V2, ..., and new data may use these names.
   if (is.null(given) || !object$named && !setequal(given, columns)) {
     return(check_width(newdata, columns))
@@ -132,7 +147,7 @@ newdata_offset <- function(fit, newdata, offset, n) {
     offset <- check_rows(offset %or% repeat_argument(fit, newdata, "offset"), "offset", n)
   }
   terms <- if (in_formula) newdata_values(design, newdata_frame(newdata), design$offsets)
-  sum_offsets(c(terms, list(offset)))
+  if (in_formula || as_argument) sum_offsets(c(terms, list(offset)))
 }
 
 # The stratum of each new row, in the fit's codes.

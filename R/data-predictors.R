@@ -3,10 +3,12 @@ read_predictors <- function(x, intercept = TRUE, weights = NULL, contrasts = NUL
   if (is.list(x) && is.data.frame(x)) {
     return(read_frame(x, intercept, weights, contrasts))
   }
-  if (!is.double(x) || !is.matrix(x) || is.object(x)) x <- as_numeric_matrix(x, "x")
+  if (!is_double_matrix(x)) x <- as_numeric_matrix(x, "x")
   columns <- dimnames(x)[[2L]]
   list(x = x, columns = complete_names(columns, dim(x)[2L]), named = !is.null(columns))
 }
+
+is_double_matrix <- function(x) is.double(x) && is.matrix(x) && !is.object(x)
 
 as_numeric_matrix <- function(x, name) {
   if (isS4(x) && inherits(with_methods(x), "Matrix")) {
@@ -50,7 +52,7 @@ complete_names <- function(names, p) {
   }
   blank <- is.na(names) | !nzchar(names)
   if (any(blank)) names[blank] <- sprintf("V%d", which(blank))
-  unshared(names)
+  c(names) # a copy: see unshared()
 }
 
 read_frame <- function(frame, intercept, weights, contrasts) {

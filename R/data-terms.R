@@ -82,7 +82,7 @@ shorten_sum <- function(sum, dot, data, outside) {
   repeated <- plain & duplicated(names) & !names %in% mentioned
   free <- plain & names %in% setdiff(names(data), mentioned) & !repeated
   follows <- free & c(FALSE, free[-length(free)])
-  others <- which(free)[!vapply(unclass(data)[names[free]], is.numeric, NA)]
+  others <- which(free)[is.na(plain_types(.subset(data, names[free])))]
   follows[Find(function(k) variable_kind(data[[names[k]]]) == "factor", others)] <- FALSE
   leaders <- names[!follows][cumsum(!follows)]
   kept <- !follows & !repeated

@@ -47,10 +47,13 @@ plain_s4 <- function(value) {
   }
 }
 
-# The same for each column of a data frame or list.
+# "double" or "integer" for each element of a list that is a bare vector of numbers, or else NA.
+plain_types <- function(columns) .Call(ffi_plain_types, columns)
+
+# plain_values() for each column of a data frame or list.
 plain_columns <- function(data, labels = TRUE) {
-  classed <- which(vapply(data, is.object, NA, USE.NAMES = FALSE))
-  foreign <- classed[vapply(.subset(data, classed), inherits, NA, "integer64")]
+  others <- which(is.na(plain_types(data)))
+  foreign <- if (length(others)) others[vapply(.subset(data, others), inherits, NA, "integer64")]
   if (length(foreign) == 0L) {
     return(data)
   }
@@ -76,7 +79,8 @@ check_similar_labels <- function(labels, name) {
   text <- enc2utf8(labels)
   foreign <- !validEnc(labels)
   if (any(foreign)) text[foreign] <- iconv(labels[foreign], "latin1", "UTF-8")
-  keys <- tolower(gsub("[ \t\r\n]|\u00a0", "", text))
+  for (space in c(" ", "\t", "\u00a0")) text <- gsub(space, "", text, fixed = TRUE)
+  keys <- tolower(text)
   first <- anyDuplicated(keys)
   if (first > 0L) {
     alike <- encodeString(labels[keys %in% keys[first]], quote = "\"")

@@ -84,7 +84,7 @@ scad_fit.default <- function(x, y, ..., family = "gaussian", penalty = "scad", a
 }
 
 finish_fit <- function(call, read, data, options) {
-  if (is.numeric(options$lambda)) options$lambda <- unshared(options$lambda)
+  if (is.numeric(options$lambda)) options$lambda <- c(options$lambda) # see unshared()
   if (!is.null(options$penalty_factor)) {
     options$penalty_factor <- unshared(plain_values(options$penalty_factor))
   }
@@ -110,5 +110,6 @@ repeatable <- function(expression) if (length(all.vars(expression))) expression 
 
 # An argument that mentions a column of `data` is evaluated there, and any other as usual.
 column_argument <- function(expression, value, data, caller) {
-  if (any(all.vars(expression) %in% names(data))) eval(expression, data, caller) else value
+  in_data <- is.language(expression) && any(all.vars(expression) %in% names(data))
+  if (in_data) eval(expression, data, caller) else value
 }

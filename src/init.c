@@ -50,6 +50,8 @@ FORWARD_TO_CLONES(sample_distance);
 FORWARD_TO_CLONES(moment_fit_run);
 #endif
 
+SEXP ffi_plain_types(SEXP list);
+SEXP ffi_bind_columns(SEXP list);
 SEXP ffi_fit(SEXP data, SEXP settings);
 SEXP ffi_deal_folds(SEXP arguments);
 SEXP ffi_information(SEXP arguments);
@@ -82,6 +84,8 @@ SEXP ffi_study_medians(SEXP arguments);
 SEXP ffi_survival(SEXP arguments);
 
 static const R_CallMethodDef routines[] = {
+    {"ffi_plain_types", (DL_FUNC)(void (*)(void))ffi_plain_types, 1},
+    {"ffi_bind_columns", (DL_FUNC)(void (*)(void))ffi_bind_columns, 1},
     {"ffi_fit", (DL_FUNC)(void (*)(void))ffi_fit, 2},
     {"ffi_deal_folds", (DL_FUNC)(void (*)(void))ffi_deal_folds, 1},
     {"ffi_information", (DL_FUNC)(void (*)(void))ffi_information, 1},
