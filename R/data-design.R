@@ -68,10 +68,10 @@ check_kinds <- function(design, values, contrasts) {
       describe_type(values[[bad]]), "."
     )
   }
-  if (length(contrasts)) check_contrasts(contrasts, design$variables[design$kinds == "factor"])
+  if (length(contrasts)) check_codings(contrasts, design$variables[design$kinds == "factor"])
 }
 
-check_contrasts <- function(contrasts, factors) {
+check_codings <- function(contrasts, factors) {
   if (!is.list(contrasts) || is.null(names(contrasts))) {
     stop_scadrisk("argument", "`contrasts` must be a list named by factors.")
   }

@@ -18,7 +18,9 @@ prune <- function(names, environment, pruner) {
     return(environment)
   }
   copied <- FALSE
-  for (k in seq_along(names)) {
+  # Most names are those of packages' functions.
+  defined <- unlist(lapply(user_frames(environment), base::names))
+  for (k in which(names %in% defined)) {
     frame <- defining_frame(names[[k]], names(names)[k], environment)
     if (is.null(frame)) next
     copied <- TRUE
@@ -54,9 +56,20 @@ top_environment <- function(frame) {
   frame
 }
 
+# `frame` and its parents, up to the workspace or a package.
+user_frames <- function(frame) {
+  frames <- list()
+  while (!is_package_frame(frame)) {
+    frames[[length(frames) + 1L]] <- frame
+    if (identical(frame, globalenv())) break
+    frame <- parent.env(frame)
+  }
+  frames
+}
+
 # The user's frame, the workspace included, that defines `name`; NULL if a package or nothing does.
 defining_frame <- function(name, mode, frame) {
-  while (!is_package_frame(frame)) {
+  for (frame in user_frames(frame)) {
     if (exists(name, frame, inherits = FALSE)) {
       # The caller's argument of this name may be missing.
       value <- tryCatch(list(get(name, frame)), error = function(error) NULL)
@@ -64,8 +77,6 @@ defining_frame <- function(name, mode, frame) {
         return(frame)
       }
     }
-    if (identical(frame, globalenv())) break
-    frame <- parent.env(frame)
   }
   NULL
 }

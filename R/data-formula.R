@@ -137,7 +137,8 @@ with_formula <- function(read, formula, terms, model, data, n) {
   read$design$rows <- n
   if (length(per_row)) read$locals <- values[Filter(function(x) is_local(x, caller), per_row)]
   kept <- if (model$has_calls || length(design$arguments)) {
-    code <- c(Filter(is.call, code), design$calls, design$arguments)
+    code <- c(as.list(attr(terms, "predvars"))[-1L], model$strata, model$cluster, design$arguments)
+    code <- code[vapply(code, is.call, NA)]
     pruned_environment(code, caller, c(supplied, all.vars(as.expression(design$arguments))))
   } else {
     top_environment(caller)

@@ -31,6 +31,7 @@ newdata_frame <- function(newdata) {
   if (is.data.frame(newdata)) {
     return(plain_columns(newdata))
   }
+  if (is_big_matrix(newdata)) newdata <- x_dense(as_mapped(newdata, "newdata"))
   newdata <- plain_values(newdata)
   if (is.atomic(newdata) && is.null(dim(newdata))) newdata <- as.list(newdata)
   if (!is.list(newdata)) {
@@ -96,7 +97,9 @@ check_new_kinds <- function(design, values) {
 # By name when both sides have names, and otherwise by position.
 align_matrix <- function(object, newdata) {
   columns <- object$columns
-  if (is.list(newdata)) newdata <- numeric_columns(object, newdata_frame(newdata))
+  if (is.list(newdata) && !is_big_matrix(newdata)) {
+    newdata <- numeric_columns(object, newdata_frame(newdata))
+  }
   if (inherits(newdata, "integer64")) newdata <- plain_values(newdata)
   if (is.vector(newdata, "numeric") && length(columns) != 1L) newdata <- t(newdata)
   if (!is_double_matrix(newdata)) newdata <- as_numeric_matrix(newdata, "newdata")
@@ -114,7 +117,7 @@ align_matrix <- function(object, newdata) {
   }
   require_columns(columns, given)
   check_distinct(columns, "x")
-  newdata[, match(columns, given), drop = FALSE]
+  x_reordered(newdata, match(columns, given))
 }
 
 numeric_columns <- function(object, frame) {

@@ -11,7 +11,10 @@ read_predictors <- function(x, intercept = TRUE, weights = NULL, contrasts = NUL
 is_double_matrix <- function(x) is.double(x) && is.matrix(x) && !is.object(x)
 
 as_numeric_matrix <- function(x, name) {
-  if (isS4(x) && inherits(with_methods(x), "Matrix")) {
+  if (is_big_matrix(x)) {
+    return(as_mapped(x, name))
+  }
+  if (isS4(x) && is_from_matrix(x)) {
     return(if (inherits(x, "sparseMatrix")) as_sparse(x) else as.matrix(x) + 0)
   }
   x <- plain_values(x)
@@ -23,12 +26,6 @@ as_numeric_matrix <- function(x, name) {
   }
   if (!is.matrix(x)) x <- as.matrix(x)
   if (!is.double(x)) storage.mode(x) <- "double"
-  x
-}
-
-# A sparse matrix read from a file may arrive before its package is loaded.
-with_methods <- function(x) {
-  if (isS4(x) && identical(attr(class(x), "package"), "Matrix")) loadNamespace("Matrix")
   x
 }
 

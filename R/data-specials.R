@@ -8,12 +8,14 @@ unsupported_specials <- c(
   "frailty", "frailty.gamma", "frailty.gaussian", "frailty.t", "tt", "pspline", "ridge", "|", "||"
 )
 
+special_names <- c("strata", "cluster", "::", unsupported_specials)
+
 # `sum` (see summands()) without the calls that are `removed`, and the `strata` and `cluster` calls.
 # If strata `interacts` with a predictor they stay in the sum, since they decide how it is coded.
 split_specials <- function(sum) {
   is_call <- vapply(sum$parts, is.call, NA)
-  if (!any(is_call)) {
-    return(list(sum = sum, interacts = FALSE, has_calls = FALSE))
+  if (!any(is_call) || !any(all.names(as.expression(sum$parts)) %in% special_names)) {
+    return(list(sum = sum, interacts = FALSE, has_calls = any(is_call)))
   }
   sum$parts[is_call] <- lapply(sum$parts[is_call], unqualified)
   own <- is_call

@@ -37,14 +37,19 @@ plain_values <- function(value, labels = FALSE) {
 
 # A Matrix as an ordinary matrix, and a class that extends a vector or matrix as that.
 plain_s4 <- function(value) {
-  if (identical(attr(class(value), "package"), "Matrix")) loadNamespace("Matrix")
-  if (inherits(value, "Matrix") || inherits(value, "sparseVector")) {
+  if (is_from_matrix(value)) {
     as.matrix(value)
   } else if (is.atomic(value) && !is.factor(value)) {
     methods::getDataPart(value)
   } else {
     value
   }
+}
+
+# An object read from a file may arrive before the Matrix package is loaded.
+is_from_matrix <- function(value) {
+  if (identical(attr(class(value), "package"), "Matrix")) loadNamespace("Matrix")
+  inherits(value, "Matrix") || inherits(value, "sparseVector")
 }
 
 # "double" or "integer" for each element of a list that is a bare vector of numbers, or else NA.

@@ -5,9 +5,9 @@
 #' If several values of `a` were fitted, the chosen one is used.
 #'
 #' @param object A [scad_fit()].
-#' @param newdata A data frame, matrix or sparse matrix, whose columns are matched by name (by
-#'   position if it or the fitted `x` has no names). `NULL` means the rows of the fit. A row with a
-#'   missing value in a selected column gives `NA`.
+#' @param newdata A data frame, matrix, sparse matrix or `big.matrix` of doubles, whose columns are
+#'   matched by name (by position if it or the fitted `x` has no names). `NULL` means the rows of
+#'   the fit. A row with a missing value in a selected column gives `NA`.
 #' @param lambda Numeric vector in any order, `"1se"` for the largest value within one standard
 #'   error of the best under cross-validation, or `NULL` for the chosen value.
 #' @param type A string, which says what to predict:
@@ -77,8 +77,9 @@ predict.scad_fit <- function(object, newdata = NULL, lambda = NULL, type = "link
   predicted <- predict_rows(fit, rows, coefficients, type, times, single = is.null(lambda))
   pad <- function(value) if (is.null(newdata)) pad_rows(value, fit$na.action) else value
   if (interval != "none") {
-    if (is.null(newdata)) weights <- weights %or% fit$data$weights
     if (is.matrix(predicted)) predicted <- first_column(predicted)
+    if (!is.null(weights)) weights <- read_weights(weights, length(predicted), names(predicted))
+    if (is.null(newdata)) weights <- weights %or% fit$data$weights
     pad(prediction_interval(fit, predicted, level, lambda, weights))
   } else if (se.fit) {
     list(fit = pad(predicted), se.fit = pad(prediction_errors(fit, rows, type, variance)))

@@ -169,7 +169,7 @@ limits_obstacle <- function(fit, is_full) {
 # As sparse_coefficients(), with the `covariance` of the slopes.
 unpenalised_curve_model <- function(fit, is_full, variance) {
   model <- if (is_full) {
-    full_estimates(fit, variance)
+    full_inference(fit, variance)
   } else {
     list(estimate = fit$coefficients, covariance = stats::vcov(fit, variance = variance))
   }

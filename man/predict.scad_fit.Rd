@@ -26,9 +26,9 @@
 \arguments{
 \item{object}{A \code{\link[=scad_fit]{scad_fit()}}.}
 
-\item{newdata}{A data frame, matrix or sparse matrix, whose columns are matched by name (by
-position if it or the fitted \code{x} has no names). \code{NULL} means the rows of the fit. A row with a
-missing value in a selected column gives \code{NA}.}
+\item{newdata}{A data frame, matrix, sparse matrix or \code{big.matrix} of doubles, whose columns are
+matched by name (by position if it or the fitted \code{x} has no names). \code{NULL} means the rows of
+the fit. A row with a missing value in a selected column gives \code{NA}.}
 
 \item{lambda}{Numeric vector in any order, \code{"1se"} for the largest value within one standard
 error of the best under cross-validation, or \code{NULL} for the chosen value.}

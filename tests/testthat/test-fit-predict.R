@@ -102,3 +102,36 @@ test_that("an offset is recomputed from columns, and otherwise asked for", {
   expect_refusal(predict(scad_fit(x, mtcars$mpg), x, offset = mtcars$hp), "no `offset`")
   expect_refusal(predict(by_matrix, type = "class"), "`type`")
 })
+
+test_that("standard errors are those of lm() and glm() at lambda = 0", {
+  formula <- carb ~ poly(wt, 2) + factor(gear) + offset(log(cyl))
+  rows <- mtcars[c(3, 30), ]
+  for (family in list(gaussian(), poisson())) {
+    fit <- scad_fit(formula, mtcars, family = family, lambda = 0)
+    peer <- glm(formula, family, mtcars, epsilon = 1e-14)
+    for (type in c("link", "response", "terms")) {
+      expect_equal(
+        predict(fit, rows, type = type, se.fit = TRUE, variance = "model"),
+        predict(peer, rows, type = type, se.fit = TRUE)[1:2],
+        tolerance = 1e-6, ignore_attr = "constant"
+      )
+    }
+  }
+  fit <- scad_fit(mpg ~ ., mtcars)
+  x <- model.matrix(mpg ~ ., mtcars)
+  expect_equal(predict(fit, se.fit = TRUE)$se.fit, sqrt(diag(x %*% vcov(fit) %*% t(x))))
+  expect_refusal(predict(fit, se.fit = TRUE, lambda = 1), "chosen lambda")
+  expect_refusal(predict(fit, variance = "model"), "needs `se.fit")
+})
+
+test_that("prediction intervals have a row for each row of data", {
+  fit <- scad_fit(Ozone ~ ., airquality, na.action = na.exclude)
+  own <- predict(fit, interval = "prediction", level = 0.8)
+  expect_equal(own[, "fit"], predict(fit))
+  complete <- complete.cases(airquality)
+  expect_equal(predict(fit, airquality, interval = "prediction", level = 0.8)[complete, ], own[complete, ])
+  expect_true(all(predict(fit, interval = "prediction")[, "upr"] > own[, "upr"], na.rm = TRUE))
+  expect_equal(dim(predict(fit, airquality[1, ], lambda = 2, interval = "prediction")), c(1, 3))
+  expect_refusal(predict(fit, level = 0.9), "`interval")
+  expect_refusal(predict(fit, airquality, interval = "prediction", weights = 1:2), "2 values")
+})

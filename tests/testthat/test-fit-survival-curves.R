@@ -144,3 +144,35 @@ test_that("the pairs counted without survival are all the comparable ones", {
     )
   })
 })
+
+test_that("limits and standard errors are those of the unpenalised coxph()", {
+  skip_if_not_installed("survival")
+  veteran <- survival::veteran
+  fields <- c("surv", "std.err", "lower", "upper")
+  for (term in c("celltype", "age + offset(trt / 4) + strata(celltype)")) {
+    formula <- survival_formula(reformulate(c("karno", term), quote(Surv(time, status))))
+    peer <- survival::coxph(formula, veteran, model = TRUE)
+    fit <- scad_fit(formula, veteran, lambda = 0.1)
+    plain <- update(fit, lambda = 0)
+    all_rows <- list(veteran[c(60, 1), ], veteran[60, ])
+    if (term != "celltype") all_rows[[3]] <- veteran[c(60, 1), -2]
+    for (rows in all_rows) {
+      curves <- function(model, ...) {
+        unclass(survival::survfit(model, rows, conf.int = 0.9, conf.type = "log-log", ...))[fields]
+      }
+      same <- function(ours) expect_equal(ours, curves(peer), tolerance = 1e-5, ignore_attr = "dimnames")
+      same(curves(fit, method = "full", variance = "model"))
+      same(curves(plain, variance = "model"))
+    }
+    for (type in c("lp", "terms")) {
+      expect_equal(
+        predict(plain, veteran[1:3, ], type = type, se.fit = TRUE, variance = "model")$se.fit,
+        predict(peer, veteran[1:3, ], type = type, se.fit = TRUE)$se.fit,
+        tolerance = 1e-5
+      )
+    }
+  }
+  expect_null(survival::survfit(fit)$lower)
+  expect_refusal(survival::survfit(fit, se.fit = TRUE), "method = \"full\"")
+  expect_refusal(survival::survfit(update(plain, cluster = age), se.fit = TRUE), "clusters")
+})
