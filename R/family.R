@@ -47,7 +47,7 @@ family_fields <- list(
   response_name = NULL # describes a response drawn with `latent_law`
 )
 
-families <- list(
+registered_families <- list(
   gaussian = family_gaussian,
   binomial = family_binomial,
   poisson = family_poisson,
@@ -57,7 +57,7 @@ families <- list(
 families <- Map(function(name, own) {
   stopifnot(names(own) %in% names(family_fields))
   c(list(name = name), replace(family_fields, names(own), own))
-}, names(families), families)
+}, names(registered_families), registered_families)
 
 family_of <- function(name) families[[name]]
 

@@ -85,39 +85,7 @@ fit_concordance <- function(data, eta, within = NULL) {
     groups <- (data$strata %or% 1) + (match(within, within) - 1) * max(data$strata, 1)
     data$strata <- match(groups, groups)
   }
-  rows <- ranked_rows(data, eta)
-  # Two classes are events and censored rows at one time.
-  if (is.null(rows$event)) rows[c("event", "y")] <- list(rows$y, 0 * rows$y)
-  rows$strata <- rows$strata %or% integer(length(rows$y))
-  rank <- match(rows$eta, sort.int(unique(rows$eta))) - 1L
-  right <- outranked_weight(rows, rank)
-  wrong <- outranked_weight(rows, max(rank, 0L) - rank)
-  (1 + (right - wrong) / outranked_weight(rows, NULL)) / 2
-}
-
-# The weight of the pairs of an event and a row that outlasts it with a lower `rank` (or any, if
-# NULL). Two ranks first differ in one binary digit, so each digit needs one running sum.
-outranked_weight <- function(rows, rank) {
-  order <- order(rows$strata, -rows$y, rows$event, -(rank %or% rows$y))
-  rows <- lapply(rows, `[`, order)
-  earlier <- function(weights, starts) {
-    before <- cumsum(weights) - weights
-    before - before[starts][cumsum(starts)]
-  }
-  changes <- function(value) c(TRUE, diff(value) != 0)
-  cases <- rows$weights * rows$event
-  if (is.null(rank)) {
-    starts <- changes(rows$strata)
-    return(sum(cases * (earlier(rows$weights, starts) - earlier(cases, starts | changes(rows$y)))))
-  }
-  rank <- rank[order]
-  total <- 0
-  while (any(rank > 0L)) {
-    low <- rank %% 2L == 0L
-    rank <- rank %/% 2L
-    by <- order(rows$strata, rank)
-    starts <- changes(rows$strata[by]) | changes(rank[by])
-    total <- total + sum((cases * !low)[by] * earlier((rows$weights * low)[by], starts))
-  }
-  total
+  by <- data$weights %or% rep(1, length(eta))
+  pairs <- .Call(ffi_concordance, c(data, list(eta = as.double(eta), by = by)))
+  1 - sum(pairs$discordant) / sum(pairs$all)
 }

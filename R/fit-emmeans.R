@@ -2,14 +2,17 @@
 #'
 #' `emmeans::emmeans()` and its relatives take a formula fit.
 #'
-#' Their estimates, intervals and tests are those of the **unpenalised model with every column**, as
-#' in [confint.scad_fit()], and so differ from [predict.scad_fit()]. The selected fit would not do:
+#' Their estimates, intervals and tests are those of the **unpenalised model with every column**,
+#' the one behind [confint.scad_fit()], and so differ from [predict.scad_fit()]. The selected fit would not do:
 #' a contrast that it sets to zero would get an interval of no width, and the others would ignore
 #' the selection. A fit that has no such intervals, as with more columns than rows, is refused, and
 #' a mean that needs a coefficient without one is marked as not estimable.
 #'
-#' Give `variance = "model"` (a string; the default is `"robust"`) to `emmeans()` for the variances
-#' of [lm()], [glm()] or `coxph()`. If the formula transforms a variable and the fit's `data` is no
+#' The covariance is the robust one. The intervals are plain Wald intervals, without the corrections
+#' that `confint()` makes for each coefficient, so the two can differ a little. Give `variance =
+#' "model"` to `emmeans()` for the results of [lm()], [glm()] or `coxph()`.
+#'
+#' If the formula transforms a variable and the fit's `data` is no
 #' longer in reach, give that data frame as `data`.
 #'
 #' @examples

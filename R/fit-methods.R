@@ -36,7 +36,9 @@
 #'   deviance over that.
 #' * `weights()`: the row weights or, if `"working"`, these times the variance of each response.
 #' * `model.matrix()`: the predictors. `model.frame()`: the variables of a formula fit.
-#' * `formula()`: the formula. `update()`: a new fit.
+#' * `formula()`: the formula.
+#' * `update()`: a new fit. Given one value of `lambda`, a cross-validated fit keeps its chosen `a`
+#'   and its solver and is not tuned again, so `update(fit, lambda = fit$lambda)` repeats it.
 #' @examples
 #' fit <- scad_fit(mpg ~ ., mtcars)
 #' plot(fitted(fit), residuals(fit))
@@ -161,6 +163,10 @@ update.scad_fit <- function(object, formula., ..., evaluate = TRUE) { # nolint: 
   }
   changes <- match.call(expand.dots = FALSE)$...
   if (length(changes) > sum(nzchar(names(changes)))) check_no_dots(NULL)
+  if (object$settings$tune == "cv" && "lambda" %in% names(changes)) {
+    lambda <- ...elt(match("lambda", names(changes)))
+    if (is.numeric(lambda) && length(lambda) == 1L) call <- settled_call(call, object, names(changes))
+  }
   for (name in names(changes)) call[name] <- changes[name]
   if (identical(call[["x"]], fitted_x)) call$x <- object$data$x
   if (as.character(not_kept) %in% all.vars(call)) opened_with_data(object, "update()")
@@ -169,6 +175,19 @@ update.scad_fit <- function(object, formula., ..., evaluate = TRUE) { # nolint: 
   }
   call[[1L]] <- quote(scadrisk::scad_fit)
   eval(call, parent.frame())
+}
+
+# `call` with what cross-validation chose written in, unless the arguments `changed` reopen it.
+settled_call <- function(call, fit, changed) {
+  if (!"solver" %in% changed) call$solver <- fit$solver
+  if (!any(c("a", "penalty") %in% changed) && !is.na(fit$a)) call$a <- fit$a
+  if (!any(c("tune", "a", "control") %in% changed)) {
+    control <- fit$options$control
+    kept <- setdiff(attr(control, "given"), cv_arguments)
+    call$tune <- "none"
+    call$control <- if (length(kept)) as.call(c(quote(scadrisk::scad_control), unclass(control)[kept]))
+  }
+  call
 }
 
 # A wide formula keeps its dot, which update.formula() cannot expand.

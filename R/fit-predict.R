@@ -38,7 +38,7 @@
 #' @param level Number between 0 and 1: the level of that interval.
 #' @param weights Numeric vector with a weight for each row of `newdata`, for the prediction
 #'   intervals of a weighted fit.
-#' @return Without `lambda`, a named vector. With it, a matrix with a column for each value, in the
+#' @return A named vector or, if `lambda` is numeric, a matrix with a column for each value, in the
 #'   order given; a value at which the model saturates gives `NA`, with a warning. Except:
 #'   * `type = "survival"`: a matrix with a column for each time, and the attribute `"times"`.
 #'   * `type = "terms"`: a matrix with a column for each term (for a matrix `x`, each column), and
@@ -74,12 +74,13 @@ predict.scad_fit <- function(object, newdata = NULL, lambda = NULL, type = "link
   }
   rows <- prediction_rows(fit, newdata, offset, strata, type)
   coefficients <- sparse_coefficients(path_at(fit, lambda))
-  predicted <- predict_rows(fit, rows, coefficients, type, times, single = is.null(lambda))
+  predicted <- predict_rows(fit, rows, coefficients, type, times, single = !is.numeric(lambda))
   pad <- function(value) if (is.null(newdata)) pad_rows(value, fit$na.action) else value
   if (interval != "none") {
     if (is.matrix(predicted)) predicted <- first_column(predicted)
     if (!is.null(weights)) weights <- read_weights(weights, length(predicted), names(predicted))
     if (is.null(newdata)) weights <- weights %or% fit$data$weights
+    if (is.character(lambda)) lambda <- fit$path$lambda[one_se_row(fit)]
     pad(prediction_interval(fit, predicted, level, lambda, weights))
   } else if (se.fit) {
     list(fit = pad(predicted), se.fit = pad(prediction_errors(fit, rows, type, variance)))
@@ -219,5 +220,5 @@ coef.scad_fit <- function(object, lambda = NULL, ...) {
   at <- path_at(object, lambda)
   coefficients <- path_coefficients(object, at$rows, at$stored, at$labels)
   if (any(at$saturated)) coefficients[, at$saturated] <- NA
-  coefficients
+  if (is.numeric(lambda)) coefficients else first_column(coefficients)
 }

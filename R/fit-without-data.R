@@ -35,6 +35,7 @@ without_data <- function(fit) {
     column = entries$column, value = entries$value
   )
   kept$settings <- fit$settings[c("penalty", "a", "alpha", "intercept", "standardize", "tune")]
+  kept$options <- list(control = replace(fit$options$control, "folds", list(NULL)))
   if (!is.null(kept$design$arguments)) {
     kept$design$arguments <- lapply(kept$design$arguments, without_values)
   }

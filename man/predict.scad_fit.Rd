@@ -73,7 +73,7 @@ standard error either side can cover far less often than 95\%. For intervals of 
 intervals of a weighted fit.}
 }
 \value{
-Without \code{lambda}, a named vector. With it, a matrix with a column for each value, in the
+A named vector or, if \code{lambda} is numeric, a matrix with a column for each value, in the
 order given; a value at which the model saturates gives \code{NA}, with a warning. Except:
 \itemize{
 \item \code{type = "survival"}: a matrix with a column for each time, and the attribute \code{"times"}.

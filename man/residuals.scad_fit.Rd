@@ -67,7 +67,9 @@ fit, plus 1 for a gaussian variance, so that \code{\link[=AIC]{AIC()}} and \code
 deviance over that.
 \item \code{weights()}: the row weights or, if \code{"working"}, these times the variance of each response.
 \item \code{model.matrix()}: the predictors. \code{model.frame()}: the variables of a formula fit.
-\item \code{formula()}: the formula. \code{update()}: a new fit.
+\item \code{formula()}: the formula.
+\item \code{update()}: a new fit. Given one value of \code{lambda}, a cross-validated fit keeps its chosen \code{a}
+and its solver and is not tuned again, so \code{update(fit, lambda = fit$lambda)} repeats it.
 }
 }
 \description{

@@ -52,6 +52,7 @@ FORWARD_TO_CLONES(moment_fit_run);
 
 SEXP ffi_plain_types(SEXP list);
 SEXP ffi_bind_columns(SEXP list);
+SEXP ffi_concordance(SEXP arguments);
 SEXP ffi_fit(SEXP data, SEXP settings);
 SEXP ffi_deal_folds(SEXP arguments);
 SEXP ffi_information(SEXP arguments);
@@ -86,6 +87,7 @@ SEXP ffi_survival(SEXP arguments);
 static const R_CallMethodDef routines[] = {
     {"ffi_plain_types", (DL_FUNC)(void (*)(void))ffi_plain_types, 1},
     {"ffi_bind_columns", (DL_FUNC)(void (*)(void))ffi_bind_columns, 1},
+    {"ffi_concordance", (DL_FUNC)(void (*)(void))ffi_concordance, 1},
     {"ffi_fit", (DL_FUNC)(void (*)(void))ffi_fit, 2},
     {"ffi_deal_folds", (DL_FUNC)(void (*)(void))ffi_deal_folds, 1},
     {"ffi_information", (DL_FUNC)(void (*)(void))ffi_information, 1},

@@ -36,12 +36,17 @@ test_that("marginal means are those of the unpenalised lm(), glm() or coxph()", 
   same(scad_fit(formula, empty_cell, lambda = 1), lm(formula, empty_cell), ~ wool * tension)
 })
 
-test_that("a contrast that the fit sets to zero keeps the interval of confint()", {
+test_that("a contrast that the fit sets to zero keeps its estimate and robust error", {
   skip_if_not_installed("emmeans")
   fit <- scad_fit(breaks ~ wool + tension, warpbreaks, lambda = 5)
   expect_equal(coef(fit)[["woolB"]], 0)
   contrast <- confint(pairs(emmeans::emmeans(fit, ~wool), reverse = TRUE))
-  expect_equal(c(contrast$lower.CL, contrast$upper.CL), c(confint(fit, "woolB")), tolerance = 0.02)
+  # HC3, from its definition
+  peer <- lm(breaks ~ wool + tension, warpbreaks)
+  x <- model.matrix(peer)
+  influence <- solve(crossprod(x), t(x * residuals(peer) / (1 - hatvalues(peer))))
+  expect_equal(contrast$estimate, coef(peer)[["woolB"]])
+  expect_equal(contrast$SE, sqrt(sum(influence["woolB", ]^2)))
   wide <- data.frame(simulated_fit_data(20, 30))
   expect_refusal(emmeans::emmeans(scad_fit(y ~ ., wide), ~x.x1), "too few")
   expect_error(emmeans::emmeans(scad_fit(mtcars[-1], mtcars$mpg), ~wt), "not a formula")

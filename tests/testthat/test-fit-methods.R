@@ -56,3 +56,14 @@ test_that("update() changes the formula and the arguments", {
   expect_refusal(residuals(fit, "martingale"), "`type`")
   expect_refusal(fitted(fit, lambda = 1), "`lambda`")
 })
+
+test_that("update() at the chosen lambda repeats a cross-validated fit", {
+  for (family in fit_families) {
+    data <- simulated_fit_data(100, 15, family)
+    control <- scad_control(folds = 4, one_se = TRUE, tol = 1e-9)
+    fit <- scad_fit(data$x, data$y, family = family, control = control)
+    again <- expect_silent(update(fit, lambda = fit$lambda))
+    expect_equal(coef(again), coef(fit), tolerance = 1e-6)
+    expect_equal(again$settings[c("tune", "tol", "a")], list(tune = "none", tol = 1e-9, a = fit$a))
+  }
+})

@@ -135,3 +135,17 @@ test_that("prediction intervals have a row for each row of data", {
   expect_refusal(predict(fit, level = 0.9), "`interval")
   expect_refusal(predict(fit, airquality, interval = "prediction", weights = 1:2), "2 values")
 })
+
+test_that("lambda = \"1se\" answers as a fit tuned by that rule does", {
+  data <- simulated_fit_data(100, 15)
+  fit <- scad_fit(data$x, data$y, penalty = "lasso", tune = "cv")
+  strict <- update(fit, control = scad_control(one_se = TRUE))
+  expect_gt(strict$lambda, fit$lambda)
+  expect_equal(coef(fit, lambda = "1se"), coef(strict))
+  for (interval in c("none", "prediction")) {
+    expect_equal(
+      predict(fit, data$x, "1se", interval = interval), predict(strict, data$x, interval = interval),
+      tolerance = 1e-5
+    )
+  }
+})

@@ -154,9 +154,7 @@ test_that("limits and standard errors are those of the unpenalised coxph()", {
     peer <- survival::coxph(formula, veteran, model = TRUE)
     fit <- scad_fit(formula, veteran, lambda = 0.1)
     plain <- update(fit, lambda = 0)
-    all_rows <- list(veteran[c(60, 1), ], veteran[60, ])
-    if (term != "celltype") all_rows[[3]] <- veteran[c(60, 1), -2]
-    for (rows in all_rows) {
+    for (rows in list(veteran[c(60, 1), ], veteran[60, ])) {
       curves <- function(model, ...) {
         unclass(survival::survfit(model, rows, conf.int = 0.9, conf.type = "log-log", ...))[fields]
       }
@@ -172,6 +170,9 @@ test_that("limits and standard errors are those of the unpenalised coxph()", {
       )
     }
   }
+  crossed <- survival::survfit(plain, veteran[c(60, 1), -2])
+  each <- transform(veteran[rep(c(60, 1), each = 4), ], celltype = levels(celltype))
+  expect_equal(crossed$lower, matrix(survival::survfit(plain, each)$lower, ncol = 2))
   expect_null(survival::survfit(fit)$lower)
   expect_refusal(survival::survfit(fit, se.fit = TRUE), "method = \"full\"")
   expect_refusal(survival::survfit(update(plain, cluster = age), se.fit = TRUE), "clusters")

@@ -48,7 +48,7 @@ test_that("a fit without data says what it cannot do", {
     model.matrix(fit), model.frame(fit), predict(fit), coef(fit, lambda = 0.123), summary(fit),
     predict(fit, mtcars, type = "terms"), predict(fit, mtcars, se.fit = TRUE), confint(fit),
     predict(fit, mtcars, interval = "prediction"), vcov(fit), plot(fit), risk_audit(fit),
-    scad_convexity(fit), srm_certificate(fit, "bootstrap"), risk_hedge(fit), scad_mfdr(fit)
+    srm_certificate(fit, "bootstrap"), risk_hedge(fit), scad_mfdr(fit)
   )
   for (call in refused) {
     expect_error(eval(call), "keep_data = FALSE", class = "scadrisk_error", label = deparse(call))

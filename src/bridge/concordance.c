@@ -1,0 +1,23 @@
+#include "tune/concordance.h"
+#include "bridge/settings.h"
+
+static SEXP run_concordance(Runtime *rt, SEXP arguments) {
+  const Data data = read_data(arguments);
+  const int n = data.x.n;
+  int *rows = RESERVE(rt, int, n);
+  for (int i = 0; i < n; i++)
+    rows[i] = i;
+  const Pairing *pairing = pairing_new(rt, &data, n, rows, list_doubles(arguments, "by"), data.y);
+
+  const char *names[] = {"discordant", "all", ""};
+  SEXP result = PROTECT(Rf_mkNamed(VECSXP, names));
+  double *discordant = list_new_doubles(result, 0, n), *all = list_new_doubles(result, 1, n);
+  pairing_count(rt, pairing, list_doubles(arguments, "eta"), discordant, all);
+  UNPROTECT(1);
+  return result;
+}
+
+// arguments: a fit's data, with eta and by, a weight for each row
+SEXP ffi_concordance(SEXP arguments) {
+  return bridge_run(run_concordance, arguments, 1);
+}
