@@ -96,7 +96,10 @@ describe_audit_worst <- function(audit) {
 describe_audit_sizes <- function(audit) {
   table <- audit$coefficients
   if (anyNA(table$from)) {
-    return(paste0("No sizes were found at which ", audit_subject(audit), " is clearly worse."))
+    return(paste0(
+      "No sizes were found at which ", audit_subject(audit), " is clearly worse, so this audit ",
+      "gives no cause to change it."
+    ))
   }
   paste0(
     "Dangerous true sizes, in your units: the excess over 1 is at least half of the worst while ",
@@ -183,6 +186,6 @@ audit_legend <- function(audit, key, shaded) {
     "top", c(key$legend, comparator, "worst found", if (shaded) "dangerous sizes"),
     col = c(key$col, "grey60", "black", danger_colour), lty = c(key$lty, 1L, NA, NA), lwd = 2,
     pch = c(rep(NA, count + 1L), 19L, 15L), pt.cex = c(rep(1, count + 2L), 2), bg = "white",
-    cex = 0.8, inset = 0.02, ncol = 3L
+    cex = 0.8, inset = 0.02, ncol = (count + shaded + 3L) %/% 2L
   )
 }

@@ -5,8 +5,9 @@ curve_sizes <- function(plan) {
   c(-rev(sizes), 0, sizes)
 }
 
-# Past this multiple of the search's point, a risk that has not come down is taken to stay.
-largest_multiple <- 100
+# Past this multiple of the search's point, a curve that has not come down is taken to stay as it is:
+# with a clear excess of risk, and with none so far.
+largest_multiple <- c(excess = 100, none = 8)
 
 audit_report <- function(plan, point, level) {
   seed <- study_seed(NULL)
@@ -56,8 +57,10 @@ risk_curve <- function(plan, measure_sizes) {
     risk <- eligible_risks(curve$risk, curve$failed, plan$reps)
     if (all(risk[curve$size != 0] == -Inf)) refuse_failed_audit(plan)
     ends <- c(which.min(curve$size), which.max(curve$size))
-    open <- is_dangerous(risk[ends], max(risk)) & abs(curve$size[ends]) < largest_multiple
-    if (!any(open) || !has_excess(curve[which.max(risk), ])) {
+    excess <- has_excess(curve[which.max(risk), ])
+    open <- (is_dangerous(risk[ends], max(risk)) | risk[ends] == max(risk)) &
+      abs(curve$size[ends]) < largest_multiple[[if (excess) "excess" else "none"]]
+    if (!any(open)) {
       return(curve[risk > -Inf | curve$size == 0, ])
     }
     curve <- rbind(curve, measure_sizes(c(outer(c(sqrt(2), 2), curve$size[ends[open]]))))

@@ -165,6 +165,6 @@ audit_estimators <- function(fit, hedge, kept, full) {
     quick$options$solver <- "local"
     quick$options$control$start <- "ols"
   }
-  beside <- is_linear(fit) && full && sum(!forced) >= 3L && length(kept) <= max_brief_columns
+  beside <- full && sum(!forced) >= 3L && length(kept) <= max_brief_columns
   list(own = own, quick = quick, hedge = if (beside) est_hedge(forced, NULL, groups, sweeps = brief))
 }

@@ -84,7 +84,7 @@ compile_estimator <- function(estimator, design, n) {
 check_suits <- function(estimator, design, n, full, free) {
   kind <- estimator$kind
   name <- paste0("The estimator \"", estimator$label, "\"")
-  linear <- kind %in% c("subset", "pretest", "stein", "bridge", "garrote", "hedge")
+  linear <- kind %in% c("subset", "pretest", "stein", "bridge", "garrote")
   suited <- if (linear) families_with("quadratic") else estimator$family %or% design$family
   if (!design$family %in% suited) {
     stop_scadrisk("argument", name, " is for the ", suited[1L], " family, not ", design$family, ".")

@@ -61,7 +61,7 @@ est_scad <- function(..., penalty = "scad", a = NULL, lambda = NULL, tune = NULL
   options <- fit_options(
     penalty, a, lambda, tune, solver, penalty_factor, alpha, TRUE, standardize, control
   )
-  label <- c(scad = "SCAD", mcp = "MCP", lasso = "lasso")[[options$penalty]]
+  label <- penalties[[options$penalty]]$title
   new_estimator("penalised", label, protect, intercept, options = options, family = family)
 }
 

@@ -121,6 +121,7 @@ risk_study <- function(design, estimators = list(scad = est_scad(), bic = est_su
 
 run_study <- function(study, threads, cluster, progress) {
   plans <- lapply(study$n, plan_size, study, threads)
+  warn_of_idle_controls(study, plans[[which.max(study$n)]])
   meter <- progress_meter(as.double(study$reps) * length(study$n) * length(study$gamma), progress)
   on.exit(meter$close())
   sizes <- lapply(plans, function(plan) {
@@ -142,6 +143,18 @@ pruned_functions <- function(value, pruner = new.env(parent = emptyenv())) {
   }
   if (is.list(value) && !is.data.frame(value)) value[] <- lapply(value, pruned_functions, pruner)
   value
+}
+
+warn_of_idle_controls <- function(study, plan) {
+  for (i in seq_along(study$estimators)) {
+    control <- study$estimators[[i]]$options$control
+    given <- attr(control, "given")
+    settings <- plan$scored[[i]]$settings
+    if (length(given)) warn_unused(given, settings, control, settings$solver, study$design$family)
+    for (name in intersect(given, c("threads", "keep_data"))) {
+      warn_no_effect(name, "a study has `threads` and `keep` of its own")
+    }
+  }
 }
 
 check_movement <- function(study, direction_given) {

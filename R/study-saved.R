@@ -8,6 +8,7 @@ migrate_risk_study <- function(study) {
 
 # Ridge and Bridge described their values of lambda partly outside their options.
 migrate_estimator <- function(estimator) {
+  if (!is.null(estimator$options)) estimator$options <- migrate_options(estimator$options)
   if (isTRUE(estimator$signal_scaled)) estimator$options$lambda <- signal_grid()
   if (!is.null(estimator$multiple)) {
     estimator$options$lambda <- scale_lambda(estimator$options$lambda, estimator$multiple)

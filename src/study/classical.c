@@ -4,7 +4,7 @@
 #include "study/estimator.h"
 
 typedef struct {
-  Submodel model;
+  Restriction model;
   bool *keep;
   double *scratch;
 } Selection;
@@ -45,7 +45,7 @@ void selected_model_errors(Runtime *rt, const Case *now, const Estimate *estimat
   for (int j = 0; j < p; j++)
     selection.keep[j] = estimate->slopes[j] != 0;
   const double mean_rss = sample->mean_rss + fit_kept(rt, &selection, now, selection.scratch);
-  const Submodel *model = &selection.model;
+  const Restriction *model = &selection.model;
   triangle_inverse_diagonal(rt, model->size, model->size, model->factor, model->work);
   const double dispersion = mean_rss / (sample->df + p - model->size);
   vector_zero(p, estimate->errors);

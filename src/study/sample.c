@@ -63,14 +63,14 @@ VECTORISED double sample_distance(const Sample *sample, const double *a, const d
   return larger(total, 0);
 }
 
-Submodel submodel_new(Runtime *rt, int p) {
-  return (Submodel){.size = -1,
+Restriction submodel_new(Runtime *rt, int p) {
+  return (Restriction){.size = -1,
                     .column = RESERVE(rt, int, p),
                     .factor = RESERVE(rt, double, ((ptrdiff_t)p * p)),
                     .work = RESERVE(rt, double, p)};
 }
 
-void submodel_choose(Runtime *rt, Submodel *model, const Sample *sample, const bool *keep) {
+void submodel_choose(Runtime *rt, Restriction *model, const Sample *sample, const bool *keep) {
   int size = 0;
   bool same = true;
   for (int j = 0; j < sample->p; j++)
@@ -86,7 +86,7 @@ void submodel_choose(Runtime *rt, Submodel *model, const Sample *sample, const b
 }
 
 // The kept slopes b_A take up the others' effect: b_A + G_AA^-1 G_AB b_B.
-double submodel_fit(const Submodel *model, const Sample *sample, const double *least_squares,
+double submodel_fit(const Restriction *model, const Sample *sample, const double *least_squares,
                     double *slopes) {
   const ptrdiff_t p = sample->p;
   vector_copy(p, least_squares, slopes);

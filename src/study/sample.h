@@ -30,13 +30,13 @@ typedef struct {
   int size, *column; // size is -1 when nothing is kept
   double *factor;    // size x size
   double *work;
-} Submodel;
+} Restriction;
 
-Submodel submodel_new(Runtime *rt, int p);
-void submodel_choose(Runtime *rt, Submodel *model, const Sample *sample, const bool *keep);
+Restriction submodel_new(Runtime *rt, int p);
+void submodel_choose(Runtime *rt, Restriction *model, const Sample *sample, const bool *keep);
 
 // From the full model's slopes to the submodel's. Returns the rise in RSS / n.
-double submodel_fit(const Submodel *model, const Sample *sample, const double *least_squares,
+double submodel_fit(const Restriction *model, const Sample *sample, const double *least_squares,
                     double *slopes);
 
 // (a - b)' (X'X / n) (a - b)

@@ -13,6 +13,19 @@ test_that("a study's hedge is risk_hedge() on its replicate, at any number of th
   )
 })
 
+test_that("outside linear models too", {
+  designs <- list(
+    design_logistic(ar_covariance(5), baseline = 0.5),
+    design_fixed(small_x(200) / 4, family = "poisson", intercept = TRUE)
+  )
+  for (design in designs) {
+    for_each_replicate(small_study(est_hedge(), design = design, n = 200, reps = 2), function(one) {
+      fit <- scad_fit(one$x, one$y, family = design$family, lambda = 0.1)
+      expect_equal(one$estimates$hedge, unname(coef(risk_hedge(fit))[-1]), tolerance = 1e-5)
+    })
+  }
+})
+
 test_that("in Setup I the hedge gains at the sparse truth and never loses", {
   study <- paper_study("I", c(60, 960), c(0, 2, 4, 8, 30), reps = 2000, hedge = TRUE, seed = 1)
   hedge <- subset(as.data.frame(study), estimator == "hedge")

@@ -27,6 +27,8 @@ test_that("an argument that has no effect is reported", {
   idle(est_threshold("soft", a = 3), "`a`")
   idle(threshold_risk(0, 10, a = 3), "`a`")
   idle(est_ridge(lambda = 1, tune = "bic"), "`tune`")
+  idle(small_study(est_scad(control = scad_control(seed = 2))), "`seed`")
+  idle(small_study(est_scad(control = scad_control(threads = 2))), "`threads`")
   study <- small_study(est_ls())
   idle(capture.output(print(study, digts = 2)), "`digts`")
   pdf(NULL)
