@@ -1,5 +1,6 @@
-# Sends Ctrl-C to each long routine, a second after it starts, and prints how soon R has control
+# Sends Ctrl-C to each long routine, some seconds after it starts, and prints how soon R has control
 # again and how much memory stays behind. Linux only.
+# Rscript tools/interrupts.R [pattern [seconds]]
 library(scadrisk)
 set.seed(1)
 dense <- matrix(rnorm(4000 * 3000), 4000)
@@ -9,7 +10,20 @@ collinear <- sqrt(0.05) * dense[1:120, 1:60] + sqrt(0.95) * rnorm(120)
 crowded <- rowSums(collinear) / 8 + rnorm(120)
 small <- scad_fit(dense[1:200, 1:18], y[1:200])
 
+# At the limit of least squares. Run this on the reference BLAS too, whose calls take longest.
+largest <- diag(10000) + 1
+factorise <- function(kind, a, given = NULL) {
+  .Call(asNamespace("scadrisk")$ffi_factorise, list(
+    kind = kind, a = a, given = given, weight = rep(1, nrow(a)), in_task = FALSE, repeats = 1L
+  ))
+}
+tall <- rbind(largest, largest[1:100, ])
+
 routines <- alist(
+  "Cholesky" = factorise("cholesky", largest),
+  "inverse" = factorise("inverse", largest),
+  "QR" = factorise("qr", tall, tall[, 1]),
+  "eigenvectors" = factorise("eigen", largest),
   "cross-validation" = scad_fit(dense, y),
   "dense path" = scad_fit(dense, y, tune = "bic"),
   "sparse path" = scad_fit(sparse, y, tune = "bic"),
@@ -30,16 +44,18 @@ resident_mb <- function() {
   as.double(gsub("\\D", "", grep("^VmRSS", readLines("/proc/self/status"), value = TRUE))) / 1024
 }
 
-for (name in names(routines)) {
+given <- replace(c("", "1"), seq_along(commandArgs(TRUE)), commandArgs(TRUE))
+wait <- as.double(given[2])
+for (name in grep(given[1], names(routines), value = TRUE)) {
   before <- resident_mb()
-  sent <- Sys.time() + 1
-  system(sprintf("(sleep 1; kill -INT %d)", Sys.getpid()), wait = FALSE)
+  sent <- Sys.time() + wait
+  system(sprintf("(sleep %g; kill -INT %d)", wait, Sys.getpid()), wait = FALSE)
   finished <- FALSE
   tryCatch(
     {
       eval(routines[[name]])
       finished <- TRUE
-      Sys.sleep(2)
+      Sys.sleep(wait + 1)
     },
     interrupt = identity
   )

@@ -7,13 +7,12 @@ factorise <- function(kind, a, given = NULL, in_task = FALSE, repeats = 1L,
 }
 
 # Runs code in a new R process, and returns what it prints.
-in_new_process <- function(code, env = character(), command = "Rscript", flags = character()) {
+in_new_process <- function(code, env = character()) {
   script <- tempfile(fileext = ".R")
   on.exit(unlink(script))
   writeLines(deparse(code), script)
-  piped <- command == "R"
   system2(
-    file.path(R.home("bin"), command), c("--no-init-file", flags, if (!piped) shQuote(script)),
-    stdin = if (piped) script else "", stdout = TRUE, stderr = TRUE, env = env, timeout = 120
+    file.path(R.home("bin"), "Rscript"), c("--no-init-file", shQuote(script)),
+    stdout = TRUE, stderr = TRUE, env = env, timeout = 120
   )
 }

@@ -8,7 +8,7 @@ threads_started <- function(threads, env = character()) {
   as.integer(in_new_process(env = env, bquote({
     count <- function() length(dir("/proc/self/task"))
     x <- matrix(rnorm(2e4), 400)
-    loadNamespace("scadrisk") -> scadrisk
+    scadrisk <- loadNamespace("scadrisk")
     before <- count()
     control <- scadrisk$scad_control(folds = 40, threads = .(threads))
     fit <- scadrisk$scad_fit(x, x[, 1] + rnorm(400), tune = "cv", control = control)
@@ -90,9 +90,10 @@ test_that("a failed allocation is a classed error, in a task too", {
       .Call(asNamespace("scadrisk")$ffi_factorise, arguments)$matrix[1L]
     }
     a <- diag(2500)
-    invert(diag(100), FALSE) -> warmed_up
+    invisible(invert(diag(200), FALSE))
     # Room for R's copy of the result (50 MB), but not for the core's two.
-    used <- as.double(gsub("\\D", "", grep("^VmSize", readLines("/proc/self/status"), value = TRUE)))
+    status <- readLines("/proc/self/status")
+    used <- as.double(gsub("\\D", "", grep("^VmSize", status, value = TRUE)))
     system2("prlimit", sprintf("--pid %d --as=%.0f", Sys.getpid(), 1024 * used + 8e7))
     for (in_task in c(FALSE, TRUE)) {
       cat(tryCatch(invert(a, in_task), error = function(e) class(e)[1L]), "")

@@ -1,6 +1,7 @@
 # A path on a file-backed matrix of 2 GB, beside biglasso's lasso on the same values of lambda. One
 # thread each, and the file is in the page cache. Linux only.
-# OPENBLAS_NUM_THREADS=1 Rscript tools/benchmark/file-backed.R [rows [columns]]
+# MALLOC_MMAP_THRESHOLD_=65536 OPENBLAS_NUM_THREADS=1 Rscript tools/benchmark/file-backed.R [n [p]]
+# The first variable keeps malloc from hiding growth in blocks that it has freed.
 library(scadrisk)
 options(scadrisk.threads = 1)
 shape <- replace(c(2500L, 100000L), seq_along(commandArgs(TRUE)), as.integer(commandArgs(TRUE)))
@@ -18,7 +19,7 @@ for (block in split(seq_len(p), seq_len(p) %/% ceiling(2e6 / n))) {
 }
 eta <- drop(x[, round(seq(1, p, length.out = 10))] %*% runif(10, -1, 1))
 responses <- list(gaussian = eta + rnorm(n), binomial = rbinom(n, 1, plogis(eta)))
-bigmemory::flush(x) -> flushed
+invisible(bigmemory::flush(x))
 
 # The processor time of a call, and the most memory that it holds besides the file's pages, which
 # this process reads off a forked child every few milliseconds.
@@ -37,7 +38,7 @@ measure <- function(run) {
 }
 
 cat(n, "x", p, "=", round(8 * n * p / 2^20), "MB\n")
-loadNamespace("biglasso") -> peer
+peer <- loadNamespace("biglasso")
 for (family in names(responses)) {
   y <- responses[[family]]
   fit <- scad_fit(x, y, family = family, a = 3.7, tune = "bic")
