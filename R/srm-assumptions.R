@@ -46,10 +46,7 @@ column_shapes <- function(values) {
   .Call(ffi_srm_shapes, list(values = values, few = as.integer(srm_checks[["few_values"]])))
 }
 
-first_fault <- function(...) {
-  faults <- c(...)
-  if (length(faults)) faults[1L]
-}
+first_fault <- function(...) if (length(c(...))) c(...)[1L]
 
 faulty <- function(names, bad, ...) paste0(names, ...)[which(bad)]
 
@@ -78,7 +75,8 @@ long_tails <- function(shape) {
 # and Glynn's transformations.
 normal_scores <- function(shape, n) {
   n <- as.double(n)
-  w2 <- sqrt(6 * (n^2 + 27 * n - 70) * (n + 1) * (n + 3) / ((n - 2) * (n + 5) * (n + 7) * (n + 9)) - 2) - 1
+  fourth <- 3 * (n^2 + 27 * n - 70) * (n + 1) * (n + 3) / ((n - 2) * (n + 5) * (n + 7) * (n + 9))
+  w2 <- sqrt(2 * fourth - 2) - 1
   skewness <- shape$skewness * sqrt((n + 1) * (n + 3) / (6 * (n - 2)))
   variance <- 24 * n * (n - 2) * (n - 3) / ((n + 1)^2 * (n + 3) * (n + 5))
   kurtosis <- (shape$kurtosis - 3 * (n - 1) / (n + 1)) / sqrt(variance)

@@ -65,7 +65,7 @@ betting_units <- function(fit, rows, values) {
   } else if (counts) {
     refuse_rows(weights != round(weights), weights, "weights", NULL, "the fit's weights are counts")
     if (size > most_counted_rows) {
-      stop_scadrisk("limit", "`weights` count ", size, " rows; the limit is ", most_counted_rows, ".")
+      stop_scadrisk("limit", "`weights` count more than ", most_counted_rows, " rows.")
     }
     units("rows", values[rep(seq_along(weights), weights), , drop = FALSE])
   } else if (is.null(rows$weights)) {
@@ -73,7 +73,8 @@ betting_units <- function(fit, rows, values) {
   } else if (is.null(fit$data$weights)) {
     stop_scadrisk("argument", "`weights` is given, but the fit had none.")
   } else {
-    units("weighted rows", values[kept, , drop = FALSE], pmin(weights[kept] / max(fit$data$weights), 1))
+    stake <- pmin(weights[kept] / max(fit$data$weights), 1)
+    units("weighted rows", values[kept, , drop = FALSE], stake)
   }
 }
 

@@ -24,8 +24,8 @@ bgh_terms <- function(classes, n, p) {
   remainder <- bgh_k * sum(((d + 1) / (size + 1)^2)[is.finite(pen)])
   lead <- bgh_k / (bgh_k - 1)
   list(
-    penalty = log1p(pen / free)[place], factor = lead * (1 + pmin(pen / free, largest_value))[place],
-    cost = lead * (pen - d + remainder)[place] / n
+    penalty = log1p(pen / free)[place], cost = lead * (pen - d + remainder)[place] / n,
+    factor = lead * (1 + pmin(pen / free, largest_value))[place]
   )
 }
 

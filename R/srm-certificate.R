@@ -99,7 +99,7 @@ srm_certificate <- function(fit, penalty = NULL, level = NULL, ..., newdata = NU
   setting <- certificate_setting(fit, given, radius, !is.null(newdata))
   threads <- check_threads(threads)
   if (by_support) {
-    certify_support(fit, setting, check_choice(cover, "cover", c("auto", "full", "subsets")), threads)
+    certify_support(fit, setting, cover, threads)
   } else if (is.null(newdata)) {
     certify_selection(fit, setting, threads)
   } else {
@@ -118,8 +118,8 @@ check_held_out_arguments <- function(fit, newdata, given) {
   }
 }
 
-# The rule that was asked for, completed from the fit's own, and the geometry that it works in.
-certificate_setting <- function(fit, given, radius, held_out) {
+# The rule that was asked for, completed from the fit's own.
+asked_rule <- function(fit, given, held_out) {
   own <- fit[["rule"]] %or% list(name = "numbers", level = 0.95, resamples = 999L, seed = 1L)
   name <- if (is.null(given$name)) own$name else srm_rule_name(given$name)
   if (!rule_certifies(name)) {
@@ -128,15 +128,24 @@ certificate_setting <- function(fit, given, radius, held_out) {
       "\"gaussian\", \"hoeffding\", \"rademacher\" or \"bootstrap\". See ?srm_certificate."
     )
   }
+  if (name == "rademacher" && held_out) {
+    stop_scadrisk("argument", "With `newdata`, bounded data take `penalty = \"hoeffding\"`.")
+  }
   report_idle(names(given), name, c("resamples", "seed", "weights", "cluster"))
-  if (name != "rademacher" && !identical(radius, Inf)) report_idle("radius", name, "radius")
   if (name != own$name) own$loss_bound <- NULL
-  asked <- utils::modifyList(own, given)
+  utils::modifyList(own, given)
+}
+
+# That rule, checked, and the geometry that it works in.
+certificate_setting <- function(fit, given, radius, held_out) {
+  asked <- asked_rule(fit, given, held_out)
+  name <- asked$name
+  if (name != "rademacher" && !identical(radius, Inf)) report_idle("radius", name, "radius")
   classes <- if (!held_out) fit[["classes"]]
   scale <- if (name %in% bounded_rules) "risk" else "log"
   geometry <- srm_geometry(
     held_out || has_intercept(fit), classes$radius %or% radius,
-    if (!is.null(classes) && name == own$name) fit$scale else scale
+    if (!is.null(classes) && name == fit$rule$name) fit$scale else scale
   )
   fixed <- held_out || identical(classes$kind, "fixed")
   list(geometry = geometry, rule = srm_rule(
@@ -170,7 +179,7 @@ certify_support <- function(fit, setting, cover, threads) {
   classes <- lapply(covers, function(cover) {
     class <- single_class(if (cover == "full") seq_len(p) else support, setting$geometry)
     paid <- if (cover == "full") 0 else support_log_count(p, length(support))
-    utils::modifyList(class, list(log_count = paid + log(length(covers)), searched = cover != "full"))
+    replace(class, c("log_count", "searched"), list(paid + log(length(covers)), cover != "full"))
   })
   sample <- srm_sample(fit$data, fit$columns, threads)
   penalties <- vapply(classes, class_penalties, 0, rule = rule, sample = sample)
@@ -181,15 +190,17 @@ certify_support <- function(fit, setting, cover, threads) {
   } else {
     clustered_reason
   }
-  in_sample_certificate(fit, penalties[best], rule_claim(rule, geometry, reason), covers[best], sample)
+  claim <- rule_claim(rule, geometry, reason)
+  in_sample_certificate(fit, penalties[best], claim, covers[best], sample)
 }
 
 clustered_reason <- "the fit's rows come in clusters, so they are not independent"
 
 check_support_cover <- function(fit, rule, radius, cover) {
+  check_choice(cover, "cover", c("auto", "full", "subsets"))
   length <- sqrt(sum(fit$coefficients^2))
   fault <- if (!family_of(fit$family)$quadratic || !is.null(fit$data$weights)) {
-    "A weighted fit, or one that is not least squares, is certified on held-out rows: give `newdata`"
+    "A fit other than unweighted least squares is certified on held-out rows: give `newdata`"
   } else if (length > radius) {
     paste0("The coefficients have length ", format(length), ", beyond `radius`")
   } else if (rule$name == "bootstrap" && cover == "subsets") {
@@ -237,7 +248,8 @@ refute_held_out <- function(fit, rule, classes, sample) {
 # The risk is taken from the residuals, which keep their digits however well the model fits.
 in_sample_certificate <- function(fit, penalty, claim, cover, sample) {
   risk <- mean((fit$data$y - own_predictions(fit))^2)
-  new_certificate(risk, penalty, claim, cover, length(sample$y), null_risk(sample, has_intercept(fit)))
+  null <- null_risk(sample, has_intercept(fit))
+  new_certificate(risk, penalty, claim, cover, length(sample$y), null)
 }
 
 new_certificate <- function(emp_risk, penalty, claim, cover, n, null_risk) {

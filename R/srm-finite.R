@@ -44,7 +44,7 @@ finite_models <- function(risk, emp_risk, member_of, log_scale) {
   deviation <- abs(risk_difference(emp_risk, risk, log_scale))
   list(
     members = members, size = tabulate(member_of), emp_risk = emp_risk[members],
-    best_risk = risk[least_members(risk, member_of)], attained = rep(TRUE, length(members)),
+    best_risk = risk[least_members(risk, member_of)],
     deviation = deviation[least_members(-deviation, member_of)]
   )
 }

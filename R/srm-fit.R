@@ -39,8 +39,8 @@
 #' ones, and hours at 2,000. For those three uses, the cubes of a list's sizes may sum to 5e12.
 #'
 #' Nearly collinear columns are told apart as in [lm()]; where a `radius` binds, only down to about
-#' `1e-7` of their size. There are no weights or clusters, because every guarantee is for independent
-#' rows from one population.
+#' `1e-7` of their size. There are no weights or clusters, because every guarantee is for
+#' independent rows from one population.
 #'
 #' @inheritParams scad_fit
 #' @param formula A model formula, as for [lm()]. An `offset()` is subtracted from the response.
@@ -98,10 +98,7 @@ srm_fit.formula <- function(formula, data = NULL, ..., models = "nested", penalt
                             contrasts = NULL) {
   check_no_dots(...)
   formula <- as_formula(formula, parent.frame())
-  options <- srm_options(
-    if (!missing(penalty)) penalty, level, intercept, radius, if (!missing(scale)) scale,
-    loss_bound, resamples, seed, threads, is_predictions(models)
-  )
+  options <- srm_options(environment(), loss_bound, seed)
   data <- check_model_data(data)
   subset <- column_argument(substitute(subset), subset, data, parent.frame())
   fixed <- if (options$fixed) read_predictions(models)
@@ -126,33 +123,38 @@ srm_fit.default <- function(x, y, ..., models = "nested", penalty, level = 0.95,
                             radius = Inf, scale = if (is.finite(radius)) "risk" else "log",
                             loss_bound = NULL, resamples = 999L, seed = 1L, threads = NULL) {
   check_no_dots(...)
-  options <- srm_options(
-    if (!missing(penalty)) penalty, level, intercept, radius, if (!missing(scale)) scale,
-    loss_bound, resamples, seed, threads, is_predictions(models)
-  )
+  options <- srm_options(environment(), loss_bound, seed)
   if (missing(y) || (missing(x) && !options$fixed) || inherits(y, "formula")) {
     stop_scadrisk(
       "argument", "Give a formula and then `data`, or predictors `x` and a response `y`."
     )
   }
-  if (options$fixed && !missing(x) && !identical(x, models)) report_idle_predictors("`x`")
-  read <- if (options$fixed) read_predictions(models) else read_predictors(x, intercept)
+  read <- read_candidates(if (!missing(x)) x, models, options)
   data <- squared_loss_data(read$x, y)
   new_srm_fit(match.call(), read, data, models, options)
+}
+
+read_candidates <- function(x, models, options) {
+  if (!options$fixed) {
+    return(read_predictors(x, options$geometry$intercept))
+  }
+  if (!is.null(x) && !identical(x, models)) report_idle_predictors("`x`")
+  read_predictions(models)
 }
 
 report_idle_predictors <- function(what) {
   warn_scadrisk("argument", what, " has no effect: the fixed predictions in `models` replace it.")
 }
 
-# The checks that need no data. NULL stands for a `penalty` or `scale` that was not given.
-srm_options <- function(penalty, level, intercept, radius, scale, loss_bound, resamples, seed,
-                        threads, fixed) {
-  additive <- !identical(radius, Inf) || identical(penalty, "hoeffding")
-  geometry <- srm_geometry(intercept, radius, scale %or% if (additive) "risk" else "log")
+# The checks that need no data, of the arguments in the frame `of`.
+srm_options <- function(of, loss_bound = NULL, seed = 1L) {
+  penalty <- if (!evalq(missing(penalty), of)) of$penalty
+  additive <- identical(penalty, "hoeffding") && evalq(missing(scale), of)
+  geometry <- srm_geometry(of$intercept, of$radius, if (additive) "risk" else of$scale)
+  fixed <- is_predictions(of$models)
   list(
-    geometry = geometry, threads = check_threads(threads), fixed = fixed,
-    rule = srm_rule(penalty, level, loss_bound, resamples, seed, geometry, fixed)
+    geometry = geometry, threads = check_threads(of$threads), fixed = fixed,
+    rule = srm_rule(penalty, of$level, loss_bound, of$resamples, seed, geometry, fixed)
   )
 }
 
@@ -180,12 +182,12 @@ new_srm_fit <- function(call, read, data, models, options) {
     format_version = saved_format, call = stored_call(call), selected = choice$selected,
     emp_risk = candidates$emp_risk[choice$selected],
     coefficients = selected_coefficients(candidates, choice$selected, read$columns),
-    models = plain_frame(list(
+    models = list2DF(list(
       model = classes$labels, size = classes$size, emp_risk = candidates$emp_risk,
       penalty = candidates$penalty, criterion = choice$criterion
     )),
-    n = length(data$y), classes = classes, law = candidates$law, data = data, columns = read$columns,
-    named = read$named, design = read$design, formula = read$formula,
+    n = length(data$y), classes = classes, law = candidates$law, data = data,
+    columns = read$columns, named = read$named, design = read$design, formula = read$formula,
     na.action = attr(read$frame, "na.action")
   )
   with_claim(fit, options$rule, sample)
@@ -194,7 +196,7 @@ new_srm_fit <- function(call, read, data, models, options) {
 with_claim <- function(fit, rule, sample) {
   claim <- rule_claim(rule, fit$classes, refute_selection(fit, rule, sample))
   fit[names(claim)] <- claim
-  structure(fit, class = "srm_fit")
+  `class<-`(fit, "srm_fit")
 }
 
 # Format 1 held a covariance in place of its root, and did not check its assumption.
@@ -205,12 +207,6 @@ migrate_srm_fit <- function(object) {
 }
 
 srm_scale <- function(classes) if (classes$log_scale) "log" else "risk"
-
-plain_frame <- function(columns) {
-  attr(columns, "row.names") <- .set_row_names(length(columns[[1L]])) # nolint: object_name_linter.
-  class(columns) <- "data.frame"
-  columns
-}
 
 select_model <- function(emp_risk, penalty, log_scale) {
   .Call(ffi_srm_select, list(emp_risk = emp_risk, penalty = penalty, log_scale = log_scale))
@@ -228,11 +224,6 @@ squared_loss_data <- function(x, y, name = "y", offset = NULL, weights = NULL, c
 srm_sample <- function(data, columns, threads) {
   y <- if (is.null(data$offset)) data$y else data$y - data$offset
   list(x = x_ready(data$x), y = y, columns = columns, threads = threads, weight = NULL)
-}
-
-# The columns of the selected linear model; NULL for fixed predictions.
-selected_support <- function(fit) {
-  if (fit$classes$kind != "fixed") fit$classes$used[class_positions(fit$classes, fit$selected)]
 }
 
 selected_coefficients <- function(candidates, selected, columns) {

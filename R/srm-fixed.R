@@ -10,7 +10,8 @@ is_predictions <- function(models) {
 read_predictions <- function(models) {
   grouped <- !is.matrix(models) && !is.data.frame(models)
   blocks <- lapply(if (grouped) models else list(models), function(block) {
-    as_numeric_matrix(if (is.data.frame(block)) as.matrix(plain_columns(block)) else block, "models")
+    if (is.data.frame(block)) block <- as.matrix(plain_columns(block))
+    x_dense(as_numeric_matrix(block, "models"))
   })
   widths <- vapply(blocks, ncol, 1L, USE.NAMES = FALSE)
   if (any(widths == 0L)) stop_scadrisk("data", "`models` holds a matrix without columns.")
@@ -59,21 +60,18 @@ fixed_risks <- function(sample) {
   as.vector(risks)
 }
 
-judge_fixed <- function(fit, classes, population, sample, threads) {
-  if (is.null(sample)) {
-    law <- gaussian_law(population, fit)
-    y <- length(law$mean)
-    risk <- colSums((law$root[, -y, drop = FALSE] - law$root[, y])^2) + (law$mean[-y] - law$mean[y])^2
+judge_fixed <- function(fit, classes, law, sample, threads) {
+  y <- length(law$mean)
+  risk <- if (is.null(sample)) {
+    colSums((law$root[, -y, drop = FALSE] - law$root[, y])^2) + (law$mean[-y] - law$mean[y])^2
   } else {
-    law <- sample_law(sample, integer())
-    risk <- fixed_risks(sample)
+    fixed_risks(sample)
   }
   emp_risk <- fixed_risks(srm_sample(fit$data, fit$columns, threads))
   finite <- finite_models(risk, emp_risk, classes$member_of, classes$log_scale)
   selected <- finite$members[fit$selected]
   list(
     models = c(finite, unclass(fit$models)[c("model", "penalty")]), selected = selected,
-    row = fit$selected, risk = risk[selected], ambient_risk = min(risk),
-    null_risk = law_null_risk(law, classes)
+    row = fit$selected, risk = risk[selected], ambient_risk = min(risk)
   )
 }

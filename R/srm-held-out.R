@@ -5,7 +5,9 @@
 held_out_rows <- function(fit, newdata, given, has_units) {
   x <- newdata_matrix(fit, newdata)
   n <- x_dim(x)[1L]
-  predicted <- own_predictions(fit, list(x = x, offset = newdata_offset(fit, newdata, given$offset, n)))
+  if (n == 0L) stop_scadrisk("data", "`newdata` has no rows.")
+  offset <- newdata_offset(fit, newdata, given$offset, n)
+  predicted <- own_predictions(fit, list(x = x, offset = offset))
   rows <- list(y = given[["y"]] %or% new_response(fit, newdata, "y"))
   if (has_units) {
     rows$weights <- given$weights %or% if (counts_rows(fit)) fitted_column(fit, newdata, "weights")
@@ -14,17 +16,23 @@ held_out_rows <- function(fit, newdata, given, has_units) {
   }
   rows <- Map(check_rows, lapply(rows, plain_values), names(rows), n)
   if (family_of(fit$data$family)$has_classes) rows$y <- success_shares(rows$y, fit$data$classes)
-  complete <- is.null(fit$formula) | do.call(stats::complete.cases, c(list(predicted), rows))
-  if (!all(complete) && NCOL(rows$y) == 1L) {
-    predicted <- predicted[complete]
-    rows <- lapply(rows, `[`, complete)
-  }
-  if (length(predicted) == 0L) stop_scadrisk("data", "`newdata` has no complete rows.")
-  predicted <- read_numbers(predicted, "the prediction", names(predicted))
-  rows <- squared_loss_data(cbind(predicted), rows$y, weights = rows$weights, cluster = rows$cluster)
+  rows <- complete_rows(!is.null(fit$formula), c(rows, list(x = predicted)))
+  predicted <- read_numbers(rows$x, "the prediction", names(rows$x))
+  rows <- squared_loss_data(cbind(predicted), rows$y, "y", NULL, rows$weights, rows$cluster)
   # Two tables of counts may well have the same cells.
   if (!counts_rows(fit)) refuse_fitted_rows(fit, predicted, rows$y)
-  c(rows, list(dropped = sum(!complete)))
+  c(rows, list(dropped = n - length(predicted)))
+}
+
+# `rows` is a list of vectors and matrices. If `drop`, they lose the rows with a missing value.
+complete_rows <- function(drop, rows) {
+  rows <- rows[lengths(rows) > 0L | names(rows) == "x"]
+  if (!drop || !anyNA(rows, recursive = TRUE)) {
+    return(rows)
+  }
+  kept <- Reduce(`&`, lapply(rows, function(part) rowSums(is.na(as.matrix(part))) == 0))
+  if (!any(kept)) stop_scadrisk("data", "None of the new rows is complete.")
+  lapply(rows, function(part) if (is.null(dim(part))) part[kept] else x_subset(part, which(kept)))
 }
 
 # Whether each of the fit's rows stands for as many equal rows as its weight.
@@ -33,9 +41,10 @@ counts_rows <- function(fit) !is.null(fit$data$count) && is.null(fit$data$size)
 # The fit's `weights` or `cluster` for new rows, if it took them from columns that these have too.
 fitted_column <- function(fit, newdata, name) {
   special <- function(code) {
-    if (is.call(code)) {
-      if (called_name(code) == name) code[[2L]] else Find(Negate(is.null), lapply(code[-1L], special))
+    if (!is.call(code)) {
+      return(NULL)
     }
+    if (called_name(code) == name) code[[2L]] else Find(Negate(is.null), lapply(code[-1L], special))
   }
   fit$design$arguments[[name]] <- fit$call[[name]] %or% special(unclass(fit$formula))
   repeat_argument(fit, newdata, name)

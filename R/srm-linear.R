@@ -17,25 +17,20 @@ scan_classes <- function(classes, law, other, threads) {
 
 # Every limit is checked before the rows are read.
 fit_linear <- function(models, read, sample, options) {
-  geometry <- options$geometry
   rule <- options$rule
-  exhaustive <- is.finite(geometry$radius) || rule$name == "bootstrap"
-  if (identical(models, "subsets") && !exhaustive) {
-    found <- best_subsets(sample, rule, geometry)
-    return(fitted_classes(found$classes, found$law, rule, sample))
+  exhaustive <- is.finite(options$geometry$radius) || rule$name == "bootstrap"
+  found <- if (identical(models, "subsets") && !exhaustive) {
+    best_subsets(sample, rule, options$geometry)
+  } else {
+    classes <- linear_classes(models, read$columns, column_terms(read), options$geometry)
+    if (exhaustive) check_srm_work(classes)
+    if (classes$searched && rule$name == "bootstrap") check_srm_width(length(read$columns))
+    if (classes$searched) check_finite_columns(sample)
+    list(classes = classes, law = sample_law(sample, classes$used))
   }
-  classes <- linear_classes(models, read$columns, column_terms(read), geometry)
-  if (exhaustive) check_srm_work(classes)
-  if (classes$searched && rule$name == "bootstrap") check_srm_width(length(read$columns))
-  if (classes$searched) check_finite_columns(sample)
-  fitted_classes(classes, sample_law(sample, classes$used), rule, sample)
-}
-
-fitted_classes <- function(classes, law, rule, sample) {
-  list(
-    classes = classes, law = law, penalty = class_penalties(rule, classes, sample),
-    emp_risk = scan_classes(classes, law, NULL, sample$threads)$best_risk
-  )
+  found$penalty <- class_penalties(rule, found$classes, sample)
+  found$emp_risk <- scan_classes(found$classes, found$law, NULL, sample$threads)$best_risk
+  found
 }
 
 check_finite_columns <- function(sample) {
@@ -53,8 +48,7 @@ judged_classes <- function(fit) {
   classes
 }
 
-judge_linear <- function(fit, classes, population, sample, threads) {
-  law <- if (is.null(sample)) gaussian_law(population, fit) else sample_law(sample, classes$used)
+judge_linear <- function(fit, classes, law, sample, threads) {
   models <- unclass(fit$models)
   row <- fit$selected
   if (fit$classes$searched && !classes$searched) {
@@ -65,15 +59,8 @@ judge_linear <- function(fit, classes, population, sample, threads) {
       penalty = size_penalties(fit$rule, classes, fit$n, length(fit$columns))
     )
   }
-  list(
-    models = c(
-      models, scan_classes(classes, law, fit$law, threads),
-      list(attained = rep(TRUE, length(classes$size)))
-    ),
-    selected = row, row = row, risk = law_risk(law, fit), null_risk = law_null_risk(law, classes),
-    ambient_risk = if (population$kind == "sample") best_linear_risk(law),
-    bgh = if (fit$rule$name == "bgh" && is.null(sample)) bgh_excess(fit, classes, law, threads)
-  )
+  models <- c(models, scan_classes(classes, law, fit$law, threads))
+  list(models = models, selected = row, row = row, risk = law_risk(law, fit))
 }
 
 law_risk <- function(law, fit) {
@@ -86,9 +73,7 @@ law_null_risk <- function(law, classes) {
   sum(law$root[, y]^2, if (!classes$intercept) law$mean[y]^2)
 }
 
-null_risk <- function(sample, intercept) {
-  law_null_risk(sample_law(sample, integer()), list(intercept = intercept))
-}
+null_risk <- function(sample, intercept) mean((sample$y - intercept * mean(sample$y))^2)
 
 # The coefficients, the intercept first, of a model's member of least risk.
 best_member <- function(classes, law, model) {

@@ -110,14 +110,12 @@ srm_oracle.default <- function(risk, emp_risk, penalty, model = seq_along(risk),
   if (!is.null(best_risk)) finite <- lower_to_infima(finite, best_risk, labels, log_scale)
   penalty <- per_model(penalty, "penalty", labels)
   row <- select_model(finite$emp_risk, penalty, log_scale)$selected
-  oracle <- new_oracle(
-    c(finite, list(model = labels, penalty = penalty)), delta, log_scale,
-    selected = finite$members[row], row = row, risk = values[finite$members[row]],
+  new_oracle(list(
+    models = c(finite, list(model = labels, penalty = penalty)), selected = finite$members[row],
+    row = row, risk = values[finite$members[row]],
     risk_star = check_risk_star(risk_star, finite$best_risk),
     null_risk = if (is.null(null_risk)) max(values) else check_number(null_risk, "null_risk")
-  )
-  oracle$noise_known <- !is.null(risk_star)
-  oracle
+  ), delta, log_scale, list(estimated = FALSE, noise_known = !is.null(risk_star), kind = "finite"))
 }
 
 #' @rdname srm_oracle
@@ -136,51 +134,56 @@ srm_oracle.srm_fit <- function(fit, population, delta = NULL, ..., threads = NUL
   threads <- check_threads(threads)
   classes <- judged_classes(fit)
   sample <- if (population$kind != "gaussian") population_rows(population, fit, threads)
+  law <- if (is.null(sample)) {
+    gaussian_law(population, fit)
+  } else {
+    sample_law(sample, if (classes$kind == "fixed") integer() else classes$used)
+  }
   judge <- if (classes$kind == "fixed") judge_fixed else judge_linear
-  judged <- judge(fit, classes, population, sample, threads)
-  risk_star <- population$risk_star %or% judged$ambient_risk
-  if (population$kind == "discrete") risk_star <- conditional_variance(population, fit, sample)
-  oracle <- new_oracle(
-    judged$models, delta, fit$classes$log_scale, judged$selected, judged$row, judged$risk,
-    risk_star, judged$null_risk
-  )
-  oracle$estimated <- population$kind == "sample"
-  oracle$noise_known <- !oracle$estimated || !is.null(population$risk_star)
-  oracle[c("population", "kind")] <- list(
-    describe_population(population, length(sample$y)), fit$classes$kind
-  )
-  claim <- c(fit[c("rule", "guarantee", "assumption", "reason")], judged$bgh)
-  oracle[names(claim)] <- claim
-  oracle
+  judged <- judge(fit, classes, law, sample, threads)
+  judged$null_risk <- law_null_risk(law, classes)
+  judged$risk_star <- population$risk_star %or% least_risk(population, fit, sample, law, judged)
+  estimated <- population$kind == "sample"
+  dropped <- estimated && length(sample$y) < population$n
+  new_oracle(judged, delta, classes$log_scale, c(
+    fit[c("rule", "guarantee", "assumption", "reason")],
+    estimated = estimated, noise_known = !estimated || !is.null(population$risk_star),
+    population = if (dropped) describe_population(population, sample) else population$description,
+    kind = classes$kind,
+    if (fit$rule$name == "bgh" && is.null(sample)) bgh_excess(fit, classes, law, threads)
+  ))
 }
 
-# `models` is a list of vectors with a value for each model.
-new_oracle <- function(models, delta, log_scale, selected, row, risk, risk_star, null_risk) {
-  best_risk <- models$best_risk
+least_risk <- function(population, fit, sample, law, judged) {
+  if (population$kind == "discrete") {
+    return(conditional_variance(population, fit, sample))
+  }
+  judged$ambient_risk %or% best_linear_risk(law)
+}
+
+# `judged` has the `selected` predictor, its `row`, its `risk`, `risk_star`, `null_risk`, and
+# `models`: a list of vectors with a value for each model. `about` are further fields of the result.
+new_oracle <- function(judged, delta, log_scale, about) {
+  models <- judged$models
+  row <- judged$row
   delta <- if (is.null(delta)) models$deviation else per_model(delta, "delta", models$model)
-  verdict <- .Call(ffi_srm_verdict, list(
-    best_risk = best_risk, deviation = models$deviation, delta = delta, penalty = models$penalty,
-    log_scale = log_scale, risk = risk, null_risk = null_risk
-  ))
-  gap <- rounded_excess(best_risk, risk_star)
-  estimation <- rounded_excess(risk, best_risk[row])
-  oracle <- c(
-    list(format_version = saved_format, selected = selected, selected_model = row, risk = risk),
-    verdict[!startsWith(names(verdict), "each_")],
+  verdict <- .Call(ffi_srm_verdict, c(judged, models, list(delta = delta, log_scale = log_scale)))
+  gap <- rounded_excess(models$best_risk, judged$risk_star)
+  estimation <- rounded_excess(judged$risk, models$best_risk[row])
+  structure(class = "srm_oracle", c(
+    judged[c("selected", "risk", "risk_star", "null_risk")],
+    verdict[!startsWith(names(verdict), "each_")], about,
     list(
-      risk_star = risk_star, null_risk = null_risk, scale = if (log_scale) "log" else "risk",
-      split = c(noise = risk_star, approximation = gap[row], estimation = estimation),
-      estimated = FALSE, noise_known = FALSE, kind = "finite",
-      models = plain_frame(list(
-        model = models$model, best_risk = best_risk, gap = gap, delta = delta,
-        penalty = models$penalty, attained = models$attained, size = models$size,
-        emp_risk = models$emp_risk, deviation = models$deviation, event = verdict$each_event,
-        penalty_ok = verdict$each_penalty_ok, bound = verdict$each_bound
+      format_version = saved_format, selected_model = row, scale = if (log_scale) "log" else "risk",
+      split = c(noise = judged$risk_star, approximation = gap[row], estimation = estimation),
+      models = list2DF(list(
+        model = models$model, best_risk = models$best_risk, gap = gap, delta = delta,
+        penalty = models$penalty, attained = models$attained %or% rep(TRUE, length(gap)),
+        size = models$size, emp_risk = models$emp_risk, deviation = models$deviation,
+        event = verdict$each_event, penalty_ok = verdict$each_penalty_ok, bound = verdict$each_bound
       ))
     )
-  )
-  class(oracle) <- "srm_oracle"
-  oracle
+  ))
 }
 
 # risk - floor, and exactly 0 where they differ only by rounding.

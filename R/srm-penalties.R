@@ -81,7 +81,7 @@ rule_certifies <- function(name) "level" %in% srm_rules[[name]]$takes
 
 # `given` are the names of the arguments in the call.
 report_idle <- function(given, name, idle = c("level", "resamples", "seed")) {
-  idle <- setdiff(intersect(given, idle), srm_rules[[name]]$takes)
+  idle <- idle[idle %in% given & !idle %in% srm_rules[[name]]$takes]
   if (length(idle)) {
     rule <- if (name == "numbers") "numbers as `penalty`" else paste0("`penalty = \"", name, "\"`")
     warn_scadrisk("argument", quote_names(idle), " has no effect with ", rule, ".")
@@ -118,7 +118,7 @@ srm_rule_name <- function(penalty) {
       "\"rademacher\" (bounded data), or \"bootstrap\" (many rows). See ?srm_penalties."
     )
   }
-  named <- setdiff(names(srm_rules), "numbers")
+  named <- names(srm_rules)[names(srm_rules) != "numbers"]
   if (is.numeric(penalty)) "numbers" else check_choice(penalty, "penalty", named)
 }
 
@@ -132,7 +132,7 @@ rule_needs <- function(name, geometry, fixed) {
     bic = if (fixed) "linear models" else scale("log"),
     bgh = if (fixed || bounded) "linear models without a `radius`" else scale("log"),
     hoeffding = if (!fixed) "fixed predictions" else scale("risk"),
-    rademacher = if (!bounded) "a finite `radius`" else scale("risk"),
+    rademacher = if (bounded) scale("risk") else "linear models with a finite `radius`",
     bootstrap = if (!(fixed || bounded || geometry$log_scale)) {
       "`scale = \"log\"` or a finite `radius`"
     },
@@ -208,7 +208,7 @@ gaussian_penalty <- function(rule, classes, n) {
 information_penalty <- function(name, size, intercept, n, p) {
   k <- size + intercept
   too_large <- k >= n | (p >= n & size > n / log(n))
-  ifelse(too_large, Inf, k * (if (name == "aic") 2 else log(n)) / n)
+  replace(k * (if (name == "aic") 2 else log(n)) / n, too_large, Inf)
 }
 
 hoeffding_penalty <- function(rule, classes, sample) {
@@ -220,7 +220,7 @@ rademacher_penalty <- function(rule, classes, sample) {
   n <- length(sample$y)
   radius <- classes$radius
   bound <- rule$loss_bound
-  squares <- x_subset(sample$x)^2
+  squares <- x_subset(sample$x, NULL, seq_along(sample$columns))^2
   candidates <- classes$searched | seq_along(sample$columns) %in% classes$used
   lengths <- sqrt(x_product(squares, NULL, candidates, classes$intercept))
   check_loss_bound(max(abs(sample$y) + radius * lengths)^2, bound, "(|y| + radius * |x|)^2")

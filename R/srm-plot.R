@@ -19,7 +19,7 @@
 #' @export
 plot.srm_fit <- function(x, ...) {
   x <- opened(x)
-  plot_models(x$models, x$classes$kind, c(selected = x$selected), NULL, list(...))
+  plot_models(x$models, x$classes$kind, c(selected = x$selected), NULL, ...)
   invisible(x)
 }
 
@@ -29,7 +29,7 @@ plot.srm_oracle <- function(x, ...) {
   x <- opened(x)
   models <- x$models
   models$criterion <- select_model(models$emp_risk, models$penalty, x$scale == "log")$criterion
-  plot_models(models, x$kind, c(selected = x$selected_model, oracle = x$oracle), x$risk, list(...))
+  plot_models(models, x$kind, c(selected = x$selected_model, oracle = x$oracle), x$risk, ...)
   invisible(x)
 }
 
@@ -53,14 +53,10 @@ plotted_rows <- function(models, kind, marks) {
   rows[order(models$size[rows])]
 }
 
-open_plot <- function(defaults, arguments) {
-  do.call(graphics::plot.default, utils::modifyList(c(list(x = NA), defaults), arguments))
-}
-
 # Leaves room for the legend.
 extend_up <- function(limits) limits[2L] + 0.3 * diff(limits)
 
-plot_models <- function(models, kind, marks, risk, arguments) {
+plot_models <- function(models, kind, marks, risk, ...) {
   rows <- plotted_rows(models, kind, marks)
   at <- seq_along(rows)
   series <- which(names(srm_series$label) %in% c(names(models), if (!is.null(risk)) "risk"))
@@ -69,11 +65,11 @@ plot_models <- function(models, kind, marks, risk, arguments) {
   by_size <- kind %in% c("subsets", "supports")
   logarithmic <- limits[1L] > 0 && limits[2L] > 4 * limits[1L]
   headroom <- if (logarithmic) exp(extend_up(log(limits))) else extend_up(limits)
-  open_plot(list(
-    xlim = c(0.6, length(at) + 0.4), ylim = c(limits[1L], headroom), xaxt = "n", las = 1L,
+  open_panel(list(
+    x = NA, xlim = c(0.6, length(at) + 0.4), ylim = c(limits[1L], headroom), xaxt = "n", las = 1L,
     log = if (logarithmic) "y" else "", ylab = "Risk",
     xlab = if (by_size) "Columns in the model" else "Model"
-  ), arguments)
+  ), ...)
   graphics::axis(1L, at, if (by_size) models$size[rows] else short_label(models$model[rows], 12L))
   mark_models(match(marks, rows), names(marks))
   graphics::segments(
@@ -110,13 +106,13 @@ plot.srm_study <- function(x, ...) {
   curves <- if (by_gamma) split(results, results$n) else list(results)
   colours <- grDevices::hcl.colors(length(curves) + 1L, "viridis")[seq_along(curves)]
   axes <- list(
-    xlim = range(results$along), xlab = if (by_gamma) expression(gamma) else "n",
+    x = NA, xlim = range(results$along), xlab = if (by_gamma) expression(gamma) else "n",
     log = if (by_gamma) "" else "x", las = 1L
   )
   saved <- graphics::par(mfrow = c(1L, 2L))
   on.exit(graphics::par(saved))
 
-  open_plot(c(axes, list(ylim = c(0, 1), ylab = "Share of replicates")), list(...))
+  open_panel(c(axes, list(ylim = c(0, 1), ylab = "Share of replicates")), ...)
   graphics::abline(h = if (rule_certifies(x$rule$name)) x$rule$level, col = "grey70")
   draw_study_curves(curves, "holds", colours, 1L)
   draw_study_curves(curves, "event", colours, 2L)
@@ -128,7 +124,7 @@ plot.srm_study <- function(x, ...) {
   limits <- range(1, 1.1, results$tightness, finite = TRUE)
   limits[2L] <- limits[2L]^(1 + by_gamma * 0.12 * ceiling(length(curves) / 2))
   axes$log <- paste0(axes$log, "y")
-  open_plot(c(axes, list(ylim = limits, ylab = "Bound / best risk")), list(...))
+  open_panel(c(axes, list(ylim = limits, ylab = "Bound / best risk")), ...)
   graphics::abline(h = 1, col = "grey70")
   draw_study_curves(curves, "tightness", colours, 1L)
   if (by_gamma) {

@@ -129,8 +129,9 @@ print.srm_population <- function(x, ...) {
   invisible(x)
 }
 
-# `used` counts the rows that were complete.
-describe_population <- function(population, used = population$n) {
+# `sample` has the rows that were complete.
+describe_population <- function(population, sample = NULL) {
+  used <- if (is.null(sample)) population$n else length(sample$y)
   switch(population$kind,
     gaussian = paste0(
       "normal, with ", count_of(length(population$columns), "variable"), " and noise variance ",
@@ -175,24 +176,13 @@ population_rows <- function(population, fit, threads) {
   } else if (!is.null(fit$design) && !is.data.frame(x) && is.null(colnames(x))) {
     if (ncol(x) == length(fit$design$variables)) colnames(x) <- fit$design$variables
   }
-  y <- population$y %or% new_response(fit, population$x, "y")
-  x_matrix <- newdata_matrix(fit, x)
-  offset <- newdata_offset(fit, x, NULL, population$n)
-  rows <- list(x = x_matrix, y = y, offset = offset)
-  if (population$kind == "sample" && !is.null(fit$formula)) rows <- complete_rows(rows)
-  data <- squared_loss_data(rows$x, rows$y, "y", rows$offset)
-  sample <- srm_sample(data, fit$columns, threads)
+  rows <- complete_rows(population$kind == "sample" && !is.null(fit$formula), list(
+    y = population$y %or% new_response(fit, population$x, "y"), x = newdata_matrix(fit, x),
+    offset = newdata_offset(fit, x, NULL, population$n)
+  ))
+  sample <- srm_sample(squared_loss_data(rows$x, rows$y, "y", rows$offset), fit$columns, threads)
   sample["weight"] <- list(population$prob)
   sample
-}
-
-complete_rows <- function(rows) {
-  if (!anyNA(rows, recursive = TRUE) || NCOL(rows$y) != 1L) {
-    return(rows)
-  }
-  kept <- stats::complete.cases(cbind(x_dense(rows$x), rows$y, rows$offset))
-  if (!any(kept)) stop_scadrisk("data", "The population has no complete rows.")
-  list(x = x_subset(rows$x, which(kept)), y = rows$y[kept], offset = rows$offset[kept])
 }
 
 has_constant_predictions <- function(fit) {

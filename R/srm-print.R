@@ -52,32 +52,25 @@ short_label <- function(label, most = 60L) {
 
 describe_model_row <- function(x, row, kind) {
   label <- short_label(x$models$model[row])
-  if (kind == "nested") {
-    paste0("model ", row, " (up to ", sub("^[+] ", "", label), ")")
-  } else if (kind == "subsets") {
-    label
-  } else {
+  switch(kind,
+    nested = paste0("model ", row, " (up to ", sub("^[+] ", "", label), ")"),
+    subsets = label,
     paste0("model ", row, if (label != row) paste0(" (", label, ")"))
-  }
+  )
 }
 
 describe_selection <- function(fit, digits) {
   classes <- fit$classes
-  chosen <- fit$models[fit$selected, ]
-  support <- selected_support(fit)
   cat("Structural risk minimisation\n\n")
   write_notes(c(
-    Data = toString(c(
-      count_of(fit$n, "row"),
-      if (length(fit$na.action)) {
-        paste(count_of(length(fit$na.action), "row"), "dropped for missing values")
-      }
-    )),
+    Data = paste0(count_of(fit$n, "row"), if (length(fit$na.action)) {
+      paste0(", ", count_of(length(fit$na.action), "row"), " dropped for missing values")
+    }),
     Models = describe_classes(classes), rule_notes(fit),
     Selected = describe_model_row(fit, fit$selected, classes$kind),
-    Aliased = describe_aliased(fit, support),
+    Aliased = if (classes$kind != "fixed") describe_aliased(fit),
     Risk = paste0(
-      format(chosen$emp_risk, digits = digits), " in the sample",
+      format(fit$emp_risk, digits = digits), " in the sample",
       if (rule_certifies(fit$rule$name) && is.null(fit$reason)) {
         paste0("; in the population, ", describe_bound(srm_certificate(fit), digits))
       }
@@ -85,7 +78,8 @@ describe_selection <- function(fit, digits) {
   ))
 }
 
-describe_aliased <- function(fit, support) {
+describe_aliased <- function(fit) {
+  support <- fit$classes$used[class_positions(fit$classes, fit$selected)]
   aliased <- support[fit$coefficients[support + fit$classes$intercept] == 0]
   if (length(aliased)) paste(quote_names(fit$columns[aliased]), "(coefficient 0)")
 }
@@ -147,12 +141,11 @@ print.srm_fit <- function(x, digits = max(3L, getOption("digits") - 3L), ...) {
 summary.srm_fit <- function(object, ...) {
   check_no_dots(...)
   object <- opened(object)
-  summary <- list(
+  structure(class = "summary.srm_fit", list(
     fit = object, models = object$models,
     coefficients = object$coefficients[object$coefficients != 0],
     certificate = if (rule_certifies(object$rule$name)) srm_certificate(object)
-  )
-  structure(summary, class = "summary.srm_fit")
+  ))
 }
 
 #' @export
@@ -224,11 +217,8 @@ describe_conditions <- function(oracle) {
     failure(oracle$models$event, "the deviation exceeds delta"),
     failure(oracle$models$penalty_ok, "the penalty is below delta")
   )
-  if (length(failures)) {
-    paste("FAILED:", paste(failures, collapse = "; "))
-  } else {
-    "held: deviation <= delta <= penalty in every model"
-  }
+  held <- "held: deviation <= delta <= penalty in every model"
+  if (length(failures)) paste("FAILED:", paste(failures, collapse = "; ")) else held
 }
 
 #' @export
@@ -245,12 +235,10 @@ print.srm_certificate <- function(x, digits = max(3L, getOption("digits") - 3L),
       if (isTRUE(x$dropped > 0L)) paste0(" (", x$dropped, " dropped for missing values)"),
       if (is.null(x$reason)) paste(" and penalty", number(x$penalty))
     ),
-    Cover = switch(x$cover,
-      models = "all the candidate models",
-      full = "the model with all columns",
-      subsets = "all subsets of the columns",
-      "held-out rows"
-    ),
+    Cover = c(
+      models = "all the candidate models", full = "the model with all columns",
+      subsets = "all subsets of the columns", "held-out" = "held-out rows"
+    )[[x$cover]],
     rule_notes(x), Caution = x$caution # of format 1
   ))
   invisible(x)

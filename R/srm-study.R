@@ -33,7 +33,7 @@
 #' * `bound`: `bound_sharp`, with the realised deviations. `certificate`: the selected criterion.
 #' * `tightness`: `bound` over the least best-in-class risk.
 #' * `rel_excess`: the mean risk above the noise, relative to that of least squares on all columns.
-#' * For `"bgh"`, `excess` and `excess_bound`: the two sides of its inequality, as in [srm_oracle()].
+#' * For `"bgh"`, `excess` and `excess_bound`: the two sides of its inequality.
 #' @examples
 #' design <- design_gaussian(0.5^abs(outer(1:8, 1:8, "-")))
 #' study <- srm_study(design,
@@ -49,19 +49,10 @@ srm_study <- function(design, theta, direction = NULL, gamma = 0, n, ..., models
                       reps = 500L, seed = NULL, threads = NULL) {
   check_no_dots(...)
   check_srm_study(if (!missing(design)) design, models, if (!missing(penalty)) penalty)
-  options <- srm_options(
-    if (!missing(penalty)) penalty, level, intercept, radius, if (!missing(scale)) scale, NULL,
-    resamples, 1L, threads, FALSE
-  )
-  report_idle(names(match.call()), options$rule$name, c("level", "resamples"))
+  options <- srm_options(environment())
   sizes <- study_sizes(design, if (!missing(n)) n)
   gamma <- unique(check_numbers(gamma, "gamma", min = -1e50, max = 1e50))
-  if (is.null(direction) && any(gamma != 0)) {
-    stop_scadrisk("argument", "`gamma` needs a `direction`.")
-  }
-  if (!is.null(direction) && !"gamma" %in% names(match.call())) {
-    warn_scadrisk("argument", "`direction` has no effect without `gamma`.")
-  }
+  check_srm_study_path(names(match.call()), options$rule, direction, gamma)
   study <- list(
     format_version = saved_format, design = design, reps = check_count(reps, "reps", 2, 1e6),
     theta = match_coefficients(if (!missing(theta)) theta, "theta", design$columns),
@@ -69,14 +60,16 @@ srm_study <- function(design, theta, direction = NULL, gamma = 0, n, ..., models
     classes = linear_classes(models, design$columns, NULL, options$geometry)
   )
   study <- c(study, rule_claim(options$rule, study$classes))
-  check_srm_study_size(study, sizes)
+  check_srm_work(study$classes)
+  for (n in sizes) {
+    if (study$rule$name == "bootstrap" || !skips_rows(design, n)) check_row_cells(design, n)
+  }
   study$seed <- study_seed(seed)
   # A few values of gamma at a time keep the outcomes within about 100 MB.
   blocks <- split(gamma, (seq_along(gamma) - 1L) %/% (1e6 %/% study$reps))
   cells <- lapply(sizes, function(n) lapply(blocks, srm_study_block, n, study, options$threads))
   study$results <- do.call(rbind, unname(unlist(cells, recursive = FALSE)))
-  class(study) <- "srm_study"
-  study
+  structure(study, class = "srm_study")
 }
 
 check_srm_study <- function(design, models, penalty) {
@@ -97,10 +90,14 @@ check_srm_study <- function(design, models, penalty) {
   }
 }
 
-check_srm_study_size <- function(study, sizes) {
-  bootstrap <- study$rule$name == "bootstrap"
-  check_srm_work(study$classes)
-  for (n in sizes) if (bootstrap || !skips_rows(study$design, n)) check_row_cells(study$design, n)
+check_srm_study_path <- function(given, rule, direction, gamma) {
+  report_idle(given, rule$name, c("level", "resamples"))
+  if (is.null(direction) && any(gamma != 0)) {
+    stop_scadrisk("argument", "`gamma` needs a `direction`.")
+  }
+  if (!is.null(direction) && !"gamma" %in% given) {
+    warn_scadrisk("argument", "`direction` has no effect without `gamma`.")
+  }
 }
 
 bgh_outcomes <- c("excess", "excess_bound")
@@ -131,7 +128,7 @@ srm_study_block <- function(gamma, n, study, threads) {
   summaries$rel_excess <- replicate_ratios(outcome("risk") - noise, outcome("full_risk") - noise)
   columns <- unlist(summaries, recursive = FALSE, use.names = FALSE)
   names(columns) <- paste0(rep(names(summaries), each = 2L), c("", "_se"))
-  plain_frame(c(list(n = rep(n, length(gamma)), gamma = gamma), columns))
+  list2DF(c(list(n = rep(n, length(gamma)), gamma = gamma), columns))
 }
 
 replicate_means <- function(values) {

@@ -142,8 +142,8 @@ visited, for up to 20 columns. The bootstrap takes minutes at 20 columns of subs
 ones, and hours at 2,000. For those three uses, the cubes of a list's sizes may sum to 5e12.
 
 Nearly collinear columns are told apart as in \code{\link[=lm]{lm()}}; where a \code{radius} binds, only down to about
-\code{1e-7} of their size. There are no weights or clusters, because every guarantee is for independent
-rows from one population.
+\code{1e-7} of their size. There are no weights or clusters, because every guarantee is for
+independent rows from one population.
 }
 
 \examples{

@@ -72,7 +72,7 @@ No replicate's guarantee is withheld here: a study shows the rule as it is.
 \item \code{bound}: \code{bound_sharp}, with the realised deviations. \code{certificate}: the selected criterion.
 \item \code{tightness}: \code{bound} over the least best-in-class risk.
 \item \code{rel_excess}: the mean risk above the noise, relative to that of least squares on all columns.
-\item For \code{"bgh"}, \code{excess} and \code{excess_bound}: the two sides of its inequality, as in \code{\link[=srm_oracle]{srm_oracle()}}.
+\item For \code{"bgh"}, \code{excess} and \code{excess_bound}: the two sides of its inequality.
 }
 }
 \description{

@@ -68,13 +68,13 @@ SEXP ffi_srm_law(SEXP arguments);
 SEXP ffi_srm_scan(SEXP arguments);
 SEXP ffi_srm_best(SEXP arguments);
 SEXP ffi_srm_risk(SEXP arguments);
-SEXP ffi_srm_gaussian(SEXP arguments);
-SEXP ffi_srm_shapes(SEXP arguments);
 SEXP ffi_srm_subsets(SEXP arguments);
 SEXP ffi_srm_bootstrap(SEXP arguments);
 SEXP ffi_srm_study(SEXP arguments);
 SEXP ffi_srm_select(SEXP arguments);
 SEXP ffi_srm_verdict(SEXP arguments);
+SEXP ffi_srm_gaussian(SEXP arguments);
+SEXP ffi_srm_shapes(SEXP arguments);
 SEXP ffi_study_rows(SEXP arguments);
 SEXP ffi_study_moments(SEXP arguments);
 SEXP ffi_study_seeds(SEXP arguments);
@@ -103,13 +103,13 @@ static const R_CallMethodDef routines[] = {
     {"ffi_srm_scan", (DL_FUNC)(void (*)(void))ffi_srm_scan, 1},
     {"ffi_srm_best", (DL_FUNC)(void (*)(void))ffi_srm_best, 1},
     {"ffi_srm_risk", (DL_FUNC)(void (*)(void))ffi_srm_risk, 1},
-    {"ffi_srm_gaussian", (DL_FUNC)(void (*)(void))ffi_srm_gaussian, 1},
-    {"ffi_srm_shapes", (DL_FUNC)(void (*)(void))ffi_srm_shapes, 1},
     {"ffi_srm_subsets", (DL_FUNC)(void (*)(void))ffi_srm_subsets, 1},
     {"ffi_srm_bootstrap", (DL_FUNC)(void (*)(void))ffi_srm_bootstrap, 1},
     {"ffi_srm_study", (DL_FUNC)(void (*)(void))ffi_srm_study, 1},
     {"ffi_srm_select", (DL_FUNC)(void (*)(void))ffi_srm_select, 1},
     {"ffi_srm_verdict", (DL_FUNC)(void (*)(void))ffi_srm_verdict, 1},
+    {"ffi_srm_gaussian", (DL_FUNC)(void (*)(void))ffi_srm_gaussian, 1},
+    {"ffi_srm_shapes", (DL_FUNC)(void (*)(void))ffi_srm_shapes, 1},
     {"ffi_study_rows", (DL_FUNC)(void (*)(void))ffi_study_rows, 1},
     {"ffi_study_moments", (DL_FUNC)(void (*)(void))ffi_study_moments, 1},
     {"ffi_study_seeds", (DL_FUNC)(void (*)(void))ffi_study_seeds, 1},

@@ -1,4 +1,4 @@
-# How often each SRM guarantee holds at the level 0.95. The tables of vignette("srm") come from here.
+# How often each SRM guarantee holds at the level 0.95. It prints vignette("srm")'s tables.
 #   Rscript tools/srm-coverage.R [simulated | excess | real | further | tuning]
 # Run it from the package root, with ggplot2, ISLR, wooldridge, faraway and MASS installed.
 library(scadrisk)
@@ -56,7 +56,9 @@ excess <- function(penalty, models) {
 
 populations <- list(
   real = alist(
-    k401ksubs = list(nettfa ~ inc + age + fsize + marr + male + e401k + pira, wooldridge::k401ksubs),
+    k401ksubs = list(
+      nettfa ~ inc + age + fsize + marr + male + e401k + pira, wooldridge::k401ksubs
+    ),
     diamonds = list(price ~ ., ggplot2::diamonds),
     Wage = list(wage ~ . - logwage - region, ISLR::Wage)
   ),
@@ -96,11 +98,11 @@ judge_sample <- function(x, y, n) {
   certify <- function(...) srm_certificate(fit, ..., newdata = x[new, ], y = y[new])
   betting <- certify()
   ratio <- betting$bound / mean(pmin(losses, betting$loss_bound))
-  rules <- list(gaussian = list("gaussian"), bootstrap = list("bootstrap", resamples = 199))
+  rules <- list(list(penalty = "gaussian"), list(penalty = "bootstrap", resamples = 199))
   c(covers = ratio >= 1, ratio = ratio, unlist(lapply(rules, function(rule) {
-    chosen <- suppressWarnings(do.call(srm_fit, c(list(x[rows, ], y[rows]), penalty = rule[[1]], rule[-1])))
+    chosen <- suppressWarnings(do.call(srm_fit, c(list(x[rows, ], y[rows]), rule)))
     claimed <- chosen$guarantee != "none"
-    bounds <- c(own = do.call(srm_certificate, c(list(fit), rule))$bound, new = do.call(certify, rule)$bound)
+    bounds <- c(do.call(srm_certificate, c(list(fit), rule))$bound, do.call(certify, rule)$bound)
     list(stated = c(fit = claimed, is.finite(bounds)), failed = c(
       fit = claimed && !srm_oracle(chosen, population_sample(x, y))$penalty_ok,
       bounds < mean(losses)

@@ -13,23 +13,33 @@ enum { PILOT = 32 };
 // nearly always so, and an exception only makes the penalties larger.
 static const double FLOOR_LEVEL = 0.8;
 
-// Writes each model's deviation between the sample and the sample reweighted. `enough` is NULL, or
-// as in models_cap_deviations().
-typedef void (*Deviations)(Runtime *rt, const void *context, const double *weight,
-                           const double *enough, double *out);
-
 typedef struct {
   const Bootstrap *bootstrap;
-  int n, count;
-  double work; // of one resample
-  Deviations deviations;
-  const void *context;
-  int kept;
+  const Models *models;
+  const Observations *sample;
+  const int *member_of;
+  Law law;      // of linear classes
+  double *risk; // of each fixed predictor
+  int n, count, kept;
   double *table;            // a row of `count` for each kept resample
   double *typical, *enough; // for each model
   double *worst;            // for each resample, the largest deviation over its typical size
   int *infinite;            // for each worker and model, the number of infinite deviations
 } Resampling;
+
+VECTORISED static void fixed_deviations(Runtime *rt, const Resampling *job, const double *weight,
+                                        double *row) {
+  const ptrdiff_t n = job->n;
+  vector_zero(job->count, row);
+  for (int j = 0; j < job->sample->p; j++) {
+    const double risk = job->risk[j],
+                 resampled = vector_dot(n, weight, job->sample->x.values + j * n);
+    const double change =
+        job->models->log_scale && risk > 0 ? log(resampled / risk) : resampled - risk;
+    row[job->member_of[j]] = larger(row[job->member_of[j]], fabs(change));
+    runtime_poll(rt, 2.0 * (double)n);
+  }
+}
 
 static void score(const Resampling *job, ptrdiff_t index, ptrdiff_t worker, const double *row) {
   double worst = 0;
@@ -51,7 +61,13 @@ static void resample(Runtime *rt, void *data, ptrdiff_t task, int worker) {
     weight[smaller_int(job->n - 1, (int)(stream_uniform(&stream) * job->n))] += 1.0 / job->n;
   runtime_poll(rt, 20.0 * (job->n + job->count));
   double *row = job->enough ? RESERVE(rt, double, job->count) : job->table + index * job->count;
-  job->deviations(rt, job->context, weight, job->enough, row);
+  const Law resampled = job->member_of ? job->law : law_of_sample(rt, job->sample, weight);
+  if (job->member_of)
+    fixed_deviations(rt, job, weight, row);
+  else if (job->enough)
+    models_cap_deviations(rt, job->models, &job->law, &resampled, job->enough, row);
+  else
+    models_scan(rt, job->models, &job->law, NULL, &resampled, row);
   if (job->enough)
     score(job, index, worker, row);
 }
@@ -110,11 +126,32 @@ static double common_factor(Runtime *rt, Resampling *job) {
   return larger(least, upper_quantile(resamples, job->worst, job->bootstrap->level));
 }
 
-static void calibrate(Runtime *rt, Resampling job, double *penalty) {
+static int kept_resamples(const Resampling *job) {
+  const int resamples = job->bootstrap->resamples;
+  double work = 0;
+  for (int m = 0; !job->member_of && job->count > 1 && m < job->count; m++)
+    work += pow(model_size(job->models, m) + 2, 3);
+  const bool small = job->count <= TABLE_CELLS / resamples && work <= TABLE_WORK / resamples;
+  return small ? resamples : smaller_int(PILOT, resamples);
+}
+
+void bootstrap_penalties(Runtime *rt, const Bootstrap *bootstrap, const Models *models,
+                         const Observations *sample, const int *member_of, double *penalty) {
   const ArenaMark mark = arena_mark(rt);
-  const int resamples = job.bootstrap->resamples;
-  const bool small = job.count <= TABLE_CELLS / resamples && job.work <= TABLE_WORK / resamples;
-  job.kept = small ? resamples : smaller_int(PILOT, resamples);
+  const int resamples = bootstrap->resamples;
+  const ptrdiff_t n = sample->x.n;
+  Resampling job = {bootstrap,
+                    models,
+                    sample,
+                    member_of,
+                    .risk = RESERVE(rt, double, sample->p),
+                    .n = sample->x.n,
+                    .count = models->count};
+  for (int j = 0; member_of && j < sample->p; j++)
+    job.risk[j] = vector_sum(n, sample->x.values + j * n) / job.n;
+  if (!member_of)
+    job.law = law_of_sample(rt, sample, NULL);
+  job.kept = kept_resamples(&job);
   job.table = RESERVE(rt, double, ((ptrdiff_t)job.kept * job.count));
   job.worst = RESERVE(rt, double, resamples);
   job.infinite = ALLOCATE(rt, int, job.count);
@@ -127,66 +164,4 @@ static void calibrate(Runtime *rt, Resampling job, double *penalty) {
   for (int m = 0; m < job.count; m++)
     penalty[m] *= penalty[m] > 0 && isfinite(penalty[m]) ? factor : 1;
   arena_release(rt, mark);
-}
-
-typedef struct {
-  const Models *models;
-  const Observations *sample;
-  Law law;
-} Linear;
-
-static void linear_deviations(Runtime *rt, const void *context, const double *weight,
-                              const double *enough, double *out) {
-  const Linear *linear = context;
-  const Law resampled = law_of_sample(rt, linear->sample, weight);
-  if (enough)
-    models_cap_deviations(rt, linear->models, &linear->law, &resampled, enough, out);
-  else
-    models_scan(rt, linear->models, &linear->law, NULL, &resampled, out);
-}
-
-void bootstrap_linear(Runtime *rt, const Bootstrap *bootstrap, const Models *models,
-                      const Observations *sample, double *penalty) {
-  const Linear linear = {models, sample, law_of_sample(rt, sample, NULL)};
-  double work = 0;
-  for (int m = 0; models->count > 1 && m < models->count; m++)
-    work += pow(model_size(models, m) + 2, 3);
-  calibrate(rt,
-            (Resampling){bootstrap, sample->x.n, models->count, work, linear_deviations,
-                         .context = &linear},
-            penalty);
-}
-
-typedef struct {
-  const Matrix *losses;
-  const double *risk;
-  const int *model;
-  int count;
-  bool log_scale;
-} Finite;
-
-VECTORISED static void finite_deviations(Runtime *rt, const void *context, const double *weight,
-                                         const double *enough, double *out) {
-  (void)enough;
-  const Finite *finite = context;
-  const ptrdiff_t n = finite->losses->n;
-  vector_zero(finite->count, out);
-  for (int j = 0; j < finite->losses->p; j++) {
-    const double risk = finite->risk[j];
-    const double resampled = vector_dot(n, weight, finite->losses->values + j * n);
-    const double change = finite->log_scale && risk > 0 ? log(resampled / risk) : resampled - risk;
-    out[finite->model[j]] = larger(out[finite->model[j]], fabs(change));
-    runtime_poll(rt, 2.0 * n);
-  }
-}
-
-void bootstrap_finite(Runtime *rt, const Bootstrap *bootstrap, const Matrix *losses,
-                      const int *model, int count, bool log_scale, double *penalty) {
-  const ptrdiff_t n = losses->n;
-  double *risk = RESERVE(rt, double, losses->p);
-  for (int j = 0; j < losses->p; j++)
-    risk[j] = vector_sum(n, losses->values + j * n) / n;
-  const Finite finite = {losses, risk, model, count, log_scale};
-  calibrate(rt, (Resampling){bootstrap, losses->n, count, 0, finite_deviations, .context = &finite},
-            penalty);
 }

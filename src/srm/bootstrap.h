@@ -12,11 +12,9 @@ typedef struct {
   Replicate key; // with the number of a resample, fixes its rows
 } Bootstrap;
 
-void bootstrap_linear(Runtime *rt, const Bootstrap *bootstrap, const Models *models,
-                      const Observations *sample, double *penalty);
-
-// Finite classes: `losses` has a column for each predictor, and model[j] < count is its model.
-void bootstrap_finite(Runtime *rt, const Bootstrap *bootstrap, const Matrix *losses,
-                      const int *model, int count, bool log_scale, double *penalty);
+// `member_of` is NULL for linear classes. For fixed predictors it gives the model of each, and the
+// sample's x is their dense matrix of losses.
+void bootstrap_penalties(Runtime *rt, const Bootstrap *bootstrap, const Models *models,
+                         const Observations *sample, const int *member_of, double *penalty);
 
 #endif

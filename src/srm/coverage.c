@@ -21,7 +21,7 @@ static const double *replicate_penalty(Runtime *rt, const Job *job, const Replic
   const Observations sample = {dense_matrix(rows.n, p, rows.x), p, job->full.column, y};
   Bootstrap bootstrap = study->bootstrap;
   bootstrap.key = *replicate;
-  bootstrap_linear(rt, &bootstrap, study->models, &sample, penalty);
+  bootstrap_penalties(rt, &bootstrap, study->models, &sample, NULL, penalty);
   return penalty;
 }
 

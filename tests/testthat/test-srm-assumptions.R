@@ -27,7 +27,8 @@ test_that("a refuted assumption keeps the selection, and withholds the bound wit
     expect_output(print(fit), "withheld")
     expect_true(all(is.finite(fit$models$penalty)))
     if (penalty == "bgh") return()
-    for (certified in list(srm_certificate(fit), srm_certificate(scad_fit(x, y, ...), penalty, cover = "full"))) {
+    of_scad <- srm_certificate(scad_fit(x, y, ...), penalty, cover = "full")
+    for (certified in list(srm_certificate(fit), of_scad)) {
       expect_identical(certified$bound, Inf)
       expect_match(certified$reason, pattern)
     }
@@ -40,7 +41,8 @@ test_that("a refuted assumption keeps the selection, and withholds the bound wit
   withheld(cbind(x, c = exp(2 * rev(noise))), data$y, "bootstrap", "`c` has long tails")
   withheld(x[1:40, ], data$y[1:40], "bootstrap", "too few")
   withheld(x, x[, 1] + noise * exp(x[, 1] / 6), "bgh", "error")
-  expect_null(srm_fit(cbind(x, rare = 1:600 <= 20), data$y, penalty = "bootstrap", resamples = 39)$reason)
+  rare <- 1:600 <= 20
+  expect_null(srm_fit(cbind(x, rare), data$y, penalty = "bootstrap", resamples = 39)$reason)
   expect_null(srm_fit(cbind(x, group = 0:1), data$y, penalty = "bgh")$reason)
 })
 

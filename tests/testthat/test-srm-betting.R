@@ -1,7 +1,8 @@
 betting_rows <- function(n, seed) {
   with_seed(seed, {
-    rows <- data.frame(a = rnorm(n), w = runif(n), site = rep_len(1:40, n))
-    transform(rows, y = a + rt(n, 2), won = rbinom(n, 1, plogis(2 * a)))
+    a <- rnorm(n)
+    rows <- data.frame(a, w = runif(n), site = rep_len(1:40, n))
+    cbind(rows, y = a + rt(n, 2), won = rbinom(n, 1, plogis(2 * a)))
   })
 }
 
@@ -63,7 +64,8 @@ test_that("a Brier score is not capped, and betting beats Hoeffding's bound on i
   new <- betting_rows(250, 2)
   certificate <- srm_certificate(fit, newdata = new)
   expect_equal(certificate$emp_risk, mean((new$won - predict(fit, new, type = "response"))^2))
-  expect_lt(certificate$bound, srm_certificate(fit, "hoeffding", newdata = new, loss_bound = 1)$bound)
+  hoeffding <- srm_certificate(fit, "hoeffding", newdata = new, loss_bound = 1)
+  expect_lt(certificate$bound, hoeffding$bound)
 })
 
 test_that("copies within a cluster add nothing", {
@@ -73,11 +75,12 @@ test_that("copies within a cluster add nothing", {
   plain <- scad_fit(y ~ a, own, lambda = 0)
   expected <- srm_certificate(plain, newdata = new)$bound
   expect_equal(srm_certificate(plain, newdata = copies, cluster = site)$bound, expected)
-  for (fit in list(scad_fit(y ~ a + cluster(site), own, lambda = 0), scad_fit(y ~ a, own, lambda = 0, cluster = site))) {
+  by_formula <- scad_fit(y ~ a + cluster(site), own, lambda = 0)
+  for (fit in list(by_formula, scad_fit(y ~ a, own, lambda = 0, cluster = site))) {
     certificate <- srm_certificate(fit, newdata = copies)
     expect_equal(certificate$bound, expected)
     expect_output(print(certificate), "180 rows in 60 clusters")
-    expect_error(srm_certificate(fit, newdata = new[c("a", "y")]), "`cluster`", class = "scadrisk_error")
+    expect_error(srm_certificate(fit, newdata = new[-3]), "`cluster`", class = "scadrisk_error")
   }
 })
 

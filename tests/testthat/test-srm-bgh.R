@@ -25,7 +25,7 @@ test_that("the selection minimises RSS (1 + pen / (n - D)) over nested models, s
     fit <- srm_fit(data$x, data$y, models = case[[1]], penalty = "bgh")
     criterion <- rss * (1 + pen / (40 - d))
     expect_equal(min(fit$models$criterion), min(criterion) / 40)
-    expect_identical(unname(which(coef(fit)[-1] != 0)), as.integer(case[[2]][[which.min(criterion)]]))
+    expect_equal(unname(which(coef(fit)[-1] != 0)), case[[2]][[which.min(criterion)]])
     expect_identical(fit$guarantee, "expected")
   }
 })

@@ -91,7 +91,9 @@ test_that("requests past a limit are refused", {
 test_that("a limit is met before any row is read", {
   # Reading these rows would be an error of another class.
   x <- matrix(NA_real_, 50, 2001)
-  limited <- function(p, ...) expect_error(srm_fit(x[, 1:p], 1:50, ...), class = "scadrisk_limit_error")
+  limited <- function(p, ...) {
+    expect_error(srm_fit(x[, 1:p], 1:50, ...), class = "scadrisk_limit_error")
+  }
   limited(2001, penalty = "bootstrap")
   limited(41, models = "subsets", penalty = "bic")
   limited(21, models = "subsets", penalty = "bootstrap")

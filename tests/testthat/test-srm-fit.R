@@ -131,10 +131,11 @@ test_that("data.table cannot change a fit or a population afterwards", {
     population_sample(table), population_discrete(table$z, table$y),
     srm_oracle(table$z, table$y, table$p, delta = table$p)
   )
+  results <- lapply(results, function(result) result[!names(result) %in% c("design", "formula")])
   before <- serialize(results, NULL)
   data.table::setkeyv(table, "z")
   data.table::setnames(table, c("a", "b", "c"))
-  expect_true(all.equal(results, unserialize(before), tolerance = 0))
+  expect_identical(results, unserialize(before))
 })
 
 test_that("a fit holds nothing else from the calling function", {

@@ -152,8 +152,8 @@ test_that("a rule that does not fit the classes or the scale is an error", {
 test_that("past the table's size the bootstrap gives nearly the table's penalties", {
   data <- srm_data(80, numeric(6))
   x <- cbind(data$x, rare = 1:80 <= 3)
-  penalty <- function(models, resamples, threads = 2) {
-    srm_fit(x, data$y, models = models, penalty = "bootstrap", resamples = resamples, threads = threads)
+  penalty <- function(models, resamples) {
+    srm_fit(x, data$y, models = models, penalty = "bootstrap", resamples = resamples)
   }
   # Copies change nothing but the count, which takes the same 999 resamples past the table.
   sets <- lapply(1:7, seq_len)
@@ -176,7 +176,7 @@ test_that("an argument that has no effect is reported", {
   idle(srm_certificate(fit, "gaussian", seed = 2), "`seed`")
   idle(srm_certificate(fit, "gaussian", radius = 1e3), "`radius`")
   idle(srm_certificate(fit, newdata = x[31:47, ], y = y[31:47], resamples = 99), "`resamples`")
-  idle(srm_certificate(fit, "gaussian", newdata = x[31:47, ], y = y[31:47], cluster = 1:17), "`cluster`")
+  idle(srm_certificate(fit, "gaussian", newdata = x[46:47, ], y = 1:2, cluster = 1:2), "`cluster`")
   study <- function(...) srm_study(design_gaussian(diag(2)), 1:2, n = 20, reps = 2, seed = 1, ...)
   idle(study(penalty = "bgh", level = 0.9), "`level`")
   idle(study(penalty = "bgh", direction = 1:2), "`direction`")

@@ -30,7 +30,7 @@ test_that("names in another encoding print and plot", {
     x <- `colnames<-`(cbind(data$x[, 1], data$x[, 2] > 0), names)
     classes <- list("nested", "subsets", setNames(list(1, 1:2), names), x)
     for (models in classes) {
-      fit <- srm_fit(if (is.matrix(models)) models else x, data$y, models = models, penalty = "gaussian")
+      fit <- srm_fit(x, data$y, models = models, penalty = "gaussian")
       oracle <- srm_oracle(fit, population_sample(x[1:30, ], data$y[1:30]))
       for (result in list(fit, summary(fit), srm_certificate(fit), oracle)) {
         expect_true(all(validUTF8(capture.output(print(result)))))
@@ -44,6 +44,7 @@ test_that("names in another encoding print and plot", {
 })
 
 test_that("nested models say that the order of the columns matters", {
-  text <- paste(capture.output(print(srm_fit(mpg ~ wt + hp, mtcars, penalty = "bgh"))), collapse = "")
+  fit <- srm_fit(mpg ~ wt + hp, mtcars, penalty = "bgh")
+  text <- paste(capture.output(print(fit)), collapse = " ")
   expect_match(gsub("\\s+", " ", text), "order of the columns")
 })

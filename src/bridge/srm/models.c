@@ -1,9 +1,28 @@
-// Moments, fits, deviations and bootstrap penalties of model classes.
-#include "bridge/srm/read.h"
+// Laws, fits, deviations, bootstrap penalties and studies of model classes.
+#include "bridge/study/design.h"
 #include "runtime/vector.h"
 #include "srm/best-subsets.h"
-#include "srm/gaussian.h"
-#include "srm/shape.h"
+#include "srm/coverage.h"
+
+static Models read_models(SEXP classes) {
+  return (Models){.count = Rf_length(list_get(classes, "size")),
+                  .start = list_ints(classes, "start"),
+                  .column = list_ints(classes, "column"),
+                  .intercept = list_flag(classes, "intercept"),
+                  .radius = list_double(classes, "radius"),
+                  .log_scale = list_flag(classes, "log_scale")};
+}
+
+static Law read_law(SEXP law) {
+  return (Law){Rf_length(list_get(law, "mean")) - 1, list_doubles(law, "mean"),
+               list_doubles(law, "root")};
+}
+
+static Bootstrap read_bootstrap(SEXP rule) {
+  return (Bootstrap){.resamples = list_int(rule, "resamples"),
+                     .level = list_double(rule, "level"),
+                     .key = {.seed = list_int(rule, "seed")}};
+}
 
 static Observations read_observations(SEXP sample) {
   return (Observations){read_matrix(list_get(sample, "x")), Rf_length(list_get(sample, "index")),
@@ -73,40 +92,6 @@ SEXP ffi_srm_risk(SEXP arguments) {
   return bridge_run(risk_job, arguments, 1);
 }
 
-// arguments: n, intercept, and each model's number of variables (k) and log_odds
-SEXP ffi_srm_gaussian(SEXP arguments) {
-  const double *k = list_doubles(arguments, "k"), *log_odds = list_doubles(arguments, "log_odds");
-  const double n = list_double(arguments, "n");
-  const bool intercept = list_flag(arguments, "intercept");
-  SEXP penalty = Rf_allocVector(REALSXP, Rf_length(list_get(arguments, "k")));
-  for (int m = 0; m < Rf_length(penalty); m++)
-    REAL(penalty)[m] = gaussian_deviation_quantile(n, (int)k[m], intercept, log_odds[m]);
-  return penalty;
-}
-
-static SEXP shapes_job(Runtime *rt, SEXP arguments) {
-  const Matrix x = read_matrix(list_get(arguments, "values"));
-  SEXP result =
-      PROTECT(Rf_mkNamed(VECSXP, (const char *[]){"mean", "skewness", "kurtosis", "distinct", ""}));
-  double *mean = list_new_doubles(result, 0, x.p), *skewness = list_new_doubles(result, 1, x.p);
-  double *kurtosis = list_new_doubles(result, 2, x.p);
-  int *distinct = list_new_ints(result, 3, x.p);
-  for (ptrdiff_t j = 0; j < x.p; j++) {
-    const Shape shape = shape_of(rt, x.n, x.values + j * x.n, list_int(arguments, "few"));
-    mean[j] = shape.mean;
-    skewness[j] = shape.skewness;
-    kurtosis[j] = shape.kurtosis;
-    distinct[j] = shape.distinct;
-  }
-  UNPROTECT(1);
-  return result;
-}
-
-// arguments: values (a dense matrix), few
-SEXP ffi_srm_shapes(SEXP arguments) {
-  return bridge_run(shapes_job, arguments, 1);
-}
-
 static SEXP subsets_job(Runtime *rt, SEXP arguments) {
   const Law law = read_law(list_get(arguments, "law"));
   const int p = law.p, max_size = list_int(arguments, "max_size");
@@ -133,22 +118,41 @@ SEXP ffi_srm_subsets(SEXP arguments) {
 static SEXP bootstrap_job(Runtime *rt, SEXP arguments) {
   const Bootstrap bootstrap = read_bootstrap(list_get(arguments, "rule"));
   const Models models = read_models(list_get(arguments, "classes"));
-  const int *member_of = list_ints(arguments, "member_of");
+  const Observations sample = read_observations(arguments);
   SEXP penalty = PROTECT(Rf_allocVector(REALSXP, models.count));
-  if (member_of) {
-    const Matrix losses = read_matrix(list_get(arguments, "x"));
-    bootstrap_finite(rt, &bootstrap, &losses, member_of, models.count, models.log_scale,
-                     REAL(penalty));
-  } else {
-    const Observations sample = read_observations(arguments);
-    bootstrap_linear(rt, &bootstrap, &models, &sample, REAL(penalty));
-  }
+  bootstrap_penalties(rt, &bootstrap, &models, &sample, list_ints(arguments, "member_of"),
+                      REAL(penalty));
   UNPROTECT(1);
   return penalty;
 }
 
-// arguments: rule, classes, threads, and either x, index and y, or x (the losses of fixed
-// predictors) and member_of (from 0)
+// arguments: rule, classes, x, index, y, threads, and for fixed predictors member_of (from 0)
 SEXP ffi_srm_bootstrap(SEXP arguments) {
   return run_threaded(bootstrap_job, arguments);
+}
+
+static SEXP study_job(Runtime *rt, SEXP arguments) {
+  const Sampling design = read_design(rt, list_get(arguments, "design"));
+  const Batch batch = read_batch(list_get(arguments, "batch"));
+  const Models models = read_models(list_get(arguments, "classes"));
+  const Coverage study = {.design = &design,
+                          .population = read_law(list_get(arguments, "population")),
+                          .excess_factor = list_doubles(arguments, "factor"),
+                          .excess_cost = list_doubles(arguments, "cost"),
+                          .batch = &batch,
+                          .truths = list_doubles(arguments, "truths"),
+                          .truth_count = Rf_ncols(list_get(arguments, "truths")),
+                          .models = &models,
+                          .penalty = list_doubles(arguments, "penalty"),
+                          .bootstrap = read_bootstrap(list_get(arguments, "rule"))};
+  SEXP outcomes = PROTECT(Rf_alloc3DArray(REALSXP, batch.count, study.truth_count, OUTCOME_COUNT));
+  coverage_run(rt, &study, REAL(outcomes));
+  UNPROTECT(1);
+  return outcomes;
+}
+
+// arguments: design, population, batch, truths, classes, rule, penalty (NULL for the bootstrap),
+// threads, and perhaps factor and cost
+SEXP ffi_srm_study(SEXP arguments) {
+  return run_threaded(study_job, arguments);
 }

@@ -1,5 +1,8 @@
-#include "srm/theorem.h"
+// What needs no model class: selection, the verdict, Gaussian penalties and the shapes of columns.
 #include "bridge/bridge.h"
+#include "srm/gaussian.h"
+#include "srm/shape.h"
+#include "srm/theorem.h"
 
 // arguments: emp_risk, penalty, log_scale. The selected model, and every model's criterion.
 SEXP ffi_srm_select(SEXP arguments) {
@@ -44,4 +47,38 @@ SEXP ffi_srm_verdict(SEXP arguments) {
   *list_new_ints(result, 7, 1) = verdict.oracle + 1;
   UNPROTECT(1);
   return result;
+}
+
+// arguments: n, intercept, and each model's number of variables (k) and log_odds
+SEXP ffi_srm_gaussian(SEXP arguments) {
+  const double *k = list_doubles(arguments, "k"), *log_odds = list_doubles(arguments, "log_odds");
+  const double n = list_double(arguments, "n");
+  const bool intercept = list_flag(arguments, "intercept");
+  SEXP penalty = Rf_allocVector(REALSXP, Rf_length(list_get(arguments, "k")));
+  for (int m = 0; m < Rf_length(penalty); m++)
+    REAL(penalty)[m] = gaussian_deviation_quantile(n, (int)k[m], intercept, log_odds[m]);
+  return penalty;
+}
+
+static SEXP shapes_job(Runtime *rt, SEXP arguments) {
+  const Matrix x = read_matrix(list_get(arguments, "values"));
+  SEXP result =
+      PROTECT(Rf_mkNamed(VECSXP, (const char *[]){"mean", "skewness", "kurtosis", "distinct", ""}));
+  double *mean = list_new_doubles(result, 0, x.p), *skewness = list_new_doubles(result, 1, x.p);
+  double *kurtosis = list_new_doubles(result, 2, x.p);
+  int *distinct = list_new_ints(result, 3, x.p);
+  for (ptrdiff_t j = 0; j < x.p; j++) {
+    const Shape shape = shape_of(rt, x.n, x.values + j * x.n, list_int(arguments, "few"));
+    mean[j] = shape.mean;
+    skewness[j] = shape.skewness;
+    kurtosis[j] = shape.kurtosis;
+    distinct[j] = shape.distinct;
+  }
+  UNPROTECT(1);
+  return result;
+}
+
+// arguments: values (a dense matrix), few
+SEXP ffi_srm_shapes(SEXP arguments) {
+  return bridge_run(shapes_job, arguments, 1);
 }
