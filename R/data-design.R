@@ -87,7 +87,7 @@ observed_levels <- function(value, name, weights) {
   }
   if (is.character(value)) {
     value <- factor(value)
-    check_not_decimals(levels(value), name)
+    check_not_numbers(levels(value), name)
   }
   seen <- tabulate(value, nlevels(value)) > 0L
   if (!any(seen)) stop_scadrisk("data", "Column `", name, "` has only missing values.")
@@ -100,12 +100,23 @@ observed_levels <- function(value, name, weights) {
   c(levels(value)[weighted], levels(value)[seen & !weighted])
 }
 
-check_not_decimals <- function(text, name) {
+# More distinct whole numbers than this, beside a few other entries, are not labels such as "3+".
+most_numbered_labels <- 10L
+
+# One cell such as "n/a" makes read.csv() take a whole column of numbers as text.
+check_not_numbers <- function(text, name) {
+  if (!any(grepl("[0-9]", text, useBytes = TRUE))) {
+    return(invisible())
+  }
   decimal <- grepl("^ *[-+]?[0-9]*[.,][0-9]+ *$", text, useBytes = TRUE)
-  if (sum(decimal) > length(text) / 2) {
+  number <- decimal | grepl("^ *[-+]?[0-9]+ *$", text, useBytes = TRUE)
+  stray <- !all(number) && sum(number) > max(most_numbered_labels, 0.8 * length(text))
+  if (stray || sum(decimal) > length(text) / 2) {
+    shown <- encodeString(c(text[decimal], text[number])[1L], quote = "\"")
     stop_scadrisk(
-      "data", "Column `", name, "` holds numbers as text, such as \"", text[decimal][1L],
-      "\". Convert it to numbers, or to a factor if these are labels."
+      "data", "Column `", name, "` holds numbers as text, such as ", shown,
+      if (!all(number)) paste0(", beside ", encodeString(text[!number][1L], quote = "\"")),
+      ". Convert it to numbers, or to a factor if these are labels."
     )
   }
 }

@@ -54,7 +54,7 @@ is_formula_text <- function(x) {
 evaluate_formula <- function(model, data) {
   formula <- model$formula
   if (model$interacts) environment(formula) <- with_strata(environment(formula))
-  as_scadrisk_error("data", "In `formula`: ", {
+  as_scadrisk_error("data", formula_context(formula, data), {
     # terms() reads only the names of the columns that a dot stands for.
     dot <- if (is.list(data) && length(model$dot)) `class<-`(.subset(data, model$dot), "data.frame")
     terms <- stats::terms.formula(formula, data = dot)
@@ -70,6 +70,19 @@ evaluate_formula <- function(model, data) {
   classes <- variable_classes(values)
   attributes(terms)[c("predvars", "dataClasses")] <- list(code, classes)
   structure(values, terms = terms, row.names = frame_rows(values, data), class = "data.frame")
+}
+
+# A variable is often missing because a file was read with the wrong separator or header.
+formula_context <- function(formula, data) {
+  absent <- setdiff(all.vars(formula), c(".", names(data)))
+  absent <- absent[!vapply(absent, exists, NA, environment(formula) %or% globalenv())]
+  if (length(absent) && is.data.frame(data)) {
+    paste0("`data` has the ", if (length(data) == 1L) "one column " else "columns ",
+      quote_names(names(data)), ". In `formula`: "
+    )
+  } else {
+    "In `formula`: "
+  }
 }
 
 # Checks the variables, and gives the class of each as model.frame() names it.

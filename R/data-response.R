@@ -84,6 +84,10 @@ describe_row <- function(place, rows) {
 
 read_numbers <- function(value, name, rows) {
   if (is.object(value)) value <- plain_values(value)
+  if (is.character(value)) {
+    stray <- !is.na(value) & !grepl("^ *[-+]?[0-9.]+([eE][-+]?[0-9]+)? *$", value, useBytes = TRUE)
+    refuse_rows(stray, encodeString(value, quote = "\""), name, rows, "it must be numeric")
+  }
   if (!is.numeric(value) && !is.logical(value) && !inherits(value, c("difftime", "Date"))) {
     stop_scadrisk("data", "`", name, "` must be numeric; it is ", describe_type(value), ".")
   }

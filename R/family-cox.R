@@ -1,24 +1,46 @@
-# Proportional hazards for right-censored times. The fields are described in family.R.
+# Proportional hazards for right-censored times, with or without a time of entry. The fields are
+# described in family.R.
 
+# A row is at risk after its `entry`, if there is one, and up to its time `y`.
 add_survival <- function(data, y, name, rows) {
-  if (inherits(y, "Surv") && attr(y, "type") != "right") {
-    stop_scadrisk(
-      "data", "`", name, "` must be right-censored, Surv(time, event); its type is \"",
-      attr(y, "type"), "\"."
-    )
+  y <- survival_columns(y, name)
+  times <- lapply(seq_len(ncol(y) - 1L), function(j) read_numbers(y[, j], name, rows))
+  times <- matrix(merge_near_ties(unlist(times)), nrow(y))
+  data$y <- times[, ncol(times)]
+  if (ncol(times) == 2L) {
+    data$entry <- times[, 1L]
+    refuse_rows(data$entry >= data$y, data$entry, name, rows, "a start must be before its stop")
   }
-  if (NCOL(y) != 2L) {
-    stop_scadrisk("data", "`", name, "` must be Surv(time, event), or a matrix of these columns.")
-  }
-  y <- unclass(y)
-  if (isTRUE(colnames(y)[2L] == "time")) y <- y[, 2:1, drop = FALSE]
-  data$y <- merge_near_ties(read_numbers(y[, 1L], name, rows))
-  data$event <- read_numbers(y[, 2L], name, rows)
+  data$event <- read_numbers(y[, ncol(y)], name, rows)
   refuse_rows(!data$event %in% 0:1, data$event, name, rows, "its event must be 0 or 1")
   if (!any(weighted_rows(data$event, data) > 0)) {
     stop_scadrisk("data", "`", name, "` has no events.")
   }
   data
+}
+
+# A matrix of the times and then the event.
+survival_columns <- function(y, name) {
+  forms <- "Surv(time, event) or Surv(start, stop, event)"
+  if (inherits(y, "Surv") && !attr(y, "type") %in% c("right", "counting")) {
+    stop_scadrisk(
+      "data", "`", name, "` must be right-censored, ", forms, "; its type is \"", attr(y, "type"),
+      "\"."
+    )
+  }
+  if (!NCOL(y) %in% 2:3) {
+    stop_scadrisk("data", "`", name, "` must be ", forms, ", or a matrix of these columns.")
+  }
+  y <- unclass(y)
+  if (ncol(y) == 2L && isTRUE(colnames(y)[2L] == "time")) y[, 2:1, drop = FALSE] else y
+}
+
+survival_response <- function(data) {
+  if (is.null(data$entry)) {
+    survival::Surv(data$y, data$event)
+  } else {
+    survival::Surv(data$entry, data$y, data$event)
+  }
 }
 
 # Times that come from a subtraction can differ by rounding alone; they are ties, as in coxph().

@@ -41,7 +41,7 @@ concordance.scad_fit <- function(object, ..., newdata = NULL, # nolint: object_n
   }
   has_times <- family_of(fit$family)$has_baseline
   arguments <- list(
-    y = if (has_times) survival::Surv(ranked$y, ranked$event) else ranked$y, x = ranked$eta,
+    y = if (has_times) survival_response(ranked) else ranked$y, x = ranked$eta,
     strata = ranked$strata, weights = ranked$weights, cluster = ranked$cluster, reverse = has_times
   )
   result <- do.call(survival::concordancefit, c(Filter(length, arguments), options))
@@ -65,7 +65,7 @@ new_ranked_rows <- function(fit, y, eta, strata) {
 ranked_rows <- function(data, eta) {
   rows <- c(
     list(y = data$y, eta = as.double(eta), weights = data$weights %or% rep(1, length(eta))),
-    data[intersect(c("event", "strata", "cluster"), names(data))]
+    data[intersect(c("entry", "event", "strata", "cluster"), names(data))]
   )
   if (family_of(data$family)$has_classes && any(data$y > 0 & data$y < 1)) {
     rows <- lapply(rows, rep, 2L)

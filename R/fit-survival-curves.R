@@ -5,7 +5,8 @@
 #' "survival")` draws them without that package, with each median in the legend.
 #'
 #' The curves use Efron's ties. Without `newdata` there is one for each stratum, at a reference row:
-#' numeric columns and the offset at their weighted means, and indicator columns at 0.
+#' numeric columns and the offset at their weighted means, and indicator columns at 0. After a fit to
+#' `Surv(start, stop, event)`, a curve is that of a subject whose columns never change.
 #'
 #' @section Confidence limits:
 #' Limits around the selected fit would ignore the selection and the penalty's bias, so its curves
@@ -149,10 +150,23 @@ counted_steps <- function(fit, coefficients) {
   steps <- baseline_steps(data, coefficients)
   sums <- rowsum(row_weights(fit) * cbind(data$event, 1 - data$event), steps$step)
   leaving <- unname(rowSums(sums))
-  at_risk <- stats::ave(leaving, steps$stratum, FUN = function(w) rev(cumsum(rev(w))))
+  at_risk <- stats::ave(leaving - entering(fit, steps), steps$stratum, FUN = function(w) rev(cumsum(rev(w))))
   counts <- list(n.risk = at_risk, n.event = unname(sums[, 1L]), n.censor = unname(sums[, 2L]))
   rows <- tabulate(weighted_rows(steps$stratum[steps$step], data), max(steps$stratum))
   c(lapply(c(steps[c("stratum", "time", "log_hazard")], counts), `[`, leaving > 0), list(rows = rows))
+}
+
+# The weight of the rows that enter at each step's time or later, but before the next step's.
+entering <- function(fit, steps) {
+  data <- fit$data
+  weights <- numeric(length(steps$time))
+  if (!is.null(data$entry)) {
+    stratum <- steps$stratum[steps$step]
+    at <- step_at(steps, steps$time, stratum, data$entry)
+    late <- c(0L, steps$stratum)[at + 1L] == stratum
+    weights[sort(unique(at[late]))] <- rowsum(row_weights(fit)[late], at[late])
+  }
+  weights
 }
 
 limits_obstacle <- function(fit, is_full) {
@@ -201,7 +215,7 @@ held_coxph <- function(fit, model) {
   frame <- data.frame(
     weight = row_weights(fit), shift = data$offset %or% 0, group = factor(data$strata %or% 1L, order)
   )
-  frame$y <- survival::Surv(data$y, data$event)
+  frame$y <- survival_response(data)
   frame$x <- unname(x_dense(data$x, columns = model$columns))
   frame <- frame[frame$weight > 0, ]
   terms <- c("x", "offset(shift)", if (length(order) > 1L) "strata(group)")

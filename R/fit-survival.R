@@ -1,11 +1,10 @@
 # Baseline hazards and residuals of Cox fits, from the sums in src/loss/survival.h. `z` is a matrix
 # of columns whose risk-set means are wanted.
 cox_parts <- function(data, eta, z = matrix(0, length(eta), 0L)) {
-  order <- order(data$strata %or% integer(length(eta)), data$y)
-  parts <- .Call(ffi_survival, c(data, list(eta = as.double(eta), z = z, order = order)))
-  parts$order <- order
-  parts
+  .Call(ffi_survival, c(data, list(eta = as.double(eta), z = z)))
 }
+
+time_order <- function(data) order(data$strata %or% integer(length(data$y)), data$y)
 
 event_times <- function(data) sort(unique(data$y[data$event * (data$weights %or% 1) > 0]))
 
@@ -15,7 +14,7 @@ baseline_steps <- function(data, coefficients) {
   eta <- sparse_predictors(data$x, coefficients, data$offset)
   # Where the model saturates there is no fit, and the new rows' own eta is NA.
   parts <- cox_parts(data, if (anyNA(eta)) numeric(length(eta)) else eta)
-  rows <- parts$order
+  rows <- time_order(data)
   stratum <- (data$strata %or% rep(1L, length(rows)))[rows]
   time <- data$y[rows]
   last <- c(diff(time) != 0 | diff(stratum) != 0, TRUE)
@@ -85,6 +84,7 @@ cox_column_residuals <- function(fit, type) {
   if (type == "score") {
     return(stats::naresid(fit$na.action, schoenfeld - x * parts$expected + parts$expected_mean))
   }
-  events <- parts$order[fit$data$event[parts$order] > 0]
+  rows <- time_order(fit$data)
+  events <- rows[fit$data$event[rows] > 0]
   `rownames<-`(schoenfeld[events, , drop = FALSE], fit$data$y[events])
 }

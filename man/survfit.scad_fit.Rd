@@ -48,7 +48,8 @@ survival's \code{print()}, \code{summary()}, \code{quantile()} and \code{plot()}
 }
 \details{
 The curves use Efron's ties. Without \code{newdata} there is one for each stratum, at a reference row:
-numeric columns and the offset at their weighted means, and indicator columns at 0.
+numeric columns and the offset at their weighted means, and indicator columns at 0. After a fit to
+\code{Surv(start, stop, event)}, a curve is that of a subject whose columns never change.
 }
 \section{Confidence limits}{
 

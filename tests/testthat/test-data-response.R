@@ -52,7 +52,7 @@ test_that("responses that do not suit the family are named", {
   expect_refusal(fit(1:150, Gamma()), "`family`")
   skip_if_not_installed("survival")
   expect_refusal(fit(survival::Surv(1:150), "gaussian"), "cox")
-  expect_refusal(fit(survival::Surv(0:149, 1:150, rep(1, 150)), "cox"), "counting")
+  expect_refusal(fit(survival::Surv(1:150, rep(1, 150), type = "left"), "cox"), "left")
 })
 
 test_that("times that differ only by rounding are ties", {

@@ -116,3 +116,17 @@ test_that("text in another encoding is a name or a label like any other", {
   fit <- scad_fit(y ~ site, data, lambda = 0)
   expect_equal(predict(fit, transform(data, site = enc2utf8(site))), fitted(fit))
 })
+
+test_that("what a stray cell or a wrong separator does to a file is named", {
+  lines <- paste(whole_numbers$y, whole_numbers$v, c("a", "b"), sep = ",")
+  fit <- function(lines) scad_fit(y ~ ., read.csv(text = c("y,v,g", lines)))
+  expect_silent(fit(c(lines, "1,NA,a")))
+  expect_refusal(fit(c(lines, "1,n/a,a")), "`v` holds numbers as text.*beside \"n/a\"")
+  expect_refusal(fit(c(lines, "#DIV/0!,1,a")), "`y` is \"#DIV/0!\" in row 61")
+  expect_warning(fit(c(lines, "1,2,", "2,3,")), "`g` has a blank label", class = "scadrisk_warning")
+  expect_warning(fit(c(lines, "1,2,a.", "2,3,a.")), "\"a.\"", class = "scadrisk_warning")
+  counts <- transform(whole_numbers, children = rep_len(c(0:3, "4+"), 60))
+  expect_length(coef(scad_fit(y ~ children, counts)), 5)
+  semicolons <- read.csv(text = chartr(",", ";", c("y,v,g", lines)))
+  expect_refusal(scad_fit(y ~ ., semicolons), "one column `y.v.g`")
+})
