@@ -25,12 +25,15 @@ fit_information <- function(fit, index) {
   .Call(ffi_information, submodel(fit, fit$data, index, fit$linear_predictors))
 }
 
+core_covariance <- function(model, robust, whole = FALSE, refit = FALSE, bread = FALSE, ...) {
+  flags <- list(robust = robust, whole = whole, refit = refit, bread = bread)
+  .Call(ffi_covariance, c(model, flags, list(...)))
+}
+
 # The covariance of a submodel(), with the intercept first. Its `model` and `robust` parts each have
 # the `error` of every coefficient and, if `whole`, their `correlation`.
-run_covariance <- function(model, variance, whole = FALSE, refit = FALSE, bread = FALSE, ...) {
-  core <- .Call(ffi_covariance, c(
-    model, list(robust = variance == "robust", whole = whole, refit = refit, bread = bread, ...)
-  ))
+run_covariance <- function(model, variance, whole = FALSE, ...) {
+  core <- core_covariance(model, variance == "robust", whole, ...)
   count <- length(model$index)
   first <- c(if (model$intercept) count + 1L, seq_len(count))
   spread <- c(core$spread, 1)[first]
@@ -55,12 +58,22 @@ run_covariance <- function(model, variance, whole = FALSE, refit = FALSE, bread 
     result$robust <- c(
       in_units(jackknife, 1, whole), lapply(jackknife[c("inflation", "df", "skewness")], `[`, first),
       list(
-        pinned = !(jackknife$pinned[first] <= largest_pinned_share),
-        bias = jackknife$bias[first] / spread
+        pinned = is_pinned(model, jackknife)[first], bias = jackknife$bias[first] / spread
       )
     )
   }
   result
+}
+
+# In a risk set, the other rows share the information about a level that only one row or cluster
+# has, so its leverage stays below 1. It is 1 in a linear model with the same columns.
+is_pinned <- function(model, jackknife) {
+  if (family_of(model$data$family)$has_baseline) {
+    model$data$family <- families_with("quadratic")[1L]
+    model$intercept <- TRUE
+    jackknife <- core_covariance(model, robust = TRUE)$jackknife
+  }
+  is.nan(jackknife$pinned) | jackknife$pinned > largest_pinned_share
 }
 
 # The root of the dispersion over the total weight, and its degrees of freedom. The model's own

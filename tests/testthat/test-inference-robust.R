@@ -135,6 +135,14 @@ test_that("clusters' own effects get no interval, and the slope within them does
   expect_true(all(is.na(limits[-2L, ])))
 })
 
+test_that("in a Cox model too, a column that marks one cluster gets no interval", {
+  data <- simulated_fit_data(120, 3, "cox")
+  cluster <- rep(1:20, 6)
+  x <- cbind(data$x, one = cluster == 1, two = cluster %in% 2:3)
+  fit <- scad_fit(x, data$y, family = "cox", cluster = cluster, lambda = 0)
+  expect_equal(names(which(is.na(confint(fit)[, 1L]))), "one")
+})
+
 test_that("too few events are refused, with advice", {
   data <- simulated_fit_data(200, 10, "binomial")
   fit <- scad_fit(data$x, 1:200 <= 8, family = "binomial", lambda = 0.03)
