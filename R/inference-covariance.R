@@ -47,7 +47,8 @@ run_covariance <- function(model, variance, whole = FALSE, ...) {
   }
   noise <- model_noise(model, core, variance)
   result <- list(
-    estimate = core$estimate[first], converged = core$converged, rank = core$rank,
+    estimate = core$estimate[first], correction = core$correction[first],
+    converged = core$converged, rank = core$rank,
     determined = core$determined[first], spanned = core$diagonal[first] == 0,
     df = noise$df,
     unscaled = in_units(core, 1 / sqrt(core$curvature))$error,

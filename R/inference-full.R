@@ -1,7 +1,11 @@
 # The full model: every column, and no selection.
 
-# Below this many events for each column, robust intervals missed their level in tools/coverage.R.
+# With fewer events for each column, coverage falls below 92%: see `limits` in tools/coverage.R.
 fewest_events_per_column <- 2
+
+# Firth's correction is right to first order only, so this share of it counts as a further standard
+# error. It matters near separation, and was set on the strong logistic slopes of tools/coverage.R.
+correction_doubt <- 1 / 3
 
 full_model_estimates <- function(fit, variance, whole = FALSE) {
   kept <- which(fit$state %in% c(0L, 3L))
@@ -16,13 +20,14 @@ full_model_estimates <- function(fit, variance, whole = FALSE) {
   check_model_size(length(kept), advice)
   model <- list(
     data = sampled_data(fit, variance), index = kept, columns = seq_along(fit$columns),
-    name = "The full model"
+    name = "The full model",
+    advice = "Leave out columns without looking at the outcome, or use `method = \"split\"`."
   )
   unpenalised_estimates(fit, model, variance, "dropped", whole)
 }
 
 # `model` has the `data`, which hold these `columns` of the fit; the `index` among them of those to
-# use; and a `name` for messages. The fit's other coefficients have no interval, for the reason
+# use; and a `name` and `advice` for messages. The fit's other coefficients have no interval, for the reason
 # `otherwise`.
 unpenalised_estimates <- function(fit, model, variance, otherwise, whole = FALSE) {
   family <- family_of(fit$family)
@@ -33,8 +38,13 @@ unpenalised_estimates <- function(fit, model, variance, otherwise, whole = FALSE
   parts <- list(estimate = covariance$estimate, error = covariance$model$error, df = covariance$df)
   robust <- covariance$robust
   if (!is.null(robust)) {
+    # The modulus adds in quadrature without overflow.
+    error <- Mod(complex(
+      real = robust$error / sqrt(robust$inflation),
+      imaginary = correction_doubt * covariance$correction
+    ))
     parts <- list(
-      estimate = parts$estimate - robust$bias, error = robust$error / sqrt(robust$inflation),
+      estimate = parts$estimate - robust$bias, error = error,
       df = robust$df, least = if (!family$has_scale) parts$error, skewness = robust$skewness
     )
   }
@@ -95,7 +105,7 @@ check_events <- function(model) {
     stop_scadrisk(
       "data", model$name, " has no intervals: ", count_of(events, "event"), " are too few for ",
       count_of(length(model$index), "column"), ", and intervals need ", fewest_events_per_column,
-      " for each. Leave out columns without looking at the outcome, or use `method = \"split\"`."
+      " for each. ", model$advice
     )
   }
 }

@@ -71,7 +71,7 @@ noise_selected <- function(fit, fits, lambda) {
 print.scad_mfdr <- function(x, digits = 3L, ...) {
   targets <- c(0.05, 0.1, 0.2)
   largest_within <- function(target) {
-    rows <- which(x$mfdr <= target & x$nonzero > 0L)
+    rows <- rev(which(x$mfdr <= target & x$nonzero > 0L))
     rows[which.max(x$nonzero[rows])][1L]
   }
   rows <- c(match(attr(x, "chosen"), x$lambda), vapply(targets, largest_within, 1L))

@@ -36,6 +36,7 @@ prediction_interval <- function(fit, predicted, level, lambda = NULL, weights = 
   }
   if (!is.null(lambda)) lambda <- check_number(lambda, "lambda", min = 0)
   data <- fit$data
+  check_prediction_rows(fit$n, level)
   errors <- abs(data$y - held_out_predictions(fit, lambda))
   if (!is.null(weights)) errors <- errors * sqrt(row_weights(fit))
   half <- error_quantile(weighted_rows(errors, data), weighted_rows(data$cluster, data), level)
@@ -43,14 +44,25 @@ prediction_interval <- function(fit, predicted, level, lambda = NULL, weights = 
   cbind(fit = predicted, lwr = predicted - half, upr = predicted + half)
 }
 
+# The next whole number, for a product that may be whole but for rounding.
+whole_ceiling <- function(value) ceiling(signif(value, 12L))
+
+check_prediction_rows <- function(n, level) {
+  fewest <- whole_ceiling(level / (1 - level))
+  if (n < fewest) {
+    stop_scadrisk(
+      "data", "A ", as_level(level), " prediction interval needs at least ",
+      count_of(fewest, "row"), ", and the fit has ", n, ". Lower `level`."
+    )
+  }
+}
+
 held_out_predictions <- function(fit, lambda) {
   if (is.null(lambda) && !is.null(fit$held_out)) {
     return(fit$held_out)
   }
-  options <- fit$options
-  options[c("lambda", "tune", "penalty_factor")] <-
-    list(lambda %or% fit$lambda, "cv", fit$settings$factor)
-  if (!is.na(fit$a)) options$a <- fit$a
+  options <- untuned_options(fit, lambda %or% fit$lambda)
+  options[c("tune", "solver")] <- list("cv", fit$options$solver)
   settings <- fit_settings(options, fit$family, fit$n, fit$columns, NULL, fit$data)
   run_core(fit$data, settings, fit$columns)$held_out
 }
@@ -59,15 +71,8 @@ held_out_predictions <- function(fit, lambda) {
 # bounds it. Clusters count as fewer rows, by Kish's design effect on exceeding that quantile.
 error_quantile <- function(errors, cluster, level) {
   n <- length(errors)
-  fewest <- ceiling(level / (1 - level) - 1e-9)
-  if (n < fewest) {
-    stop_scadrisk(
-      "data", "A ", as_level(level), " prediction interval needs at least ",
-      count_of(fewest, "row"), ", and the fit has ", n, ". Lower `level`."
-    )
-  }
   sorted <- sort.int(errors, na.last = TRUE)
-  at_rank <- function(effect) sorted[min(ceiling((n + effect) * level - 1e-9), n)]
+  at_rank <- function(effect) sorted[min(whole_ceiling((n + effect) * level), n)]
   if (is.null(cluster)) {
     return(at_rank(1))
   }

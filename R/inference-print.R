@@ -31,13 +31,12 @@ print_selected_fit <- function(summary, most, digits) {
   write_wrapped(c(
     describe_hidden(length(active) - length(rows), "coef(summary(fit))"),
     if (length(unselected)) paste0("Not selected: ", quote_names(unselected, 10L), "."),
-    describe_statistics(summary, digits),
     paste0(
-      "These standard errors are conditional on the selection, so they understate the uncertainty ",
+      "The standard errors are conditional on the selection, so they understate the uncertainty ",
       "of small coefficients",
       if (sandwich) ", and these intervals can cover far less often than stated", "."
     ),
-    describe_missing(summary$no_error[rows], "standard error")
+    describe_missing(summary$no_error[rows], "standard error"), describe_statistics(summary, digits)
   ))
 }
 
@@ -106,11 +105,11 @@ describe_hidden <- function(hidden, place) {
 
 missing_reasons <- c(
   pinned = paste(
-    "it rests on a single row or cluster. Merge rare levels, or, if the model's own variance can",
-    "be trusted, use `variance = \"model\"`."
+    "a single row or cluster cannot show its own variance. Merge rare levels, or, if the model's",
+    "variance can be trusted, use `variance = \"model\"`."
   ),
-  collinear = "collinear or constant columns leave it undetermined. Drop the redundant ones.",
-  infinite = "separation makes it infinite in truth."
+  collinear = "collinear or constant columns leave no unique estimate. Drop the redundant ones.",
+  infinite = "under separation the estimate is infinite."
 )
 
 describe_missing <- function(reasons, noun) {

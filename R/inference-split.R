@@ -6,6 +6,7 @@ split_estimates <- function(fit, variance, fraction = 0.5, seed = 1L, ...) {
   seed <- check_count(seed, "seed", min = -.Machine$integer.max)
   data <- sampled_data(fit, variance)
   parts <- split_data(data, fraction, seed)
+  if (is.null(fit$data$cluster)) parts$select$cluster <- NULL # folds are the fit's own
   result <- as_scadrisk_error(
     "data", "In the rows that `method = \"split\"` selects on: ",
     run_core(parts$select, part_settings(fit, parts$select, parts$rows), fit$columns)
@@ -14,7 +15,7 @@ split_estimates <- function(fit, variance, fraction = 0.5, seed = 1L, ...) {
   columns <- which(selected | (is_forced(fit) & fit$state == 0L))
   model <- list(
     data = parts$infer(columns), index = seq_along(columns), columns = columns,
-    name = "The model that the split selected"
+    name = "The model that the split selected", advice = "Lower `fraction`, or raise `lambda`."
   )
   unpenalised_estimates(fit, model, variance, "unselected")
 }

@@ -80,7 +80,7 @@ migrate_summary.scad_fit <- function(object) { # nolint: object_name_linter.
     object$intervals <- object$coefficients
     if (object$method != "sandwich") object$intervals[, 1:2] <- NA
   }
-  object$variance <- "model"
+  object[c("variance", "sampling")] <- list("model", paste0(model_sampling, "."))
   object
 }
 
@@ -111,12 +111,11 @@ default_estimates <- function(fit, variance) {
   value_or_reason(full_model_estimates(fit, variance))
 }
 
+model_sampling <- "Variances trust the model, and take the rows as independent"
+
 describe_sampling <- function(fit, variance) {
   if (variance == "model") {
-    return(paste0(
-      "Variances trust the model, and take the rows as independent",
-      if (!is.null(fit$data$cluster)) " in spite of the clusters", "."
-    ))
+    return(paste0(model_sampling, if (!is.null(fit$data$cluster)) " in spite of the clusters", "."))
   }
   data <- sampled_data(fit)
   clusters <- cluster_count(data)

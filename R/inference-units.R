@@ -18,12 +18,17 @@ lacks_counts <- function(data) {
   fractional && !(family$has_classes && !is.null(data$count))
 }
 
+# From the full model, so that the selection plays no part, unless that is too large or has no fit.
 pearson_dispersion <- function(fit) {
   family <- family_of(fit$family)
+  rows <- length(weighted_rows(fit$data$y, fit$data))
+  if (length(fit$columns) <= min(rows - 2L, most_default_columns)) {
+    fit <- value_or_reason(full_model(fit))$value %or% fit
+  }
   eta <- fit$linear_predictors
   terms <- row_weights(fit) * (fit$data$y - family$mean(eta))^2 / family$variance(eta)
   terms <- weighted_rows(terms, fit$data)
-  spare <- max(length(terms) - fit$path$df[fit$chosen], 1)
+  spare <- max(rows - fit$path$df[fit$chosen], 1)
   structure(max(sum(terms, na.rm = TRUE) / spare, .Machine$double.eps), df = spare)
 }
 
@@ -37,13 +42,14 @@ small_strata <- function(data) {
 # The trials of a row may share more than their columns, as a litter does. Where Pearson's test
 # says so, each row is a cluster. In a cross-classification the test would only find interactions.
 overdispersed_rows <- function(fit) {
+  overdispersion_level <- 0.95
   data <- fit$data
   if (is.null(within_variance(data))) {
     return(NULL)
   }
   dispersion <- pearson_dispersion(fit)
   df <- attr(dispersion, "df")
-  if (dispersion * df > stats::qchisq(0.95, df) && !is_cross_table(fit)) seq_along(data$y)
+  if (dispersion * df > stats::qchisq(overdispersion_level, df) && !is_cross_table(fit)) seq_along(data$y)
 }
 
 # Whether each row is its own combination of the terms' levels, and the rows fill a fair share of
@@ -83,7 +89,6 @@ submodel <- function(fit, data, index, eta = NULL) {
     data = data, index = as.integer(index), intercept = fit$settings$intercept, eta = eta,
     weight = weight / sum(weight), copies = copies, within = within_variance(data),
     total = if (is.null(data$dispersion)) sum(copies) else sum(weight) / c(data$dispersion),
-    time_order = if (!is.null(data$event)) order(data$strata %or% integer(length(weight)), data$y),
     threads = fit$settings$threads
   )
   if (!is.null(data$cluster)) {
@@ -115,5 +120,3 @@ recounted <- function(data, whole) {
   if (!is.null(data$count)) data$count <- counted_rows(data$weights)
   data
 }
-
-sample_size <- function(data) data$count %or% length(weighted_rows(data$y, data))

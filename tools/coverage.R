@@ -131,6 +131,8 @@ intervals <- function() {
     label <- paste0(titles[family], ", 500 × 100, ten slopes of ±1")
     interval_row(label, 200, independent(family, 500, 100, rep(c(1, -1), 5)))
   }
+  strong <- independent("binomial", 500, 100, c(3, 1.5, 2))
+  interval_row("Logistic, 500 × 100, slopes 3, 1.5 and 2", 200, strong)
   for (family in names(titles)) {
     interval_row(paste0(titles[family], ", 40 clusters"), 1000, clustered(family, 40))
   }
@@ -148,6 +150,14 @@ limits <- function() {
   slopes <- c(1, -1, 1, -1)
   interval_row("Logistic, 500 × 40, 90 events", 300, independent("binomial", 500, 40, slopes, -2.4))
   interval_row("Cox, 500 × 40, 90 events", 300, independent("cox", 500, 40, slopes, censoring = 11))
+  # What the rule on events for each column prevents.
+  rule <- utils::getFromNamespace("fewest_events_per_column", "scadrisk")
+  utils::assignInNamespace("fewest_events_per_column", 0, "scadrisk")
+  on.exit(utils::assignInNamespace("fewest_events_per_column", rule, "scadrisk"))
+  few <- independent("poisson", 500, 40, 0.7 * slopes, -3.5)
+  interval_row("Poisson, 500 × 40, 40 events, were it not refused", 300, few)
+  few <- independent("cox", 500, 40, slopes, censoring = 45)
+  interval_row("Cox, 500 × 40, 40 events, were it not refused", 300, few)
 }
 
 populations <- function() {

@@ -14,7 +14,7 @@ typedef struct {
   const Jackknife *out;
   double units;
   double *model, *third; // by coefficient, over rows: a^2, and a^3 times the skewness
-  double *mean, *square; // over units: v and v^2
+  double *mean, *square, *fourth; // over units: v, v^2 and v^4
   double *spare;         // over units: 1 - h, for the axes that move the coefficient
   const double *slope;   // of the log curvature, by row of the data
   Block loadings;        // of the chunk's rows
@@ -113,20 +113,22 @@ VECTORISED static void add_row_units(Tally *tally, const Chunk *chunk) {
     copies[i] = tally->information->model->copies[chunk->row[i]];
     boosts[i] = boost(chunk->leverage[i]);
     spare += copies[i] * (1 - chunk->leverage[i]);
-    tally->units += copies[i];
+    tally->units += boosts[i] > 0 ? copies[i] : 0;
   }
   for (int j = 0; j < chunk->z.width; j++) {
     const double *a = block_column(&tally->loadings, j);
-    double mean = 0, square = 0, pinned = 0;
-    SIMD_REDUCE(+ : mean, square, pinned)
+    double mean = 0, square = 0, fourth = 0, pinned = 0;
+    SIMD_REDUCE(+ : mean, square, fourth, pinned)
     for (int i = 0; i < height; i++) {
       const double v = a[i] * a[i] * boosts[i];
       mean += copies[i] * v;
       square += copies[i] * v * v;
+      fourth += copies[i] * v * v * v * v;
       pinned += boosts[i] == 0 ? a[i] * a[i] : 0;
     }
     tally->mean[j] += mean;
     tally->square[j] += square;
+    tally->fourth[j] += fourth;
     tally->spare[j] += spare;
     tally->out->pinned[j] += pinned;
   }
@@ -270,6 +272,7 @@ static void add_cluster(Runtime *rt, Tally *tally, const Block *axes, const doub
     }
     tally->mean[j] += v;
     tally->square[j] += v * v;
+    tally->fourth[j] += v * v * v * v;
     tally->spare[j] += boosted > 0 ? v / boosted : 1;
   }
 }
@@ -327,15 +330,16 @@ static void leave_out_clusters(Runtime *rt, Tally *tally, Chunk *chunk, const Cl
   }
 }
 
-// Independent changes would give Satterthwaite's (sum v)^2 / sum v^2. Their dependence costs one
-// degree for the coefficient itself, and those that the other coefficients use up. The result is
-// exact wherever all units weigh alike, and nearly so for a group's mean.
+// Satterthwaite's degrees are (sum v)^2 over the sum of the changes' squared covariances. Through
+// the coefficient itself, two changes have the covariance -v v' / sum a^2; the other coefficients
+// use up degrees as in least squares. The result is exact wherever all units weigh alike, and nearly
+// so for a group's mean.
 static double degrees_of_freedom(const Tally *tally, int j) {
-  const double effective = tally->mean[j] * tally->mean[j] / tally->square[j];
-  if (!(effective > 2 && tally->spare[j] > 1))
-    return 1;
+  const double mean = tally->mean[j], square = tally->square[j], model = tally->model[j];
+  const double shared = larger(square * square - tally->fourth[j], 0) / (model * model);
   const double used = larger(1 / tally->spare[j] - 1 / (tally->units - 1), 0);
-  return larger(1 / (1 / (effective - 1) + used), 1);
+  const double df = 1 / ((square + shared) / (mean * mean) + used);
+  return df > 1 ? df : 1;
 }
 
 void covariance_by_jackknife(Runtime *rt, Information *information, const Clusters *clusters,
@@ -352,6 +356,7 @@ void covariance_by_jackknife(Runtime *rt, Information *information, const Cluste
       .third = ALLOCATE(rt, double, size),
       .mean = ALLOCATE(rt, double, size),
       .square = ALLOCATE(rt, double, size),
+      .fourth = ALLOCATE(rt, double, size),
       .spare = ALLOCATE(rt, double, size),
       .slope = information_curvature_slopes(rt, information),
       .loadings = block_new(rt, chunk.capacity, size),

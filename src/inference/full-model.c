@@ -172,10 +172,13 @@ static bool fit_least_squares(Runtime *rt, const Search *search) {
   return true;
 }
 
-bool full_model_fit(Runtime *rt, Information *information, double *coefficients) {
+bool full_model_fit(Runtime *rt, Information *information, double *coefficients, double *correction) {
   const int n = information->loss->n, size = information->size;
   const Search search = {information, coefficients, RESERVE(rt, double, n),
-                         (Block){RESERVE(rt, double, size), 1, size, 1}, RESERVE(rt, double, n)};
-  return information->model->data->family->quadratic ? fit_least_squares(rt, &search)
-                                                     : fit_firth(rt, &search);
+                         (Block){correction, 1, size, 1}, RESERVE(rt, double, n)};
+  const bool quadratic = information->model->data->family->quadratic;
+  const bool converged = quadratic ? fit_least_squares(rt, &search) : fit_firth(rt, &search);
+  vector_copy(n, information->score, search.score);
+  newton_step(rt, &search);
+  return converged;
 }

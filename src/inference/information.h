@@ -19,7 +19,6 @@ typedef struct {
   double total;          // the log-likelihood is -total * loss
   const double *copies;  // how many independent rows each row stands for; 0 if it has no weight
   const double *within;  // the variance of the response among those copies; NULL for 0
-  const int *time_order; // for a loss that couples rows: as in survival.h
 } Submodel;
 
 typedef struct {

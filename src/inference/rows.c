@@ -4,16 +4,16 @@
 // speed.
 enum { CHUNK_ENTRIES = 1 << 16, LEAST_ROWS = 512 };
 
-// Rows out of order, and those in risk sets, take a pass over whole columns for each chunk. This
-// bounds the passes, and a chunk still holds only this fraction of the rows.
-enum { MOST_PASSES = 16 };
+// Rows out of order, and those in risk sets, take a pass over whole columns for each chunk. So their
+// chunks have 32 MB, or as much more as bounds the passes.
+enum { PASS_ENTRIES = 1 << 22, MOST_PASSES = 16 };
 
 Chunk chunk_new(Runtime *rt, const Information *information, const int *order) {
   const int n = information->loss->n, size = information->size;
   const bool coupled = information->loss->apply != NULL;
   double wanted = larger(larger(LEAST_ROWS, size), CHUNK_ENTRIES / larger(size, 1));
   if (coupled || order)
-    wanted = larger(wanted, ceil((double)n / MOST_PASSES));
+    wanted = larger(larger(wanted, PASS_ENTRIES / larger(size, 1)), ceil((double)n / MOST_PASSES));
   const int capacity = (int)smaller(wanted, n);
   Chunk chunk = {
       .information = information,
@@ -26,7 +26,7 @@ Chunk chunk_new(Runtime *rt, const Information *information, const int *order) {
       .u = block_new(rt, capacity, coupled ? size : 0),
       .scale = RESERVE(rt, double, capacity),
   };
-  for (int k = 0; k < (coupled ? 4 : 1); k++)
+  for (int k = 0; k < (coupled ? 3 : 1); k++)
     chunk.whole[k] = ALLOCATE(rt, double, n);
   return chunk;
 }

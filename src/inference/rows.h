@@ -18,7 +18,7 @@ typedef struct {
   // One copy's score. It is residual_i * z_i, unless the loss couples rows: then it is in `u`.
   double *residual;
   Block u;
-  double *scale, *whole[4]; // scratch: by row of the chunk, and by row of the data
+  double *scale, *whole[3]; // scratch: by row of the chunk, and by row of the data
 } Chunk;
 
 // It has room for at least as many rows as there are coordinates.

@@ -21,8 +21,7 @@ Information read_information(Runtime *rt, SEXP arguments) {
                       .intercept = list_flag(arguments, "intercept"),
                       .total = list_double(arguments, "total"),
                       .copies = list_doubles(arguments, "copies"),
-                      .within = list_doubles(arguments, "within"),
-                      .time_order = read_positions(rt, arguments, "time_order")};
+                      .within = list_doubles(arguments, "within")};
   const Information information = information_new(rt, model);
   const double *eta = list_doubles(arguments, "eta");
   if (eta)
