@@ -68,7 +68,7 @@ per_fit <- function(estimator, design = design_gaussian(sigma_x), reps = 1000) {
 estimators <- list(
   est_scad(), est_mcp(), est_lasso(), est_adaptive_lasso(), est_bridge(0.5), est_bridge(1.5),
   est_ridge(), est_garrote(), est_subset(), est_pretest(), est_hodges(), est_james_stein(),
-  est_oracle(), est_ls()
+  est_oracle(), est_ls(), est_hedge()
 )
 times <- c(
   stats::setNames(vapply(estimators, per_fit, 0), vapply(estimators, `[[`, "", "label")),
@@ -77,7 +77,7 @@ times <- c(
   "SCAD, logistic, BIC over 100 values" = per_fit(
     est_scad(tune = "bic"), design_logistic(sigma_x), 10
   ),
-  "an R function" = per_fit(est_custom(function(x, y) .lm.fit(x, y)$coefficients))
+  "an R function" = per_fit(function(x, y) .lm.fit(x, y)$coefficients)
 )
 show("Each estimator, n = 240, 10 values of gamma, 1 thread", data.frame(
   estimator = names(times), us_per_fit = times
