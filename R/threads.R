@@ -6,8 +6,6 @@ check_threads <- function(threads) {
   if (is.null(threads)) default_threads() else check_count(threads, "threads", max = 1024)
 }
 
-fit_threads <- check_threads
-
 # OpenMP reads its variables once, at start-up; reading them here heeds Sys.setenv() too.
 default_threads <- function() {
   limits <- Sys.getenv(c("OMP_NUM_THREADS", "OMP_THREAD_LIMIT"), names = FALSE)

@@ -7,6 +7,8 @@
 
 #include <stdint.h>
 
+static const double PI = 3.14159265358979323846; // strict C11 has no M_PI
+
 // Saturates at exp(-600) and exp(600). x = k log 2 + r, and exp(r) is its Taylor series.
 INLINE double simd_exp(double x) {
   const double rounder = 0x1.8p52; // adding it leaves the nearest integer in the low bits

@@ -34,7 +34,7 @@ typedef struct {
   int *stop;    // in a worker: the status shared by its team
   bool in_task; // inside parallel_for(), on however many threads
   double work;
-  double progress, progress_goal; // shares of the whole computation, for the caller to show
+  double progress; // the share of the whole computation that is done, for the caller to show
 } Runtime;
 
 Status runtime_guard(Runtime *rt, void (*job)(Runtime *rt, void *data), void *data);
@@ -64,12 +64,6 @@ static inline void runtime_poll(Runtime *rt, double work) {
 static inline void runtime_progress(Runtime *rt, double share) {
   if (!rt->in_task)
     rt->progress = share;
-}
-
-// Lets the next parallel_for() carry the progress on to this share, as its tasks finish.
-static inline void runtime_progress_until(Runtime *rt, double share) {
-  if (!rt->in_task)
-    rt->progress_goal = share;
 }
 
 // As many of the `wanted` threads as may be started: no more than there are processors, since

@@ -62,21 +62,13 @@ typedef struct {
   void *data;
   ptrdiff_t count, next, finished;
   int stop;
-  double *progress, from, step; // the caller's progress, which each finished task moves on
 } Team;
-
-static void show_progress(Team *team) {
-  const ptrdiff_t finished = __atomic_load_n(&team->finished, __ATOMIC_RELAXED);
-  *team->progress = team->from + team->step * (double)finished;
-}
 
 static void run_task(Runtime *rt, Team *team, ptrdiff_t index, int worker) {
   const ArenaMark mark = arena_mark(rt);
   team->task(rt, team->data, index, worker);
   arena_release(rt, mark);
   __atomic_fetch_add(&team->finished, 1, __ATOMIC_RELAXED);
-  if (worker == 0 && team->step > 0)
-    show_progress(team);
   runtime_poll(rt, TASK_WORK);
 }
 
@@ -119,7 +111,6 @@ static void run_team(Runtime *rt, Team *team) {
   }
   if (team->stop != STATUS_OK)
     runtime_fail(rt, (Status)team->stop);
-  show_progress(team);
   runtime_check(rt);
 }
 #endif
@@ -136,11 +127,7 @@ static void run_alone(Runtime *rt, Team *team) {
 }
 
 void parallel_for_work(Runtime *rt, double work, ptrdiff_t count, Task task, void *data) {
-  Team team = {
-      .task = task, .data = data, .count = count, .progress = &rt->progress, .from = rt->progress};
-  if (rt->progress_goal > rt->progress && count > 0)
-    team.step = (rt->progress_goal - rt->progress) / (double)count;
-  rt->progress_goal = 0;
+  Team team = {.task = task, .data = data, .count = count};
   if (rt->threads > 1 && count > 1 && work > LEAST_SHARED_WORK) {
 #ifdef _OPENMP
     run_team(rt, &team);

@@ -1,0 +1,86 @@
+skip_if_not_installed("bigmemory")
+
+set.seed(1)
+x <- matrix(rnorm(150 * 12), 150, dimnames = list(NULL, letters[1:12]))
+eta <- x[, 1L] - x[, 2L]
+y <- eta + rnorm(150)
+
+in_file <- function(x, name = basename(tempfile())) {
+  bigmemory::as.big.matrix(x,
+    backingfile = name, backingpath = tempdir(), descriptorfile = paste0(name, ".desc")
+  )
+}
+
+file_of <- function(big) file.path(bigmemory::dir.name(big), bigmemory::file.name(big))
+
+reopened <- function(object) unserialize(serialize(object, NULL))
+
+test_that("a big.matrix gives the fit and the predictions of the same numbers in memory", {
+  framed <- cbind(z = 9, rbind(7, x, 8), w = 9)
+  bigs <- list(
+    in_file(x), bigmemory::as.big.matrix(x, shared = FALSE),
+    bigmemory::sub.big.matrix(in_file(framed), 2, 151, 2, 13)
+  )
+  responses <- list(gaussian = y, binomial = y > 0, cox = cbind(exp(-y), 1))
+  for (family in names(responses)) {
+    want <- scad_fit(x, responses[[family]], family = family, tune = "cv")
+    for (big in bigs) {
+      fit <- scad_fit(big, responses[[family]], family = family, tune = "cv")
+      expect_equal(fit$path, want$path)
+      expect_equal(coef(fit, lambda = 0.0123), coef(want, lambda = 0.0123))
+      expect_equal(predict(fit), predict(want))
+      expect_equal(predict(want, big), predict(want, x))
+    }
+    expect_equal(confint(fit), confint(want))
+    expect_equal(predict(reopened(fit)), predict(want))
+    expect_equal(predict(fit, in_file(cbind(other = 0, x[, 12:1]))), predict(want, x))
+  }
+  expect_equal(coef(srm_fit(big, y, penalty = "bic")), coef(srm_fit(x, y, penalty = "bic")))
+})
+
+test_that("a saved fit holds no rows, and attaches its file again", {
+  wide <- matrix(rnorm(500 * 400), 500)
+  fit <- scad_fit(in_file(wide), wide[, 1L] + rnorm(500), lambda = 0.3)
+  expect_lt(length(serialize(fit, NULL)), length(wide) * 8 / 10)
+  expect_identical(coef(reopened(fit), lambda = 0.2), coef(fit, lambda = 0.2))
+})
+
+test_that("a changed, truncated or missing file is an error, and new data can still be predicted", {
+  skip_on_os("windows") # where a mapped file can be neither shortened nor removed
+  big <- in_file(x)
+  path <- file_of(big)
+  fit <- scad_fit(big, y, lambda = 0.2)
+  want <- predict(fit, x)
+  expect_refused <- function(message) {
+    for (fit in list(fit, reopened(fit))) {
+      expect_error(predict(fit), message, class = "scadrisk_data_error")
+      expect_error(coef(fit, lambda = 0.1), message, class = "scadrisk_data_error")
+      expect_error(confint(fit), message, class = "scadrisk_data_error")
+      expect_identical(predict(fit, x), want)
+    }
+  }
+  big[3L, 2L] <- 0
+  expect_refused("has changed .* column 2")
+  writeBin(x[1:5], path)
+  expect_refused("truncated")
+  expect_error(scad_fit(big, y), "truncated", class = "scadrisk_data_error")
+  unlink(path)
+  expect_refused("missing")
+  writeBin(rev(x), path)
+  expect_refused("has changed")
+  writeBin(c(x), path)
+  expect_equal(predict(fit), want)
+})
+
+test_that("what cannot be read in place is refused with the way out", {
+  refused <- function(big, message) {
+    expect_error(scad_fit(big, y), message, class = "scadrisk_data_error")
+  }
+  refused(bigmemory::big.matrix(150, 2, "integer", 1L), "type integer.*deepcopy")
+  refused(bigmemory::as.big.matrix(x, separated = TRUE), "separated columns")
+  refused(reopened(in_file(x)), "attach.big.matrix")
+  refused(in_file(replace(x, 153L, NA)), "`b`")
+  fit <- reopened(scad_fit(bigmemory::as.big.matrix(x), y, lambda = 0.2))
+  expect_error(predict(fit), "another R session", class = "scadrisk_data_error")
+  expect_equal(predict(fit, x), fitted(fit))
+})
