@@ -106,21 +106,19 @@ describe_audit_sizes <- function(audit) {
     "the coefficients move through these ranges together, with the signs of the worst point or ",
     "all reversed.",
     if (any(is.infinite(c(table$to, table$opposite_to)))) {
-      paste0(
-        " An open range had not ended at ", format(max(abs(audit$curve$size)), digits = 2L),
-        " times the worst point, the farthest that was measured."
-      )
+      " An open range had not ended at the largest sizes that could be simulated."
     }
   )
 }
 
 format_audit_sizes <- function(audit) {
   table <- audit$coefficients
+  absent <- if (any(audit$curve$size < 0)) "none found" else "not measured"
   range_of <- function(from, to) {
     low <- format_each(pmin(from, to), 2L)
     high <- format_each(pmax(from, to), 2L)
     open <- ifelse(to > 0, paste("above", low), paste("below", high))
-    replace(ifelse(is.infinite(to), open, paste(low, "to", high)), is.na(from), "none found")
+    replace(ifelse(is.infinite(to), open, paste(low, "to", high)), is.na(from), absent)
   }
   same <- range_of(table$from, table$to)
   opposite <- range_of(table$opposite_from, table$opposite_to)
@@ -134,16 +132,27 @@ format_audit_sizes <- function(audit) {
 }
 
 audit_next_steps <- function(audit) {
-  exposed <- audit$subject == "fit" && has_excess(audit$risk["worst", ])
-  hedged <- !all(is.na(audit$risk$hedge))
-  full <- !against_oracle(audit)
-  c(
-    "risk_hedge(fit)" = if (exposed && hedged) "an estimate without this worst case; not sparse",
-    "update(fit, lambda = 0)" = if (exposed && full && !hedged) "the unpenalised fit, which scores 1",
-    "confint(fit)" = if (exposed && full) "intervals from the full model",
-    "confint(fit, method = \"split\")" = if (exposed && !full) "intervals that survive selection",
-    "risk_audit(fit, vary = TRUE)" = if (length(audit$held)) "vary the held ones too; often worse"
-  )
+  wider <- c("risk_audit(fit, vary = TRUE)" = "vary the held ones too; often worse")
+  if (audit$subject == "hedge" || !has_excess(audit$risk["worst", ])) {
+    return(if (length(audit$held) && audit$subject == "fit") wider)
+  }
+  remedies <- if (against_oracle(audit)) {
+    c("confint(fit, method = \"split\")" = "intervals that survive selection")
+  } else {
+    c(remedy(audit), "confint(fit)" = "intervals from the full model")
+  }
+  c(remedies, if (length(audit$held)) wider)
+}
+
+# With few events the hedge's normal approximation can fail, and the audit then shows it.
+remedy <- function(audit) {
+  worst <- audit$risk["worst", ]
+  step <- if (!isTRUE(worst$hedge - 3 * worst$hedge_se <= 1.01)) {
+    c("update(fit, lambda = 0)" = "the unpenalised fit, which scores 1")
+  } else {
+    c("risk_hedge(fit)" = "an estimate without this worst case; not sparse")
+  }
+  c(if (length(audit$set_aside)) c("First" = "merge the rare levels, and fit again"), step)
 }
 
 #' @rdname print.risk_audit

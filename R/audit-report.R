@@ -15,7 +15,7 @@ audit_report <- function(plan, point, level) {
   curve <- risk_curve(plan, function(sizes) {
     cbind(size = sizes, measure(audit_truths(plan, outer(point, sizes))))
   })
-  peak <- which.max(replace(curve$risk, curve$size == 0, -Inf))
+  peak <- curve_peak(curve)
   worst <- audit_truths(plan, point * curve$size[peak])[, 1L]
   risk <- rbind(curve[c(match(0, curve$size), peak), -1L], measure(plan$estimate))
   rownames(risk) <- c("best", "worst", "estimate")
@@ -65,6 +65,15 @@ risk_curve <- function(plan, measure_sizes) {
     }
     curve <- rbind(curve, measure_sizes(c(outer(c(sqrt(2), 2), curve$size[ends[open]]))))
   }
+}
+
+# On a plateau, as the lasso has, the peak is where all but this share of the excess is reached.
+plateau_share <- 0.01
+
+curve_peak <- function(curve) {
+  risk <- replace(curve$risk, curve$size == 0, -Inf)
+  top <- which(risk >= max(risk) - plateau_share * max(max(risk) - 1, 0))
+  top[order(abs(curve$size[top]), -risk[top])[1L]]
 }
 
 is_dangerous <- function(risk, worst) risk >= (1 + worst) / 2

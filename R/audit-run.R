@@ -77,9 +77,10 @@
 risk_audit <- function(fit, vary = NULL, measure = "rel_me", sigma = NULL, level = 0.95,
                        reps = NULL, seed = NULL, threads = NULL, progress = interactive(), ...) {
   check_no_dots(...)
-  hedge <- if (!missing(fit) && inherits(fit, "risk_hedge")) opened(fit)
+  if (missing(fit)) fit <- NULL
+  hedge <- if (inherits(fit, "risk_hedge")) opened(fit)
   fit <- check_fit(if (is.null(hedge)) fit else hedge$fit, "risk_audit()")
-  check_auditable(fit, !is.null(hedge))
+  check_auditable(fit, hedge)
   check_choice(measure, "measure", names(audit_measures))
   level <- check_number(level, "level", min = 0, max = 1, open = TRUE)
   if (!is.null(reps)) reps <- check_count(reps, "reps", min = 20, max = 1e7)

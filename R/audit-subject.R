@@ -2,7 +2,7 @@
 
 max_audit_cells <- 2^25
 
-check_auditable <- function(fit, hedged) {
+check_auditable <- function(fit, hedge) {
   trials <- any(fit$data$size != 1) && is.null(fit$data$count)
   if (!family_of(fit$family)$can_simulate || trials) {
     stop_scadrisk(
@@ -10,8 +10,9 @@ check_auditable <- function(fit, hedged) {
       "are whole."
     )
   }
-  if (all(is_forced(fit) | fit$state > 0L) || (!hedged && identical(fit$settings$lambda, 0))) {
-    stop_scadrisk("argument", "The fit penalises no coefficient, so there is nothing to audit.")
+  plain <- if (is.null(hedge)) identical(fit$settings$lambda, 0) else hedge$free < 3L
+  if (plain || all(is_forced(fit) | fit$state > 0L)) {
+    stop_scadrisk("argument", "No coefficient is shrunk, so there is nothing to audit.")
   }
   cells <- as.double(fit$n) * length(fit$columns)
   if (cells > max_audit_cells) {

@@ -4,6 +4,7 @@ max_subset_columns <- 40L
 
 # A function is the user's own estimator, or a constructor that was not called.
 check_estimator <- function(estimator, name) {
+  if (missing(estimator)) estimator <- NULL
   if (is.function(estimator)) {
     constructors <- mget(grep("^est_", getNamespaceExports(topenv()), value = TRUE), topenv())
     uncalled <- any(vapply(constructors, identical, NA, estimator))

@@ -1,9 +1,10 @@
 #' Sparsity's gain without its worst case
 #'
 #' A sparse fit beats least squares when the terms it drops are exactly zero, and can be several
-#' times worse when they are small: see [risk_audit()]. The hedge keeps most of the gain and does
-#' not have the loss. It is not sparse: it pulls least squares toward every submodel at once, each
-#' by as much as is safe and as the data support.
+#' times worse when they are small: see [risk_audit()]. The hedge does not have that loss. It keeps
+#' most of the gain where at least three columns are zero and the others are clearly not; elsewhere
+#' it ties with least squares. It is not sparse: it pulls least squares toward every submodel at
+#' once, each by as much as is safe and as the data support.
 #'
 #' The hedge takes from `fit` its data, weights, offset, terms and forced-in terms. It does not
 #' depend on the fit's penalty or lambda. It keeps or drops whole terms, or the fit's groups.
@@ -14,7 +15,8 @@
 #' most that of least squares, whatever the true coefficients. That is a theorem. With the variance
 #' estimated, as it is here, the same is checked by simulation in `vignette("hedge")`, which also
 #' has the formula and the proof. In other families the hedge shrinks the full model's normal
-#' approximation, so the guarantee is for large samples.
+#' approximation, so the guarantee is for large samples. It can fail where a level has only a few
+#' events, and [risk_audit()] then shows that.
 #'
 #' It is a guarantee on average over data sets and over all the slopes together. A single
 #' coefficient can be estimated worse. It assumes that the rows are independent and have the model's

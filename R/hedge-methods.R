@@ -79,26 +79,37 @@ format_hedge_table <- function(hedge, digits) {
   `dimnames<-`(table, list(names(hedge$full), c("Hedge", "Sparse fit", "Unpenalised", "Inclusion")))
 }
 
+# Sampling is mentioned once it adds this much to the relative risk.
+notable_sampling_error <- 0.005
+
 describe_hedge <- function(hedge) {
-  family <- family_of(hedge$fit$family)
   c(
     if (hedge$free < 3L) {
       "Fewer than 3 columns may be dropped, so this is the unpenalised fit."
     } else {
-      paste0(
-        "Inclusion is the weight of the submodels that keep the term. The hedge is built to be on ",
-        "average no worse than ", family$method, ", whatever the true coefficients",
-        if (!family$quadratic || hedge$variance == "robust") ", in large samples", ". A rough estimate of its model error on ",
-        "these data is ", sprintf("%.2f", max(hedge$risk, 0)), " times that of ", family$method,
-        "; risk_audit() on the hedge gives the range.",
-        if (hedge$variance == "robust") " It uses the robust covariance."
-      )
+      c(describe_inclusion, describe_guarantee(hedge))
     },
-    if (hedge$sampling_error > 0.005) {
-      sprintf("Sampling the submodels adds about %.3f to that: raise `sweeps`.", hedge$sampling_error)
+    if (hedge$sampling_error > notable_sampling_error) {
+      sprintf("Sampling adds about %.3f to that: raise `sweeps`.", hedge$sampling_error)
     },
     if (length(hedge$dropped)) {
       paste0("Left out as constant or collinear: ", quote_names(hedge$dropped), ".")
     }
+  )
+}
+
+describe_inclusion <- paste(
+  "Inclusion is the weight of the submodels that keep the term. It is no test: a clear term can",
+  "have little, since submodels that fit badly hardly move the estimate."
+)
+
+describe_guarantee <- function(hedge) {
+  family <- family_of(hedge$fit$family)
+  paste0(
+    "The hedge is built to be no worse on average than the unpenalised fit, whatever the true ",
+    "coefficients", if (!family$quadratic || hedge$variance == "robust") ", in large samples",
+    if (hedge$variance == "robust") " and by the robust covariance", ". From these data, a rough ",
+    "estimate of its model error is ", sprintf("%.2f", max(hedge$risk, 0)), " times that fit's.",
+    if (family$can_simulate) " risk_audit() on the hedge simulates the range."
   )
 }

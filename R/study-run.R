@@ -247,7 +247,7 @@ check_contrasts <- function(contrasts, columns) {
 }
 
 check_study <- function(study) {
-  if (!inherits(study, "risk_study")) {
+  if (missing(study) || !inherits(study, "risk_study")) {
     stop_scadrisk("argument", "`study` must be made by risk_study() or paper_study().")
   }
   opened(study)

@@ -59,9 +59,10 @@ unpenalised fit's. It is noisy, and can fall outside 0 to 1.
 }
 \description{
 A sparse fit beats least squares when the terms it drops are exactly zero, and can be several
-times worse when they are small: see \code{\link[=risk_audit]{risk_audit()}}. The hedge keeps most of the gain and does
-not have the loss. It is not sparse: it pulls least squares toward every submodel at once, each
-by as much as is safe and as the data support.
+times worse when they are small: see \code{\link[=risk_audit]{risk_audit()}}. The hedge does not have that loss. It keeps
+most of the gain where at least three columns are zero and the others are clearly not; elsewhere
+it ties with least squares. It is not sparse: it pulls least squares toward every submodel at
+once, each by as much as is safe and as the data support.
 }
 \details{
 The hedge takes from \code{fit} its data, weights, offset, terms and forced-in terms. It does not
@@ -72,7 +73,8 @@ With normal errors of known variance, the hedge's mean squared error of the fitt
 most that of least squares, whatever the true coefficients. That is a theorem. With the variance
 estimated, as it is here, the same is checked by simulation in \code{vignette("hedge")}, which also
 has the formula and the proof. In other families the hedge shrinks the full model's normal
-approximation, so the guarantee is for large samples.
+approximation, so the guarantee is for large samples. It can fail where a level has only a few
+events, and \code{\link[=risk_audit]{risk_audit()}} then shows that.
 
 It is a guarantee on average over data sets and over all the slopes together. A single
 coefficient can be estimated worse. It assumes that the rows are independent and have the model's

@@ -160,6 +160,13 @@ test_that("the printout says what was held, gives both signs, and names the next
   expect_true(all(everything$curve$hedge - 4 * everything$curve$hedge_se < 1.01))
 })
 
+test_that("the hedge is recommended only where the audit found it safe", {
+  audit <- risk_audit(scad_fit(mpg ~ ., mtcars), reps = 50, seed = 1)
+  expect_true("risk_hedge(fit)" %in% names(audit_next_steps(audit)))
+  audit$risk["worst", c("hedge", "hedge_se")] <- c(1.6, 0.1)
+  expect_false("risk_hedge(fit)" %in% names(audit_next_steps(audit)))
+})
+
 test_that("the worst point is the peak of the curve, which is followed until it comes down", {
   plan <- list(by_rows = TRUE, reps = 100)
   hump <- function(sizes) {
@@ -169,7 +176,8 @@ test_that("the worst point is the peak of the curve, which is followed until it 
   expect_lt(max(curve$risk[abs(curve$size) == max(curve$size)]), 1.5)
   expect_gt(max(curve$risk), 1.95)
   audit <- risk_audit(scad_fit(mpg ~ ., mtcars), reps = 50, seed = 1)
-  expect_identical(max(audit$curve$risk), audit$risk["worst", "risk"])
+  expect_equal(max(audit$curve$risk), audit$risk["worst", "risk"], tolerance = 0.01)
+  expect_equal(curve_peak(data.frame(size = 0:4, risk = c(0.5, 2, 2.99, 3, 3.001))), 3)
 })
 
 test_that("a level of one row is set aside, wherever it stands among the levels", {

@@ -137,6 +137,7 @@ test_that("degenerate data give the obvious hedge, and say so", {
   few <- scad_fit(mpg ~ wt + hp + qsec, mtcars, penalty_factor = c(wt = 0))
   expect_warning(hedge <- risk_hedge(few), "fewer than 3", class = "scadrisk_hedge_warning")
   expect_equal(coef(hedge), coef(lm(mpg ~ wt + hp + qsec, mtcars)))
+  expect_cause(risk_audit(hedge), "nothing to audit")
   expect_output(print(hedge), "this is the unpenalised fit")
   exact <- risk_hedge(scad_fit(I(2 * wt) ~ wt + hp + qsec + am, mtcars))
   expect_equal(unname(coef(exact)), c(0, 2, 0, 0, 0))
