@@ -86,7 +86,7 @@ observed_levels <- function(value, name, weights) {
     return(c("FALSE", "TRUE"))
   }
   if (is.character(value)) {
-    value <- factor(value)
+    value <- as_scadrisk_error("data", paste0("In column `", name, "`: "), factor(value))
     check_not_numbers(levels(value), name)
   }
   seen <- tabulate(value, nlevels(value)) > 0L

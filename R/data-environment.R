@@ -9,8 +9,7 @@ dynamic_lookups <- c(
 
 # The copy of `environment` in which `code` runs as before, given the variables `supplied`.
 pruned_environment <- function(code, environment, supplied = NULL) {
-  pruner <- new.env(parent = emptyenv())
-  prune(free_names(code, supplied), environment %or% globalenv(), pruner)
+  prune(free_names(code, supplied), environment, new.env(parent = emptyenv()))
 }
 
 prune <- function(names, environment, pruner) {
@@ -19,8 +18,9 @@ prune <- function(names, environment, pruner) {
   }
   copied <- FALSE
   # Most names are those of packages' functions.
-  defined <- unlist(lapply(user_frames(environment), base::names))
-  for (k in which(names %in% defined)) {
+  defined <- logical(length(names))
+  for (frame in user_frames(environment)) defined <- defined | names %in% names(frame)
+  for (k in which(defined)) {
     frame <- defining_frame(names[[k]], names(names)[k], environment)
     if (is.null(frame)) next
     copied <- TRUE
@@ -122,6 +122,11 @@ free_names <- function(code, bound = NULL) {
     "{" = free_in_block(parts, bound),
     c("function" = head, free_names(parts, bound), implied_functions(head, parts))
   )
+}
+
+free_variables <- function(code) {
+  names <- free_names(code)
+  names[names(names) == "any"]
 }
 
 # A variable is the block's own once a statement has assigned it.

@@ -11,7 +11,8 @@ read_formula <- function(formula, data = NULL, extras = list(), subset = NULL, n
   design <- formula_design(terms, names(frame), model)
   design$arguments <- arguments
   extras <- formula_labels(extras, model, design, data, frame[[1L]])
-  frame <- extend_frame(frame, .subset(data, unlist(model$followers)), extras)
+  followers <- if (length(model$followers)) .subset(data, unlist(model$followers))
+  frame <- extend_frame(frame, followers, extras)
   check_distinct(names(frame), "formula")
   frame <- keep_rows(frame, subset, na_action)
   columns <- unclass(frame)
@@ -140,7 +141,7 @@ with_formula <- function(read, formula, terms, model, data, n) {
   design <- read$design
   caller <- environment(formula) %or% globalenv()
   code <- c(as.list(attr(terms, "variables"))[-1L], model$strata, model$cluster)
-  outside <- unique(all.vars(as.expression(code)))
+  outside <- all.vars(as.call(c(quote(list), code)))
   outside <- outside[!outside %in% names(data)]
   values <- if (length(outside)) variables_in(code, outside, caller)
   per_row <- names(values)[vapply(values, NROW, 1) == n]
@@ -159,10 +160,10 @@ with_formula <- function(read, formula, terms, model, data, n) {
   if (is.null(model$followers)) {
     environment(terms) <- kept
     read$terms <- attr(read$frame, "terms") <- terms
-    formula <- stats::formula(terms)
+    formula <- as.call(as.list(unclass(terms)))
     for (call in model$removed) formula[[3L]] <- call("+", formula[[3L]], call)
   }
-  read$formula <- structure(as.call(as.list(formula)), class = "formula", .Environment = kept)
+  read$formula <- `attributes<-`(formula, list(class = "formula", .Environment = kept))
   read$design$environment <- kept
   read
 }

@@ -97,12 +97,7 @@ check_new_kinds <- function(design, values) {
 # By name when both sides have names, and otherwise by position.
 align_matrix <- function(object, newdata) {
   columns <- object$columns
-  if (is.list(newdata) && !is_big_matrix(newdata)) {
-    newdata <- numeric_columns(object, newdata_frame(newdata))
-  }
-  if (inherits(newdata, "integer64")) newdata <- plain_values(newdata)
-  if (is.vector(newdata, "numeric") && length(columns) != 1L) newdata <- t(newdata)
-  if (!is_double_matrix(newdata)) newdata <- as_numeric_matrix(newdata, "newdata")
+  if (!is_double_matrix(newdata)) newdata <- new_rows_matrix(object, newdata)
   given <- dimnames(newdata)[[2L]]
   if (identical(given, columns)) {
     return(newdata)
@@ -118,6 +113,16 @@ align_matrix <- function(object, newdata) {
   require_columns(columns, given)
   check_distinct(columns, "x")
   x_reordered(newdata, match(columns, given))
+}
+
+# A vector is one row, unless the fit has one column.
+new_rows_matrix <- function(object, newdata) {
+  if (is.list(newdata) && !is_big_matrix(newdata)) {
+    return(numeric_columns(object, newdata_frame(newdata)))
+  }
+  if (inherits(newdata, "integer64")) newdata <- plain_values(newdata)
+  if (is.vector(newdata, "numeric") && length(object$columns) != 1L) newdata <- t(newdata)
+  as_numeric_matrix(newdata, "newdata")
 }
 
 numeric_columns <- function(object, frame) {

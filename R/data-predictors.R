@@ -18,7 +18,7 @@ as_numeric_matrix <- function(x, name) {
     return(if (inherits(x, "sparseMatrix")) as_sparse(x) else as.matrix(x) + 0)
   }
   x <- plain_values(x)
-  if (isS4(x) || !any(is.numeric(x), is.logical(x)) || length(dim(x)) > 2L) {
+  if (any(isS4(x), !any(is.numeric(x), is.logical(x)), length(dim(x)) > 2L)) {
     stop_scadrisk(
       "data", "`", name, "` must be a numeric matrix, a data frame or a sparse matrix; it is ",
       describe_type(x), "."

@@ -79,14 +79,15 @@ refuse_rows <- function(bad, value, name, rows, rule) {
 
 describe_row <- function(place, rows) {
   label <- if (is.null(rows)) place else rows[place]
-  if (grepl("^[0-9]+$", label, useBytes = TRUE)) paste("row", label) else paste0("row \"", label, "\"")
+  numbered <- grepl("^[0-9]+$", label, useBytes = TRUE)
+  if (numbered) paste("row", label) else paste0("row \"", label, "\"")
 }
 
 read_numbers <- function(value, name, rows) {
   if (is.object(value)) value <- plain_values(value)
   if (is.character(value)) {
     stray <- !is.na(value) & !grepl("^ *[-+]?[0-9.]+([eE][-+]?[0-9]+)? *$", value, useBytes = TRUE)
-    refuse_rows(stray, encodeString(value, quote = "\""), name, rows, "it must be numeric")
+    refuse_rows(stray, encodeString(value, quote = "\""), name, rows, "the values must be numeric")
   }
   if (!is.numeric(value) && !is.logical(value) && !inherits(value, c("difftime", "Date"))) {
     stop_scadrisk("data", "`", name, "` must be numeric; it is ", describe_type(value), ".")

@@ -37,7 +37,8 @@ check_dot_names <- function(dot, names) {
     place <- match(FALSE, validEnc(names))
     stop_scadrisk(
       "data", "The name of column ", place, ", ", encodeString(names[place], quote = "`"),
-      ", is in another encoding, which a formula cannot hold. Read the file with its `fileEncoding`."
+      ", is in another encoding, which a formula cannot hold. Read the file with its ",
+      "`fileEncoding`."
     )
   }
 }

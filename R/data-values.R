@@ -88,8 +88,8 @@ check_similar_labels <- function(labels, name) {
   keys <- tolower(substr(text, 1L, nchar(text) - endsWith(text, ".")))
   if (any(!nzchar(text))) {
     warn_scadrisk(
-      "labels", "`", name, "` has a blank label, which is taken as a label like any other. If those ",
-      "values are missing, make them NA, as `read.csv(na.strings = c(\"NA\", \"\"))` does."
+      "labels", "`", name, "` has a blank label, which is taken as a label like any other. If ",
+      "those values are missing, make them NA, as `read.csv(na.strings = c(\"NA\", \"\"))` does."
     )
   }
   first <- anyDuplicated(keys)
@@ -97,8 +97,8 @@ check_similar_labels <- function(labels, name) {
     alike <- encodeString(labels[keys %in% keys[first]], quote = "\"")
     warn_scadrisk(
       "labels", "`", name, "` has the labels ", paste(alike, collapse = " and "), ", which differ ",
-      "only in case, spaces, a full stop or encoding. They are taken as different; if they are not, ",
-      "recode them."
+      "only in case, spaces, a full stop or encoding. They are taken as different; if they are ",
+      "not, recode them."
     )
   }
 }

@@ -5,7 +5,7 @@
 # model_data(), and `eta` the linear predictor.
 family_fields <- list(
   # Words
-  title = NULL, # "<title> regression"
+  title = NULL, # stands before the word regression
   link = NULL, # as stats::family() names it
   method = "maximum likelihood", # of the unpenalised fit
   deviance_name = "deviance", # of the mean deviance

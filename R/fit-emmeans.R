@@ -3,17 +3,17 @@
 #' `emmeans::emmeans()` and its relatives take a formula fit.
 #'
 #' Their estimates, intervals and tests are those of the **unpenalised model with every column**,
-#' the one behind [confint.scad_fit()], and so differ from [predict.scad_fit()]. The selected fit would not do:
-#' a contrast that it sets to zero would get an interval of no width, and the others would ignore
-#' the selection. A fit that has no such intervals, as with more columns than rows, is refused, and
-#' a mean that needs a coefficient without one is marked as not estimable.
+#' the one behind [confint.scad_fit()], and so differ from [predict.scad_fit()]. The selected fit
+#' would not do: a contrast that it sets to zero would get an interval of no width, and the others
+#' would ignore the selection. A fit that has no such intervals, as with more columns than rows, is
+#' refused, and a mean that needs a coefficient without one is marked as not estimable.
 #'
 #' The covariance is the robust one. The intervals are plain Wald intervals, without the corrections
 #' that `confint()` makes for each coefficient, so the two can differ a little. Give `variance =
 #' "model"` to `emmeans()` for the results of [lm()], [glm()] or `coxph()`.
 #'
-#' If the formula transforms a variable and the fit's `data` is no
-#' longer in reach, give that data frame as `data`.
+#' If the formula transforms a variable and the fit's `data` is no longer in reach, give that data
+#' frame as `data`.
 #'
 #' @examples
 #' if (requireNamespace("emmeans", quietly = TRUE)) {
@@ -33,7 +33,8 @@ recover_data.scad_fit <- function(object, data = NULL, params = NULL, ...) { # n
     labels <- c(unique(column_terms(fit)), design$offsets, "1")
     terms <- stats::delete.response(fit$terms %or% stats::terms(stats::reformulate(labels)))
     variables <- intersect(all.vars(terms), c(design$variables, design$needed))
-    data <- data %or% if (all(variables %in% names(frame))) frame else fitted_variables(fit, variables)
+    in_frame <- all(variables %in% names(frame))
+    data <- data %or% if (in_frame) frame else fitted_variables(fit, variables)
     call <- fit$call
     call$formula <- fit$formula
     emmeans::recover_data(call, terms, NULL,
@@ -79,7 +80,7 @@ emm_basis.scad_fit <- function(object, trms, xlev, grid, # nolint: object_name_l
 link_labels <- function(fit) {
   family <- family_of(fit$family)
   labels <- list(initMesg = "From the unpenalised model with every column")
-  if (family$link == "identity") labels else c(labels, tran = family$link, inv.lbl = family$mean_name)
+  c(labels, if (family$link != "identity") list(tran = family$link, inv.lbl = family$mean_name))
 }
 
 # An orthonormal basis of the changes in the coefficients that the data do not settle. A column that

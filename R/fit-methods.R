@@ -7,7 +7,8 @@
 #' @section Differences:
 #' * `fitted()` of a Cox fit is the relative hazard, `exp(predict(fit))`; that of `coxph()` is the
 #'   centred linear predictor.
-#' * `model.matrix()` has no intercept column.
+#' * `model.matrix()` has no intercept column, and score and Schoenfeld residuals are a matrix even
+#'   with one column.
 #' * `weights()` is `NULL` when there are none, as for `lm()`; `glm()` gives ones.
 #' * `logLik()` of a gaussian fit leaves out rows of weight 0, as `lm()` does and `glm()` does not.
 #' * `df.residual()` and `sigma()` of a Cox fit count events; `coxph()` has neither.
@@ -163,10 +164,8 @@ update.scad_fit <- function(object, formula., ..., evaluate = TRUE) { # nolint: 
   }
   changes <- match.call(expand.dots = FALSE)$...
   if (length(changes) > sum(nzchar(names(changes)))) check_no_dots(NULL)
-  if (object$settings$tune == "cv" && "lambda" %in% names(changes)) {
-    lambda <- ...elt(match("lambda", names(changes)))
-    if (is.numeric(lambda) && length(lambda) == 1L) call <- settled_call(call, object, names(changes))
-  }
+  place <- match("lambda", names(changes))
+  if (!is.na(place)) call <- settled_call(call, object, ...elt(place), names(changes))
   for (name in names(changes)) call[name] <- changes[name]
   if (identical(call[["x"]], fitted_x)) call$x <- object$data$x
   if (as.character(not_kept) %in% all.vars(call)) opened_with_data(object, "update()")
@@ -177,15 +176,18 @@ update.scad_fit <- function(object, formula., ..., evaluate = TRUE) { # nolint: 
   eval(call, parent.frame())
 }
 
-# `call` with what cross-validation chose written in, unless the arguments `changed` reopen it.
-settled_call <- function(call, fit, changed) {
+# At one `lambda`, `call` gets what cross-validation chose, unless those `changed` reopen it.
+settled_call <- function(call, fit, lambda, changed) {
+  if (fit$settings$tune != "cv" || !is.numeric(lambda) || length(lambda) != 1L) {
+    return(call)
+  }
   if (!"solver" %in% changed) call$solver <- fit$solver
   if (!any(c("a", "penalty") %in% changed) && !is.na(fit$a)) call$a <- fit$a
   if (!any(c("tune", "a", "control") %in% changed)) {
     control <- fit$options$control
-    kept <- setdiff(attr(control, "given"), cv_arguments)
+    kept <- unclass(control)[setdiff(attr(control, "given"), cv_arguments)]
     call$tune <- "none"
-    call$control <- if (length(kept)) as.call(c(quote(scadrisk::scad_control), unclass(control)[kept]))
+    call$control <- if (length(kept)) as.call(c(quote(scadrisk::scad_control), kept))
   }
   call
 }

@@ -28,9 +28,7 @@ register_parsnip <- function() {
   }
   register_engine("linear_reg", "regression", "gaussian", list(
     numeric = engine_prediction(list(type = "response")),
-    pred_int = engine_prediction(list(interval = "prediction", level = quote(level)), function(p, m) {
-      list2DF(list(.pred_lower = unname(p[, "lwr"]), .pred_upper = unname(p[, "upr"])))
-    }),
+    pred_int = engine_prediction(list(interval = "prediction", level = quote(level)), limit_frame),
     raw = engine_prediction()
   ))
   register_engine("logistic_reg", "classification", "binomial", list(
@@ -66,6 +64,10 @@ engine_prediction <- function(arguments = NULL, post = NULL) {
     pre = NULL, post = post, func = c(fun = "predict"),
     args = c(list(object = quote(object$fit), newdata = quote(new_data)), arguments)
   )
+}
+
+limit_frame <- function(limits, model) {
+  list2DF(list(.pred_lower = unname(limits[, "lwr"]), .pred_upper = unname(limits[, "upr"])))
 }
 
 # A column for each level of the response, seen or not.

@@ -67,26 +67,32 @@ predict.scad_fit <- function(object, newdata = NULL, lambda = NULL, type = "link
                              weights = NULL) {
   if (...length() > 0L) refuse_arguments(...)
   fit <- opened_at(object, lambda)
-  if (!missing(type) || !is.null(times)) check_prediction(fit, type, lambda, times)
-  if (!missing(se.fit) || !missing(variance)) check_errors(se.fit, !missing(variance), type, lambda)
-  if (!missing(interval) || !missing(level) || !is.null(weights)) {
-    check_interval(interval, !missing(level) || !is.null(weights), type, lambda, se.fit)
-  }
+  # Checking the defaults would take as long as a small prediction does.
+  if (any(!missing(type), !is.null(times))) check_prediction(fit, type, lambda, times)
+  for_errors <- !missing(variance)
+  if (for_errors || !missing(se.fit)) check_errors(se.fit, for_errors, type, lambda)
+  for_limits <- any(!missing(level), !is.null(weights))
+  if (for_limits || !missing(interval)) check_interval(interval, for_limits, type, lambda, se.fit)
   rows <- prediction_rows(fit, newdata, offset, strata, type)
   coefficients <- sparse_coefficients(path_at(fit, lambda))
   predicted <- predict_rows(fit, rows, coefficients, type, times, single = !is.numeric(lambda))
-  pad <- function(value) if (is.null(newdata)) pad_rows(value, fit$na.action) else value
+  omitted <- if (is.null(newdata)) fit$na.action
   if (interval != "none") {
-    if (is.matrix(predicted)) predicted <- first_column(predicted)
-    if (!is.null(weights)) weights <- read_weights(weights, length(predicted), names(predicted))
     if (is.null(newdata)) weights <- weights %or% fit$data$weights
-    if (is.character(lambda)) lambda <- fit$path$lambda[one_se_row(fit)]
-    pad(prediction_interval(fit, predicted, level, lambda, weights))
-  } else if (se.fit) {
-    list(fit = pad(predicted), se.fit = pad(prediction_errors(fit, rows, type, variance)))
-  } else {
-    pad(predicted)
+    predicted <- with_interval(fit, predicted, level, lambda, weights)
   }
+  predicted <- pad_rows(predicted, omitted)
+  if (!se.fit) {
+    return(predicted)
+  }
+  list(fit = predicted, se.fit = pad_rows(prediction_errors(fit, rows, type, variance), omitted))
+}
+
+with_interval <- function(fit, predicted, level, lambda, weights) {
+  if (is.matrix(predicted)) predicted <- first_column(predicted)
+  if (!is.null(weights)) weights <- read_weights(weights, length(predicted), names(predicted))
+  if (is.character(lambda)) lambda <- fit$path$lambda[one_se_row(fit)]
+  prediction_interval(fit, predicted, level, lambda, weights)
 }
 
 # A fit that kept no data kept only its chosen lambda.

@@ -88,7 +88,8 @@ finish_fit <- function(call, read, data, options) {
   if (!is.null(options$penalty_factor)) {
     options$penalty_factor <- unshared(plain_values(options$penalty_factor))
   }
-  folds <- options$control$folds
+  control <- unclass(options$control)
+  folds <- control$folds
   if (length(folds) > 1L) {
     options$control$folds <- if (inherits(folds, "integer64")) as_labels(folds) else unshared(folds)
   }
@@ -96,7 +97,7 @@ finish_fit <- function(call, read, data, options) {
   call <- stored_call(call)
   # After do.call() the call holds x itself, which the fit has already.
   if (!is.language(call[["x"]]) && identical(call[["x"]], data$x)) call$x <- fitted_x
-  keep <- !isFALSE(options$control$keep_data)
+  keep <- control$keep_data %or% TRUE
   if (!keep) check_holds_no_rows(read$design)
   fit <- new_fit(call, read, data, options)
   if (by_value) fit$call_had_formula <- TRUE
@@ -110,6 +111,6 @@ repeatable <- function(expression) if (length(all.vars(expression))) expression 
 
 # An argument that mentions a column of `data` is evaluated there, and any other as usual.
 column_argument <- function(expression, value, data, caller) {
-  in_data <- is.language(expression) && any(all.vars(expression) %in% names(data))
+  in_data <- is.language(expression) && any(free_variables(expression) %in% names(data))
   if (in_data) eval(expression, data, caller) else value
 }

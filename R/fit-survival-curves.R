@@ -5,14 +5,15 @@
 #' "survival")` draws them without that package, with each median in the legend.
 #'
 #' The curves use Efron's ties. Without `newdata` there is one for each stratum, at a reference row:
-#' numeric columns and the offset at their weighted means, and indicator columns at 0. After a fit to
-#' `Surv(start, stop, event)`, a curve is that of a subject whose columns never change.
+#' numeric columns and the offset at their weighted means, and indicator columns at 0. After a fit
+#' to `Surv(start, stop, event)`, a curve is that of a subject whose columns never change.
 #'
 #' @section Confidence limits:
 #' Limits around the selected fit would ignore the selection and the penalty's bias, so its curves
 #' have none unless lambda is 0. `method = "full"` gives instead the curves of the unpenalised model
-#' with every column, the one behind [confint.scad_fit()], with pointwise limits. There are no limits
-#' with clusters or fractional weights, for which the variance of the baseline hazard would be wrong.
+#' with every column, the one behind [confint.scad_fit()], with pointwise limits. There are no
+#' limits with clusters or fractional weights, for which the variance of the baseline hazard would
+#' be wrong.
 #'
 #' @param formula A [scad_fit()] of the Cox family.
 #' @param newdata A data frame or matrix with a row for each curve, or `NULL`. If it lacks the
@@ -47,16 +48,13 @@ survfit.scad_fit <- function(formula, newdata = NULL, ..., offset = NULL, strata
   check_choice(conf.type, "conf.type", c("log", "log-log", "plain", "logit", "arcsin"))
   check_choice(variance, "variance", c("robust", "model"))
   rows <- curve_rows(fit, newdata, offset, strata)
-  is_full <- check_choice(method, "method", c("selected", "full")) == "full"
-  obstacle <- limits_obstacle(fit, is_full)
-  wanted <- check_flag(se.fit %or% is.null(obstacle), "se.fit")
-  if (wanted && !is.null(obstacle)) stop_scadrisk("argument", "The curves have no limits", obstacle)
+  is_full <- check_choice(method, "method", c("selected", "full")) == "full" &&
+    length(fit$columns) > 0L
+  wanted <- wants_limits(se.fit, limits_obstacle(fit, is_full))
   model <- if (is_full || wanted) unpenalised_curve_model(fit, is_full, variance)
   curves <- step_curves(fit, rows, model %or% sparse_coefficients(path_at(fit, NULL)))
-  if (wanted && anyNA(model$covariance) && isTRUE(se.fit)) {
-    stop_scadrisk("data", "The curves have no limits, since a coefficient has no variance.")
-  }
-  if (wanted && !anyNA(model$covariance)) {
+  unknown <- if (anyNA(model$covariance)) ", since a coefficient has no variance."
+  if (wanted && wants_limits(se.fit, unknown)) {
     curves <- c(curves, curve_limits(fit, model, rows, level, conf.type))
   }
   call <- match.call()
@@ -110,10 +108,8 @@ step_curves <- function(fit, rows, coefficients = sparse_coefficients(path_at(fi
     steps$log_hazard[at] + rep(eta, sizes)
   }
   hazard <- exp(if (NCOL(log_hazard) == 1L) c(log_hazard) else log_hazard)
-  curves <- c(
-    list(n = steps$rows[strata]), lapply(steps[c("time", "n.risk", "n.event", "n.censor")], `[`, at),
-    list(surv = exp(-hazard), cumhaz = unname(hazard))
-  )
+  counts <- lapply(steps[c("time", "n.risk", "n.event", "n.censor")], `[`, at)
+  curves <- c(list(n = steps$rows[strata], surv = exp(-hazard), cumhaz = unname(hazard)), counts)
   if (!is.null(fit$data$strata)) {
     names(sizes) <- if (is.null(rows$strata)) stratum_names(fit)[strata] else labels
     curves$strata <- sizes
@@ -150,10 +146,12 @@ counted_steps <- function(fit, coefficients) {
   steps <- baseline_steps(data, coefficients)
   sums <- rowsum(row_weights(fit) * cbind(data$event, 1 - data$event), steps$step)
   leaving <- unname(rowSums(sums))
-  at_risk <- stats::ave(leaving - entering(fit, steps), steps$stratum, FUN = function(w) rev(cumsum(rev(w))))
+  from_last <- function(weights) rev(cumsum(rev(weights)))
+  at_risk <- stats::ave(leaving - entering(fit, steps), steps$stratum, FUN = from_last)
   counts <- list(n.risk = at_risk, n.event = unname(sums[, 1L]), n.censor = unname(sums[, 2L]))
   rows <- tabulate(weighted_rows(steps$stratum[steps$step], data), max(steps$stratum))
-  c(lapply(c(steps[c("stratum", "time", "log_hazard")], counts), `[`, leaving > 0), list(rows = rows))
+  counts <- c(steps[c("stratum", "time", "log_hazard")], counts)
+  c(lapply(counts, `[`, leaving > 0), list(rows = rows))
 }
 
 # The weight of the rows that enter at each step's time or later, but before the next step's.
@@ -167,6 +165,12 @@ entering <- function(fit, steps) {
     weights[sort(unique(at[late]))] <- rowsum(row_weights(fit)[late], at[late])
   }
   weights
+}
+
+wants_limits <- function(asked, obstacle) {
+  wanted <- check_flag(asked %or% is.null(obstacle), "se.fit")
+  if (wanted && !is.null(obstacle)) stop_scadrisk("argument", "The curves have no limits", obstacle)
+  wanted
 }
 
 limits_obstacle <- function(fit, is_full) {
@@ -200,12 +204,15 @@ curve_limits <- function(fit, model, rows, level, scale) {
   order <- stratum_order(fit)
   each <- rep(seq_len(nrow(x)), each = if (is.null(rows$strata)) length(order) else 1L)
   new <- data.frame(
-    shift = rep_len(c(rows$offset %or% 0), nrow(x))[each], group = factor(rows$strata %or% order, order)
+    shift = rep_len(c(rows$offset %or% 0), nrow(x))[each],
+    group = factor(rows$strata %or% order, order)
   )
   new$x <- x[each, , drop = FALSE]
-  limits <- unclass(survival::survfit(held_coxph(fit, model), new, conf.int = level, conf.type = scale))
+  peer <- held_coxph(fit, model)
+  limits <- unclass(survival::survfit(peer, new, conf.int = level, conf.type = scale))
   shape <- if (is.null(rows$strata) && nrow(x) > 1L) function(v) matrix(v, ncol = nrow(x)) else c
-  c(lapply(limits[c("std.err", "lower", "upper")], shape), limits[c("logse", "conf.type", "conf.int")])
+  by_time <- lapply(limits[c("std.err", "lower", "upper")], shape)
+  c(by_time, limits[c("logse", "conf.type", "conf.int")])
 }
 
 # A coxph() of the fit's rows, held at the estimate and covariance of `model`.
@@ -213,7 +220,8 @@ held_coxph <- function(fit, model) {
   data <- fit$data
   order <- stratum_order(fit)
   frame <- data.frame(
-    weight = row_weights(fit), shift = data$offset %or% 0, group = factor(data$strata %or% 1L, order)
+    weight = row_weights(fit), shift = data$offset %or% 0,
+    group = factor(data$strata %or% 1L, order)
   )
   frame$y <- survival_response(data)
   frame$x <- unname(x_dense(data$x, columns = model$columns))

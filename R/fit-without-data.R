@@ -71,8 +71,8 @@ check_holds_no_rows <- function(design) {
   if (length(holders)) {
     stop_scadrisk(
       "argument", "`keep_data = FALSE` cannot be honoured: the formula depends on ",
-      quote_names(holders), ", which holds a value for each row. Compute that term as a column of ",
-      "`data` first."
+      quote_names(holders), ", which holds enough values to be rows of the data. Compute that ",
+      "term as a column of `data` first."
     )
   }
 }
@@ -92,12 +92,14 @@ row_holders <- function(frame, n, search) {
 
 # Half of the rows are enough, since a function may keep only the distinct values.
 holds_rows <- function(value, n, search) {
-  if (is.name(value)) {
+  if (is.name(value) || is.null(value)) {
     return(FALSE)
   }
-  frame <- if (is.environment(value)) value else environment(value %or% list())
+  if (is.atomic(value)) {
+    return(NROW(value) >= max(n / 2, 2))
+  }
+  frame <- if (is.environment(value)) value else environment(value)
   parts <- if (is.list(value) || is.call(value)) as.list(value)
-  is.atomic(value) && NROW(value) >= n / 2 && NROW(value) > 1L ||
-    any(vapply(parts, holds_rows, NA, n, search)) ||
-    !is.null(frame) && length(row_holders(frame, n, search)) > 0L
+  holders <- row_holders(frame %or% emptyenv(), n, search)
+  any(length(holders) > 0L, vapply(parts, holds_rows, NA, n, search))
 }

@@ -82,7 +82,8 @@ says otherwise. They use the weights as given, whereas \code{fit$path$deviance} 
 \itemize{
 \item \code{fitted()} of a Cox fit is the relative hazard, \code{exp(predict(fit))}; that of \code{coxph()} is the
 centred linear predictor.
-\item \code{model.matrix()} has no intercept column.
+\item \code{model.matrix()} has no intercept column, and score and Schoenfeld residuals are a matrix even
+with one column.
 \item \code{weights()} is \code{NULL} when there are none, as for \code{lm()}; \code{glm()} gives ones.
 \item \code{logLik()} of a gaussian fit leaves out rows of weight 0, as \code{lm()} does and \code{glm()} does not.
 \item \code{df.residual()} and \code{sigma()} of a Cox fit count events; \code{coxph()} has neither.

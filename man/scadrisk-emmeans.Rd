@@ -8,16 +8,16 @@
 }
 \details{
 Their estimates, intervals and tests are those of the \strong{unpenalised model with every column},
-the one behind \code{\link[=confint.scad_fit]{confint.scad_fit()}}, and so differ from \code{\link[=predict.scad_fit]{predict.scad_fit()}}. The selected fit would not do:
-a contrast that it sets to zero would get an interval of no width, and the others would ignore
-the selection. A fit that has no such intervals, as with more columns than rows, is refused, and
-a mean that needs a coefficient without one is marked as not estimable.
+the one behind \code{\link[=confint.scad_fit]{confint.scad_fit()}}, and so differ from \code{\link[=predict.scad_fit]{predict.scad_fit()}}. The selected fit
+would not do: a contrast that it sets to zero would get an interval of no width, and the others
+would ignore the selection. A fit that has no such intervals, as with more columns than rows, is
+refused, and a mean that needs a coefficient without one is marked as not estimable.
 
 The covariance is the robust one. The intervals are plain Wald intervals, without the corrections
 that \code{confint()} makes for each coefficient, so the two can differ a little. Give \code{variance = "model"} to \code{emmeans()} for the results of \code{\link[=lm]{lm()}}, \code{\link[=glm]{glm()}} or \code{coxph()}.
 
-If the formula transforms a variable and the fit's \code{data} is no
-longer in reach, give that data frame as \code{data}.
+If the formula transforms a variable and the fit's \code{data} is no longer in reach, give that data
+frame as \code{data}.
 }
 \examples{
 if (requireNamespace("emmeans", quietly = TRUE)) {

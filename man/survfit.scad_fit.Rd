@@ -48,15 +48,16 @@ survival's \code{print()}, \code{summary()}, \code{quantile()} and \code{plot()}
 }
 \details{
 The curves use Efron's ties. Without \code{newdata} there is one for each stratum, at a reference row:
-numeric columns and the offset at their weighted means, and indicator columns at 0. After a fit to
-\code{Surv(start, stop, event)}, a curve is that of a subject whose columns never change.
+numeric columns and the offset at their weighted means, and indicator columns at 0. After a fit
+to \code{Surv(start, stop, event)}, a curve is that of a subject whose columns never change.
 }
 \section{Confidence limits}{
 
 Limits around the selected fit would ignore the selection and the penalty's bias, so its curves
 have none unless lambda is 0. \code{method = "full"} gives instead the curves of the unpenalised model
-with every column, the one behind \code{\link[=confint.scad_fit]{confint.scad_fit()}}, with pointwise limits. There are no limits
-with clusters or fractional weights, for which the variance of the baseline hazard would be wrong.
+with every column, the one behind \code{\link[=confint.scad_fit]{confint.scad_fit()}}, with pointwise limits. There are no
+limits with clusters or fractional weights, for which the variance of the baseline hazard would
+be wrong.
 }
 
 \examples{

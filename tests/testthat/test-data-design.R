@@ -51,7 +51,7 @@ test_that("text that holds decimals is refused, and other text is a factor", {
   expect_refusal(scad_fit(cars[-1], cars$mpg), "`wt` holds numbers as text")
   expect_refusal(scad_fit(cars, mpg ~ .), "formula first")
   expect_refusal(scad_fit(as.matrix(cars[-1]), cars$mpg), "`x`.*character")
-  expect_refusal(scad_fit(wt ~ hp, cars), "`wt` must be numeric")
+  expect_refusal(scad_fit(wt ~ hp, cars), "`wt` is \"2,62\".*must be numeric")
   cars <- transform(mtcars, cyl = as.character(cyl))
   expect_equal(coef(scad_fit(mpg ~ cyl, cars, lambda = 0)), coef(lm(mpg ~ cyl, cars)))
   expect_refusal(scad_fit(cbind(cars[-1], note = NA_character_), cars$mpg), "`note`.*missing")

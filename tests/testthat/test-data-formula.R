@@ -100,6 +100,7 @@ test_that("the formula may be named, piped to, or given without data", {
   expect_equal(coef(with(mtcars, scad_fit(mpg ~ wt + hp))), expected)
   expect_equal(coef(scad_fit(mpg ~ wt + hp, as.matrix(mtcars))), expected)
   expect_equal(coef(scad_fit(mpg ~ wt + hp, as.list(mtcars))), expected)
+  expect_equal(coef(scad_fit(mpg ~ wt + hp, list2env(mtcars))), expected)
   wrapper <- function(formula, w) scad_fit(formula, mtcars, weights = w)
   expect_equal(coef(wrapper(mpg ~ wt + hp, rep(3, 32))), expected)
   expect_equal(coef(scad_fit(mpg ~ 1, mtcars)), c("(Intercept)" = mean(mtcars$mpg)))

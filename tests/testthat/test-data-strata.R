@@ -18,7 +18,8 @@ test_that("an effect may differ by stratum, as in coxph()", {
     expect_equal(fitted(update(fit, . ~ ., data = veteran)), fitted(fit))
   }
   both <- survival_formula(Surv(time, status) ~ karno * survival::strata(trt, prior))
-  peer <- survival::coxph(survival_formula(Surv(time, status) ~ karno * strata(trt, prior)), veteran)
+  plain <- survival_formula(Surv(time, status) ~ karno * strata(trt, prior))
+  peer <- survival::coxph(plain, veteran)
   expect_equal(unname(coef(cox_at_zero(both, veteran))), unname(coef(peer)), tolerance = 1e-6)
 })
 
@@ -51,7 +52,7 @@ test_that("missing strata are a stratum when strata() or the factor says so", {
   fit <- cox_at_zero(formula, lung)
   expect_equal(coef(fit), expected, tolerance = 1e-6)
   expect_equal(predict(fit, lung, type = "survival"), predict(fit, type = "survival"))
-  by_level <- scad_fit(survival::Surv(time, status) ~ age, lung, strata = addNA(ph.ecog), lambda = 0)
+  by_level <- cox_at_zero(survival::Surv(time, status) ~ age, lung, strata = addNA(lung$ph.ecog))
   expect_equal(coef(by_level), expected, tolerance = 1e-6)
   formula <- survival_formula(Surv(time, status) ~ age + strata(ph.ecog, na.group = FALSE))
   expect_equal(

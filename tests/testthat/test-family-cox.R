@@ -1,8 +1,8 @@
 start_stop_cases <- function() {
-  cgd <- transform(survival::cgd, start = tstart, stop = tstop, event = status)
+  cgd <- survival::cgd
   list(
     list(Surv(start, stop, event) ~ age + year + surgery + transplant, survival::heart),
-    list(Surv(start, stop, event) ~ treat + age + strata(hos.cat) + offset(height / 200), cgd)
+    list(Surv(tstart, tstop, status) ~ treat + sex + strata(hos.cat) + offset(age / 50), cgd)
   )
 }
 
@@ -46,7 +46,8 @@ test_that("cutting a subject's time into rows changes neither the fit nor its va
   many <- scad_fit(survival::Surv(tstart, time, status) ~ karno + age + celltype, cut, cluster = id)
   expect_equal(coef(many, lambda = 0), coef(one, lambda = 0), tolerance = 1e-6)
   expect_true(all(tapply(many$settings$folds, cut$id, function(fold) all(fold == fold[1]))))
-  expect_equal(confint(many, variance = "model"), confint(one, variance = "model"), tolerance = 1e-5)
+  limits <- function(fit) confint(fit, variance = "model")
+  expect_equal(limits(many), limits(one), tolerance = 1e-5)
   # The robust variance's small correction for leverage is made row by row.
   errors <- function(fit) sqrt(diag(vcov(update(fit, lambda = 0))))
   expect_equal(errors(many), errors(one), tolerance = 0.01)

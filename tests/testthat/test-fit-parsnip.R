@@ -13,6 +13,10 @@ test_that("parsnip fits and predicts through the engine", {
   tuned <- parsnip::fit_xy(engine(parsnip::linear_reg()), mtcars[-1], mtcars$mpg)
   own <- scad_fit(mpg ~ ., mtcars)
   expect_equal(coef(parsnip::extract_fit_engine(tuned)), coef(own))
+  expect_equal(
+    predict(tuned, mtcars, type = "pred_int", level = 0.8)$.pred_upper,
+    unname(predict(own, interval = "prediction", level = 0.8)[, "upr"])
+  )
 
   data <- transform(infert, case = factor(case, labels = c("control", "case")))
   fitted <- parsnip::fit(engine(parsnip::logistic_reg()), case ~ education + spontaneous, data)

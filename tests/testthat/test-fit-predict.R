@@ -129,7 +129,8 @@ test_that("prediction intervals have a row for each row of data", {
   own <- predict(fit, interval = "prediction", level = 0.8)
   expect_equal(own[, "fit"], predict(fit))
   complete <- complete.cases(airquality)
-  expect_equal(predict(fit, airquality, interval = "prediction", level = 0.8)[complete, ], own[complete, ])
+  new <- predict(fit, airquality, interval = "prediction", level = 0.8)
+  expect_equal(new[complete, ], own[complete, ])
   expect_true(all(predict(fit, interval = "prediction")[, "upr"] > own[, "upr"], na.rm = TRUE))
   expect_equal(dim(predict(fit, airquality[1, ], lambda = 2, interval = "prediction")), c(1, 3))
   expect_refusal(predict(fit, level = 0.9), "`interval")
@@ -144,7 +145,8 @@ test_that("lambda = \"1se\" answers as a fit tuned by that rule does", {
   expect_equal(coef(fit, lambda = "1se"), coef(strict))
   for (interval in c("none", "prediction")) {
     expect_equal(
-      predict(fit, data$x, "1se", interval = interval), predict(strict, data$x, interval = interval),
+      predict(fit, data$x, "1se", interval = interval),
+      predict(strict, data$x, interval = interval),
       tolerance = 1e-5
     )
   }

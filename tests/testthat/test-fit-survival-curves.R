@@ -1,4 +1,4 @@
-curve_cases <- function() {
+curve_cases <- if (requireNamespace("survival", quietly = TRUE)) local({
   veteran <- transform(survival::veteran, w = rep_len(1:3, 137), old = age > 60)
   terms <- c("old + celltype", "age + strata(celltype)", "old + offset(age / 50) + strata(trt)")
   lapply(terms, function(term) {
@@ -9,12 +9,12 @@ curve_cases <- function() {
       rows = veteran[c(60, 1, 100), ]
     )
   })
-}
+})
 
 test_that("survfit() gives the curves of coxph() at lambda = 0", {
   skip_if_not_installed("survival")
   fields <- c("n", "time", "n.risk", "n.event", "n.censor", "surv", "cumhaz", "strata")
-  for (case in curve_cases()) {
+  for (case in curve_cases) {
     unstratified <- if (!is.null(case$peer$xlevels[["strata(celltype)"]])) case$rows[-2]
     for (rows in list(case$rows, case$rows[2, ], unstratified %or% case$rows[1:2, ])) {
       ours <- survival::survfit(case$fit, rows, se.fit = FALSE)
@@ -59,7 +59,7 @@ test_that("each of many strata has its own hazard", {
 
 test_that("the plot draws each curve and names its median", {
   skip_if_not_installed("survival")
-  case <- curve_cases()[[2]]
+  case <- curve_cases[[2]]
   file <- tempfile(fileext = ".pdf")
   grDevices::pdf(file, compress = FALSE, useKerning = FALSE)
   plot_survival(case$fit)
@@ -77,7 +77,7 @@ test_that("the plot draws each curve and names its median", {
 
 test_that("lp, risk and terms are centred as in coxph() and lm()", {
   skip_if_not_installed("survival")
-  for (case in curve_cases()) {
+  for (case in curve_cases) {
     for (type in c("lp", "risk", "terms")) {
       expect_equal(
         predict(case$fit, case$rows, type = type), predict(case$peer, case$rows, type = type),
@@ -91,7 +91,8 @@ test_that("lp, risk and terms are centred as in coxph() and lm()", {
   for (formula in list(Ozone ~ poly(Wind, 2) + factor(Month) * Temp, Ozone ~ Wind + Temp - 1)) {
     fit <- scad_fit(formula, airquality, weights = Day, lambda = 0, na.action = na.exclude)
     peer <- lm(formula, airquality, weights = Day, na.action = na.exclude)
-    expect_equal(predict(fit, airquality, type = "terms"), predict(peer, airquality, type = "terms"))
+    terms <- function(model) predict(model, airquality, type = "terms")
+    expect_equal(terms(fit), terms(peer))
     expect_equal(c(predict(fit, type = "terms")), c(predict(peer, type = "terms")))
   }
   fit <- scad_fit(as.matrix(mtcars[-1]), mtcars$mpg)
@@ -158,7 +159,9 @@ test_that("limits and standard errors are those of the unpenalised coxph()", {
       curves <- function(model, ...) {
         unclass(survival::survfit(model, rows, conf.int = 0.9, conf.type = "log-log", ...))[fields]
       }
-      same <- function(ours) expect_equal(ours, curves(peer), tolerance = 1e-5, ignore_attr = "dimnames")
+      same <- function(ours) {
+        expect_equal(ours, curves(peer), tolerance = 1e-5, ignore_attr = "dimnames")
+      }
       same(curves(fit, method = "full", variance = "model"))
       same(curves(plain, variance = "model"))
     }

@@ -17,17 +17,15 @@ test_that("a fit without data is small, holds no row, and prints and predicts as
     formula <- y ~ x1 + scaled(x2) + poly(x4, 2) + x3 + g + offset(o) + cluster(site)
     fits <- function(keep) {
       control <- scad_control(keep_data = keep, folds = data$site)
-      list(
-        do.call(scad_fit, list(formula, data, family = family, weights = data$w, control = control)),
-        do.call(scad_fit, list(drawn$x, drawn$y, family = family, offset = data$o, control = control))
-      )
+      fit <- function(...) do.call(scad_fit, list(..., family = family, control = control))
+      list(fit(formula, data, weights = data$w), fit(drawn$x, drawn$y, offset = data$o))
     }
     kept <- fits(TRUE)
     stripped <- fits(FALSE)
     for (k in 1:2) {
       fit <- unserialize(serialize(stripped[[k]], NULL))
       expect_lt(length(serialize(fit, NULL)), 8000)
-      secrets <- list("patient", "clinic_", data$x1[7], data$w[7], data$o[7], kept[[k]]$linear_predictors[[7]])
+      secrets <- c(list("patient", "clinic_", predict(kept[[k]])[[7]]), data[7, c("x1", "w", "o")])
       for (secret in secrets) expect_false(holds_bytes(fit, secret))
       expect_true(holds_bytes(kept[[k]], data$x1[7]))
       new <- function(fit) {
@@ -54,7 +52,8 @@ test_that("a fit without data says what it cannot do", {
     expect_error(eval(call), "keep_data = FALSE", class = "scadrisk_error", label = deparse(call))
   }
   expect_equal(coef(fit, lambda = fit$lambda)[, 1], coef(fit))
-  expect_equal(residuals(update(fit, control = scad_control())), residuals(scad_fit(mpg ~ ., mtcars)))
+  whole <- update(fit, control = scad_control())
+  expect_equal(residuals(whole), residuals(scad_fit(mpg ~ ., mtcars)))
   typed <- scad_fit(c(1.25, 2, 4, 5), c(7.5, 1, 2, 2), lambda = 0, control = lean())
   expect_false(holds_bytes(typed, 7.5) || holds_bytes(typed, "7.5"))
   expect_refusal(update(typed, lambda = 1), "keep_data = FALSE")
