@@ -123,6 +123,7 @@ interval_limits <- function(estimates, level) {
   limits <- estimates$estimate + scale * cbind(
     -skewed_quantile(tail, -estimates$skewness), skewed_quantile(tail, estimates$skewness)
   )
+  limits[is.na(limits)] <- NA # not NaN
   percents <- format(100 * c(tail, 1 - tail), trim = TRUE, scientific = FALSE, digits = 3)
   dimnames(limits) <- list(names(estimates$estimate), paste(percents, "%"))
   limits

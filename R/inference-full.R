@@ -103,9 +103,9 @@ check_events <- function(model) {
   events <- event_count(model$data)
   if (events < fewest_events_per_column * length(model$index)) {
     stop_scadrisk(
-      "data", model$name, " has no intervals: ", count_of(events, "event"), " are too few for ",
-      count_of(length(model$index), "column"), ", and intervals need ", fewest_events_per_column,
-      " for each. ", model$advice
+      "data", model$name, " has no intervals: they need ", fewest_events_per_column,
+      " events for each column, and it has ", count_of(events, "event"), " and ",
+      count_of(length(model$index), "column"), ". ", model$advice
     )
   }
 }
@@ -166,6 +166,9 @@ full_inference <- function(fit, variance = "robust") {
 # no contrast gets less than the model's own variance.
 at_least <- function(robust, model) {
   kept <- which(model$error > 0)
+  if (length(kept) == 0L) {
+    return(model)
+  }
   ratio <- robust$error[kept] / model$error[kept]
   root <- t(chol(model$correlation[kept, kept]))
   half <- forwardsolve(root, robust$correlation[kept, kept] * outer(ratio, ratio))

@@ -13,12 +13,12 @@ typedef struct {
   const Information *information;
   const Jackknife *out;
   double units;
-  double *model, *third; // by coefficient, over rows: a^2, and a^3 times the skewness
+  double *model, *third;          // by coefficient, over rows: a^2, and a^3 times the skewness
   double *mean, *square, *fourth; // over units: v, v^2 and v^4
-  double *spare;         // over units: 1 - h, for the axes that move the coefficient
-  const double *slope;   // of the log curvature, by row of the data
-  Block loadings;        // of the chunk's rows
-  double *by_row[3];     // scratch for a chunk
+  double *spare;                  // over units: 1 - h, for the axes that move the coefficient
+  const double *slope;            // of the log curvature, by row of the data
+  Block loadings;                 // of the chunk's rows
+  double *by_row[3];              // scratch for a chunk
 } Tally;
 
 // 1 / (1 - h), or 0 for a unit that the fit passes through, whose residual says nothing.
@@ -91,19 +91,11 @@ VECTORISED static void add_loadings(const Tally *tally, const Chunk *chunk) {
   }
 }
 
-// In a risk set a row's information depends on the other rows' outcomes, so it is correlated with
-// the score. The mean of the changes from leaving out one row measures the bias that follows.
-// Returns each row's z'u / (1 - h).
-static const double *add_bias(const Tally *tally, const Chunk *chunk) {
-  double *pull = tally->by_row[2], *weighted = tally->by_row[0];
-  row_products(&chunk->z, &chunk->u, pull);
-  for (int i = 0; i < chunk->z.height; i++) {
-    pull[i] *= boost(chunk->leverage[i]);
-    weighted[i] = pull[i] * tally->information->model->copies[chunk->row[i]];
-  }
-  for (int j = 0; j < chunk->z.width; j++)
-    tally->out->bias[j] -= vector_dot(chunk->z.height, weighted, block_column(&tally->loadings, j));
-  return pull;
+// In a risk set a row's information depends on the outcomes, so it is correlated with the score.
+// The sum of the changes, beyond what the scores alone would make, measures the bias that follows.
+static void add_bias(const Tally *tally, const Block *loadings, const double *pull) {
+  for (int j = 0; tally->information->loss->apply && j < loadings->width; j++)
+    tally->out->bias[j] -= vector_dot(loadings->height, pull, block_column(loadings, j));
 }
 
 VECTORISED static void add_row_units(Tally *tally, const Chunk *chunk) {
@@ -151,12 +143,17 @@ static void add_row_changes(Runtime *rt, const Tally *tally, const Chunk *chunk)
   add_changes(rt, &tally->loadings, &tally->out->covariance);
 }
 
-// By Sherman and Morrison's formula, (1 - z z')^-1 u = u + z * pull.
-static void add_coupled_changes(Runtime *rt, const Tally *tally, const Chunk *chunk,
-                                const double *pull) {
-  double *root = tally->by_row[0];
-  for (int i = 0; i < chunk->z.height; i++)
-    root[i] = sqrt(tally->information->model->copies[chunk->row[i]]);
+// By Sherman and Morrison's formula, (1 - z z')^-1 u = u + z * pull, with pull = z'u / (1 - h).
+static void add_coupled_changes(Runtime *rt, const Tally *tally, const Chunk *chunk) {
+  double *root = tally->by_row[0], *pull = tally->by_row[1], *total_pull = tally->by_row[2];
+  row_products(&chunk->z, &chunk->u, pull);
+  for (int i = 0; i < chunk->z.height; i++) {
+    const double copies = tally->information->model->copies[chunk->row[i]];
+    root[i] = sqrt(copies);
+    pull[i] *= boost(chunk->leverage[i]);
+    total_pull[i] = copies * pull[i];
+  }
+  add_bias(tally, &tally->loadings, total_pull);
   for (int j = 0; j < chunk->z.width; j++) {
     double *u = block_column(&chunk->u, j);
     const double *z = block_column(&chunk->z, j);
@@ -167,24 +164,22 @@ static void add_coupled_changes(Runtime *rt, const Tally *tally, const Chunk *ch
   add_changes(rt, &chunk->u, &tally->out->covariance);
 }
 
-// Reads a chunk, and adds all that does not depend on the clusters. Returns what add_bias() does.
-static const double *add_chunk(Runtime *rt, Tally *tally, Chunk *chunk, int first, int height) {
+// Reads a chunk, and adds all that does not depend on the clusters.
+static void add_chunk(Runtime *rt, Tally *tally, Chunk *chunk, int first, int height) {
   chunk_load(rt, chunk, first, height);
   tally->loadings.height = height;
   block_copy(&chunk->z, &tally->loadings);
   to_coefficients(rt, tally->information, &tally->loadings);
   add_loadings(tally, chunk);
-  return tally->information->loss->apply ? add_bias(tally, chunk) : NULL;
 }
 
 static void leave_out_rows(Runtime *rt, Tally *tally, Chunk *chunk) {
   const int n = tally->information->loss->n;
   for (int first = 0; first < n; first += chunk->z.height) {
-    const double *pull =
-        add_chunk(rt, tally, chunk, first, smaller_int(chunk->capacity, n - first));
+    add_chunk(rt, tally, chunk, first, smaller_int(chunk->capacity, n - first));
     add_row_units(tally, chunk);
-    if (pull)
-      add_coupled_changes(rt, tally, chunk, pull);
+    if (tally->information->loss->apply)
+      add_coupled_changes(rt, tally, chunk);
     else
       add_row_changes(rt, tally, chunk);
   }
@@ -261,6 +256,8 @@ static void add_cluster(Runtime *rt, Tally *tally, const Block *axes, const doub
   to_coefficients(rt, tally->information, axes);
   const Block change = block_rows(axes, count, 1);
   add_changes(rt, &change, &tally->out->covariance);
+  const Block loadings = block_rows(axes, 0, count);
+  add_bias(tally, &loadings, pull);
   tally->units++;
   for (int j = 0; j < axes->width; j++) {
     const double *a = block_column(axes, j);
@@ -332,8 +329,8 @@ static void leave_out_clusters(Runtime *rt, Tally *tally, Chunk *chunk, const Cl
 
 // Satterthwaite's degrees are (sum v)^2 over the sum of the changes' squared covariances. Through
 // the coefficient itself, two changes have the covariance -v v' / sum a^2; the other coefficients
-// use up degrees as in least squares. The result is exact wherever all units weigh alike, and nearly
-// so for a group's mean.
+// use up degrees as in least squares. The result is exact wherever all units weigh alike, and
+// nearly so for a group's mean.
 static double degrees_of_freedom(const Tally *tally, int j) {
   const double mean = tally->mean[j], square = tally->square[j], model = tally->model[j];
   const double shared = larger(square * square - tally->fourth[j], 0) / (model * model);

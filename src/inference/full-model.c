@@ -4,14 +4,15 @@
 #include "linalg/triangle.h"
 
 // Steps are measured in standard errors. One shorter than TRUSTED is taken unchecked, since the
-// objective's rounding may hide its gain.
-static const double CONVERGED = 1e-6, TRUSTED = 0.05;
+// objective's rounding may hide its gain. Extreme values leave noise in the score, so steps that
+// are NEAR and have stopped shrinking end the search too.
+static const double CONVERGED = 1e-6, NEAR = 1e-3, TRUSTED = 0.05;
 
 // Firth's term adds to the curvature: as much again, for a level with one row. So each step's
 // length follows the curvature that the last one met (Barzilai and Borwein), within these bounds.
 static const double SHORTEST = 0.25, LONGEST = 2;
 
-// The largest move in eta of a central difference; see information.c.
+// A whitened column is of the order of 1, and a central difference along it good to eight digits.
 static const double DIFFERENCE_STEP = 1e-4;
 
 // Fits take about ten steps. Each solution of the normal equations gains three digits or more.
@@ -77,22 +78,19 @@ static void add_coupled_term(Runtime *rt, const Search *search) {
   const int n = loss->n;
   double *mix = RESERVE(rt, double, model->count), *z = RESERVE(rt, double, n);
   double *moved = RESERVE(rt, double, n), *hz = RESERVE(rt, double, n);
+  const double weight = 1 / (4 * DIFFERENCE_STEP * model->total * information->curvature);
   for (int k = 0; k < model->count; k++) {
     vector_zero(k, mix);
     mix[k] = 1;
     triangle_backward(k + 1, information->root.stride, information->root.values, mix);
     columns_combine(&information->columns, k + 1, model->index, mix, 0, z);
-    double reach = 0;
-    for (int i = 0; i < n; i++)
-      reach = larger(reach, loss->curvature[i] > 0 ? fabs(z[i]) : 0);
-    const double step = DIFFERENCE_STEP / larger(reach, 1);
     for (int side = -1; side <= 1; side += 2) {
       vector_copy(n, information->eta, moved);
-      vector_add(n, side * step, z, moved);
+      vector_add(n, side * DIFFERENCE_STEP, z, moved);
       loss->evaluate(loss, moved, hz);
       loss->hold(loss);
       loss->apply(rt, loss, z, hz);
-      vector_add(n, side / (4 * step * model->total * information->curvature), hz, search->score);
+      vector_add(n, side * weight, hz, search->score);
     }
     runtime_poll(rt, 2 * matrix_column_cost(&model->data->x) * k + 100.0 * n);
   }
@@ -141,13 +139,14 @@ static double line_search(Runtime *rt, const Search *search, double length, bool
 
 static bool fit_firth(Runtime *rt, const Search *search) {
   Information *information = search->information;
-  double value = objective(rt, information), length = 1;
+  double value = objective(rt, information), length = 1, last_size = INFINITY;
   adjust_score(rt, search);
   for (int step = 0; step < MOST_STEPS; step++) {
     const double slope = newton_step(rt, search);
     const double size = sqrt(information->model->total * fabs(slope));
-    if (size < CONVERGED)
+    if (size < CONVERGED || (size < NEAR && size >= last_size))
       return true;
+    last_size = size;
     length = line_search(rt, search, length, size < TRUSTED, &value);
     if (length == 0)
       return false;
@@ -172,7 +171,8 @@ static bool fit_least_squares(Runtime *rt, const Search *search) {
   return true;
 }
 
-bool full_model_fit(Runtime *rt, Information *information, double *coefficients, double *correction) {
+bool full_model_fit(Runtime *rt, Information *information, double *coefficients,
+                    double *correction) {
   const int n = information->loss->n, size = information->size;
   const Search search = {information, coefficients, RESERVE(rt, double, n),
                          (Block){correction, 1, size, 1}, RESERVE(rt, double, n)};

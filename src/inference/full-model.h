@@ -12,6 +12,7 @@
 // Starts from information->eta and its `coefficients`, which are in the data's units with the
 // intercept last. Leaves `information` factored at the solution, and returns whether it converged.
 // `correction` is the Newton step from there towards the maximum-likelihood fit.
-bool full_model_fit(Runtime *rt, Information *information, double *coefficients, double *correction);
+bool full_model_fit(Runtime *rt, Information *information, double *coefficients,
+                    double *correction);
 
 #endif

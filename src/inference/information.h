@@ -16,9 +16,9 @@ typedef struct {
   int count;            // of columns
   const int *index;
   bool intercept;
-  double total;          // the log-likelihood is -total * loss
-  const double *copies;  // how many independent rows each row stands for; 0 if it has no weight
-  const double *within;  // the variance of the response among those copies; NULL for 0
+  double total;         // the log-likelihood is -total * loss
+  const double *copies; // how many independent rows each row stands for; 0 if it has no weight
+  const double *within; // the variance of the response among those copies; NULL for 0
 } Submodel;
 
 typedef struct {

@@ -4,8 +4,8 @@
 // speed.
 enum { CHUNK_ENTRIES = 1 << 16, LEAST_ROWS = 512 };
 
-// Rows out of order, and those in risk sets, take a pass over whole columns for each chunk. So their
-// chunks have 32 MB, or as much more as bounds the passes.
+// Rows out of order, and those in risk sets, take a pass over whole columns for each chunk. So
+// their chunks have 32 MB, or as much more as bounds the passes.
 enum { PASS_ENTRIES = 1 << 22, MOST_PASSES = 16 };
 
 Chunk chunk_new(Runtime *rt, const Information *information, const int *order) {

@@ -116,6 +116,17 @@ test_that("Cox's robust variance is near coxph's, by cluster and for matched set
   expect_match(printed(summary(fit)), "197 strata as independent")
 })
 
+test_that("cutting subjects into intervals leaves a Cox model's intervals nearly as they are", {
+  skip_if_not_installed("survival")
+  whole <- transform(survival::veteran, subject = 1:137)
+  cut <- survival::survSplit(survival_formula(Surv(time, status) ~ .), whole, cut = c(30, 100, 200))
+  expect_equal(
+    confint(scad_fit(survival::Surv(tstart, time, status) ~ karno + trt, cut, cluster = subject)),
+    confint(scad_fit(survival::Surv(time, status) ~ karno + trt, whole)),
+    tolerance = 0.01
+  )
+})
+
 test_that("a level seen once costs only its own interval", {
   skip_if_not_installed("MASS")
   fit <- suppressWarnings(scad_fit(low ~ ., birth_data(), family = "binomial", tune = "bic"))
@@ -146,7 +157,7 @@ test_that("in a Cox model too, a column that marks one cluster gets no interval"
 test_that("too few events are refused, with advice", {
   data <- simulated_fit_data(200, 10, "binomial")
   fit <- scad_fit(data$x, 1:200 <= 8, family = "binomial", lambda = 0.03)
-  expect_error(confint(fit), "8 events are too few for 10 columns", class = "scadrisk_data_error")
+  expect_error(confint(fit), "8 events and 10 columns", class = "scadrisk_data_error")
 })
 
 test_that("a table of counts gets the intervals of its rows, however it is written", {

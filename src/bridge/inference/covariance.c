@@ -104,14 +104,15 @@ static void refit(Runtime *rt, SEXP arguments, Information *information, SEXP re
     vector_copy(size, start, estimate);
   else if (information->model->intercept)
     estimate[size - 1] = information->loss->start;
-  const bool converged = full_model_fit(rt, information, estimate, new_zeros(result, CORRECTION, size));
+  const bool converged =
+      full_model_fit(rt, information, estimate, new_zeros(result, CORRECTION, size));
   *list_new_flags(result, CONVERGED, 1) = converged;
   vector_copy(n, information->eta, list_new_doubles(result, ETA, n));
 }
 
 static SEXP covariance_of(Runtime *rt, SEXP arguments) {
-  const char *names[] = {"spread",     "curvature", "estimate", "correction", "converged", "eta", "rank",
-                         "determined", "diagonal",  "matrix",   "jackknife", ""};
+  const char *names[] = {"spread", "curvature",  "estimate", "correction", "converged", "eta",
+                         "rank",   "determined", "diagonal", "matrix",     "jackknife", ""};
   SEXP result = PROTECT(Rf_mkNamed(VECSXP, names));
   Information information = read_information(rt, arguments);
   const int size = information.size;
