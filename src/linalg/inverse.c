@@ -44,7 +44,7 @@ void inverse_reset(Inverse *inverse, int size) {
 
 // Refines the border, and takes the curvature from G itself.
 // Zero stands for whatever is within rounding.
-static double refine_border(Inverse *inverse, const double *gram, int j, double shift) {
+VECTORISED static double refine_border(Inverse *inverse, const double *gram, int j, double shift) {
   const int size = inverse->size;
   double *border = inverse->border, *product = inverse->scratch;
   for (int round = 0;; round++) {

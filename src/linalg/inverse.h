@@ -12,7 +12,12 @@
 // matrix += factor * u u', for a size x size matrix with padded columns
 INLINE void padded_add_outer(int size, double factor, const double *u, double *matrix,
                              ptrdiff_t stride) {
-  UNROLL for (int k = 0; k < size; k++) if (size <= LANES || u[k] != 0)
+  if (size == LANES) {
+    UNROLL for (int k = 0; k < LANES; k++) padded_add(LANES, factor * u[k], u, matrix + k * stride);
+    return;
+  }
+  for (int k = 0; k < size; k++)
+    if (u[k] != 0)
       padded_add(size, factor * u[k], u, matrix + k * stride);
 }
 
@@ -20,15 +25,19 @@ INLINE void padded_add_outer(int size, double factor, const double *u, double *m
 // coordinate j, leaving its row and column zero. `scratch` is padded.
 INLINE void inverse_add_to_diagonal(int size, double *matrix, ptrdiff_t stride, int j,
                                     double change, double *scratch) {
-  double *column = matrix + j * stride, *block = matrix + (j - j % LANES);
+  double *column = matrix + j * stride;
   const double factor = -1 / (1 / change + column[j]);
   FOR_PADDED(k, size, scratch[k] = column[k])
   padded_add_outer(size, factor, scratch, matrix, stride);
   if (change < INFINITY)
     return;
   FOR_PADDED(k, size, column[k] = 0)
-  UNROLL for (int k = 0; k < size; k++) // whole vectors: a scalar store would stall the next load
-      FOR_PADDED(i, LANES, block[i + k * stride] = (int)i == j % LANES ? 0 : block[i + k * stride])
+  if (size == LANES) { // whole vectors: a scalar store would stall the load that soon follows
+    UNROLL for (int k = 0; k < LANES; k++) FOR_PADDED(
+        i, LANES, matrix[i + k * stride] = (int)i == j ? 0 : matrix[i + k * stride]) return;
+  }
+  for (int k = 0; k < size; k++)
+    matrix[j + k * stride] = 0;
 }
 
 typedef struct {

@@ -97,8 +97,9 @@ INLINE double lanes_max(const double *lane) {
                 larger(larger(lane[1], lane[5]), larger(lane[3], lane[7])));
 }
 
-// y[j] += the expression, over a padded range. A whole vector is loaded before any of it is stored,
-// so every compiler makes straight vector code of it.
+// y[j] += the expression, over a padded range. clang makes straight vector code of it only if a
+// whole vector is loaded before any is stored, and gcc keeps y in a register only if not.
+#ifdef __clang__
 #define PADDED_INCREASE(y, j, n, ...)                                                              \
   EACH_BLOCK for (int block_ = 0; block_ < (n); block_ += LANES) {                                 \
     double sum_[LANES];                                                                            \
@@ -108,6 +109,9 @@ INLINE double lanes_max(const double *lane) {
     }                                                                                              \
     LANES_THAT_SUM for (int lane_ = 0; lane_ < LANES; lane_++)(y)[block_ + lane_] = sum_[lane_];   \
   }
+#else
+#define PADDED_INCREASE(y, j, n, ...) FOR_PADDED(j, n, (y)[j] += (__VA_ARGS__))
+#endif
 
 // y += a x, for padded vectors
 INLINE void padded_add(int n, double a, const double *restrict x, double *restrict y) {
