@@ -10,22 +10,29 @@ max_expanded_cells <- 5e8
 
 # Completes `design` from the values of its variables, and builds the matrix.
 learn_design <- function(design, values, rows, intercept, weights, contrasts) {
-  values <- plain_columns(values, labels = FALSE)
+  if (anyNA(plain_types(values))) values <- plain_columns(values, labels = FALSE)
   design$kinds <- variable_kinds(values)
   check_kinds(design, values, contrasts)
-  factors <- which(design$kinds == "factor")
   design$levels <- design$coding <- vector("list", length(values))
-  design$levels[factors] <- lapply(factors, function(j) {
-    observed_levels(values[[j]], design$variables[j], weights)
-  })
-  check_expansion(design, values, length(rows))
-  design$coding[factors] <- lapply(factors, function(j) {
-    contrast_matrix(values[[j]], design$levels[[j]], contrasts[[design$variables[j]]])
-  })
+  if (any(design$kinds == "factor", length(design$interactions) > 0L)) {
+    design <- learn_factors(design, values, length(rows), weights, contrasts)
+  }
   if (!intercept) design <- absorb_intercept(design)
   built <- build_design(design, values, rows)
   design$assign <- built$assign
   list(x = built$x, columns = as.character(colnames(built$x)), named = TRUE, design = design)
+}
+
+learn_factors <- function(design, values, n, weights, contrasts) {
+  factors <- which(design$kinds == "factor")
+  design$levels[factors] <- lapply(factors, function(j) {
+    observed_levels(values[[j]], design$variables[j], weights)
+  })
+  check_expansion(design, values, n)
+  design$coding[factors] <- lapply(factors, function(j) {
+    contrast_matrix(values[[j]], design$levels[[j]], contrasts[[design$variables[j]]])
+  })
+  design
 }
 
 variable_kinds <- function(values) {

@@ -41,9 +41,9 @@ encode_factor <- function(value, name, levels, coding, full) {
     levels <- levels[-1L]
     codes <- codes - 1L
   }
-  block <- matrix(0, length(codes), length(levels), dimnames = list(NULL, levels))
+  block <- matrix(0L, length(codes), length(levels), dimnames = list(NULL, levels))
   set <- which(codes > 0L)
-  block[cbind(set, codes[set])] <- 1
+  block[cbind(set, codes[set])] <- 1L
   if (anyNA(codes)) block[is.na(codes), ] <- NA
   block
 }

@@ -22,7 +22,7 @@ model_data <- function(family, x, y, name, weights, offset, strata, cluster = NU
   data <- traits$read_response(data, y, name, rows)
   if (!is.null(strata)) data <- add_strata(data, strata, rows)
   if (!is.null(cluster)) data <- add_cluster(data, cluster, rows)
-  if (traits$weights_count_rows) data$count <- counted_rows(data$weights)
+  if (!is.null(data$weights) && traits$weights_count_rows) data$count <- counted_rows(data$weights)
   data
 }
 

@@ -219,10 +219,10 @@ likelier_class <- function(classes, eta) {
 #' @export
 coef.scad_fit <- function(object, lambda = NULL, ...) {
   if (...length() > 0L) refuse_arguments(...)
-  object <- opened_at(object, lambda)
   if (is.null(lambda)) {
-    return(object$coefficients)
+    return(.subset2(opened(object), "coefficients"))
   }
+  object <- opened_at(object, lambda)
   at <- path_at(object, lambda)
   coefficients <- path_coefficients(object, at$rows, at$stored, at$labels)
   if (any(at$saturated)) coefficients[, at$saturated] <- NA

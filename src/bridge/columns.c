@@ -19,19 +19,28 @@ SEXP ffi_plain_types(SEXP list) {
   return types;
 }
 
-// The values of a list of vectors and matrices, end to end, as doubles.
+static void copy_numbers(SEXP values, double *to) {
+  const R_xlen_t length = Rf_xlength(values);
+  if (TYPEOF(values) == REALSXP) {
+    memcpy(to, REAL_RO(values), (size_t)length * sizeof(double));
+    return;
+  }
+  const int *from = INTEGER_RO(values);
+  for (R_xlen_t i = 0; i < length; i++)
+    to[i] = from[i] == NA_INTEGER ? NA_REAL : from[i];
+}
+
+// The values of a list of double, integer or logical vectors and matrices, end to end.
 SEXP ffi_bind_columns(SEXP list) {
   R_xlen_t total = 0;
   for (R_xlen_t j = 0; j < Rf_xlength(list); j++)
     total += Rf_xlength(VECTOR_ELT(list, j));
   SEXP bound = PROTECT(Rf_allocVector(REALSXP, total));
   for (R_xlen_t j = 0, at = 0; j < Rf_xlength(list); j++) {
-    SEXP values = PROTECT(Rf_coerceVector(VECTOR_ELT(list, j), REALSXP));
-    const R_xlen_t length = Rf_xlength(values);
-    if (length > 0)
-      memcpy(REAL(bound) + at, REAL_RO(values), (size_t)length * sizeof(double));
-    at += length;
-    UNPROTECT(1);
+    SEXP values = VECTOR_ELT(list, j);
+    if (Rf_xlength(values) > 0)
+      copy_numbers(values, REAL(bound) + at);
+    at += Rf_xlength(values);
   }
   UNPROTECT(1);
   return bound;

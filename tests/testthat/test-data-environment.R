@@ -37,12 +37,13 @@ test_that("a constant keeps the value that it had in the fit", {
 })
 
 test_that("a formula that finds names as it runs still predicts", {
-  build <- function() {
+  build <- function(missing_argument) {
     power <- 2
     raise <- function(v) v^get("power")
     scad_fit(mpg ~ raise(wt), mtcars)
   }
   fit <- reloaded(build())
+  expect_length(coef(update(fit, . ~ . + hp)), 3)
   expect_equal(predict(fit, mtcars), fitted(fit))
 })
 
