@@ -23,7 +23,7 @@ print.risk_audit <- function(x, max_coefficients = 15L, ...) {
   write_paragraphs(c(describe_audit_worst(audit), describe_audit_sizes(audit)))
   if (!anyNA(audit$coefficients$from)) print_rows(format_audit_sizes(audit), most)
   steps <- audit_next_steps(audit)
-  if (length(steps)) cat("\nNext:\n", paste0("  ", format(names(steps)), "  ", steps, "\n"), sep = "")
+  if (length(steps)) writeLines(c("", "Next:", paste0("  ", format(names(steps)), "  ", steps)))
   invisible(x)
 }
 

@@ -5,7 +5,7 @@ curve_sizes <- function(plan) {
   c(-rev(sizes), 0, sizes)
 }
 
-# Past this multiple of the search's point, a curve that has not come down is taken to stay as it is:
+# Past this multiple of the search's point, a curve that has not come down is taken to stay:
 # with a clear excess of risk, and with none so far.
 largest_multiple <- c(excess = 100, none = 8)
 
@@ -78,7 +78,10 @@ curve_peak <- function(curve) {
 
 is_dangerous <- function(risk, worst) risk >= (1 + worst) / 2
 
-has_excess <- function(row) isTRUE(row$risk - 2 * row$se > 1 + 1e-6)
+has_excess <- function(row) isTRUE(row$risk - 2 * row$se > 1 + solver_noise)
+
+# A fit that equals the comparator scores 1 only to the solver's tolerance.
+solver_noise <- 1e-6
 
 refuse_failed_audit <- function(plan) {
   stop_scadrisk(

@@ -119,7 +119,7 @@ audit_sigma <- function(fit, sigma) {
     noise <- wald_noise(model, length(active_columns(model)) + fit$settings$intercept)
     sigma <- if (noise$df > 0) sqrt(noise$dispersion * fit$n / sum(row_weights(fit))) else 0
   }
-  if (sigma <= 1e-10 * fit$y_scale) {
+  if (sigma <= fit$y_scale / max_standard_errors) {
     stop_scadrisk("data", "The fit leaves no residual noise to simulate; give `sigma`.")
   }
   if (sigma < 1 / largest_size || sigma > largest_size) refuse_size("The noise in the response")
@@ -167,5 +167,6 @@ audit_estimators <- function(fit, hedge, kept, full) {
     quick$options$control$start <- "ols"
   }
   beside <- full && sum(!forced) >= 3L && length(kept) <= max_brief_columns
-  list(own = own, quick = quick, hedge = if (beside) est_hedge(forced, NULL, groups, sweeps = brief))
+  hedge <- if (beside) est_hedge(forced, NULL, groups, sweeps = brief)
+  list(own = own, quick = quick, hedge = hedge)
 }

@@ -24,7 +24,7 @@ check_estimators <- function(estimators) {
   if (!is.list(estimators) || length(estimators) == 0L) {
     stop_scadrisk("argument", "`estimators` must be a list, like list(scad = est_scad()).")
   }
-  given <- if (is.null(names(estimators))) character(length(estimators)) else names(estimators)
+  given <- names(estimators) %or% character(length(estimators))
   for (i in seq_along(estimators)) {
     estimators[[i]] <- check_estimator(estimators[[i]], paste0("estimators[[", i, "]]"))
     if (is.na(given[i]) || !nzchar(given[i])) given[i] <- estimators[[i]]$label
@@ -159,7 +159,7 @@ estimator_cutoff <- function(estimator, n, df, tested) {
 # Outside the gaussian family random folds are balanced on y, so C deals them for each response.
 fold_order <- function(control, settings, design, n) {
   if (settings$tune == "cv" && !is_linear(design) && length(control$folds) == 1L) {
-    order(random_folds(n, n, NULL, control$seed))
+    with_seed(control$seed, sample.int(n))
   }
 }
 

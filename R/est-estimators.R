@@ -8,7 +8,9 @@ new_estimator <- function(kind, label, protect = NULL, intercept = NULL, ...) {
   structure(rapply(fields, unshared, how = "replace"), class = "risk_estimator")
 }
 
-warn_no_effect <- function(name, why) warn_scadrisk("unused", "`", name, "` has no effect: ", why, ".")
+warn_no_effect <- function(name, why) {
+  warn_scadrisk("unused", "`", name, "` has no effect: ", why, ".")
+}
 
 #' @export
 print.risk_estimator <- function(x, ...) {
@@ -21,9 +23,9 @@ print.risk_estimator <- function(x, ...) {
 #'
 #' These run the solver and the tuning of [scad_fit()], with the same defaults: `scad_fit()` on a
 #' [replay()] of a replicate returns the study's estimate. The family, weights and offset are the
-#' design's. In a linear design of up to 20 columns, with at least twice as many rows, the default is
-#' the paper's estimator: GCV with `a = 3.7`. Elsewhere it is cross-validation, which may choose the
-#' lasso unless `a` is given.
+#' design's. In a linear design of up to 20 columns, with at least twice as many rows, the default
+#' is the paper's estimator: GCV with `a = 3.7`. Elsewhere it is cross-validation, which may choose
+#' the lasso unless `a` is given.
 #'
 #' The adaptive lasso multiplies \eqn{\lambda} for each coefficient by \eqn{|b_j|^{-power}}, where
 #' \eqn{b_j} is its unpenalised estimate on the scaled columns. With a [lambda_grid()], \eqn{b_j} is
@@ -83,7 +85,8 @@ est_with_penalty <- function(penalty, given) {
 #' @rdname est_scad
 #' @export
 est_adaptive_lasso <- function(power = 1, lambda = NULL, tune = "bic", protect = NULL,
-                               intercept = NULL, standardize = TRUE, control = scad_control(), ...) {
+                               intercept = NULL, standardize = TRUE, control = scad_control(),
+                               ...) {
   check_no_dots(...)
   options <- fit_options(
     "lasso",

@@ -161,8 +161,8 @@ with_robust_covariance <- function(fit, full) {
   full$covariance <- robust$covariance[rows, rows, drop = FALSE] * tcrossprod(full$unit)
   if (anyNA(full$covariance) || robust$df <= length(rows)) {
     stop_scadrisk(
-      "data", "These data need a robust covariance of all the slopes, and have none: there are too ",
-      "few clusters, or some coefficient has no interval in confint(fit)."
+      "data", "These data need a robust covariance of all the slopes, and have none: there are ",
+      "too few clusters, or some coefficient has no interval in confint(fit)."
     )
   }
   c(full, list(dispersion = 1, df = robust$df))
@@ -178,8 +178,8 @@ wald_noise <- function(model, size) {
 
 refuse_hedge <- function(fit, cause) {
   stop_scadrisk(
-    "data", "The hedge starts from ", family_of(fit$family)$method, " on all columns, and there is ",
-    "no such fit here: ", cause, "."
+    "data", "The hedge starts from ", family_of(fit$family)$method, " on all columns, and there ",
+    "is no such fit here: ", cause, "."
   )
 }
 

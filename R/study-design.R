@@ -166,9 +166,8 @@ fixed_regressors <- function(read, weights, offset) {
 
 # The matrix whose cross-product is X'WX / n.
 scaled_rows <- function(design, centred) {
-  x <- unname(design$x)
-  if (centred) x <- x - rep(design$x_mean, each = nrow(x))
-  x * sqrt((if (is.null(design$weights)) 1 else design$weights) / nrow(x))
+  x <- unname(design$x) - rep(centred * design$x_mean, each = nrow(design$x))
+  x * sqrt((design$weights %or% 1) / nrow(x))
 }
 
 dense_regressors <- function(read) {

@@ -83,11 +83,13 @@ chunks <- function(values, size) {
 }
 
 # Far above its standard error, an estimate's error is rounding and the solver's tolerance.
+max_standard_errors <- 1e10
+
 check_resolution <- function(plan, truths) {
   design <- plan$design
   if (is_linear(design) && design$errors != "supplied") {
     signal <- sqrt(plan$n) * max(abs(truths) * sqrt(colSums(plan$metric^2))) / design$sigma
-    if (signal > 1e10) {
+    if (signal > max_standard_errors) {
       stop_scadrisk(
         "limit", "A true coefficient is limited to 1e10 standard errors, beyond which rounding ",
         "hides the noise; here one is ", format(signal, digits = 2L), "."
@@ -114,8 +116,7 @@ run_size <- function(plan, truths, labels, cluster, advance) {
     })
     Map(merge_batches, chunks(unlist(batches, FALSE), length(firsts)), list(plan), parts)
   })
-  runs <- unlist(runs, FALSE)
-  tabulate_size(runs, plan, truths, labels)
+  tabulate_size(unlist(runs, FALSE), plan, truths, labels)
 }
 
 map_batches <- function(cluster, jobs, ...) {
@@ -203,7 +204,8 @@ custom_slopes <- function(value, columns) {
   if (!is.numeric(value) || !length(value) %in% c(p, p + 1L)) {
     stop_scadrisk(
       "argument", "An estimator's function must return ", p, " numbers, one for each column, or a ",
-      "model whose coef() they are; it returned ", class(value)[1L], " of length ", length(value), "."
+      "model whose coef() they are; it returned ", class(value)[1L], " of length ", length(value),
+      "."
     )
   }
   place <- match(columns, names(value))
@@ -255,15 +257,12 @@ merge_batches <- function(batches, plan, points) {
 progress_meter <- function(total, show) {
   started <- proc.time()[["elapsed"]]
   done <- 0
-  bar <- NULL
+  shown <- function() show && proc.time()[["elapsed"]] - started > 1
   list(
     advance = function(amount) {
       done <<- done + amount
-      if (show && is.null(bar) && proc.time()[["elapsed"]] - started > 1) {
-        bar <<- utils::txtProgressBar(max = total, style = 3L, file = stderr())
-      }
-      if (!is.null(bar)) utils::setTxtProgressBar(bar, min(done, total))
+      draw_progress(as.integer(100 * done / total), shown())
     },
-    close = function() if (!is.null(bar)) close(bar)
+    close = function() draw_progress(NULL, shown())
   )
 }

@@ -38,7 +38,8 @@ tabulate_size <- function(runs, plan, truths, labels) {
   cells$own <- seq_len(estimators * points)
   has_full <- length(plan$scored) > estimators
   cells$full <- rep(if (has_full) estimators * points + seq_len(points) else NA, estimators)
-  cells$no_interval <- rep(lengths(lapply(plan$scored, `[[`, "critical")) == 0L, each = points)
+  critical <- lapply(plan$scored[seq_len(estimators)], `[[`, "critical")
+  cells$no_interval <- rep(lengths(critical) == 0L, each = points)
   keys <- c(
     list(estimator = rep(plan$names, each = points), n = rep(plan$n, estimators * points)),
     lapply(labels, rep, estimators)
@@ -73,7 +74,7 @@ coverage_measures <- function(cells, rows, plan) {
   if (!is.null(plan$level)) {
     c(
       cell_means(cells, "coverage_full", rows, cells$full),
-      cell_means(cells, "coverage_naive", rows, replace(cells$own, cells$no_interval[cells$own], NA))
+      cell_means(cells, "coverage_naive", rows, ifelse(cells$no_interval, NA, cells$own))
     )
   }
 }
@@ -113,7 +114,7 @@ relative_risk <- function(cells, measure, plan) {
   exact <- plan$base_risk[[measure]] %or% mean[2L, ]
   power <- pmin(pmax(round(covariance / se[2L, ]^2 / ratio, 6L), 0), 1) %|% 1
   power[is.null(plan$base_risk) | counts < plan$reps] <- 1
-  scale <- (mean[2L, ] / exact)^(1 - power) + 0 * exact
+  scale <- if (anyNA(plan$base_risk)) NA else (mean[2L, ] / exact)^(1 - power)
   variance <- se[1L, ]^2 - 2 * power * ratio * covariance + (power * ratio * se[2L, ])^2
   with_error(paste0("rel_", measure), ratio * scale, sqrt(pmax(variance, 0)) / mean[2L, ] * scale)
 }

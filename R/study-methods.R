@@ -155,7 +155,7 @@ print.risk_study <- function(x, ...) {
 
 # Printing a list hands its options to every element, which is no cause to stop.
 warn_ignored <- function(...) {
-  if (...length() > 0L) warn_no_effect(c(...names(), "...")[1L], "this print() method has no such option")
+  if (...length() > 0L) warn_no_effect(c(...names(), "...")[1L], "print() does not take it here")
 }
 
 write_paragraphs <- function(paragraphs) {

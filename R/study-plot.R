@@ -48,7 +48,7 @@ plot.risk_study <- function(x, measure = NULL, type = "curves", term = NULL, est
   if (type == "curves" && length(chosen$gamma) == 1L) type <- "worst"
   idle <- c(by = !is.null(by), measure = !is.null(measure), band = !missing(band))
   idle <- idle & c(type != "curves", rep(type == "distribution", 2L))
-  for (name in names(which(idle))) warn_no_effect(name, paste0("the plot is of type \"", type, "\""))
+  for (name in names(which(idle))) warn_no_effect(name, paste0("`type` is \"", type, "\""))
   if (type == "distribution") {
     plot_distributions(x, term, chosen$estimator, if (is.null(n)) max(x$n) else chosen$n,
                        if (!is.null(gamma)) chosen$gamma, main, ...)

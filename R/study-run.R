@@ -107,7 +107,7 @@ risk_study <- function(design, estimators = list(scad = est_scad(), bic = est_su
   study <- list(
     format_version = saved_format, design = design, estimators = estimators, theta = theta,
     comparator = if (!is.null(comparator)) check_estimator(comparator, "comparator"),
-    direction = match_coefficients(direction %or% as.double(theta == 0), "direction", design$columns),
+    direction = match_coefficients(direction %or% (1 * (theta == 0)), "direction", design$columns),
     gamma = unique(check_numbers(gamma, "gamma", min = -largest_size, max = largest_size)),
     n = study_sizes(design, n), reps = check_count(reps, "reps"), loss = check_losses(loss),
     contrasts = check_contrasts(contrasts, design$columns), keep = check_flag(keep, "keep"),

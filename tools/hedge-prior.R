@@ -30,8 +30,11 @@ over_designs <- function(estimators, widths, t) {
 set.seed(1)
 sizes <- c(t3 = 3, t6 = 6, t12 = 12, t24 = 24, t48 = 48)
 cat("Single columns (6, 10 and 30), by prior[1]:\n")
-by_term <- lapply(stats::setNames(nm = priors), function(x) est_hedge(prior = c(x, 0.5), sweeps = 30))
-table <- t(sapply(sizes, over_designs, estimators = by_term, widths = lapply(c(6, 10, 30), rep, x = 1)))
+by_term <- lapply(stats::setNames(nm = priors), function(x) {
+  est_hedge(prior = c(x, 0.5), sweeps = 30)
+})
+singles <- lapply(c(6, 10, 30), rep, x = 1)
+table <- t(sapply(sizes, over_designs, estimators = by_term, widths = singles))
 print(round(rbind(table, "t >= 12" = colMeans(table[sizes >= 12, ]), all = colMeans(table)), 3))
 
 cat("\nTerms of 1 to 12 columns, by prior[2]:\n")

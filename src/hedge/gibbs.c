@@ -95,7 +95,8 @@ static int heaviest_start(Runtime *rt, Chain *chain, int *order) {
       if (is_dropped(chain, term))
         continue;
       const DropSet next = neighbour(rt, chain, term);
-      const double cost = (next.distance - chain->set.distance) / (next.columns - chain->set.columns);
+      const double cost =
+          (next.distance - chain->set.distance) / (next.columns - chain->set.columns);
       if (!(cost >= cheapest)) {
         cheapest = cost;
         order[count] = term;

@@ -29,9 +29,9 @@ typedef struct {
 } FullModel;
 
 typedef struct {
-  const int *term; // each column's, numbered from 1 without gaps; 0 if it is never dropped
+  const int *term;     // each column's, numbered from 1 without gaps; 0 if it is never dropped
   const double *prior; // log prior_S for each term dropped, and for each column after its first
-  int sweeps;      // of the Gibbs sampler; 0 sums over every set
+  int sweeps;          // of the Gibbs sampler; 0 sums over every set
 } HedgeSettings;
 
 typedef struct {

@@ -14,10 +14,10 @@ enum { FEWEST_DROPPED = 3 };
 // The columns that may be dropped, in standard errors and with each term's columns together.
 typedef struct {
   int size, terms;
-  const int *start;         // term t has the columns from start[t] up to start[t + 1]
-  const double *t_values;   // b
+  const int *start;          // term t has the columns from start[t] up to start[t + 1]
+  const double *t_values;    // b
   const double *correlation; // V, size x size
-  const double *prior; // as in HedgeSettings
+  const double *prior;       // as in HedgeSettings
 } Droppable;
 
 typedef struct {
@@ -57,7 +57,8 @@ INLINE double set_log_weight(const Droppable *pool, DropSet set) {
     return -INFINITY;
   const double reach = 2.0 * (set.columns - 2);
   const double prior = pool->prior[0] * set.terms + pool->prior[1] * (set.columns - set.terms);
-  return prior - (set.distance <= reach ? set.distance : reach * (1 + log(set.distance / reach))) / 4;
+  return prior -
+         (set.distance <= reach ? set.distance : reach * (1 + log(set.distance / reach))) / 4;
 }
 
 // Adds weight times each measure of a set of at least FEWEST_DROPPED columns.

@@ -1,7 +1,7 @@
 #include "study/hedged.h"
 
-#include "inference/information.h"
 #include "linalg/triangle.h"
+#include "study/point.h"
 
 typedef struct {
   Method method; // first, so that an Estimator's pointer to it leads to the settings
@@ -28,42 +28,17 @@ static bool prepare_hedge(Runtime *rt, void *workspace, const Sample *sample) {
   return true;
 }
 
-// Of all the columns, at the fit's linear predictor.
-static Information information_at(Runtime *rt, const Data *data, bool has_intercept,
-                                  double intercept, const double *slopes) {
-  const int n = data->x.n, p = data->x.p;
-  double *weight = RESERVE(rt, double, n);
-  int *index = RESERVE(rt, int, p);
-  for (int i = 0; i < n; i++)
-    weight[i] = (data->weights ? data->weights[i] : 1) / n;
-  for (int j = 0; j < p; j++)
-    index[j] = j;
-  Submodel *model = RESERVE(rt, Submodel, 1);
-  *model = (Submodel){
-      .data = data, .weight = weight, .count = p, .index = index, .intercept = has_intercept};
-  Information information = information_new(rt, model);
-  rows_predictor(&(Rows){.n = n, .x = data->x.values}, p, data->offset, intercept, slopes,
-                 information.eta);
-  information_update(rt, &information);
-  information_factor(rt, &information, NULL);
-  return information;
-}
-
 // The maximum-likelihood slopes and their covariance. False if there are none.
 static bool fit_wald_model(Runtime *rt, const FitSettings *settings, const Data *data,
                            double *slopes, double *covariance) {
   const ptrdiff_t p = data->x.p;
   const Fit fit = fit_data(rt, data, settings);
-  if (fit.status != FIT_OK)
+  const Point *point = usable_point(&fit);
+  if (!point || point->coefficients.count < p)
     return false;
-  const Point *point = &fit.points[fit.chosen];
-  if (point->status != POINT_CONVERGED || point->separated)
-    return false;
-  vector_zero(p, slopes);
-  for (int k = 0; k < point->coefficients.count; k++)
-    slopes[point->coefficients.column[k]] = point->coefficients.value[k];
-  const Information information =
-      information_at(rt, data, settings->intercept, point->coefficients.intercept, slopes);
+  point_slopes(point, data->x.p, slopes);
+  Information information = point_information(rt, data, settings->intercept, point);
+  information_factor(rt, &information, NULL);
   invert_factor(rt, data->x.p, information.root.stride, information.root.values, covariance);
   for (int j = 0; j < p; j++)
     for (int k = 0; k < p; k++)

@@ -65,9 +65,9 @@ VECTORISED double sample_distance(const Sample *sample, const double *a, const d
 
 Restriction submodel_new(Runtime *rt, int p) {
   return (Restriction){.size = -1,
-                    .column = RESERVE(rt, int, p),
-                    .factor = RESERVE(rt, double, ((ptrdiff_t)p * p)),
-                    .work = RESERVE(rt, double, p)};
+                       .column = RESERVE(rt, int, p),
+                       .factor = RESERVE(rt, double, ((ptrdiff_t)p * p)),
+                       .work = RESERVE(rt, double, p)};
 }
 
 void submodel_choose(Runtime *rt, Restriction *model, const Sample *sample, const bool *keep) {

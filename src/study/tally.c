@@ -7,8 +7,8 @@ typedef struct {
 } SquaredError;
 
 // Writes the scaled error s. Exact zeros in it, which sparse fits have many of, cost nothing.
-INLINE SquaredError measure_loss(const Tally *tally, const double *theta, const double *slopes, double *s,
-                         double *image) {
+INLINE SquaredError measure_loss(const RiskTally *tally, const double *theta, const double *slopes,
+                                 double *s, double *image) {
   const ptrdiff_t p = tally->p, rows = tally->metric_rows;
   const double root = sqrt(tally->n);
   SIMD for (int j = 0; j < p; j++) s[j] = root * (slopes[j] - theta[j]);
@@ -19,7 +19,7 @@ INLINE SquaredError measure_loss(const Tally *tally, const double *theta, const 
   return (SquaredError){vector_dot(p, s, s), vector_dot(rows, image, image)};
 }
 
-INLINE void measure_selection(const Tally *tally, const double *theta, const double *slopes,
+INLINE void measure_selection(const RiskTally *tally, const double *theta, const double *slopes,
                               const double *errors, const double *critical, double *values) {
   const int p = tally->p, terms = p + tally->contrast_count;
   double *zero = values + TOTAL_COUNT + (ptrdiff_t)TERM_ZERO * terms;
@@ -42,7 +42,7 @@ INLINE void measure_selection(const Tally *tally, const double *theta, const dou
   values[TOTAL_COVERAGE] = vector_sum(p, covered) / p;
 }
 
-INLINE void measure_terms(const Tally *tally, double *values) {
+INLINE void measure_terms(const RiskTally *tally, double *values) {
   const ptrdiff_t p = tally->p, terms = p + tally->contrast_count;
   double *s = values + TOTAL_COUNT + TERM_BIAS * terms;
   double *size = values + TOTAL_COUNT + TERM_ABS_ERROR * terms;
@@ -58,7 +58,7 @@ INLINE void measure_terms(const Tally *tally, double *values) {
 // One point's cells. Each is summed in the order of its replicates, whatever the thread count.
 VECTORISED static void tally_point(Runtime *rt, void *data, ptrdiff_t point, int thread) {
   (void)thread;
-  const Tally *tally = data;
+  const RiskTally *tally = data;
   const ptrdiff_t p = tally->p, width = tally_width(tally), count = tally->replicates;
   const double *theta = tally->truths + point * p;
   double *image = RESERVE(rt, double, tally->metric_rows);
@@ -98,7 +98,7 @@ VECTORISED static void tally_point(Runtime *rt, void *data, ptrdiff_t point, int
   }
 }
 
-void tally_run(Runtime *rt, const Tally *tally) {
-  Tally shared = *tally;
+void tally_run(Runtime *rt, const RiskTally *tally) {
+  RiskTally shared = *tally;
   parallel_for(rt, tally->points, tally_point, &shared);
 }

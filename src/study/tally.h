@@ -46,12 +46,12 @@ typedef struct {
   double *counts;
   double *sums, *squares; // tally_width() x cells: the totals, then each TERM_ for every term
   double *ratios;         // replicates x cells: ME over the base's; NAN where it does not count
-} Tally;
+} RiskTally;
 
-static inline ptrdiff_t tally_width(const Tally *tally) {
+static inline ptrdiff_t tally_width(const RiskTally *tally) {
   return TOTAL_COUNT + (ptrdiff_t)TERM_COUNT * (tally->p + tally->contrast_count);
 }
 
-void tally_run(Runtime *rt, const Tally *tally);
+void tally_run(Runtime *rt, const RiskTally *tally);
 
 #endif

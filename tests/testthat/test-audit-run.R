@@ -222,7 +222,7 @@ test_that("the audited estimator is the fit's own rule", {
     plan <- audit_plan(fit, NULL, NULL, audit_sigma(fit, NULL), "rel_me")
     truth <- plan$estimate * plan$scale
     one <- replay(risk_study(plan$design, plan$estimators["own"], truth, reps = 1, seed = 1))
-    again <- eval(`[[<-`(fit$call, "y", one$y))
-    expect_equal(one$estimates$own / plan$scale, unname(coef(again)[1 + plan$kept]), tolerance = 1e-4)
+    again <- coef(eval(`[[<-`(fit$call, "y", one$y)))
+    expect_equal(one$estimates$own / plan$scale, unname(again[1 + plan$kept]), tolerance = 1e-4)
   }
 })

@@ -73,7 +73,8 @@ test_that("the estimate of the risk is Stein's, by numerical derivatives", {
     } else {
       sum(shift(z, 1)^2)
     }
-    expect_equal(core_hedge(z, diag(6), df = df)$excess_risk, 2 * divergence + square, tolerance = 1e-6)
+    estimate <- core_hedge(z, diag(6), df = df)$excess_risk
+    expect_equal(estimate, 2 * divergence + square, tolerance = 1e-6)
   }
 })
 
@@ -111,7 +112,8 @@ test_that("weights far beyond the range of a double are summed", {
 test_that("the hedge follows the units, and not the order or storage of the columns", {
   hedge <- risk_hedge(scad_fit(mpg ~ ., mtcars))
   other <- transform(rev(mtcars), mpg = -1e120 * mpg, wt = wt / 1e100, hp = hp + 1e7)
-  expect_equal(fitted(risk_hedge(scad_fit(mpg ~ ., other))) / -1e120, fitted(hedge), tolerance = 1e-8)
+  moved <- risk_hedge(scad_fit(mpg ~ ., other))
+  expect_equal(fitted(moved) / -1e120, fitted(hedge), tolerance = 1e-8)
   skip_if_not_installed("Matrix")
   sparse <- Matrix::Matrix(as.matrix(mtcars[-1]), sparse = TRUE)
   expect_equal(fitted(risk_hedge(scad_fit(sparse, mtcars$mpg))), fitted(hedge))
@@ -187,8 +189,9 @@ test_that("weights that count rows give the hedge of those rows, and others have
   fit <- function(data, ...) {
     coef(risk_hedge(scad_fit(model, data, family = "binomial", lambda = 0.01, ...)))
   }
-  expect_equal(fit(cells, weights = cells$Freq), fit(cells[rep(1:32, cells$Freq), ]), tolerance = 1e-5)
+  rows <- cells[rep(1:32, cells$Freq), ]
+  expect_equal(fit(cells, weights = cells$Freq), fit(rows), tolerance = 1e-5)
   model <- case ~ age + parity + spontaneous + induced
-  weights <- 1 + cos(seq_len(nrow(infert)))
-  expect_equal(fit(infert, weights = weights), fit(infert, weights = weights / 1e3), tolerance = 1e-5)
+  w <- 1 + cos(seq_len(nrow(infert)))
+  expect_equal(fit(infert, weights = w), fit(infert, weights = w / 1e3), tolerance = 1e-5)
 })

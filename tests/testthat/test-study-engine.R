@@ -66,7 +66,7 @@ test_that("failed replicates are counted, left out and reported once", {
     class = "scadrisk_failed_warning"
   )
   lucky <- suppressWarnings(vapply(1:100, function(rep) replay(study, rep = rep)$x[1, 1] <= 0, NA))
-  expect_warning(replay(study, rep = which(!lucky)[1]), "no luck", class = "scadrisk_failed_warning")
+  expect_warning(replay(study, rep = which.min(lucky)), "luck", class = "scadrisk_failed_warning")
   errors <- t(study$estimates[lucky, , 1, "ls", 1]) - study$theta
   expect_identical(study$results$failed, c(sum(!lucky), 0L))
   expect_equal(study$results$mse[1], 40 * mean(colSums(errors^2)))

@@ -42,7 +42,8 @@ test_that("a saved study holds what its functions use, and nothing else of their
     share <- 0.5
     scaled <- function(value) share * value
     estimators <- list(
-      own = function(x, y) scaled(qr.solve(x, y)), cut = est_threshold(threshold = function(n) share),
+      own = function(x, y) scaled(qr.solve(x, y)),
+      cut = est_threshold(threshold = function(n) share),
       scad = est_scad(lambda = lambda_grid(rate = function(n) share)), hodges = est_hodges()
     )
     design <- small_design(errors = function(n) scaled(rnorm(n)))
@@ -84,7 +85,8 @@ test_that("integer64 is a number wherever a number is taken", {
   run <- function(number) {
     x <- data.frame(u = number(1:20), v = number((1:20)^2 %% 7))
     design <- design_fixed(
-      x, number(2), function(n) number(rpois(n, 3) - 3), weights = number(1:20), offset = number(1:20)
+      x, number(2), function(n) number(rpois(n, 3) - 3),
+      weights = number(1:20), offset = number(1:20)
     )
     estimators <- list(own = function(x, y) number(1:2), bic = est_subset(number(3), number(1)))
     risk_study(

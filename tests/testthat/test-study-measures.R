@@ -119,7 +119,8 @@ test_that("coverage is that of confint() on the replicates", {
         scad_fit, c(one[1:2], case[[2]], list(family = case[[3]], weights = design$weights))
       )
       limits <- rbind(
-        model_confint(fit, level = 0.6)[-1, ], model_confint(fit, level = 0.6, method = "sandwich")[-1, ]
+        model_confint(fit, level = 0.6)[-1, ],
+        model_confint(fit, level = 0.6, method = "sandwich")[-1, ]
       )
       limits[is.na(limits)] <- 0
       limits[, 1] <= one$theta & one$theta <= limits[, 2]

@@ -79,18 +79,18 @@ static SEXP tally_job(Runtime *rt, SEXP arguments) {
     scored[e] = (Scored){list_doubles(one, "slopes"), list_doubles(one, "errors"),
                          list_doubles(one, "critical")};
   }
-  Tally tally = {.p = Rf_nrows(truths),
-                 .points = Rf_ncols(truths),
-                 .replicates = batch.count,
-                 .n = batch.first.n,
-                 .truths = REAL_RO(truths),
-                 .metric = REAL_RO(metric),
-                 .metric_rows = Rf_nrows(metric),
-                 .contrasts = REAL_RO(contrasts),
-                 .contrast_count = Rf_ncols(contrasts),
-                 .base = list_doubles(arguments, "base"),
-                 .estimates = scored,
-                 .estimator_count = Rf_length(listed)};
+  RiskTally tally = {.p = Rf_nrows(truths),
+                     .points = Rf_ncols(truths),
+                     .replicates = batch.count,
+                     .n = batch.first.n,
+                     .truths = REAL_RO(truths),
+                     .metric = REAL_RO(metric),
+                     .metric_rows = Rf_nrows(metric),
+                     .contrasts = REAL_RO(contrasts),
+                     .contrast_count = Rf_ncols(contrasts),
+                     .base = list_doubles(arguments, "base"),
+                     .estimates = scored,
+                     .estimator_count = Rf_length(listed)};
   const int cells = tally.points * tally.estimator_count;
   const char *names[] = {"counts", "sums", "squares", "ratios", ""};
   SEXP result = PROTECT(Rf_mkNamed(VECSXP, names));
