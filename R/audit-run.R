@@ -55,8 +55,9 @@
 #'
 #'   * `risk`: a data frame with the rows `best` (the varied coefficients are zero), `worst` and
 #'     `estimate` (the truth is `coef(fit)`). Its columns are `risk` and its `se`; `coverage_naive`
-#'     and `coverage_full`, of [confint()][confint.scad_fit]'s `"sandwich"` and `"full"` intervals,
-#'     averaged over the varied coefficients; `failed`; and the `hedge`'s risk, with `hedge_se`.
+#'     and `coverage_full`, of [confint()][confint.scad_fit]'s `"sandwich"` and `"full"` intervals
+#'     with `variance = "model"`, averaged over the varied coefficients; `failed`;
+#'     and the `hedge`'s risk, with `hedge_se`.
 #'   * `coefficients`: a data frame with a row per varied coefficient, in your units: `term`,
 #'     `estimate`, its value at the `worst` point, the range `from` and `to` in which the excess
 #'     risk is at least half the worst, the same with all signs reversed (`opposite_from`,

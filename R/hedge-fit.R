@@ -1,9 +1,9 @@
 #' Sparsity's gain without its worst case
 #'
 #' A sparse fit beats least squares when the terms it drops are exactly zero, and can be several
-#' times worse when they are small: see [risk_audit()]. The hedge does not have that loss. It keeps
+#' times worse when they are small: see [risk_audit()]. The hedge avoids that loss. It keeps
 #' most of the gain where at least three columns are zero and the others are clearly not; elsewhere
-#' it ties with least squares. It is not sparse: it pulls least squares toward every submodel at
+#' it gains little. It is not sparse: it pulls least squares toward every submodel at
 #' once, each by as much as is safe and as the data support.
 #'
 #' The hedge takes from `fit` its data, weights, offset, terms and forced-in terms. It does not
@@ -12,9 +12,10 @@
 #' # The guarantee
 #'
 #' With normal errors of known variance, the hedge's mean squared error of the fitted values is at
-#' most that of least squares, whatever the true coefficients. That is a theorem. With the variance
-#' estimated, as it is here, the same is checked by simulation in `vignette("hedge")`, which also
-#' has the formula and the proof. In other families the hedge shrinks the full model's normal
+#' most that of least squares, whatever the true coefficients. That is a theorem. The variance is in
+#' fact estimated, and simulation then finds truths at which the hedge is slightly worse: by under
+#' 1%, and less as the rows grow. `vignette("hedge")` has the formula, the proof and these
+#' measurements. In other families the hedge shrinks the full model's normal
 #' approximation, so the guarantee is for large samples. It can fail where a level has only a few
 #' events, and [risk_audit()] then shows that.
 #'

@@ -32,7 +32,7 @@
 #' its `truth`; the means of \eqn{s_j}, \eqn{|s_j|} and \eqn{s_j^2} as `bias`, `abs_error` and
 #' `mse`; the probability `zero` of a zero estimate; and the two coverages.
 #'
-#' `coverage_full` is that of the full model's interval, the default of `confint()`.
+#' `coverage_full` is that of the full model's interval, as from `confint(variance = "model")`.
 #' `coverage_naive` is that of an interval that takes the selection as given: Fan and Li's sandwich
 #' for SCAD, MCP and lassos, the full model's standard error for thresholding, and otherwise that of
 #' `lm()` on the selected columns. A dropped coefficient's naive interval is the point 0, and an

@@ -88,8 +88,8 @@ est_apply(est_garrote(), mtcars[-1], mtcars$mpg)
 \seealso{
 Other estimators: 
 \code{\link{est_custom}()},
-\code{\link{est_hedge}()},
 \code{\link{est_ls}()},
-\code{\link{est_scad}()}
+\code{\link{est_scad}()},
+\code{\link{risk_hedge}()}
 }
 \concept{estimators}

@@ -34,8 +34,8 @@ risk_study(design_gaussian(diag(2)), list(halved = halved, lm = lm.fit),
 \seealso{
 Other estimators: 
 \code{\link{est_bridge}()},
-\code{\link{est_hedge}()},
 \code{\link{est_ls}()},
-\code{\link{est_scad}()}
+\code{\link{est_scad}()},
+\code{\link{risk_hedge}()}
 }
 \concept{estimators}

@@ -95,7 +95,7 @@ risk_study(design_gaussian(diag(4)), estimators,
 Other estimators: 
 \code{\link{est_bridge}()},
 \code{\link{est_custom}()},
-\code{\link{est_hedge}()},
-\code{\link{est_scad}()}
+\code{\link{est_scad}()},
+\code{\link{risk_hedge}()}
 }
 \concept{estimators}

@@ -85,7 +85,7 @@ risk_study(design_gaussian(diag(3)), estimators,
 Other estimators: 
 \code{\link{est_bridge}()},
 \code{\link{est_custom}()},
-\code{\link{est_hedge}()},
-\code{\link{est_ls}()}
+\code{\link{est_ls}()},
+\code{\link{risk_hedge}()}
 }
 \concept{estimators}

@@ -51,8 +51,9 @@ A list of class \code{"risk_audit"}:
 \itemize{
 \item \code{risk}: a data frame with the rows \code{best} (the varied coefficients are zero), \code{worst} and
 \code{estimate} (the truth is \code{coef(fit)}). Its columns are \code{risk} and its \code{se}; \code{coverage_naive}
-and \code{coverage_full}, of \link[=confint.scad_fit]{confint()}'s \code{"sandwich"} and \code{"full"} intervals,
-averaged over the varied coefficients; \code{failed}; and the \code{hedge}'s risk, with \code{hedge_se}.
+and \code{coverage_full}, of \link[=confint.scad_fit]{confint()}'s \code{"sandwich"} and \code{"full"} intervals
+with \code{variance = "model"}, averaged over the varied coefficients; \code{failed};
+and the \code{hedge}'s risk, with \code{hedge_se}.
 \item \code{coefficients}: a data frame with a row per varied coefficient, in your units: \code{term},
 \code{estimate}, its value at the \code{worst} point, the range \code{from} and \code{to} in which the excess
 risk is at least half the worst, the same with all signs reversed (\code{opposite_from},

@@ -109,7 +109,7 @@ they are when \code{\link[=scad_fit]{scad_fit()}} reports separated rows. The me
 its \code{truth}; the means of \eqn{s_j}, \eqn{|s_j|} and \eqn{s_j^2} as \code{bias}, \code{abs_error} and
 \code{mse}; the probability \code{zero} of a zero estimate; and the two coverages.
 
-\code{coverage_full} is that of the full model's interval, the default of \code{confint()}.
+\code{coverage_full} is that of the full model's interval, as from \code{confint(variance = "model")}.
 \code{coverage_naive} is that of an interval that takes the selection as given: Fan and Li's sandwich
 for SCAD, MCP and lassos, the full model's standard error for thresholding, and otherwise that of
 \code{lm()} on the selected columns. A dropped coefficient's naive interval is the point 0, and an

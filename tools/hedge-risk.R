@@ -1,5 +1,5 @@
 # The simulations behind vignette("hedge"). Takes about five minutes.
-# Rscript tools/hedge-risk.R [setups | search | wide | small | real]
+# Rscript tools/hedge-risk.R [setups | search | wide | variance | real]
 library(scadrisk)
 
 ar <- function(p, rho = 0.5) rho^abs(outer(1:p, 1:p, "-"))
@@ -38,7 +38,8 @@ audited <- function(n, p, ...) {
 
 search <- function() {
   set.seed(1)
-  rbind(do.call(rbind, lapply(c(60, 960, 1e5), audited, 8, reps = 4000)), audited(240, 60, reps = 150))
+  narrow <- lapply(c(60, 960, 1e5), audited, 8, reps = 4000)
+  do.call(rbind, c(narrow, list(audited(240, 60, reps = 150))))
 }
 
 # Equal signals make the weights jump from one mode to another as they grow, which is hardest for
@@ -57,19 +58,36 @@ wide <- function() {
   }))
 }
 
-# Few residual degrees of freedom, where the estimate of the variance matters most.
-small <- function() {
+# What estimating the variance costs. The hedge's unbiased estimate of its own risk has so little
+# noise that a search over its mean finds an excess that simulated losses would hide.
+variance <- function() {
+  covariance <- solve(ar(8))
+  mean_risk <- function(t, df, reps) {
+    slopes <- t * sqrt(diag(covariance)) + crossprod(chol(covariance), matrix(rnorm(8 * reps), 8))
+    risks <- 1 + apply(slopes, 2L, function(b) {
+      .Call(asNamespace("scadrisk")$ffi_hedge, list(
+        slopes = b, covariance = covariance, dispersion = rchisq(1, df) / df, df = df,
+        settings = list(term = 1:8, prior = c(3, 0.5), sweeps = 0L)
+      ))$excess_risk / 8
+    })
+    c(risk = mean(risks), se = sd(risks) / sqrt(reps))
+  }
   set.seed(1)
-  do.call(rbind, lapply(c(11, 14, 20), audited, 8, reps = 4000))
+  t(vapply(c(2, 5, 11, 51, 951), function(df) {
+    best <- function(points) points[, which.max(apply(points, 2L, mean_risk, df, 400)["risk", ])]
+    point <- best(replicate(100, rnorm(8, sd = runif(1, 1, 10))))
+    for (step in 1:10) point <- best(cbind(point, replicate(15, point * exp(rnorm(8, sd = 0.3)))))
+    c(df = df, mean_risk(point, df, 20000))
+  }, numeric(3)))
 }
 
 # Held-out squared error over lm()'s, in 20 repeats of 10-fold cross-validation.
 real <- function() {
-  utils::data("diabetes", package = "lars", envir = environment())
+  diabetes <- get(utils::data("diabetes", package = "lars", envir = environment()))
   sets <- list(
     Boston = list(medv ~ ., MASS::Boston), Hitters = list(Salary ~ ., na.omit(ISLR::Hitters)),
     College = list(Grad.Rate ~ ., ISLR::College), prostate = list(lpsa ~ ., faraway::prostate),
-    diabetes = list(y ~ ., with(get("diabetes"), data.frame(unclass(x), y)))
+    diabetes = list(y ~ ., data.frame(unclass(diabetes$x), y = diabetes$y))
   )
   set.seed(1)
   t(vapply(sets, function(set) {
@@ -77,22 +95,22 @@ real <- function() {
     errors <- rowMeans(replicate(20L, held_out_errors(set[[1]], data)), dims = 2L)
     gap <- errors[, "hedge"] - errors[, "lm"]
     c(colMeans(errors)[-1], hedge_se = sd(gap) / sqrt(nrow(data))) / mean(errors[, "lm"])
-  }, numeric(4)))
+  }, numeric(3)))
 }
 
 held_out_errors <- function(formula, data) {
   fold <- sample(rep_len(1:10, nrow(data)))
-  predicted <- matrix(0, nrow(data), 4L, dimnames = list(NULL, c("lm", "scad", "hedge", "mild")))
+  predicted <- matrix(0, nrow(data), 3L, dimnames = list(NULL, c("lm", "scad", "hedge")))
   for (k in 1:10) {
     fit <- scad_fit(formula, data[fold != k, ])
-    models <- list(lm(formula, data[fold != k, ]), fit, risk_hedge(fit), risk_hedge(fit, c(1.5, 0.5)))
+    models <- list(lm(formula, data[fold != k, ]), fit, risk_hedge(fit))
     predicted[fold == k, ] <- sapply(models, predict, data[fold == k, ])
   }
   (predicted - data[[all.vars(formula)[1L]]])^2
 }
 
-parts <- list(setups = setups, search = search, wide = wide, small = small, real = real)
+parts <- list(setups = setups, search = search, wide = wide, variance = variance, real = real)
 for (name in if (length(commandArgs(TRUE))) commandArgs(TRUE) else names(parts)) {
   cat("\n", name, "\n", sep = "")
-  print(parts[[name]](), digits = 3L)
+  print(parts[[name]](), digits = 5L)
 }

@@ -1,7 +1,7 @@
-# The sampler's sweep takes time of the order of columns^3: about half a minute in all at this size.
+# A sweep takes time of the order of columns^3, so the default ones take some tens of seconds here.
 max_hedge_columns <- 1000L
 
-# The exact sum doubles with each term, and takes a twentieth of a second at this many.
+# The exact sum doubles with each term, and takes some hundredths of a second at this many.
 max_exact_terms <- 20L
 
 # Sampling then adds about 0.01% to the risk at 60 columns.
