@@ -13,7 +13,8 @@ as_mapped <- function(x, name) {
     return(x)
   }
   check_big_matrix(x, name)
-  mapped <- list(dim = as.integer(dim(x)), dimnames = dimnames(x), state = new.env(FALSE, emptyenv()))
+  mapped <- list(dim = as.integer(dim(x)), dimnames = dimnames(x))
+  mapped$state <- new.env(parent = emptyenv())
   if (bigmemory::is.filebacked(x)) {
     descriptor <- bigmemory::describe(x)
     about <- descriptor@description
@@ -50,7 +51,7 @@ check_big_matrix <- function(x, name) {
       "bigmemory::deepcopy(x, type = \"double\", separated = FALSE)."
     )
   }
-  if (max(dim(x)) > .Machine$integer.max) refuse("limit", "with more than 2^31 - 1 rows or columns.")
+  if (max(dim(x)) > .Machine$integer.max) refuse("limit", "with 2^31 or more rows or columns.")
 }
 
 stop_mapped <- function(x, problem) {

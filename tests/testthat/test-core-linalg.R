@@ -1,12 +1,3 @@
-# Sizes on both sides of the switch to LAPACK, and of the ends of its blocks.
-on_both_back_ends <- function(check, sizes = c(1L, 7L, 64L, 65L, 96L, 97L, 193L)) {
-  for (p in sizes) {
-    set.seed(p)
-    x <- matrix(rnorm((2 * p + 5) * p), ncol = p) + rnorm(2 * p + 5)
-    for (in_task in c(FALSE, TRUE)) check(x, p, function(...) factorise(..., in_task = in_task))
-  }
-}
-
 with_spanned <- function(x, spanned) {
   for (j in spanned) x[, j] <- x[, 1L] - 2 * x[, j - 1L]
   x

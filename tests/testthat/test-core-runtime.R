@@ -1,21 +1,3 @@
-on_linux <- function() {
-  skip_on_cran()
-  skip_if_not(file.exists("/proc/self/task"))
-}
-
-# The threads that a cross-validated fit starts in a new process.
-threads_started <- function(threads, env = character()) {
-  as.integer(in_new_process(env = env, bquote({
-    count <- function() length(dir("/proc/self/task"))
-    x <- matrix(rnorm(2e4), 400)
-    scadrisk <- loadNamespace("scadrisk")
-    before <- count()
-    control <- scadrisk$scad_control(folds = 40, threads = .(threads))
-    fit <- scadrisk$scad_fit(x, x[, 1] + rnorm(400), tune = "cv", control = control)
-    cat(count() - before)
-  })))
-}
-
 test_that("no more threads start than there are processors, or than OpenMP's variables allow", {
   on_linux()
   expect_lt(threads_started(1024), parallel::detectCores())

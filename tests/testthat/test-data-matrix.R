@@ -1,6 +1,6 @@
 storages <- function(x) {
-  skip_if_not_installed("Matrix")
-  skip_if_not_installed("bigmemory")
+  testthat::skip_if_not_installed("Matrix")
+  testthat::skip_if_not_installed("bigmemory")
   list(
     dense = x, sparse = as_sparse(Matrix::Matrix(x, sparse = TRUE)),
     mapped = as_mapped(bigmemory::as.big.matrix(x), "x")

@@ -25,7 +25,8 @@ invisible(bigmemory::flush(x))
 # this process reads off a forked child every few milliseconds.
 measure <- function(run) {
   held <- function(pid) {
-    status <- tryCatch(suppressWarnings(readLines(sprintf("/proc/%d/status", pid))), error = toString)
+    file <- sprintf("/proc/%d/status", pid) # gone once the child has ended
+    status <- tryCatch(readLines(file), condition = function(e) "")
     sum(as.double(gsub("\\D", "", grep("^RssAnon", status, value = TRUE)))) / 1024
   }
   gc()
