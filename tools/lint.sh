@@ -2,7 +2,7 @@
 # The static checks. lintr needs scadrisk installed, to know its functions.
 set -euo pipefail
 sources=$(find src -name '*.c' | sort)
-flags="-std=gnu11 -Isrc -DR_NO_REMAP -DSTRICT_R_HEADERS $(R CMD config --cppflags | sed 's/-I/-isystem /g')"
+flags="-std=c11 -Isrc -DR_NO_REMAP -DSTRICT_R_HEADERS $(R CMD config --cppflags | sed 's/-I/-isystem /g')"
 warnings='-Wall -Wextra -Wpedantic -Wshadow -Wvla -Wstrict-prototypes -Wcast-qual -Werror'
 
 echo "clang-format"
@@ -17,12 +17,8 @@ echo "clang-tidy"
 xargs -P2 -I{} clang-tidy --quiet {} -- $flags -fopenmp <<<"$sources" 2>&1 |
   { grep -v 'warnings\? generated' || true; }
 
-echo "layers"
-forbid() { if grep -rnE "$@"; then exit 1; fi; }
-forbid 'SEXP|<R\.h>|<Rinternals\.h>|"bridge/' --include='*.[ch]' --exclude-dir=bridge --exclude=init.c src
-
-echo "names defined twice in R/"
-grep -hoE '^[`[:alnum:]_.%|]+ <- ' R/*.R | sort | uniq -d | forbid . -
+echo "structure"
+Rscript tools/structure.R
 
 echo "lintr"
 Rscript -e 'lints <- lintr::lint_dir(pattern = "[.](R|Rmd)$"); print(lints); quit(status = length(lints) > 0)'
