@@ -90,19 +90,36 @@ normal_scores <- function(shape, n) {
   )
 }
 
-# A column of few values, such as a rare level's, hides no tail: resampling sees all there is.
+# A deviation is the worst over all combinations of the columns, so a tail counts too where it shows
+# only beside the other columns. A column of few values hides no tail, unless it has just one.
 refute_bootstrap <- function(values, names, is_error) {
+  n <- nrow(values)
+  if (n < srm_checks[["bootstrap_rows"]]) {
+    return("the rows are too few for the bootstrap")
+  }
   shape <- column_shapes(values)
   limit <- ifelse(is_error, srm_checks[["error_kurtosis"]], srm_checks[["column_kurtosis"]]) *
-    min(nrow(values) / srm_checks[["telling_rows"]], 1)^(1 / 3)
+    min(n / srm_checks[["telling_rows"]], 1)^(1 / 3)
+  limit[!is_error & shape$distinct <= srm_checks[["few_values"]]] <- Inf
+  columns <- utils::head(which(!is_error), -1L)
+  own <- column_shapes(own_parts(values[, columns, drop = FALSE]))
   first_fault(
-    if (nrow(values) < srm_checks[["bootstrap_rows"]]) "the rows are too few for the bootstrap",
-    faulty(names, is_error & shape$distinct == 1L, " is the same in every row"),
-    faulty(
-      names, shape$kurtosis > limit & (is_error | shape$distinct > srm_checks[["few_values"]]),
-      long_tails(shape)
-    )
+    faulty(names, shape$distinct == 1L, " is the same in every row"),
+    faulty(names, shape$kurtosis > limit, long_tails(shape)),
+    faulty(names[columns], own$kurtosis > limit[columns], ", given the others,", long_tails(own))
   )
+}
+
+# Each column's residual from the others, in some unit; 0 for an aliased one.
+own_parts <- function(x) {
+  parts <- 0 * x
+  decomposed <- qr(x - rep(colMeans(x), each = nrow(x)))
+  kept <- seq_len(decomposed$rank * (2L * ncol(x) < nrow(x)))
+  if (length(kept)) {
+    basis <- qr.Q(decomposed)[, kept, drop = FALSE]
+    parts[, decomposed$pivot[kept]] <- t(backsolve(decomposed$qr, t(basis), length(kept)))
+  }
+  parts
 }
 
 # For refute_assumption(): the errors of linear predictors in the columns `used`. Each column of

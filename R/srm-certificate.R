@@ -163,10 +163,8 @@ certify_selection <- function(fit, setting, threads) {
   same <- identical(rule, fit$rule)
   reason <- if (same) fit$reason else refute_selection(fit, rule, sample)
   penalty <- function() if (same) fit$models$penalty else class_penalties(rule, classes, sample)
-  in_sample_certificate(
-    fit, if (is.null(reason)) penalty()[fit$selected], rule_claim(rule, classes, reason), "models",
-    sample
-  )
+  claim <- rule_claim(rule, classes, reason)
+  in_sample_certificate(fit, penalty()[fit$selected], claim, "models", sample)
 }
 
 certify_support <- function(fit, setting, cover, threads) {
@@ -182,8 +180,9 @@ certify_support <- function(fit, setting, cover, threads) {
     replace(class, c("log_count", "searched"), list(paid + log(length(covers)), cover != "full"))
   })
   sample <- srm_sample(fit$data, fit$columns, threads)
-  penalties <- vapply(classes, class_penalties, 0, rule = rule, sample = sample)
-  best <- which.min(penalties)
+  if (rule$name == "bootstrap") check_srm_width(p)
+  penalties <- function() vapply(classes, class_penalties, 0, rule = rule, sample = sample)
+  best <- if (length(covers) > 1L) which.min(penalties()) else 1L
   errors <- linear_errors(sample, support, cbind(used_coefficients(fit, support)))
   reason <- if (is.null(fit$data$cluster)) {
     refute_assumption(rule, classes[[best]], sample, errors)
@@ -191,7 +190,7 @@ certify_support <- function(fit, setting, cover, threads) {
     clustered_reason
   }
   claim <- rule_claim(rule, geometry, reason)
-  in_sample_certificate(fit, penalties[best], claim, covers[best], sample)
+  in_sample_certificate(fit, penalties()[best], claim, covers[best], sample)
 }
 
 clustered_reason <- "the fit's rows come in clusters, so they are not independent"
@@ -253,6 +252,7 @@ in_sample_certificate <- function(fit, penalty, claim, cover, sample) {
 }
 
 new_certificate <- function(emp_risk, penalty, claim, cover, n, null_risk) {
+  # A withheld penalty is never evaluated, which spares the bootstrap.
   if (!is.null(claim$reason)) penalty <- Inf
   bound <- select_model(emp_risk, penalty, claim$scale == "log")$criterion
   structure(class = "srm_certificate", c(claim, list(

@@ -131,7 +131,7 @@ tables <- alist(
     run(bounded, c("hoeffding", "rademacher"))
   ),
   excess = run(excess, c("bgh", "bic"), c("nested", "subsets")),
-  real = real("real", 500), further = real("further", 200), tuning = real("tuning", 100)
+  real = real("real", 1000), further = real("further", 200), tuning = real("tuning", 100)
 )
 for (name in if (length(commandArgs(TRUE))) commandArgs(TRUE) else names(tables)) {
   print(eval(tables[[name]]), digits = 3, row.names = FALSE)

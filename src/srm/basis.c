@@ -104,8 +104,9 @@ INLINE void append(Basis *basis, int position, int variable) {
   double *v = basis->q + step.rank * length, *y = basis->residual + (position + 1) * length;
   load(basis, step.variable = variable, v);
   v[basis->height + position] = -1;
+  const int filled = basis->n ? (int)length : basis->height + position;
   for (const double *q = basis->q; q < v; q += length)
-    padded_add((int)length, -product(basis, q, v), q, v);
+    padded_add(filled, -product(basis, q, v), q, v);
   const double square = measure(basis, variable, position, v, &step);
   const double unit = square > 0 ? 1 / sqrt(square) : 0;
   const double along = unit * product(basis, v, y - length);

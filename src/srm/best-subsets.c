@@ -46,7 +46,7 @@ static bool offer(Runtime *rt, const Walk *walk, int count, const int *variables
 
 // The subsets with the first `fixed` variables and some of the others.
 static void visit(Runtime *rt, const Walk *walk, int fixed, int count, int *variables) {
-  double without[SUBSETS_MAX_COLUMNS + 1];
+  double without[SUBSETS_MAX_COLUMNS + 1] = {0};
   rank_variables(rt, walk->basis, fixed, count, variables, without);
   int passed = fixed;
   while (passed < count && offer(rt, walk, passed + 1, variables))

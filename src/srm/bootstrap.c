@@ -32,8 +32,8 @@ VECTORISED static void fixed_deviations(Runtime *rt, const Resampling *job, cons
   const ptrdiff_t n = job->n;
   vector_zero(job->count, row);
   for (int j = 0; j < job->sample->p; j++) {
-    const double risk = job->risk[j],
-                 resampled = vector_dot(n, weight, job->sample->x.values + j * n);
+    const double risk = job->risk[j];
+    const double resampled = vector_dot(n, weight, job->sample->x.values + j * n);
     const double change =
         job->models->log_scale && risk > 0 ? log(resampled / risk) : resampled - risk;
     row[job->member_of[j]] = larger(row[job->member_of[j]], fabs(change));

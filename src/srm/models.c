@@ -74,15 +74,15 @@ static Scan scan_new(Runtime *rt, const Models *models, const Law *law, const La
   return scan;
 }
 
-static Candidate candidate_new(Runtime *rt, const Scan *scan) {
+static Basis *scan_basis(Runtime *rt, const Scan *scan) {
   const Variables *other = scan->other_shifted.vector ? &scan->other_shifted : NULL;
-  return (Candidate){.variables = RESERVE(rt, int, scan->widest + 1),
-                     .basis = basis_new(rt, &scan->shifted, other, scan->widest)};
+  return basis_new(rt, &scan->shifted, other, scan->widest);
 }
 
-static void candidate_load(Runtime *rt, const Scan *scan, int m, Candidate *model) {
-  model->count = list_variables(scan->models, m, scan->law->p, model->variables);
-  model->fit = basis_set(rt, model->basis, model->count, model->variables);
+static Candidate candidate(Runtime *rt, const Scan *scan, Basis *basis, int m) {
+  int *variables = RESERVE(rt, int, scan->widest + 1);
+  const int count = list_variables(scan->models, m, scan->law->p, variables);
+  return (Candidate){count, variables, basis, basis_set(rt, basis, count, variables)};
 }
 
 static Form restrict_moments(Runtime *rt, const Scan *scan, const Candidate *model,
@@ -181,11 +181,11 @@ static void scan_task(Runtime *rt, void *data, ptrdiff_t task, int worker) {
   (void)worker;
   const Scan *scan = data;
   const int first = (int)task * scan->per_task;
-  Candidate model = candidate_new(rt, scan);
+  Basis *basis = scan_basis(rt, scan);
   double *coefficients = RESERVE(rt, double, scan->law->p + 1);
   for (int m = first; m < smaller_int(first + scan->per_task, scan->models->count); m++) {
     const ArenaMark mark = arena_mark(rt);
-    candidate_load(rt, scan, m, &model);
+    const Candidate model = candidate(rt, scan, basis, m);
     if (scan->best_risk)
       scan->best_risk[m] = isfinite(scan->models->radius)
                                ? minimise_risk(rt, scan, &model, coefficients)
@@ -227,13 +227,13 @@ static double least_above(const Models *models, int m, const double *value) {
 void models_cap_deviations(Runtime *rt, const Models *models, const Law *law, const Law *other,
                            const double *enough, double *deviation) {
   const Scan scan = scan_new(rt, models, law, other);
-  Candidate model = candidate_new(rt, &scan);
+  Basis *basis = scan_basis(rt, &scan);
   for (int m = models->count - 1; m >= 0; m--) {
     deviation[m] = least_above(models, m, deviation);
     if (deviation[m] <= enough[m])
       continue;
     const ArenaMark mark = arena_mark(rt);
-    candidate_load(rt, &scan, m, &model);
+    const Candidate model = candidate(rt, &scan, basis, m);
     deviation[m] = largest_deviation(rt, &scan, &model);
     arena_release(rt, mark);
   }
@@ -242,8 +242,7 @@ void models_cap_deviations(Runtime *rt, const Models *models, const Law *law, co
 void model_best(Runtime *rt, const Models *models, int m, const Law *law, double *coefficients) {
   const ArenaMark mark = arena_mark(rt);
   const Scan scan = scan_new(rt, models, law, NULL);
-  Candidate model = candidate_new(rt, &scan);
-  candidate_load(rt, &scan, m, &model);
+  const Candidate model = candidate(rt, &scan, scan_basis(rt, &scan), m);
   minimise_risk(rt, &scan, &model, coefficients);
   arena_release(rt, mark);
 }

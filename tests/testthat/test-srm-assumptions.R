@@ -39,6 +39,8 @@ test_that("a refuted assumption keeps the selection, and withholds the bound wit
   withheld(x, x[, 1] + noise^3, "bgh", "error has long tails")
   withheld(x, x[, 1] + noise^3, "bootstrap", "error has long tails")
   withheld(cbind(x, c = exp(2 * rev(noise))), data$y, "bootstrap", "`c` has long tails")
+  withheld(cbind(x, c = x[, 2] + rev(noise)^3 / 100), data$y, "bootstrap", "given the others")
+  withheld(cbind(x, c = 0), data$y, "bootstrap", "`c` is the same in every row")
   withheld(x[1:40, ], data$y[1:40], "bootstrap", "too few")
   withheld(x, x[, 1] + noise * exp(x[, 1] / 6), "bgh", "error")
   rare <- 1:600 <= 20
