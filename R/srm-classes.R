@@ -50,14 +50,19 @@ listed_classes <- function(kind, sets, columns, geometry, log_count = log(length
   entries <- unlist(sets, use.names = FALSE)
   used <- which(kind == "subsets" | seq_along(columns) %in% entries)
   check_srm_width(length(used))
-  labels <- unshared(names(sets)) %or% character(length(sets))
-  blank <- is.na(labels) | !nzchar(labels)
-  labels[blank] <- vapply(sets[blank], function(set) paste(columns[set], collapse = " + "), "")
-  labels[blank & size == 0L] <- "(none)"
-  c(geometry, list(
+  classes <- c(geometry, list(
     kind = kind, used = used, size = size, start = c(0L, cumsum(size)),
-    column = match(entries, used) - 1L, labels = labels, log_count = log_count, searched = searched
+    column = match(entries, used) - 1L, log_count = log_count, searched = searched
   ))
+  labelled(classes, columns, names(sets))
+}
+
+# A model without a `given` name is called by its columns.
+labelled <- function(classes, columns, given = NULL) {
+  named <- which(!is.na(given) & nzchar(given))
+  classes$labels <- .Call(ffi_srm_labels, classes, printable(columns[classes$used]))
+  classes$labels[named] <- as.character(given[named])
+  classes
 }
 
 check_srm_width <- function(count) {

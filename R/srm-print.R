@@ -1,6 +1,7 @@
 # Bytes that are no text in their encoding are shown as <e9>.
 printable <- function(text) {
-  text[] <- iconv(enc2utf8(text), "UTF-8", "UTF-8", sub = "byte")
+  text <- enc2utf8(text)
+  if (!all(validUTF8(text))) text[] <- iconv(text, "UTF-8", "UTF-8", sub = "byte")
   text
 }
 

@@ -8,11 +8,10 @@ all_subsets <- function(columns, geometry) {
       "which is limited to ", srm_limits[["listed_columns"]], " columns; there are ", p, "."
     )
   }
-  labels <- .Call(ffi_srm_subset_labels, printable(columns))
-  c(geometry, list(
+  labelled(columns = columns, c(geometry, list(
     kind = "subsets", used = seq_len(p), size = subset_sums(rep(1L, p)), start = NULL,
-    column = NULL, labels = labels, log_count = p * log(2), searched = FALSE
-  ))
+    column = NULL, log_count = p * log(2), searched = FALSE
+  )))
 }
 
 subset_sums <- function(values) {

@@ -57,8 +57,8 @@ its \code{reason} says why, and its certificate is \code{Inf}.
 \item \code{"gaussian"} is withheld if a column, the response or the residuals take few values, or are
 skewed or long-tailed beyond chance, or if the errors' spread follows the fitted value. \code{"bgh"}
 looks at the residuals alone.
-\item \code{"bootstrap"} is withheld if the residuals, the response or a column has very long tails, or
-if the rows are fewer than 50.
+\item \code{"bootstrap"} is withheld if the residuals, the response or a column (alone, or given the
+others) has very long tails or is constant, or if the rows are fewer than 50.
 }
 
 Passing these checks does not prove the assumption: no sample shows a rare value that it lacks.

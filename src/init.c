@@ -63,7 +63,7 @@ SEXP ffi_matrix_product(SEXP arguments);
 SEXP ffi_matrix_cross_product(SEXP arguments);
 SEXP ffi_matrix_checksums(SEXP arguments);
 SEXP ffi_penalty(SEXP arguments);
-SEXP ffi_srm_subset_labels(SEXP names);
+SEXP ffi_srm_labels(SEXP classes, SEXP names);
 SEXP ffi_srm_law(SEXP arguments);
 SEXP ffi_srm_scan(SEXP arguments);
 SEXP ffi_srm_best(SEXP arguments);
@@ -98,7 +98,7 @@ static const R_CallMethodDef routines[] = {
     {"ffi_matrix_cross_product", (DL_FUNC)(void (*)(void))ffi_matrix_cross_product, 1},
     {"ffi_matrix_checksums", (DL_FUNC)(void (*)(void))ffi_matrix_checksums, 1},
     {"ffi_penalty", (DL_FUNC)(void (*)(void))ffi_penalty, 1},
-    {"ffi_srm_subset_labels", (DL_FUNC)(void (*)(void))ffi_srm_subset_labels, 1},
+    {"ffi_srm_labels", (DL_FUNC)(void (*)(void))ffi_srm_labels, 2},
     {"ffi_srm_law", (DL_FUNC)(void (*)(void))ffi_srm_law, 1},
     {"ffi_srm_scan", (DL_FUNC)(void (*)(void))ffi_srm_scan, 1},
     {"ffi_srm_best", (DL_FUNC)(void (*)(void))ffi_srm_best, 1},

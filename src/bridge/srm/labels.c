@@ -2,31 +2,34 @@
 
 #include <string.h>
 
-static char *append(char *end, const char *text) {
-  while (*text)
-    *end++ = *text++;
-  return end;
+static const char SEPARATOR[] = " + ";
+
+static char *append(const char *label, char *end, SEXP name) {
+  const size_t gap = end == label ? 0 : strlen(SEPARATOR), length = (size_t)Rf_length(name);
+  memcpy(end, SEPARATOR, gap);
+  memcpy(end + gap, CHAR(name), length);
+  return end + gap + length;
 }
 
-// "a + c" for every subset of at most 20 names, in the order of their bit masks. paste() takes
-// longer over these than the diagnostics take over the subsets.
-SEXP ffi_srm_subset_labels(SEXP names) {
-  static const char separator[] = " + ";
-  const int p = Rf_length(names);
-  const char **text = (const char **)R_alloc(p + 1, sizeof(char *));
+// "a + c" for each model, from the UTF-8 `names` of the used columns. paste() takes longer over
+// these than a small fit takes over the models.
+SEXP ffi_srm_labels(SEXP classes, SEXP names) {
+  const int *start = list_ints(classes, "start"), *column = list_ints(classes, "column");
+  const int count = Rf_length(list_get(classes, "size"));
   size_t capacity = 1;
-  for (int j = 0; j < p; j++) {
-    text[j] = Rf_translateCharUTF8(STRING_ELT(names, j));
-    capacity += strlen(text[j]) + strlen(separator);
-  }
+  for (int j = 0; j < Rf_length(names); j++)
+    capacity += (size_t)Rf_length(STRING_ELT(names, j)) + strlen(SEPARATOR);
   char *label = R_alloc(capacity, 1);
-  SEXP labels = PROTECT(Rf_allocVector(STRSXP, 1 << p));
-  SET_STRING_ELT(labels, 0, Rf_mkChar("(none)"));
-  for (int mask = 1; mask < 1 << p; mask++) {
+  SEXP labels = PROTECT(Rf_allocVector(STRSXP, count));
+  for (int m = 0; m < count; m++) {
     char *end = label;
-    for (int rest = mask; rest; rest &= rest - 1)
-      end = append(rest == mask ? end : append(end, separator), text[__builtin_ctz(rest)]);
-    SET_STRING_ELT(labels, mask, Rf_mkCharLenCE(label, (int)(end - label), CE_UTF8));
+    for (int rest = start ? 0 : m; rest; rest &= rest - 1)
+      end = append(label, end, STRING_ELT(names, __builtin_ctz(rest)));
+    for (int i = start ? start[m] : 0; start && i < start[m + 1]; i++)
+      end = append(label, end, STRING_ELT(names, column[i]));
+    SET_STRING_ELT(labels, m,
+                   end == label ? Rf_mkChar("(none)")
+                                : Rf_mkCharLenCE(label, (int)(end - label), CE_UTF8));
   }
   UNPROTECT(1);
   return labels;
