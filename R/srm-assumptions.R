@@ -13,31 +13,32 @@ srm_checks <- c(
 
 checked_rules <- c("gaussian", "bootstrap", "bgh")
 
-# `errors` is a function of rows, that gives a named column for each kind of error.
+# `errors(x, y)` gives a named column for each kind of error on those rows.
 refute_assumption <- function(rule, classes, sample, errors) {
-  n <- length(sample$y)
   if (!rule$name %in% checked_rules) {
     return(NULL)
   }
   used <- if (classes$kind != "fixed" && rule$name != "bgh") classes$used
-  rows <- if (rule$name == "bootstrap") seq_len(n) else spread_rows(n, length(used) + 1L)
-  variables <- if (!is.null(used)) cbind(x_dense(sample$x, rows, used), sample$y[rows])
-  names <- if (!is.null(used)) c(sprintf("`%s`", sample$columns[used]), "the response")
-  errors <- errors(rows)
-  values <- cbind(errors, variables)
-  names <- c(colnames(errors), names)
+  rows <- if (rule$name != "bootstrap") spread_rows(length(sample$y), length(used) + 1L)
+  x <- x_subset(sample$x, rows)
+  y <- sample$y[rows %or% TRUE]
+  errors <- errors(x, y)
+  values <- if (is.null(used)) errors else cbind(errors, x_dense(x, NULL, used), y)
+  names <- c(colnames(errors), sprintf("`%s`", sample$columns[used]), "the response")
+  names <- names[seq_len(ncol(values))]
   is_error <- seq_along(names) <= ncol(errors)
   if (rule$name == "bootstrap") {
     refute_bootstrap(values, names, is_error)
-  } else if (length(rows) >= srm_checks[["fewest_rows"]]) {
+  } else if (length(y) >= srm_checks[["fewest_rows"]]) {
     refute_normal(values, names, !is_error & !classes$intercept, attr(errors, "fitted"))
   }
 }
 
 # Rows spread over the data, which may be sorted, by steps of the golden ratio: they have no period.
+# NULL for all.
 spread_rows <- function(n, width) {
   count <- max(srm_checks[["least_rows"]], srm_checks[["cells"]] %/% width)
-  if (n <= count) seq_len(n) else unique(ceiling(n * ((seq_len(count) * (sqrt(5) - 1) / 2) %% 1)))
+  if (n > count) sort(unique(ceiling(n * ((seq_len(count) * (sqrt(5) - 1) / 2) %% 1))))
 }
 
 # Each column's mean in standard deviations, skewness, kurtosis, and number of distinct values up to
@@ -48,7 +49,7 @@ column_shapes <- function(values) {
 
 first_fault <- function(...) if (length(c(...))) c(...)[1L]
 
-faulty <- function(names, bad, ...) paste0(names, ...)[which(bad)]
+faulty <- function(names, bad, ...) if (any(bad, na.rm = TRUE)) paste0(names, ...)[which(bad)]
 
 refute_normal <- function(values, names, centred, fitted) {
   n <- nrow(values)
@@ -124,30 +125,27 @@ own_parts <- function(x) {
 
 # For refute_assumption(): the errors of linear predictors in the columns `used`. Each column of
 # `coefficients` is one of them, the intercept first. Errors that are only rounding are zero.
-linear_errors <- function(sample, used, coefficients) {
-  function(rows) {
-    x <- x_subset(sample$x, if (length(rows) < length(sample$y)) rows)
+linear_errors <- function(used, coefficients) {
+  function(x, y) {
     fitted <- x_product(x, used, coefficients[-1L, , drop = FALSE], coefficients[1L, ])
-    errors <- sample$y[rows] - fitted
-    errors[, colSums(errors^2) <= 1e-24 * sum(sample$y[rows]^2)] <- 0
+    errors <- y - fitted
+    errors[, colSums(errors^2) <= 1e-24 * sum(y^2)] <- 0
     structure(errors, dimnames = list(NULL, rep("the error", ncol(errors))), fitted = fitted[, 1L])
   }
 }
 
-fixed_errors <- function(sample, names = sprintf("the error of `%s`", sample$columns)) {
-  function(rows) `colnames<-`(sample$y[rows] - sample$x[rows, , drop = FALSE], names)
-}
+fixed_errors <- function(names) function(x, y) `colnames<-`(y - x, names)
 
 # The errors are those of all the columns in use, where they leave half the rows free, and of the
 # selected model. "bgh" assumes nothing of the latter, which hold its bias.
 refute_selection <- function(fit, rule, sample) {
   classes <- fit$classes
   errors <- if (classes$kind == "fixed") {
-    fixed_errors(sample)
+    fixed_errors(sprintf("the error of `%s`", sample$columns))
   } else if (rule$name %in% checked_rules) {
     full <- if (2 * length(classes$used) < fit$n) best_member(full_class(fit$law), fit$law, 1L)
     own <- if (is.null(full) || rule$name != "bgh") used_coefficients(fit)
-    linear_errors(sample, classes$used, cbind(full, own))
+    linear_errors(classes$used, cbind(full, own))
   }
   refute_assumption(rule, classes, sample, errors)
 }

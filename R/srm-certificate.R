@@ -183,7 +183,7 @@ certify_support <- function(fit, setting, cover, threads) {
   if (rule$name == "bootstrap") check_srm_width(p)
   penalties <- function() vapply(classes, class_penalties, 0, rule = rule, sample = sample)
   best <- if (length(covers) > 1L) which.min(penalties()) else 1L
-  errors <- linear_errors(sample, support, cbind(used_coefficients(fit, support)))
+  errors <- linear_errors(support, cbind(used_coefficients(fit, support)))
   reason <- if (is.null(fit$data$cluster)) {
     refute_assumption(rule, classes[[best]], sample, errors)
   } else {
@@ -237,9 +237,9 @@ refute_held_out <- function(fit, rule, classes, sample) {
   own <- list(x = cbind(own_predictions(fit)), y = fit$data$y)
   first_fault(
     if (!is.null(fit$data$cluster)) clustered_reason,
-    refute_assumption(rule, classes, sample, fixed_errors(sample, "the held-out error")),
+    refute_assumption(rule, classes, sample, fixed_errors("the held-out error")),
     if (length(own$y) >= srm_checks[["bootstrap_rows"]]) {
-      refute_assumption(rule, classes, own, fixed_errors(own, "the error on the fit's rows"))
+      refute_assumption(rule, classes, own, fixed_errors("the error on the fit's rows"))
     }
   )
 }
