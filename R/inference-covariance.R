@@ -49,18 +49,16 @@ run_covariance <- function(model, variance, whole = FALSE, ...) {
   result <- list(
     estimate = core$estimate[first], correction = core$correction[first],
     converged = core$converged, rank = core$rank,
-    determined = core$determined[first], spanned = core$diagonal[first] == 0,
-    df = noise$df,
+    determined = core$determined[first], spanned = core$diagonal[first] == 0, df = noise$df,
     unscaled = in_units(core, 1 / sqrt(core$curvature))$error,
     model = in_units(core, noise$size / sqrt(core$curvature), whole)
   )
   jackknife <- core$jackknife
   if (!is.null(jackknife)) {
     result$robust <- c(
-      in_units(jackknife, 1, whole), lapply(jackknife[c("inflation", "df", "skewness")], `[`, first),
-      list(
-        pinned = is_pinned(model, jackknife)[first], bias = jackknife$bias[first] / spread
-      )
+      in_units(jackknife, 1, whole),
+      lapply(jackknife[c("inflation", "df", "skewness")], `[`, first),
+      list(pinned = is_pinned(model, jackknife)[first], bias = jackknife$bias[first] / spread)
     )
   }
   result

@@ -27,34 +27,39 @@ full_model_estimates <- function(fit, variance, whole = FALSE) {
 }
 
 # `model` has the `data`, which hold these `columns` of the fit; the `index` among them of those to
-# use; and a `name` and `advice` for messages. The fit's other coefficients have no interval, for the reason
-# `otherwise`.
+# use; and a `name` and `advice` for messages. The fit's other coefficients have no interval, for
+# the reason `otherwise`.
 unpenalised_estimates <- function(fit, model, variance, otherwise, whole = FALSE) {
-  family <- family_of(fit$family)
   covariance <- unpenalised_covariance(fit, model, variance, whole)
   if (covariance$df <= 0) {
     stop_scadrisk("data", model$name, " has no intervals: it has a coefficient for every row.")
   }
-  parts <- list(estimate = covariance$estimate, error = covariance$model$error, df = covariance$df)
-  robust <- covariance$robust
-  if (!is.null(robust)) {
-    # The modulus adds in quadrature without overflow.
-    error <- Mod(complex(
-      real = robust$error / sqrt(robust$inflation),
-      imaginary = correction_doubt * covariance$correction
-    ))
-    parts <- list(
-      estimate = parts$estimate - robust$bias, error = error,
-      df = robust$df, least = if (!family$has_scale) parts$error, skewness = robust$skewness
-    )
+  parts <- if (variance == "robust") {
+    robust_parts(covariance, family_of(fit$family))
+  } else {
+    list(estimate = covariance$estimate, error = covariance$model$error, df = covariance$df)
   }
   places <- coefficient_places(fit, model$columns[model$index])
   estimates <- new_estimates(fit, places, parts, otherwise)
-  estimates <- withhold(estimates, places[robust$pinned], "pinned")
+  estimates <- withhold(estimates, places[covariance$robust$pinned], "pinned")
   estimates <- withhold(estimates, places[!covariance$determined], "collinear")
   estimates$estimate[places[!covariance$determined]] <- NA
-  estimates$whole <- if (whole) list(places = places, estimate = parts$estimate, covariance = covariance)
-  estimates
+  c(estimates, if (whole) {
+    list(whole = list(places = places, estimate = parts$estimate, covariance = covariance))
+  })
+}
+
+# Mod() adds two errors in quadrature without overflow.
+robust_parts <- function(covariance, family) {
+  robust <- covariance$robust
+  errors <- complex(
+    real = robust$error / sqrt(robust$inflation),
+    imaginary = correction_doubt * covariance$correction
+  )
+  list(
+    estimate = covariance$estimate - robust$bias, error = Mod(errors), df = robust$df,
+    least = if (!family$has_scale) covariance$model$error, skewness = robust$skewness
+  )
 }
 
 # Least squares and Firth's fit are made together with their covariance. Firth's objective may have

@@ -6,9 +6,9 @@
 #'
 #' A noise column is one that is independent of the response and of the columns that matter. One
 #' that is merely correlated with a true signal is not counted as false. The estimate is of an
-#' average over data sets, and tends to be high, since it supposes that every column is noise; in one
-#' data set the true share can be higher. It uses each column's observed scores, so it allows for
-#' overdispersion, weights and clusters. `vignette("inference")` compares it with the truth.
+#' average over data sets, and tends to be high, since it supposes that every column is noise; in
+#' one data set the true share can be higher. It uses each column's observed scores, so it allows
+#' for overdispersion, weights and clusters. `vignette("inference")` compares it with the truth.
 #'
 #' @param fit A fit from [scad_fit()].
 #' @param x A result of `scad_mfdr()`.
@@ -83,7 +83,8 @@ print.scad_mfdr <- function(x, digits = 3L, ...) {
   cat("\n")
   write_wrapped(c(
     if (anyNA(rows[-1L])) {
-      paste0("No fit that selects a column is within ", as_level(max(targets[is.na(rows[-1L])])), ".")
+      missed <- max(targets[is.na(rows[-1L])])
+      paste0("No fit that selects a column is within ", as_level(missed), ".")
     },
     paste(
       "`expected_false` is how many columns of pure noise would be selected on average; stand-ins",

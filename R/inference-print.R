@@ -84,7 +84,7 @@ selected_intervals <- function(summary, most) {
   selected <- sum(summary$status[rows] == "selected")
   candidates <- sum(summary$status %in% c("selected", "zero"))
   if (selected == 0L || is.null(summary$estimates)) {
-    note <- if (selected > 0L) "Shown because they were selected, these miss more often than stated."
+    note <- if (selected > 0L) "Being selected, these intervals miss more often than stated."
     return(list(rows = rows, level = summary$level, note = note))
   }
   list(rows = rows, level = 1 - (1 - summary$level) * selected / candidates, note = paste0(

@@ -31,10 +31,10 @@
 #' @return A data frame.
 #'
 #'   * `tidy()`: a row per coefficient of the selected fit, with `term`, `estimate`, `std.error`
-#'     (conditional on the selection; `NA` where not selected) and `status` (`"selected"`,
-#'     `"forced"`, `"zero"` or `"dropped"`). `conf.int = TRUE` adds `conf.low`, `conf.high` and
-#'     `model`, and a second block of rows, so that an interval always stands beside its own
-#'     estimate. The `model` is `"selected"` in the first block, which has no intervals, and
+#'     (conditional on the selection; `NA` where not selected) and its `status` in that fit
+#'     (`"selected"`, `"forced"`, `"zero"` or `"dropped"`). `conf.int = TRUE` adds `conf.low`,
+#'     `conf.high`, `model` and a second block of rows, so that an interval always stands beside its
+#'     own estimate. The `model` is `"selected"` in the first block, which has no intervals, and
 #'     `"full"` or `"split"` in the second. With `method = "sandwich"` there is only the first, with
 #'     its own intervals.
 #'   * `glance()`: one row, with `nobs`, `lambda`, `a`, `nonzero`, `df`, `criterion`, `deviance`,
@@ -85,8 +85,7 @@ tidy.scad_fit <- function(x, conf.int = FALSE, conf.level = 0.95, # nolint: obje
 
 with_limits <- function(block, limits, model) {
   block[c("conf.low", "conf.high")] <- list(unname(limits[, 1L]), unname(limits[, 2L]))
-  block$model <- rep(model, nrow(block))
-  block
+  cbind(model = rep(model, nrow(block)), block)
 }
 
 #' @rdname tidy.scad_fit

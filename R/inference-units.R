@@ -42,14 +42,15 @@ small_strata <- function(data) {
 # The trials of a row may share more than their columns, as a litter does. Where Pearson's test
 # says so, each row is a cluster. In a cross-classification the test would only find interactions.
 overdispersed_rows <- function(fit) {
-  overdispersion_level <- 0.95
+  test_level <- 0.95
   data <- fit$data
   if (is.null(within_variance(data))) {
     return(NULL)
   }
   dispersion <- pearson_dispersion(fit)
   df <- attr(dispersion, "df")
-  if (dispersion * df > stats::qchisq(overdispersion_level, df) && !is_cross_table(fit)) seq_along(data$y)
+  overdispersed <- dispersion * df > stats::qchisq(test_level, df)
+  if (overdispersed && !is_cross_table(fit)) seq_along(data$y)
 }
 
 # Whether each row is its own combination of the terms' levels, and the rows fill a fair share of

@@ -36,9 +36,9 @@ model, so it suits fits with more columns than rows, of any family.
 \details{
 A noise column is one that is independent of the response and of the columns that matter. One
 that is merely correlated with a true signal is not counted as false. The estimate is of an
-average over data sets, and tends to be high, since it supposes that every column is noise; in one
-data set the true share can be higher. It uses each column's observed scores, so it allows for
-overdispersion, weights and clusters. \code{vignette("inference")} compares it with the truth.
+average over data sets, and tends to be high, since it supposes that every column is noise; in
+one data set the true share can be higher. It uses each column's observed scores, so it allows
+for overdispersion, weights and clusters. \code{vignette("inference")} compares it with the truth.
 }
 \examples{
 set.seed(1)

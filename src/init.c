@@ -7,8 +7,10 @@
 #include <R_ext/Visibility.h>
 
 #ifdef FORWARD_TO_CLONES
+FORWARD_TO_CLONES(covariance_add);
 FORWARD_TO_CLONES(row_products);
 FORWARD_TO_CLONES(sandwich_covariance);
+FORWARD_TO_CLONES(block_scale_rows);
 FORWARD_TO_CLONES(symmetric_eigen);
 FORWARD_TO_CLONES(symmetric_eigen_range);
 FORWARD_TO_CLONES(inverse_grow);

@@ -244,7 +244,7 @@ prediction <- function() {
     drawn <- independent("gaussian", 600, 500, c(1, -1, 0.5, -0.5))()
     fit <- scad_fit(drawn$x[1:100, ], drawn$y[1:100])
     grouped <- replicate(2, clustered("gaussian", 40)(), simplify = FALSE)
-    by_cluster <- with(grouped[[1]], scad_fit(x, y, cluster = cluster))
+    by_cluster <- do.call(scad_fit, grouped[[1]][c("x", "y", "cluster")])
     c(
       covered_by(fit, drawn$x[-(1:100), ], drawn$y[-(1:100)]),
       covered_by(by_cluster, grouped[[2]]$x, grouped[[2]]$y)
@@ -292,7 +292,7 @@ selected <- function() {
 # Five signals and 495 independent noise columns. Each cell has the mean estimate, and the mean true
 # share of noise among the selected columns.
 mfdr <- function() {
-  table_head("Family", "Chosen fit", "Lasso's chosen fit", "Largest fit within 10%")
+  table_head("Family", "Default fit", "Lasso, cross-validated", "Smallest lambda within 10%")
   for (family in names(titles)) {
     slopes <- c(1, -1, 0.7, -0.5, 0.3) / if (family %in% c("gaussian", "poisson")) 2 else 1
     means <- repeated(100, function() {

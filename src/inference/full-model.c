@@ -22,41 +22,41 @@ typedef struct {
   Information *information;
   double *coefficients;
   double *score;    // with Firth's term, by row
-  Block step;       // Newton's, in the coefficients; one row
+  RowBlock step;    // Newton's, in the coefficients; one row
   double *eta_step; // the same by row of the data
-} Search;
+} Iterate;
 
 // Sets the steps for the score, and returns their product with it.
-static double newton_step(Runtime *rt, const Search *search) {
-  const Information *information = search->information;
+static double newton_step(Runtime *rt, const Iterate *at) {
+  const Information *information = at->information;
   const Submodel *model = information->model;
   const int n = information->loss->n, count = model->count;
-  double *step = search->step.values;
-  columns_dots(&information->columns, count, model->index, search->score, step);
+  double *step = at->step.values;
+  columns_dots(&information->columns, count, model->index, at->score, step);
   if (model->intercept)
-    step[count] = vector_sum(n, search->score);
+    step[count] = vector_sum(n, at->score);
   triangle_solve(information->size, information->root.stride, information->root.values, step);
   for (int k = 0; k < information->size; k++)
     step[k] /= information->curvature;
   columns_combine(&information->columns, count, model->index, step,
-                  model->intercept ? step[count] : 0, search->eta_step);
-  information_uncentre(information, &search->step);
+                  model->intercept ? step[count] : 0, at->eta_step);
+  information_uncentre(information, &at->step);
   for (int k = 0; k < count; k++)
     step[k] *= information->unit[model->index[k]];
   runtime_poll(rt, 4 * matrix_column_cost(&model->data->x) * count);
-  return vector_dot(n, search->score, search->eta_step);
+  return vector_dot(n, at->score, at->eta_step);
 }
 
-static void move(const Search *search, double length) {
-  const Information *information = search->information;
-  vector_add(information->size, length, search->step.values, search->coefficients);
-  vector_add(information->loss->n, length, search->eta_step, information->eta);
+static void move(const Iterate *at, double length) {
+  const Information *information = at->information;
+  vector_add(information->size, length, at->step.values, at->coefficients);
+  vector_add(information->loss->n, length, at->eta_step, information->eta);
 }
 
 // The gradient of log det / 2 in a row's eta is half its leverage times the slope of its log
 // curvature.
-static void add_plain_term(Runtime *rt, const Search *search) {
-  Information *information = search->information;
+static void add_plain_term(Runtime *rt, const Iterate *at) {
+  Information *information = at->information;
   const Submodel *model = information->model;
   const int n = information->loss->n;
   const double *slope = information_curvature_slopes(rt, information);
@@ -64,15 +64,14 @@ static void add_plain_term(Runtime *rt, const Search *search) {
   for (int first = 0; first < n; first += chunk.z.height) {
     chunk_load(rt, &chunk, first, smaller_int(chunk.capacity, n - first));
     for (int i = 0, row = first; i < chunk.z.height; i++, row++)
-      search->score[row] +=
-          model->copies[row] * chunk.leverage[i] * slope[row] / (2 * model->total);
+      at->score[row] += model->copies[row] * chunk.leverage[i] * slope[row] / (2 * model->total);
   }
 }
 
 // For any loss, that gradient is half the sum over whitened columns z of the derivative of Hz along
 // z, H being the Hessian in eta. Differences give it with no third derivative written out.
-static void add_coupled_term(Runtime *rt, const Search *search) {
-  Information *information = search->information;
+static void add_coupled_term(Runtime *rt, const Iterate *at) {
+  Information *information = at->information;
   const Submodel *model = information->model;
   Loss *loss = information->loss;
   const int n = loss->n;
@@ -90,18 +89,18 @@ static void add_coupled_term(Runtime *rt, const Search *search) {
       loss->evaluate(loss, moved, hz);
       loss->hold(loss);
       loss->apply(rt, loss, z, hz);
-      vector_add(n, side * weight, hz, search->score);
+      vector_add(n, side * weight, hz, at->score);
     }
     runtime_poll(rt, 2 * matrix_column_cost(&model->data->x) * k + 100.0 * n);
   }
   information_evaluate(information);
 }
 
-static void adjust_score(Runtime *rt, const Search *search) {
+static void adjust_score(Runtime *rt, const Iterate *at) {
   const ArenaMark mark = arena_mark(rt);
-  const Information *information = search->information;
-  vector_copy(information->loss->n, information->score, search->score);
-  (information->loss->apply ? add_coupled_term : add_plain_term)(rt, search);
+  const Information *information = at->information;
+  vector_copy(information->loss->n, information->score, at->score);
+  (information->loss->apply ? add_coupled_term : add_plain_term)(rt, at);
   arena_release(rt, mark);
 }
 
@@ -120,11 +119,11 @@ static double objective(Runtime *rt, Information *information) {
 }
 
 // Halves `length` until the objective falls, and returns it; 0 if it never does.
-static double line_search(Runtime *rt, const Search *search, double length, bool trusted,
+static double line_search(Runtime *rt, const Iterate *at, double length, bool trusted,
                           double *value) {
-  Information *information = search->information;
+  Information *information = at->information;
   const int rank = information->rank;
-  move(search, length);
+  move(at, length);
   for (int halving = 0; halving < MOST_HALVINGS; halving++) {
     const double reached = objective(rt, information);
     if (information->rank >= rank && isfinite(reached) && (trusted || reached < *value)) {
@@ -132,40 +131,40 @@ static double line_search(Runtime *rt, const Search *search, double length, bool
       return length;
     }
     length /= 2;
-    move(search, -length);
+    move(at, -length);
   }
   return 0;
 }
 
-static bool fit_firth(Runtime *rt, const Search *search) {
-  Information *information = search->information;
+static bool fit_firth(Runtime *rt, const Iterate *at) {
+  Information *information = at->information;
   double value = objective(rt, information), length = 1, last_size = INFINITY;
-  adjust_score(rt, search);
+  adjust_score(rt, at);
   for (int step = 0; step < MOST_STEPS; step++) {
-    const double slope = newton_step(rt, search);
+    const double slope = newton_step(rt, at);
     const double size = sqrt(information->model->total * fabs(slope));
     if (size < CONVERGED || (size < NEAR && size >= last_size))
       return true;
     last_size = size;
-    length = line_search(rt, search, length, size < TRUSTED, &value);
+    length = line_search(rt, at, length, size < TRUSTED, &value);
     if (length == 0)
       return false;
-    adjust_score(rt, search);
-    const double left = vector_dot(information->loss->n, search->score, search->eta_step);
+    adjust_score(rt, at);
+    const double left = vector_dot(information->loss->n, at->score, at->eta_step);
     length = size > 1 || left >= slope ? 1 : length * slope / (slope - left);
     length = smaller(larger(length, SHORTEST), LONGEST);
   }
   return false;
 }
 
-static bool fit_least_squares(Runtime *rt, const Search *search) {
-  Information *information = search->information;
+static bool fit_least_squares(Runtime *rt, const Iterate *at) {
+  Information *information = at->information;
   information_update(rt, information);
   information_factor(rt, information, NULL);
   for (int pass = 0; pass < LEAST_SQUARES_PASSES; pass++) {
-    vector_copy(information->loss->n, information->score, search->score);
-    newton_step(rt, search);
-    move(search, 1);
+    vector_copy(information->loss->n, information->score, at->score);
+    newton_step(rt, at);
+    move(at, 1);
     information_evaluate(information);
   }
   return true;
@@ -174,11 +173,15 @@ static bool fit_least_squares(Runtime *rt, const Search *search) {
 bool full_model_fit(Runtime *rt, Information *information, double *coefficients,
                     double *correction) {
   const int n = information->loss->n, size = information->size;
-  const Search search = {information, coefficients, RESERVE(rt, double, n),
-                         (Block){correction, 1, size, 1}, RESERVE(rt, double, n)};
+  Iterate at = {.information = information,
+                .score = RESERVE(rt, double, n),
+                .step = {.height = 1, .width = size, .stride = 1},
+                .eta_step = RESERVE(rt, double, n)};
+  at.coefficients = coefficients;
+  at.step.values = correction;
   const bool quadratic = information->model->data->family->quadratic;
-  const bool converged = quadratic ? fit_least_squares(rt, &search) : fit_firth(rt, &search);
-  vector_copy(n, information->score, search.score);
-  newton_step(rt, &search);
+  const bool converged = quadratic ? fit_least_squares(rt, &at) : fit_firth(rt, &at);
+  vector_copy(n, information->score, at.score);
+  newton_step(rt, &at);
   return converged;
 }

@@ -68,7 +68,7 @@ static void set_coordinates(Runtime *rt, Information *information) {
 // The diagonal is at most 1. Where it is only rounding, the baseline spans the column, as it does
 // one that is constant within strata.
 static void scale_coupled(const Information *information) {
-  const Block *matrix = &information->matrix;
+  const RowBlock *matrix = &information->matrix;
   for (int j = 0; j < matrix->width; j++) {
     double *column = block_column(matrix, j);
     const bool resolved = rank_resolved(column[j], information->curvature);
@@ -82,7 +82,7 @@ static void scale_coupled(const Information *information) {
 void information_update(Runtime *rt, Information *information) {
   const Submodel *model = information->model;
   const Loss *loss = information->loss;
-  const Block *matrix = &information->matrix;
+  const RowBlock *matrix = &information->matrix;
   information_evaluate(information);
   set_coordinates(rt, information);
   const Weighting hessian = {information->share, loss->apply, loss};
@@ -96,7 +96,7 @@ void information_update(Runtime *rt, Information *information) {
 }
 
 void information_factor(Runtime *rt, Information *information, const double *shift) {
-  const Block *root = &information->root;
+  const RowBlock *root = &information->root;
   block_copy(&information->matrix, root);
   for (int k = 0; shift && k < information->model->count; k++)
     block_column(root, k)[k] += shift[k];
@@ -108,7 +108,7 @@ static double scaled_mean(const Information *information, int k) {
   return information->center[j] * information->unit[j];
 }
 
-void information_uncentre(const Information *information, const Block *rows) {
+void information_uncentre(const Information *information, const RowBlock *rows) {
   const int count = information->model->count;
   for (int k = 0; information->model->intercept && k < count; k++)
     vector_add(rows->height, -scaled_mean(information, k), block_column(rows, k),
@@ -116,7 +116,7 @@ void information_uncentre(const Information *information, const Block *rows) {
 }
 
 void information_determined(Runtime *rt, const Information *information, int *determined) {
-  const Block *root = &information->root;
+  const RowBlock *root = &information->root;
   const int count = information->model->count;
   double *weight = RESERVE(rt, double, count), largest_mean = 1;
   for (int k = 0; k < information->size; k++)

@@ -29,7 +29,7 @@ typedef struct {
   double curvature, *share; // the sum of the rows' curvatures, and each one's share of it
   double *center, *unit;    // by column of the data; a constant column has the unit 0
   Columns columns;
-  Block matrix, root; // root'root = matrix + shift
+  RowBlock matrix, root; // root'root = matrix + shift
   int rank;
 } Information;
 
@@ -47,7 +47,7 @@ void information_factor(Runtime *rt, Information *information, const double *shi
 
 // Turns rows in the coordinates into coefficients: the intercept becomes that of the uncentred
 // columns. Slopes stay per unit of spread, since their squares could overflow otherwise.
-void information_uncentre(const Information *information, const Block *rows);
+void information_uncentre(const Information *information, const RowBlock *rows);
 
 // Which coefficients the data fix: not a spanned column's, nor one that it could stand in for.
 void information_determined(Runtime *rt, const Information *information, int *determined);

@@ -31,7 +31,7 @@ Chunk chunk_new(Runtime *rt, const Information *information, const int *order) {
   return chunk;
 }
 
-VECTORISED void row_products(const Block *a, const Block *b, double *out) {
+VECTORISED void row_products(const RowBlock *a, const RowBlock *b, double *out) {
   const int height = a->height;
   vector_zero(height, out);
   for (int j = 0; j < a->width; j++) {

@@ -13,11 +13,11 @@ typedef struct {
   // One copy of row i adds z_i z_i' to the information, and has the leverage z_i'z_i. In a risk set
   // a row adds more than that: z_i is then its mean distance from the set's centre, over its time
   // at risk.
-  Block z;
+  RowBlock z;
   double *leverage;
   // One copy's score. It is residual_i * z_i, unless the loss couples rows: then it is in `u`.
   double *residual;
-  Block u;
+  RowBlock u;
   double *scale, *whole[3]; // scratch: by row of the chunk, and by row of the data
 } Chunk;
 
@@ -28,6 +28,6 @@ Chunk chunk_new(Runtime *rt, const Information *information, const int *order);
 void chunk_load(Runtime *rt, Chunk *chunk, int first, int height);
 
 // out[i] = the product of row i of a with row i of b
-void row_products(const Block *a, const Block *b, double *out);
+void row_products(const RowBlock *a, const RowBlock *b, double *out);
 
 #endif

@@ -6,17 +6,25 @@
 // Rows that the small kernel takes at once, so that they stay in the cache.
 enum { STRIP = 256 };
 
-Block block_new(Runtime *rt, int height, int width) {
+RowBlock block_new(Runtime *rt, int height, int width) {
   const int stride = (int)padded_stride(height > 0 ? height : 1);
-  return (Block){ALLOCATE(rt, double, (ptrdiff_t)stride *width), height, width, stride};
+  return (RowBlock){ALLOCATE(rt, double, (ptrdiff_t)stride *width), height, width, stride};
 }
 
-void block_copy(const Block *from, const Block *to) {
+void block_copy(const RowBlock *from, const RowBlock *to) {
   for (int j = 0; j < from->width; j++)
     vector_copy(from->height, block_column(from, j), block_column(to, j));
 }
 
-void block_cross(Runtime *rt, const Block *a, const Block *b, const Block *out) {
+VECTORISED void block_scale_rows(const RowBlock *block, const double *factor) {
+  const int height = block->height;
+  for (int j = 0; j < block->width; j++) {
+    double *column = block_column(block, j);
+    SIMD for (int i = 0; i < height; i++) column[i] *= factor[i];
+  }
+}
+
+void block_cross(Runtime *rt, const RowBlock *a, const RowBlock *b, const RowBlock *out) {
   const bool large = uses_lapack(rt, b->width);
   for (int j = 0; j < b->width; j++)
     for (int i = 0; i < a->width; i++)
@@ -29,7 +37,7 @@ void block_cross(Runtime *rt, const Block *a, const Block *b, const Block *out) 
 
 // Solves within the columns [from, end), those outside having been taken off already.
 VECTORISED static void small_solve(const double *r, ptrdiff_t stride, bool forward, int from,
-                                   int end, const Block *z) {
+                                   int end, const RowBlock *z) {
   for (int top = 0; top < z->height; top += STRIP) {
     const int height = smaller_int(STRIP, z->height - top);
     for (int step = from; step < end; step++) {
@@ -46,7 +54,7 @@ VECTORISED static void small_solve(const double *r, ptrdiff_t stride, bool forwa
 
 // Halves the columns until the small kernel can take them; the rest is matrix products.
 static void solve(Runtime *rt, const double *r, int stride, bool forward, int from, int end,
-                  const Block *z) {
+                  const RowBlock *z) {
   if (!uses_lapack(rt, z->width) || end - from <= 2 * LANES) {
     small_solve(r, stride, forward, from, end, z);
     runtime_poll(rt, (double)z->height * (end - from) * (end - from));
@@ -63,10 +71,10 @@ static void solve(Runtime *rt, const double *r, int stride, bool forward, int fr
   solve(rt, r, stride, forward, start[late], start[late] + width[late], z);
 }
 
-void block_forward(Runtime *rt, const double *r, int stride, const Block *z) {
+void block_forward(Runtime *rt, const double *r, int stride, const RowBlock *z) {
   solve(rt, r, stride, true, 0, z->width, z);
 }
 
-void block_backward(Runtime *rt, const double *r, int stride, const Block *z) {
+void block_backward(Runtime *rt, const double *r, int stride, const RowBlock *z) {
   solve(rt, r, stride, false, 0, z->width, z);
 }

@@ -8,28 +8,31 @@
 typedef struct {
   double *values;
   int height, width, stride;
-} Block;
+} RowBlock;
 
 // Of zeros.
-Block block_new(Runtime *rt, int height, int width);
+RowBlock block_new(Runtime *rt, int height, int width);
 
-static inline double *block_column(const Block *block, int j) {
+static inline double *block_column(const RowBlock *block, int j) {
   return block->values + (ptrdiff_t)j * block->stride;
 }
 
 // Rows [first, first + height), in place.
-static inline Block block_rows(const Block *block, int first, int height) {
-  return (Block){block->values + first, height, block->width, block->stride};
+static inline RowBlock block_rows(const RowBlock *block, int first, int height) {
+  return (RowBlock){block->values + first, height, block->width, block->stride};
 }
 
-void block_copy(const Block *from, const Block *to);
+void block_copy(const RowBlock *from, const RowBlock *to);
+
+// Multiplies row i by factor[i].
+void block_scale_rows(const RowBlock *block, const double *factor);
 
 // out = a'b
-void block_cross(Runtime *rt, const Block *a, const Block *b, const Block *out);
+void block_cross(Runtime *rt, const RowBlock *a, const RowBlock *b, const RowBlock *out);
 
 // z <- z R^-1, which solves R'x = row for each row, and z <- z R'^-1, which solves R x = row. R is
 // from triangle_factor(), and its spanned columns give zeros.
-void block_forward(Runtime *rt, const double *r, int stride, const Block *z);
-void block_backward(Runtime *rt, const double *r, int stride, const Block *z);
+void block_forward(Runtime *rt, const double *r, int stride, const RowBlock *z);
+void block_backward(Runtime *rt, const double *r, int stride, const RowBlock *z);
 
 #endif

@@ -23,7 +23,8 @@ test_that("generalised linear models agree with glm", {
   )
   for (case in cases) {
     reference <- do.call(glm, c(case, list(control = control)))
-    expect_equal(model_vcov(do.call(scad_fit, c(case, lambda = 0))), vcov(reference), tolerance = 1e-5)
+    unpenalised <- do.call(scad_fit, c(case, lambda = 0))
+    expect_equal(model_vcov(unpenalised), vcov(reference), tolerance = 1e-5)
     expect_equal(
       model_confint(do.call(scad_fit, c(case, lambda = 0.05))), confint.default(reference),
       tolerance = 1e-5

@@ -26,18 +26,29 @@ test_that("the jackknife follows its definition for any shape, family and penalt
       on <- coef(fit) != 0
       shift <- shape[1L] * c(0, 1e-3 * fit$scale / abs(coef(fit)[-1L]))[on]
       curvature <- if (family == "poisson") fitted(fit) else rep(1, shape[1L])
+      unit <- cluster %or% seq_along(data$y)
       expected <- reference_jackknife(
-        cbind(1, data$x)[, on], curvature, data$y - fitted(fit), cluster %or% seq_along(data$y), shift
+        cbind(1, data$x)[, on], curvature, data$y - fitted(fit), unit, shift
       )
       expect_equal(unname(vcov(fit, complete = FALSE)), unname(expected), tolerance = 1e-7)
     }
   }
 })
 
+test_that("a cluster may be larger than the rows that are held at once", {
+  set.seed(1)
+  x <- matrix(rnorm(7e4 * 65), ncol = 65)
+  cluster <- sample(rep(1:4, c(66000, 2000, 1970, 30)))
+  fit <- scad_fit(x, rnorm(7e4), cluster = cluster, lambda = 0)
+  expected <- reference_jackknife(cbind(1, x), rep(1, 7e4), residuals(fit), cluster)
+  expect_equal(unname(vcov(fit)), expected, tolerance = 1e-6)
+})
+
 test_that("intervals use the jackknife's mean and degrees of freedom under normal errors", {
   set.seed(2)
   cluster <- sample(25, 150, TRUE, 1:25)
-  x <- cbind(rnorm(150), rexp(150)^2, cluster %% 4 == 0, rnorm(25)[cluster], matrix(rnorm(900), 150))
+  x <- cbind(rnorm(150), rexp(150)^2, cluster %% 4 == 0, rnorm(25)[cluster])
+  x <- cbind(x, matrix(rnorm(900), 150))
   y <- rnorm(150)
   for (unit in list(NULL, cluster)) {
     fit <- scad_fit(x, y, cluster = unit, lambda = 0)
@@ -181,7 +192,9 @@ test_that("overdispersed groups of trials are clusters", {
   set.seed(4)
   data <- data.frame(dose = rep(0:3, 15), litter = 1:60)
   data$dead <- rbinom(60, 20, plogis(data$dose / 2 - 1 + rnorm(60)))
-  fit <- function(...) scad_fit(cbind(dead, 20 - dead) ~ dose, data, family = "binomial", lambda = 0, ...)
+  fit <- function(...) {
+    scad_fit(cbind(dead, 20 - dead) ~ dose, data, family = "binomial", lambda = 0, ...)
+  }
   expect_equal(confint(fit()), confint(fit(cluster = data$litter)))
   expect_match(printed(summary(fit())), "overdispersed")
 })
@@ -207,7 +220,8 @@ test_that("rows of weight zero change nothing", {
         data$x[-(1:10), ], take_rows(data$y, -(1:10)), family = family, cluster = cluster[-(1:10)],
         lambda = 0.02
       )
-      expect_equal(list(confint(both), vcov(both)), list(confint(rest), vcov(rest)), tolerance = 1e-5)
+      expect_equal(confint(both), confint(rest), tolerance = 1e-5)
+      expect_equal(vcov(both), vcov(rest), tolerance = 1e-5)
     }
   }
 })

@@ -38,8 +38,8 @@ static SEXP information_of(Runtime *rt, SEXP arguments) {
   const char *names[] = {"spread", "curvature", "matrix", ""};
   SEXP result = PROTECT(Rf_mkNamed(VECSXP, names));
   put_scales(result, &information);
-  const Block columns = {information.matrix.values, count, count, information.matrix.stride};
-  block_copy(&columns, &(Block){new_square(result, 2, count), count, count, count});
+  const RowBlock columns = {information.matrix.values, count, count, information.matrix.stride};
+  block_copy(&columns, &(RowBlock){new_square(result, 2, count), count, count, count});
   UNPROTECT(1);
   return result;
 }
