@@ -65,10 +65,10 @@ those dropped for missing values. By default the model frame, or \code{x} unless
 A data frame.
 \itemize{
 \item \code{tidy()}: a row per coefficient of the selected fit, with \code{term}, \code{estimate}, \code{std.error}
-(conditional on the selection; \code{NA} where not selected) and \code{status} (\code{"selected"},
-\code{"forced"}, \code{"zero"} or \code{"dropped"}). \code{conf.int = TRUE} adds \code{conf.low}, \code{conf.high} and
-\code{model}, and a second block of rows, so that an interval always stands beside its own
-estimate. The \code{model} is \code{"selected"} in the first block, which has no intervals, and
+(conditional on the selection; \code{NA} where not selected) and its \code{status} in that fit
+(\code{"selected"}, \code{"forced"}, \code{"zero"} or \code{"dropped"}). \code{conf.int = TRUE} adds \code{conf.low},
+\code{conf.high}, \code{model} and a second block of rows, so that an interval always stands beside its
+own estimate. The \code{model} is \code{"selected"} in the first block, which has no intervals, and
 \code{"full"} or \code{"split"} in the second. With \code{method = "sandwich"} there is only the first, with
 its own intervals.
 \item \code{glance()}: one row, with \code{nobs}, \code{lambda}, \code{a}, \code{nonzero}, \code{df}, \code{criterion}, \code{deviance},

@@ -7,7 +7,7 @@ use_checkout()
 Sys.setenv(OPENBLAS_NUM_THREADS = 1, MKL_NUM_THREADS = 1)
 cat(R.version.string, "with", basename(dirname(extSoftVersion()[["BLAS"]])), "\n")
 failures <- 0
-for (area in c("fitting", "growth", "interfaces", "risk", "hedge", "global", "srm")) {
+for (area in c("fitting", "growth", "interfaces", "risk", "hedge", "global", "srm", "inference")) {
   cat("\n==== ", area, " ====\n", sep = "")
   arguments <- c(sprintf("tools/benchmark/%s.R", area), shQuote(commandArgs(TRUE)))
   if (area != "fitting") arguments <- arguments[1]
