@@ -13,6 +13,16 @@ as_task <- function(x, y, family = "gaussian", cv = FALSE) {
   list(x = x, y = y, family = family, cv = cv, folds = sample(rep_len(1:10, nrow(x))))
 }
 
+simulated_response <- function(family, eta) {
+  n <- length(eta)
+  switch(family,
+    gaussian = eta + rnorm(n),
+    binomial = rbinom(n, 1, plogis(eta)),
+    poisson = rpois(n, exp(eta)),
+    cox = survival::Surv(rexp(n, exp(eta)), rbinom(n, 1, 0.7))
+  )
+}
+
 # Evenly spaced signals of alternating sign, weaker outside the gaussian family.
 simulated <- function(n, p, family = "gaussian", rho = 0.5, pattern = "ar", density = NULL,
                       cv = FALSE, signals = 10, strength = 1) {
@@ -26,13 +36,7 @@ simulated <- function(n, p, family = "gaussian", rho = 0.5, pattern = "ar", dens
     size <- c(gaussian = 1, binomial = 0.5, poisson = 0.25, cox = 0.4)[[family]]
     theta <- strength * size * rep_len(c(1, -1), signals) * runif(signals, 0.5, 1.5)
     eta <- as.vector(x[, round(seq(1, p, length.out = signals))] %*% theta)
-    y <- switch(family,
-      gaussian = eta + rnorm(n),
-      binomial = rbinom(n, 1, plogis(eta)),
-      poisson = rpois(n, exp(eta)),
-      cox = survival::Surv(rexp(n, exp(eta)), rbinom(n, 1, 0.7))
-    )
-    as_task(x, y, family, cv)
+    as_task(x, simulated_response(family, eta), family, cv)
   }
 }
 
@@ -77,3 +81,45 @@ fresh_workloads <- list(
     as.integer(type == "Yes") ~ .^2, rbind(MASS::Pima.tr, MASS::Pima.te), "binomial"
   )
 )
+
+# For the default call: AR(0.5) columns, or sparse ones with ten entries a row, and signals uniform
+# on (-1, 1), divided by 3 for Poisson and by 2 for Cox.
+default_task <- function(n, p, signals, family = "gaussian", sparse = FALSE, rho = 0.5) {
+  function() {
+    x <- if (sparse) {
+      Matrix::rsparsematrix(n, p, nnz = 10 * n, rand.x = rnorm)
+    } else {
+      correlated_columns(n, p, rho, "ar")
+    }
+    theta <- runif(signals, -1, 1) / switch(family, poisson = 3, cox = 2, 1)
+    eta <- as.vector(x[, sample.int(p, signals), drop = FALSE] %*% theta)
+    as_task(x, simulated_response(family, eta), family)
+  }
+}
+
+default_workloads <- list(
+  "1,000 x 100" = default_task(1000, 100, 10),
+  "100,000 x 100" = default_task(1e5, 100, 10),
+  "200 x 20,000" = default_task(200, 20000, 10),
+  "600 x 590" = default_task(600, 590, 10),
+  "3,000 x 800, 80 signals" = default_task(3000, 800, 80),
+  "sparse 2,500 x 2,500, no signal" = default_task(2500, 2500, 0, sparse = TRUE),
+  "sparse 20,000 x 3,000, 30 signals" = default_task(20000, 3000, 30, sparse = TRUE),
+  "logistic 1,000 x 200" = default_task(1000, 200, 10, "binomial"),
+  "logistic 400 x 300" = default_task(400, 300, 10, "binomial"),
+  "logistic 200 x 5,000" = default_task(200, 5000, 10, "binomial"),
+  "logistic 100,000 x 50" = default_task(1e5, 50, 10, "binomial"),
+  "Poisson 300 x 3,000" = default_task(300, 3000, 10, "poisson"),
+  "Cox 1,000 x 200" = default_task(1000, 200, 10, "cox"),
+  "Cox 300 x 3,000" = default_task(300, 3000, 10, "cox"),
+  "Cox 50,000 x 40" = default_task(50000, 40, 10, "cox")
+)
+
+fresh_default_workloads <- c(list(
+  "300 x 30" = default_task(300, 30, 5),
+  "1,000 x 3,000, 100 signals" = default_task(1000, 3000, 100),
+  "5,000 x 300, AR 0.9, 150 signals" = default_task(5000, 300, 150, rho = 0.9),
+  "sparse logistic 10,000 x 1,000, 50 signals" = default_task(10000, 1000, 50, "binomial", TRUE),
+  "logistic 5,000 x 300, 60 signals" = default_task(5000, 300, 60, "binomial"),
+  "Poisson 20,000 x 60" = default_task(20000, 60, 10, "poisson")
+), fresh_workloads[c("Boston, all interactions", "gasoline spectra", "Pima, all interactions")])
