@@ -65,6 +65,7 @@ fit_settings <- function(options, family, n, columns, terms = NULL, data = NULL)
     penalty = options$penalty, a = options$a %or% default_concavity(options$penalty, validating),
     alpha = options$alpha, curvature = control$curvature %or% NA_real_,
     factor = match_penalty_factor(options$penalty_factor, columns, terms),
+    group = options$group, lower = options$lower, upper = options$upper,
     lambda_kind = lambda$kind, via = options$via,
     lambda = if (lambda$kind == "grid") grid_values(lambda, n) else lambda$values,
     path_length = if (lambda$kind == "path") lambda$length else 0L,

@@ -143,13 +143,12 @@ static SEXP run_fit(Runtime *rt, SEXP arguments) {
     store_coefficients(rt, &fit, result);
     store_design(&fit, data.x.p, result);
   }
-  if (fit.chosen >= 0) {
-    const Columns columns = columns_unscaled(rt, &data.x, fit.center);
-    coefficients_predict(&fit.points[fit.chosen].coefficients, &columns, data.offset,
-                         list_new_doubles(result, ETA, data.x.n));
-  }
+  const int rows = data.x.n * data_predictors(&data);
+  if (fit.chosen >= 0)
+    coefficients_predict(&fit.points[fit.chosen].coefficients, &fit.predictors, data.offset,
+                         list_new_doubles(result, ETA, rows));
   if (fit.held_out)
-    store_validation(&fit, data.x.n, settings.tune.folds.count, result);
+    store_validation(&fit, rows, settings.tune.folds.count, result);
   UNPROTECT(1);
   return result;
 }

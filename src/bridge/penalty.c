@@ -15,13 +15,13 @@ SEXP ffi_penalty(SEXP arguments) {
     if (isnan(x[i]))
       out[i] = x[i];
     else if (what == 0)
-      out[i] = penalty_value(&penalty, lambda[i], fabs(x[i]));
+      out[i] = curve_value(&penalty, lambda[i], fabs(x[i]));
     else if (what == 1)
-      out[i] = penalty_slope(&penalty, lambda[i], fabs(x[i]));
+      out[i] = curve_slope(&penalty, lambda[i], fabs(x[i]));
     else if (what == 2)
-      out[i] = penalty_threshold(&penalty, lambda[i], h * x[i], h);
+      out[i] = copysign(curve_threshold(&penalty, lambda[i], h * fabs(x[i]), h, 0), x[i]);
     else
-      out[i] = penalty_curvature(&penalty, lambda[i], fabs(x[i]));
+      out[i] = curve_curvature(&penalty, lambda[i], fabs(x[i]));
   }
   return result;
 }

@@ -22,7 +22,10 @@ static PenaltySettings read_penalty(SEXP settings) {
                            .a = list_doubles(settings, "a"),
                            .alpha = list_double(settings, "alpha"),
                            .curvature = list_double(settings, "curvature"),
-                           .factor = list_doubles(settings, "factor")};
+                           .factor = list_doubles(settings, "factor"),
+                           .group = list_ints(settings, "group"),
+                           .lower = list_doubles(settings, "lower"),
+                           .upper = list_doubles(settings, "upper")};
 }
 
 static LambdaSettings read_lambda(SEXP settings) {
@@ -88,6 +91,7 @@ const Family *read_family(SEXP list) {
 
 Data read_data(SEXP data) {
   const double *trials = list_doubles(data, "trials"), *count = list_doubles(data, "count");
+  const int *predictors = list_ints(data, "predictors");
   return (Data){.family = read_family(data),
                 .x = read_matrix(list_get(data, "x")),
                 .y = list_doubles(data, "y"),
@@ -97,5 +101,7 @@ Data read_data(SEXP data) {
                 .entry = list_doubles(data, "entry"),
                 .strata = list_ints(data, "strata"),
                 .trials = trials ? *trials : 0,
-                .count = count ? *count : 0};
+                .count = count ? *count : 0,
+                .corner = list_double(data, "corner"),
+                .predictors = predictors ? *predictors : 1};
 }

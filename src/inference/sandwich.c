@@ -12,8 +12,7 @@ double sandwich_shift(const Tuned *tuned, int j, double theta) {
   const Penalty penalty = penalty_make(settings->penalty.kind, tuned->a, tuned->curvature);
   const double ridge =
       settings->penalty.alpha < 1 ? (1 - settings->penalty.alpha) * lambda / tuned->y_scale : 0;
-  return penalty_slope(&penalty, settings->penalty.alpha * lambda, fabs(theta)) / fabs(theta) +
-         ridge;
+  return curve_slope(&penalty, settings->penalty.alpha * lambda, fabs(theta)) / fabs(theta) + ridge;
 }
 
 VECTORISED bool sandwich_covariance(Runtime *rt, int size, const double *information,

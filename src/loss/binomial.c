@@ -44,5 +44,15 @@ static double respond(double eta, double error) {
   return eta + error > 0;
 }
 
-const Family binomial_family = {
-    .name = "binomial", .can_separate = true, .loss = make, .respond = respond};
+static double misclassified(Loss *loss, const double *eta) {
+  double sum = 0;
+  for (int i = 0; i < loss->n; i++)
+    sum += loss->weight[i] * (eta[i] > 0 ? 1 - loss->y[i] : loss->y[i]);
+  return sum;
+}
+
+const Family binomial_family = {.name = "binomial",
+                                .can_separate = true,
+                                .loss = make,
+                                .respond = respond,
+                                .misclassified = misclassified};

@@ -3,7 +3,9 @@
 
 #include <string.h>
 
-#define FAMILIES(X) X(gaussian_family) X(binomial_family) X(poisson_family) X(cox_family)
+#define FAMILIES(X)                                                                                \
+  X(gaussian_family)                                                                               \
+  X(binomial_family) X(poisson_family) X(cox_family) X(multinomial_family) X(huber_family)
 
 #define DECLARE(family) extern const Family family;
 #define ADDRESS(family) &(family),
@@ -18,7 +20,11 @@ const Family *family_named(const char *name) {
 }
 
 Loss *loss_new(Runtime *rt, const Data *data, const double *y, const double *weight, double count) {
-  Loss base = {.n = data->x.n, .y = y, .weight = weight, .gradient_scale = 1, .informative = 1};
+  Loss base = {.n = data->x.n * data_predictors(data),
+               .y = y,
+               .weight = weight,
+               .gradient_scale = 1,
+               .informative = 1};
   base.curvature = ALLOCATE(rt, double, base.n);
   return data->family->loss(rt, data, &base, count);
 }

@@ -19,7 +19,13 @@ typedef struct {
   const int *strata;     // Cox: any codes; NULL: one stratum
   double trials;         // binomial counts: their total, which scales the deviance; 0 otherwise
   double count;          // the rows that whole-number weights stand for; 0 for one each
+  double corner;         // Huber: where the loss turns linear
+  int predictors;        // linear ones, each with a block of n in eta and the offset; 0 means 1
 } Data;
+
+static inline int data_predictors(const Data *data) {
+  return data->predictors > 1 ? data->predictors : 1;
+}
 
 struct Family {
   const char *name;
@@ -31,6 +37,8 @@ struct Family {
   Loss *(*loss)(Runtime *rt, const Data *data, const Loss *base, double count);
   // A simulated response, from an error of the family's own law. NULL if there is no such law.
   double (*respond)(double eta, double error);
+  // The weight of the rows whose class is not the likeliest. NULL if there are no classes.
+  double (*misclassified)(Loss *loss, const double *eta);
 };
 
 // NULL if there is none.

@@ -9,6 +9,7 @@ struct Loss {
   int n;
   const double *y, *weight; // the weights sum to 1
   double *curvature;        // by row, at the last eta evaluated
+  double mean_curvature;    // set there too if `curvature` is too loose a bound to give it
   double constant;          // the objective less the loss; log(y!) is in neither
   double gradient_scale;    // the size of the score's terms
   double start;             // a first guess at the intercept
@@ -23,6 +24,10 @@ struct Loss {
   // With them: each row's part of the score of the column z, at the eta that is held.
   void (*row_scores)(Runtime *rt, const void *loss, const double *z, double *out);
 };
+
+INLINE double loss_mean_curvature(const Loss *loss) {
+  return loss->mean_curvature > 0 ? loss->mean_curvature : vector_sum(loss->n, loss->curvature);
+}
 
 // `y` stands in for the data's response. `count` is the sample size, to which the likelihood's
 // weights sum.

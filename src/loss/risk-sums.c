@@ -3,8 +3,6 @@
 
 #include "runtime/elementary.h"
 
-#include <stdint.h>
-
 // Risks within exp(+-HEADROOM) of their unit leave room for weights, sums and reciprocals.
 static const double HEADROOM = 100;
 
@@ -93,17 +91,6 @@ VECTORISED void risks_set(const RiskSets *sets, const double *eta, double *scrat
     SIMD for (int e = 0; e < sets->step_count; e++) event[e] = simd_exp(event[e]);
   }
   risks_gather(sets, risks, sets->weight, scratch, risks->total);
-}
-
-// For a positive, normal x = 2^k (1 + f).
-INLINE double simd_log(double x) {
-  union {
-    double value;
-    uint64_t bits;
-  } fraction = {x}, power;
-  power.bits = fraction.bits >> 52 | 0x4330000000000000U; // 2^52 + the biased exponent
-  fraction.bits = (fraction.bits & 0xFFFFFFFFFFFFFU) | 0x3FF0000000000000U;
-  return (power.value - (0x1p52 + 1023)) * 0.6931471805599453 + simd_log1p(fraction.value - 1);
 }
 
 VECTORISED double risks_log_likelihood(const RiskSets *sets, const Risks *risks,

@@ -17,8 +17,8 @@ bool settings_need_least_squares(const FitSettings *settings) {
   return reaches_zero || needs_sigma(settings) || needs_full_rank(settings);
 }
 
-Model *model_of_design(Runtime *rt, const Design *design, const FitSettings *settings,
-                       FitStatus *status) {
+Model *model_of_design(Runtime *rt, const Design *design, FitStatus *status) {
+  const FitSettings *settings = design->settings;
   const int size = design->kept;
   const bool sigma = needs_sigma(settings), full_rank = needs_full_rank(settings);
   const bool least_squares = settings_need_least_squares(settings);
@@ -31,7 +31,7 @@ Model *model_of_design(Runtime *rt, const Design *design, const FitSettings *set
     return NULL;
   const bool gram_pays = tall && size <= design_gram_limit(design);
   if (!design->data->family->quadratic || !(sigma || full_rank || gram_pays))
-    return working_set_model(rt, design, settings);
+    return working_set_model(rt, design);
 
   MomentModel *moments =
       moments_of_design(rt, design, settings, least_squares || settings_search(settings, size));

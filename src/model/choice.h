@@ -17,7 +17,6 @@ typedef enum {
 bool settings_need_least_squares(const FitSettings *settings);
 
 // The quickest model that the settings allow, or NULL and the reason.
-Model *model_of_design(Runtime *rt, const Design *design, const FitSettings *settings,
-                       FitStatus *status);
+Model *model_of_design(Runtime *rt, const Design *design, FitStatus *status);
 
 #endif

@@ -1,5 +1,7 @@
 #include "model/design.h"
 
+#include "model/groups.h"
+
 #include <stdint.h>
 
 static uint64_t scramble(uint64_t bits) {
@@ -51,7 +53,7 @@ static void mark_duplicates(Runtime *rt, int p, const Profile *profile, const Fi
     slots *= 2;
   int *table = ALLOCATE(rt, int, slots); // columns, from 1
   for (int j = 0; j < p; j++) {
-    if (state[j] != COLUMN_KEPT)
+    if (state[j] != COLUMN_KEPT || settings_group(settings, j) > 0 || settings_bounded(settings, j))
       continue;
     uint64_t key, center;
     memcpy(&key, &profile[j].key, sizeof key);
@@ -76,7 +78,8 @@ static void mark_aliased_free_columns(Runtime *rt, Design *design, const FitSett
   const bool all_free = settings->lambda.kind == LAMBDA_VALUES && settings->lambda.values[0] == 0;
   int count = 0;
   for (int j = 0; j < design->columns.x.p; j++)
-    if (design->state[j] == COLUMN_KEPT && (all_free || settings_factor(settings, j) == 0))
+    if (design->state[j] == COLUMN_KEPT && !settings_bounded(settings, j) &&
+        (all_free || settings_factor(settings, j) == 0))
       design->index[count++] = j;
   if (count == 0 || smaller_int(count, design->n) > LEAST_SQUARES_LIMIT)
     return;
@@ -101,11 +104,35 @@ static void center_response(Runtime *rt, Design *design, const RowWeights *rows)
   design->y_scale = profile.spread;
 }
 
+// Gives each group its metric, and drops the columns that the rest of their group spans.
+static void find_groups(Runtime *rt, Design *design) {
+  const FitSettings *settings = design->settings;
+  const int count = design->kept;
+  gather_groups(rt, settings, count, design->index);
+  design->groups = ALLOCATE(rt, GroupColumns, design->columns.x.p);
+  design->kept = 0;
+  for (int at = 0, size; at < count; at += size) {
+    int *own = design->index + design->kept;
+    int rank = size = group_size_at(settings, count - at, design->index + at);
+    memmove(own, design->index + at, (size_t)size * sizeof(int));
+    if (settings_group(settings, *own) > 0) {
+      Metric *metric = RESERVE(rt, Metric, 1);
+      *metric = group_metric(rt, &design->columns, design->weight, size, own);
+      design->groups[*own] = (GroupColumns){own, metric};
+      rank = metric->size;
+    }
+    for (int k = rank; k < size; k++)
+      design->state[own[k]] = COLUMN_ALIASED;
+    design->kept += rank;
+  }
+}
+
 Design design_of_data(Runtime *rt, const Data *data, const FitSettings *settings) {
   const int p = data->x.p;
   const RowWeights rows = weigh_rows(rt, data);
   double *center = RESERVE(rt, double, p), *unit = RESERVE(rt, double, p);
   Design design = {.data = data,
+                   .settings = settings,
                    .n = rows.positive,
                    .count = data->count > 0 ? data->count : rows.positive,
                    .weight = rows.weight,
@@ -122,7 +149,8 @@ Design design_of_data(Runtime *rt, const Data *data, const FitSettings *settings
 
   const ArenaMark mark = arena_mark(rt);
   const double cost = matrix_column_cost(&data->x);
-  ProfileJob job = {&data->x, &rows, design.centred, 1 + (int)(1e5 / (cost + 10)),
+  ProfileJob job = {&data->x, &rows, design.centred,
+                    1 + (int)(ENTRIES_PER_TASK / (cost + COLUMN_OVERHEAD)),
                     RESERVE(rt, Profile, p)};
   parallel_for_work(rt, 2 * cost * p, (p + (ptrdiff_t)job.per_task - 1) / job.per_task,
                     profile_columns, &job);
@@ -135,7 +163,7 @@ Design design_of_data(Runtime *rt, const Data *data, const FitSettings *settings
       design.bad_column = j;
       return design;
     }
-    const bool scaled = settings->standardize && profile->spread > 0;
+    const bool scaled = settings_scaled(settings, j) && profile->spread > 0;
     center[j] = profile->center;
     unit[j] = scaled ? 1 / profile->spread : 1;
     design.norm[j] = scaled ? 1 : profile->spread;
@@ -147,16 +175,43 @@ Design design_of_data(Runtime *rt, const Data *data, const FitSettings *settings
   for (int j = 0; j < p; j++)
     if (design.state[j] == COLUMN_KEPT)
       design.index[design.kept++] = j;
-  return design;
+  if (settings->penalty.group)
+    find_groups(rt, &design);
+  return data->predictors > 1 ? design_stacked(rt, &design) : design;
 }
 
-// Dense: the Gram matrix and its inverse stay under half the size of a large X. Sparse: a sweep
-// over the Gram matrix must not cost much more than one over the columns.
+int design_members(const Design *design, int count, const int *leaders, int *members) {
+  int total = 0;
+  for (int k = 0; k < count; k++) {
+    const int size = design_group_size(design, leaders[k]);
+    const int *own = size > 1 ? design->groups[leaders[k]].column : leaders + k;
+    for (int j = 0; j < size; j++)
+      members[total++] = own[j];
+  }
+  return total;
+}
+
+Columns design_predictors(Runtime *rt, const Design *design) {
+  const Matrix *x = &design->columns.x;
+  return columns_unscaled(rt, x,
+                          design->base ? ALLOCATE(rt, double, x->p) : design->columns.center);
+}
+
+// Dense: the Gram matrix and its inverse, with their padding, fit the room that X allows; a small
+// X still gets as many columns as two such matrices can have in the last cache.
+static const double ROOM_PER_ENTRY = 2.4, CACHED_COLUMNS = 1200;
+
+// Sparse: a sweep over the Gram matrix must not cost more than one over the columns, whose entries
+// are read this many times more slowly. A Gram matrix of a few hundred columns always pays.
+static const double SPARSE_SLOWNESS = 16, FEW_COLUMNS = 256;
+
+// Past this, the updates of an inverse take seconds.
+static const double MOST_COLUMNS = 4096;
+
 int design_gram_limit(const Design *design) {
   const Matrix *x = &design->columns.x;
-  const double cost = matrix_column_cost(x), entries = cost * x->p;
   const double limit = matrix_is_sparse(x)
-                           ? smaller(larger(16 * cost, 256), 256 + 1000 * entries / x->n)
-                           : larger(sqrt(matrix_room(x) / 2.4), 1200);
-  return (int)smaller(limit, 4096);
+                           ? larger(SPARSE_SLOWNESS * matrix_column_cost(x), FEW_COLUMNS)
+                           : larger(sqrt(matrix_room(x) / ROOM_PER_ENTRY), CACHED_COLUMNS);
+  return (int)smaller(limit, MOST_COLUMNS);
 }

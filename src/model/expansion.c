@@ -72,6 +72,8 @@ void expansion_extend(Runtime *rt, WorkingSet *set, int known) {
     if (solver->gram)
       set->gram[j + j * stride] = solver->diagonal[j];
   }
+  if (solver->shrinkage.groups)
+    solver_set_stiffness(rt, solver, known, set->most_curvature);
 }
 
 void expansion_renew(Runtime *rt, WorkingSet *set) {
@@ -80,6 +82,10 @@ void expansion_renew(Runtime *rt, WorkingSet *set) {
   if (loss->hold)
     loss->hold(loss);
   set->model.solver.rows.weight_sum = vector_sum(loss->n, set->curvature);
+  set->most_curvature = set->model.family->quadratic ? 1 : 1e-100;
+  for (int i = 0; i < loss->n && set->model.solver.shrinkage.groups; i++)
+    if (loss->weight[i] > 0)
+      set->most_curvature = larger(set->most_curvature, loss->curvature[i] / loss->weight[i]);
   set->hessian_current = true;
   set->stale_work = 0;
   expansion_extend(rt, set, 0);
@@ -170,9 +176,9 @@ static const int MOST_HALVINGS[] = {0, 2, 50};
 static void propose_by_tangent(Runtime *rt, WorkingSet *set, double violation, int *sweeps) {
   Solver *solver = &set->model.solver;
   const Shrinkage actual = solver->shrinkage;
-  for (int j = 0; j < padded(solver->size); j++)
-    set->tangent[j] = penalty_slope(&actual.penalty, actual.level[j], fabs(solver->theta[j]));
-  solver->shrinkage = (Shrinkage){penalty_lasso(), set->tangent, actual.ridge};
+  solver_slopes(solver, set->tangent);
+  solver->shrinkage.penalty = penalty_lasso();
+  solver->shrinkage.level = set->tangent;
   propose(rt, set, violation, sweeps);
   solver->shrinkage = actual;
 }
@@ -193,7 +199,7 @@ static Step try_step(Runtime *rt, WorkingSet *set, StepKind kind, double violati
   Solver *solver = &set->model.solver;
   const bool exact = set->model.family->quadratic;
   const double before = objective(set);
-  const double rounding = 1e-13 * (fabs(before) + set->model.gradient_scale);
+  const double rounding = 1e-13 * (fabs(before) + set->model.gradient_scale * set->model.y_scale);
   Step step = {.intercept = set->model.intercept};
   vector_copy(set->loss->n, set->eta, set->previous_eta);
   solver->jumps = exact ? JUMPS_ALL : kind == STEP_JUMPING ? JUMPS_NONZERO : JUMPS_NONE;
@@ -204,7 +210,7 @@ static Step try_step(Runtime *rt, WorkingSet *set, StepKind kind, double violati
     if (halvings > MOST_HALVINGS[kind])
       return step;
     step.fall = before - objective(set);
-    if (!exact)
+    if (set->model.family->can_separate)
       measure_travel(set, &step);
     if (exact ? isfinite(step.fall) : step.fall >= -rounding && step.overshoot <= 1) {
       expansion_gradient(rt, set);

@@ -55,7 +55,7 @@ VECTORISED Model *training_moments(Runtime *rt, const HeldMoments *held,
     if (!(column[k] > LEAST_SHARE * share * all[k]))
       return NULL;
   }
-  const int columns = size > 0 ? whole->column[size - 1] + 1 : 0;
+  const int columns = size > 0 ? whole->column[whole->order[size - 1]] + 1 : 0;
   double *center = RESERVE(rt, double, columns), *unit = RESERVE(rt, double, columns);
   double *rescale = held->product;
   moments_standardize(moments, rescale);
@@ -70,7 +70,8 @@ VECTORISED Model *training_moments(Runtime *rt, const HeldMoments *held,
   model->center = center;
   model->unit = unit;
   model->y_center = whole->y_center + y_mean;
-  moments_set_gram(moments, whole->n - held->rows);
+  if (!moments_set_gram(rt, moments, whole->n - held->rows))
+    return NULL;
   moments_set_response(moments, y_square);
   return model;
 }

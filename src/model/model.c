@@ -16,12 +16,12 @@ VECTORISED void model_set_lambda(Model *model, double lambda) {
       unbounded ? 0 : 0.5 * settings->solver.tol * smaller(lambda, model->gradient_scale);
 }
 
-double model_entry_lambda(const Model *model, double gradient, double norm, double factor) {
+double model_entry_lambda(const Model *model, double pull, double norm, double factor) {
   const Solver *solver = &model->solver;
-  if (factor == 0 || fabs(gradient) <= solver->noise * norm)
+  if (factor == 0 || pull <= solver->noise * norm)
     return 0;
   const double alpha = larger(model->settings->penalty.alpha, LEAST_ALPHA);
-  return (1 + 1e-9) * fabs(gradient) / (alpha * factor * model_entry(model, norm));
+  return (1 + 1e-9) * pull / (alpha * factor * model_entry(model, norm));
 }
 
 double model_restart(Runtime *rt, Model *model, int a_index) {
@@ -41,8 +41,8 @@ void model_solve(Runtime *rt, Model *model, double lambda, Point *point) {
 }
 
 int model_nonzero(const Model *model) {
-  int count = 0;
-  for (int j = 0; j < model->solver.size; j++)
+  int count = model->intercepts;
+  for (int j = count; j < model->solver.size; j++)
     count += model->solver.theta[j] != 0;
   return count;
 }
@@ -55,7 +55,11 @@ Coefficients model_coefficients(Runtime *rt, const Model *model, int count) {
     const int j = model->order[k], at = column[next] = model->column[j];
     value[next] = theta[j] * model->unit[at];
     moved += value[next] * model->center[at];
-    next += theta[j] != 0;
+    if (j < model->intercepts) { // the last of its block's columns
+      value[next] -= moved;
+      moved = 0;
+    }
+    next += theta[j] != 0 || j < model->intercepts;
   }
   const double intercept =
       model->settings->intercept ? model->y_center + model->intercept - moved : 0;

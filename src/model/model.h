@@ -44,14 +44,15 @@ struct Model {
   const FitSettings *settings;
   const Family *family;
   Solver solver;
-  const int *column;           // of each of the solver's coordinates
-  const int *order;            // the coordinates by increasing column
-  double *least_curvature;     // 1 / diag(G^-1), padded; NULL if unknown
-  double *factor;              // each coordinate's penalty factor, padded
+  const int *column;       // of each of the solver's coordinates
+  const int *order;        // the coordinates by increasing column
+  double *least_curvature; // 1 / diag(G^-1), padded; NULL if unknown
+  double *factor;          // each coordinate's penalty factor times sqrt(its group's size), padded
   const double *center, *unit; // by column
   double n, informative;       // the sample size, and the share of it that BIC counts
   bool looks_beyond_zero;      // the solver may leave zero at lambda_max
   int candidates, free_count;  // columns in all, and those with no penalty
+  int intercepts;              // of stacked columns: the first coordinates
   double y_center, y_scale;    // of a response that has a scale; otherwise 0 and 1
   double gradient_scale;       // the size of the gradient's terms, and so of its rounding
   double penalty_curvature;    // v
@@ -90,9 +91,10 @@ void model_solve(Runtime *rt, Model *model, double lambda, Point *point);
 // Sets the solver's levels, ridges and tolerance.
 void model_set_lambda(Model *model, double lambda);
 
-// The smallest lambda that keeps a coefficient at zero, given its gradient there.
-double model_entry_lambda(const Model *model, double gradient, double norm, double factor);
+// The smallest lambda that keeps a coefficient at zero, given its pull there.
+double model_entry_lambda(const Model *model, double pull, double norm, double factor);
 
+// Stacked intercepts always count.
 int model_nonzero(const Model *model);
 
 // The current coefficients, of which `count` are nonzero, stored in rt's arena.
@@ -103,11 +105,5 @@ Coefficients model_coefficients(Runtime *rt, const Model *model, int count);
 double coefficients_at_center(const Coefficients *coefficients, const double *center);
 void coefficients_predict(const Coefficients *coefficients, const Columns *columns,
                           const double *offset, double *eta);
-
-// tr[(G + S)^-1 G] over the nonzero coefficients, with S = diag(p'(|theta|) / |theta| + ridge).
-double model_trace(Model *model, Runtime *rt);
-
-// A cheap lower bound on the trace and on the number of nonzeros. Needs `least_curvature`.
-double model_trace_floor(const Model *model);
 
 #endif

@@ -58,7 +58,7 @@ MomentModel *moments_of_design(Runtime *rt, const Design *design, const FitSetti
   const Weighting weighting = {.diagonal = design->weight};
   columns_gram(rt, &design->columns, &weighting, 0, size, design->index, moments->gram,
                model->solver.inverse.stride);
-  moments_set_gram(moments, design->count);
+  moments_set_gram(rt, moments, design->count);
 
   double *weighted = RESERVE(rt, double, n);
   SIMD for (int i = 0; i < n; i++) weighted[i] = design->weight[i] * design->response[i];

@@ -1,11 +1,13 @@
 #include "model/moments.h"
 
+#include "model/groups.h"
 #include "runtime/order.h"
 
 enum { AUTO_SEARCH_LIMIT = 40 };
 static const double AUTO_SEARCH_WORK = 4e9; // about a second
 
-static void start_at(Solver *solver, const double *theta) {
+void moments_start_at(MomentModel *moments, const double *theta) {
+  Solver *solver = &moments->model.solver;
   vector_copy(padded(solver->size), theta, solver->theta);
   solver_refresh(solver);
 }
@@ -16,12 +18,12 @@ VECTORISED static void start_at_least_squares(MomentModel *moments) {
   FOR_PADDED(j, s.size, s.theta[j] = anchor[j]; s.gradient[j] = 0)
 }
 
-static bool descend(Runtime *rt, Model *model) {
-  int sweeps = model->settings->solver.max_iter;
-  return solver_minimise(rt, &model->solver, &sweeps);
+bool moments_descend(Runtime *rt, MomentModel *moments) {
+  int sweeps = moments->model.settings->solver.max_iter;
+  return solver_minimise(rt, &moments->model.solver, &sweeps);
 }
 
-VECTORISED static double mean_rss(const MomentModel *moments) {
+VECTORISED double moments_mean_rss(const MomentModel *moments) {
   const Solver s = moments->model.solver;
   const double *anchor = moments->anchor, pull = moments->has_least_squares ? 0 : 1;
   double sum[LANES] = {0};
@@ -30,39 +32,24 @@ VECTORISED static double mean_rss(const MomentModel *moments) {
   return larger(moments->anchor_rss - lanes_sum(sum), 0);
 }
 
-static double objective(const MomentModel *moments) {
-  const Solver *solver = &moments->model.solver;
-  return 0.5 * mean_rss(moments) + shrinkage_value(&solver->shrinkage, solver->size, solver->theta);
-}
-
 static bool solve_locally(Runtime *rt, MomentModel *moments) {
-  if (moments->model.settings->solver.from_least_squares)
+  const Model *model = &moments->model;
+  // A convex Curve has one minimum, and the last one is the nearer start.
+  const Penalty *penalty = &model->solver.shrinkage.penalty;
+  if (model->settings->solver.from_least_squares && !(penalty->curve && penalty->concavity == 0))
     start_at_least_squares(moments);
-  return descend(rt, &moments->model);
+  return moments_descend(rt, moments);
 }
 
-// The path is followed on the side, so the result is never worse than SOLVER_LOCAL's.
-static bool solve_globally(Runtime *rt, MomentModel *moments, Point *point) {
-  Solver *solver = &moments->model.solver;
-  const int width = padded(solver->size);
-  start_at(solver, moments->followed);
-  const bool converged = descend(rt, &moments->model);
-  vector_copy(width, solver->theta, moments->followed);
-  if (!point)
-    return converged;
-  const double followed = objective(moments);
+static bool solve_by_lqa(Runtime *rt, MomentModel *moments) {
+  Model *model = &moments->model;
+  const Inverse *full = &moments->full_inverse;
+  double *error = model->solver.product;
+  for (int j = 0; j < model->solver.size; j++)
+    error[j] = model->sigma * sqrt(full->matrix[j + j * full->stride] / model->n);
   start_at_least_squares(moments);
-  descend(rt, &moments->model);
-  const bool improved = objective(moments) < followed;
-  vector_copy(width, improved ? solver->theta : moments->followed, moments->best);
-  if (moments->regular) {
-    const Proof proof = global_minimise(rt, moments->search, moments->anchor, &solver->shrinkage,
-                                        &moments->budget, moments->best);
-    point->certified = proof.certified;
-    point->gap = proof.gap;
-  }
-  start_at(solver, moments->best);
-  return descend(rt, &moments->model);
+  return solver_lqa(rt, &model->solver, error, model->y_scale, model->settings->solver.tol,
+                    model->settings->solver.max_iter);
 }
 
 static void solve(Model *model, Runtime *rt, double lambda, Point *point) {
@@ -71,21 +58,21 @@ static void solve(Model *model, Runtime *rt, double lambda, Point *point) {
   const bool searching = kind == SOLVER_AUTO || kind == SOLVER_GLOBAL;
   bool converged = true;
   model_set_lambda(model, lambda);
-  if (lambda == 0 && moments->has_least_squares) {
-    start_at(&model->solver, moments->anchor);
+  if (lambda == 0 && moments->has_least_squares && !model->settings->penalty.lower) {
+    moments_start_at(moments, moments->anchor);
     if (point && searching) {
       point->certified = true;
       point->gap = 0;
     }
   } else if (searching) {
-    converged = solve_globally(rt, moments, point);
+    converged = moments_solve_globally(rt, moments, point);
   } else {
-    converged = kind == SOLVER_LQA ? moments_lqa(rt, moments) : solve_locally(rt, moments);
+    converged = kind == SOLVER_LQA ? solve_by_lqa(rt, moments) : solve_locally(rt, moments);
   }
   if (!point)
     return;
   point->status = converged ? POINT_CONVERGED : POINT_MAX_ITER;
-  point->deviance = mean_rss(moments);
+  point->deviance = moments_mean_rss(moments);
   point->objective = 0.5 * point->deviance;
 }
 
@@ -95,8 +82,9 @@ static double restart(Model *model, Runtime *rt) {
   const FitSettings *settings = model->settings;
   if (settings->solver.from_least_squares && settings->lambda.kind != LAMBDA_PATH &&
       moments->regular && !moments->search) {
+    start_at_least_squares(moments);
     inverse_copy(&moments->full_inverse, &solver->inverse);
-    solver->debt = 0;
+    solver->sweeps_spent = 0;
     return LAMBDA_UNBOUNDED; // nothing starts from zero, so lambda_max is not needed
   }
   vector_zero(padded(solver->size), solver->theta);
@@ -106,24 +94,28 @@ static double restart(Model *model, Runtime *rt) {
   solver_forget(solver);
   model_set_lambda(model, LAMBDA_UNBOUNDED);
   if (model->free_count > 0)
-    descend(rt, model);
+    moments_descend(rt, moments);
   if (moments->search)
     vector_copy(padded(solver->size), solver->theta, moments->followed);
   double lambda_max = 0;
-  for (int j = 0; j < solver->size; j++)
-    lambda_max = larger(lambda_max, model_entry_lambda(model, solver->gradient[j], solver->norm[j],
-                                                       model->factor[j]));
+  const Group *groups = solver->shrinkage.groups;
+  for (int k = 0; k < (groups ? solver->shrinkage.group_count : solver->size); k++) {
+    const int j = groups ? groups[k].first : k;
+    lambda_max = larger(lambda_max, model_entry_lambda(model, solver_pull(solver, k),
+                                                       solver->norm[j], model->factor[j]));
+  }
   return lambda_max;
 }
 
 static void resume(Model *model, Runtime *rt, const Coefficients *coefficients) {
   (void)rt;
   double *theta = ((MomentModel *)model)->followed;
-  for (int j = 0, k = 0; j < model->solver.size; j++) {
+  for (int at = 0, k = 0; at < model->solver.size; at++) {
+    const int j = model->order[at];
     const bool nonzero = k < coefficients->count && coefficients->column[k] == model->column[j];
     theta[j] = nonzero ? coefficients->value[k++] / model->unit[model->column[j]] : 0;
   }
-  start_at(&model->solver, theta);
+  moments_start_at((MomentModel *)model, theta);
 }
 
 const MomentModel *moments_of_model(const Model *model) {
@@ -135,15 +127,35 @@ bool settings_search(const FitSettings *settings, int size) {
          (settings->solver.kind == SOLVER_AUTO && size <= AUTO_SEARCH_LIMIT);
 }
 
+static void lay_out_groups(Runtime *rt, Model *model) {
+  Shrinkage *shrinkage = &model->solver.shrinkage;
+  for (int first = 0, size; first < model->solver.size; first += size) {
+    size = group_size_at(model->settings, model->solver.size - first, model->column + first);
+    Metric *metric = NULL;
+    if (settings_group(model->settings, model->column[first]) > 0) {
+      metric = RESERVE(rt, Metric, 1);
+      *metric =
+          (Metric){.size = size, .copies = 1, .root = RESERVE(rt, double, (ptrdiff_t)size *size)};
+    }
+    shrinkage->groups[shrinkage->group_count++] =
+        (Group){first, size, metric, -INFINITY, INFINITY, 1};
+  }
+}
+
 MomentModel *moment_model_new(Runtime *rt, int size, const int *column,
                               const FitSettings *settings) {
   MomentModel *moments = ALLOCATE(rt, MomentModel, 1);
-  const int *order = identity_order(rt, size);
+  int *order = identity_order(rt, size);
+  double *key = RESERVE(rt, double, size);
+  for (int j = 0; j < size; j++)
+    key[j] = column[j];
+  if (settings->penalty.group)
+    order_by(rt, size, key, order);
   Model *model = &moments->model;
   *model = (Model){.settings = settings,
                    .family = family_named("gaussian"),
-                   .solver = solver_new(rt, size, size),
-                   .column = column ? column : order,
+                   .solver = solver_new(rt, size, size, settings_need_groups(settings)),
+                   .column = column,
                    .order = order,
                    .candidates = size,
                    .informative = 1,
@@ -165,6 +177,8 @@ MomentModel *moment_model_new(Runtime *rt, int size, const int *column,
     moments->search = global_new(rt, size);
   model->solver.gram = moments->gram;
   solver_grow(&model->solver, size);
+  if (model->solver.shrinkage.groups)
+    lay_out_groups(rt, model);
   return moments;
 }
 
@@ -172,7 +186,9 @@ void moments_standardize(MomentModel *moments, double *unit) {
   const int size = moments->model.solver.size;
   const ptrdiff_t stride = moments->model.solver.inverse.stride;
   for (int j = 0; j < size; j++)
-    unit[j] = moments->model.settings->standardize ? 1 / sqrt(moments->gram[j + j * stride]) : 1;
+    unit[j] = settings_scaled(moments->model.settings, moments->model.column[j])
+                  ? 1 / sqrt(moments->gram[j + j * stride])
+                  : 1;
   for (int k = 0; k < size; k++) {
     double *column = moments->gram + k * stride;
     const double scale = unit[k];
@@ -180,13 +196,21 @@ void moments_standardize(MomentModel *moments, double *unit) {
   }
 }
 
-void moments_set_gram(MomentModel *moments, double n) {
+bool moments_set_gram(Runtime *rt, MomentModel *moments, double n) {
   Solver *solver = &moments->model.solver;
   moments->model.n = n;
   for (int j = 0; j < solver->size; j++) {
     solver->diagonal[j] = moments->gram[j + j * solver->inverse.stride];
     solver->norm[j] = sqrt(solver->diagonal[j]);
   }
+  bool regular = true;
+  moments->least_eigenvalue = NAN;
+  for (int k = 0; k < solver->shrinkage.group_count; k++) {
+    const Group *group = solver->shrinkage.groups + k;
+    const double *own = moments->gram + group->first * (solver->inverse.stride + 1);
+    regular &= !group->metric || metric_set(rt, group->metric, own, solver->inverse.stride);
+  }
+  return regular;
 }
 
 bool moments_invert(Runtime *rt, MomentModel *moments) {
@@ -204,6 +228,16 @@ void moments_set_response(MomentModel *moments, double mean_square) {
   model->free_count = model->restarted = 0;
   for (int j = 0; j < model->solver.size; j++)
     model->free_count += (model->factor[j] = settings_factor(settings, model->column[j])) == 0;
+  for (int k = 0; k < model->solver.shrinkage.group_count; k++) {
+    Group *group = model->solver.shrinkage.groups + k;
+    const int j = group->first, column = model->column[j];
+    if (!group->metric) {
+      *group = single_group(settings, column, model->unit[column], j);
+      group->stiffness = model->solver.diagonal[j];
+    }
+    for (int at = j; at < j + group->size; at++)
+      model->factor[at] *= sqrt(group->size);
+  }
   model->y_scale = model->gradient_scale = mean_square > 0 ? sqrt(mean_square) : 1;
   model->null_deviance = moments->anchor_rss = mean_square;
   model->deviance_noise = 1e-14 * mean_square;

@@ -20,21 +20,23 @@ typedef struct {
   Inverse full_inverse; // of the Gram matrix, if it is regular
 
   GlobalSearch *search;
+  double least_eigenvalue; // for the proof with groups; NAN until it is needed
   SearchBudget budget;
   double *followed, *best; // the local path's point, and the search's
 } MomentModel;
 
-// Leaves the Gram matrix, the solver's `linear`, the centres and the units to the caller.
+// `column` must have each group together. Leaves the Gram matrix, the solver's `linear`, the
+// centres and the units to the caller.
 MomentModel *moment_model_new(Runtime *rt, int size, const int *column,
                               const FitSettings *settings);
 
 // Divides the Gram matrix by the columns' scales if the settings ask for it, writing 1 / scale.
 void moments_standardize(MomentModel *moments, double *unit);
 
-// Call once the Gram matrix is in place.
-void moments_set_gram(MomentModel *moments, double n);
+// Call once the Gram matrix is in place. False if a group's own columns are collinear.
+bool moments_set_gram(Runtime *rt, MomentModel *moments, double n);
 
-// Call once `linear` is in place, with the mean square of the response.
+// Call once `linear` and the units are in place, with the mean square of the response.
 void moments_set_response(MomentModel *moments, double mean_square);
 
 // Call after moments_invert() and moments_set_response(). `coefficient` is padded. The rank
@@ -50,8 +52,14 @@ const MomentModel *moments_of_model(const Model *model);
 
 bool settings_search(const FitSettings *settings, int size);
 
-// Fan and Li's local quadratic approximation, from least squares. False if it did not settle.
-bool moments_lqa(Runtime *rt, MomentModel *moments);
+// Moves the solver to a padded theta, and from where it stands to a stationary point.
+void moments_start_at(MomentModel *moments, const double *theta);
+bool moments_descend(Runtime *rt, MomentModel *moments);
+
+double moments_mean_rss(const MomentModel *moments);
+
+// global-driver.c
+bool moments_solve_globally(Runtime *rt, MomentModel *moments, Point *point);
 
 // From rows of data. Least squares is computed only if asked for.
 MomentModel *moments_of_design(Runtime *rt, const Design *design, const FitSettings *settings,

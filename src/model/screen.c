@@ -2,13 +2,15 @@
 
 enum { MOST_SNAPSHOTS = 32, NO_SNAPSHOT = MOST_SNAPSHOTS };
 
+// Comparing with the snapshots must cost this much less than the scan that it saves. Sparse data
+// of few rows count as dense, and so are screened alike.
+static const double SCAN_OVER_SNAPSHOTS = 40, FEW_ROWS = 2000;
+
 Screen screen_new(Runtime *rt, const Design *design) {
   const ptrdiff_t n = design->columns.x.n, p = design->columns.x.p;
-  // Comparing with the snapshots must cost much less than the scan that it saves.
-  // Small sparse data count as dense, and so are screened alike.
   const double column_cost =
-      larger(matrix_column_cost(&design->columns.x), smaller((double)n, 2000));
-  const double affordable = column_cost * (double)p / (40.0 * (double)n);
+      larger(matrix_column_cost(&design->columns.x), smaller((double)n, FEW_ROWS));
+  const double affordable = column_cost * (double)p / (SCAN_OVER_SNAPSHOTS * (double)n);
   Screen screen = {.design = design,
                    .snapshot_count = (int)smaller(1 + affordable, MOST_SNAPSHOTS)};
   screen.snapshots = RESERVE(rt, double, n *screen.snapshot_count);
@@ -19,6 +21,7 @@ Screen screen_new(Runtime *rt, const Design *design) {
   screen.gradient = ALLOCATE(rt, double, p);
   screen.snapshot = RESERVE(rt, unsigned char, p);
   screen.fresh = RESERVE(rt, int, p + 1);
+  screen.members = design->groups ? RESERVE(rt, int, p) : screen.fresh;
   screen.products = RESERVE(rt, double, p);
   for (int i = 0; i < n; i++)
     screen.inverse_weight[i] = design->weight[i] > 1e-300 ? 1 / design->weight[i] : 0;
@@ -33,7 +36,7 @@ void screen_forget(Screen *screen) {
 typedef struct {
   const Screen *screen;
   const double *score;
-  int per_task;
+  int count, per_task;
 } ScanJob;
 
 static void compute_products(Runtime *rt, void *data, ptrdiff_t task, int worker) {
@@ -42,9 +45,32 @@ static void compute_products(Runtime *rt, void *data, ptrdiff_t task, int worker
   const Screen *screen = job->screen;
   const Columns *columns = &screen->design->columns;
   const int first = (int)task * job->per_task;
-  const int count = smaller_int(job->per_task, screen->fresh_count - first);
-  columns_dots(columns, count, screen->fresh + first, job->score, screen->products + first);
+  const int count = smaller_int(job->per_task, job->count - first);
+  columns_dots(columns, count, screen->members + first, job->score, screen->products + first);
   runtime_poll(rt, 2 * matrix_column_cost(&columns->x) * count);
+}
+
+// Computes and stores the fresh columns' gradients.
+static void compute_fresh(Runtime *rt, Screen *screen, const double *score) {
+  const Design *design = screen->design;
+  int count = screen->fresh_count;
+  if (design->groups)
+    count = design_members(design, screen->fresh_count, screen->fresh, screen->members);
+  const double cost = matrix_column_cost(&design->columns.x) + COLUMN_OVERHEAD;
+  const double entries =
+      larger(ENTRIES_PER_TASK, 10.0 * design->columns.x.n); // each sums the score
+  ScanJob job = {screen, score, count, 4 * (2 + (int)(entries / cost / 4))};
+  parallel_for_work(rt, 2 * cost * count, (count + (ptrdiff_t)job.per_task - 1) / job.per_task,
+                    compute_products, &job);
+  double *product = screen->products;
+  for (int k = 0; k < screen->fresh_count; k++) {
+    const int column = screen->fresh[k], size = design_group_size(design, column);
+    const Metric *metric = design->groups ? design->groups[column].metric : NULL;
+    if (metric)
+      metric_whiten_dual(metric, product);
+    screen->gradient[column] = metric ? sqrt(vector_dot(size, product, product)) : *product;
+    product += size;
+  }
 }
 
 VECTORISED void screen_scan(Runtime *rt, Screen *screen, const double *score, double lambda) {
@@ -75,14 +101,9 @@ VECTORISED void screen_scan(Runtime *rt, Screen *screen, const double *score, do
     count += (bound >= lambda * threshold[j]) & (threshold[j] < INFINITY);
   }
   screen->fresh_count = count;
-  const double cost = matrix_column_cost(&design->columns.x) + 10;
-  ScanJob job = {screen, score, 4 * (2 + (int)(larger(1e5, 10.0 * (double)n) / cost / 4))};
-  parallel_for_work(rt, 2 * cost * count, (count + (ptrdiff_t)job.per_task - 1) / job.per_task,
-                    compute_products, &job);
-  for (int k = 0; k < count; k++) {
-    screen->gradient[fresh[k]] = screen->products[k];
+  compute_fresh(rt, screen, score);
+  for (int k = 0; k < count; k++)
     snapshot[fresh[k]] = (unsigned char)slot;
-  }
   vector_copy(n, score, screen->snapshots + slot * n);
   screen->square[slot] = square;
   screen->next = (slot + 1) % screen->snapshot_count;

@@ -2,7 +2,8 @@
 //
 // Each column remembers its gradient g at some earlier score r. Writing the new score as c r + e,
 //   |x'score| <= |c g| + ||x|| ||e||
-// in the weighted norms, so a column under its threshold by this bound is safely skipped.
+// in the weighted norms, so a column under its threshold by this bound is safely skipped. A group
+// goes by its first column, and its gradient is the norm of its columns'.
 #ifndef SCADRISK_MODEL_SCREEN_H
 #define SCADRISK_MODEL_SCREEN_H
 
@@ -19,7 +20,8 @@ typedef struct {
   unsigned char *snapshot;
   // The columns whose gradient the last scan computed.
   int fresh_count, *fresh;
-  double *products;
+  double *products; // scratch, by column
+  int *members;     // of the fresh groups
 } Screen;
 
 Screen screen_new(Runtime *rt, const Design *design);

@@ -11,6 +11,8 @@ typedef struct {
   double alpha;
   double curvature;     // v in p(v t) / v; NAN for the loss's mean curvature at the null model
   const double *factor; // by column; NULL: all 1
+  const int *group;     // by column: the first column of its group, from 1, or 0; NULL: all 0
+  const double *lower, *upper; // by column, on the user's scale; `lower` is NULL if there are none
 } PenaltySettings;
 
 typedef enum { LAMBDA_VALUES, LAMBDA_GRID, LAMBDA_PATH } LambdaKind;
@@ -65,6 +67,20 @@ typedef struct {
 
 INLINE double settings_factor(const FitSettings *settings, int column) {
   return settings->penalty.factor ? settings->penalty.factor[column] : 1;
+}
+
+INLINE int settings_group(const FitSettings *settings, int column) {
+  return settings->penalty.group ? settings->penalty.group[column] : 0;
+}
+
+INLINE bool settings_bounded(const FitSettings *settings, int column) {
+  const PenaltySettings *penalty = &settings->penalty;
+  return penalty->lower && (isfinite(penalty->lower[column]) || isfinite(penalty->upper[column]));
+}
+
+// A group's penalty does not depend on its columns' scales, so those are always taken out.
+INLINE bool settings_scaled(const FitSettings *settings, int column) {
+  return settings->standardize || settings_group(settings, column) > 0;
 }
 
 // Whether each fit starts from the one at the lambda before.

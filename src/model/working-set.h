@@ -19,7 +19,7 @@ typedef struct {
   Loss *loss;
   const double *offset;
   Screen screen;
-  int *column, *order;
+  int *column, *order, *leaders;
   Separation separation, null_separation;
   double null_loss, null_intercept, deviance_scale;
 
@@ -32,12 +32,13 @@ typedef struct {
   int gram_limit;
   double *gram, *curvature, *center;
   Columns centred;
+  double most_curvature; // of any row, over its weight
   bool hessian_current;
   double stale_work;
   double *previous_theta, *previous_eta, *tangent;
 } WorkingSet;
 
-Model *working_set_model(Runtime *rt, const Design *design, const FitSettings *settings);
+Model *working_set_model(Runtime *rt, const Design *design);
 
 // Evaluates the loss at the current coefficients; expansion_gradient() completes the point.
 void expansion_evaluate(WorkingSet *set);

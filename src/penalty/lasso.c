@@ -11,4 +11,4 @@ static Penalty make(double a) {
   return penalty_lasso();
 }
 
-const PenaltyKind lasso_penalty = {"lasso", make};
+const PenaltyKind lasso_penalty = {.name = "lasso", .make = make};

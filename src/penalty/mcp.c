@@ -5,4 +5,4 @@ static Penalty make(double a) {
   return (Penalty){.reach = 1, .concavity = 1 / a, .inner = 0, .outer = a};
 }
 
-const PenaltyKind mcp_penalty = {"mcp", make};
+const PenaltyKind mcp_penalty = {.name = "mcp", .make = make};

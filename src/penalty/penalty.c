@@ -1,7 +1,7 @@
 // The register of penalties, and what they share.
-#include "penalty/penalty.h"
+#include "penalty/group.h"
 
-#define PENALTIES(X) X(scad_penalty) X(mcp_penalty) X(lasso_penalty)
+#define PENALTIES(X) X(scad_penalty) X(mcp_penalty) X(lasso_penalty) X(power_penalty)
 
 #define DECLARE(kind) extern const PenaltyKind kind;
 #define ADDRESS(kind) &(kind),
@@ -17,6 +17,9 @@ const PenaltyKind *penalty_named(const char *name) {
 
 Penalty penalty_make(const PenaltyKind *kind, double a, double curvature) {
   Penalty penalty = isinf(a) ? penalty_lasso() : kind->make(a);
+  penalty.curve = isinf(a) ? NULL : kind->curve;
+  penalty.a = a;
+  penalty.scale = curvature;
   if (penalty.concavity > 0) {
     penalty.concavity *= curvature;
     penalty.inner /= curvature;
@@ -39,6 +42,11 @@ VECTORISED double shrinkage_value(const Shrinkage *shrinkage, int size, const do
   const Penalty penalty = shrinkage->penalty;
   const double *level = shrinkage->level, *ridge = shrinkage->ridge;
   double sum = 0;
+  if (shrinkage->groups) {
+    for (const Group *group = shrinkage->groups; group < groups_end(shrinkage); group++)
+      sum += group_value(shrinkage, group, theta);
+    return sum;
+  }
   SIMD_REDUCE(+ : sum)
   for (int j = 0; j < size; j++)
     sum += penalty_value(&penalty, level[j], fabs(theta[j])) + 0.5 * ridge[j] * theta[j] * theta[j];

@@ -1,10 +1,9 @@
-// The penalties, as one family. For t >= 0,
-//   p'(t) = min(level, max(0, reach * level - concavity * t)),
-// which is linear up to `inner` * level, tapers, and is flat beyond `outer` * level.
-//            reach        concavity    inner   outer
-//   SCAD     a / (a - 1)  1 / (a - 1)  1       a
-//   MCP      1            1 / a        0       a
-//   lasso    1            0            huge    huge
+// A penalty p(t) on the size t >= 0 of a coefficient or a group, at a level that stands for lambda.
+//
+// SCAD, MCP and the lasso are tapered: p'(t) = min(level, max(0, reach * level - concavity * t)).
+// They are linear up to `inner` * level, taper, and are flat beyond `outer` * level. The penalty_
+// functions are theirs, and vectorise. Any other penalty is a Curve; the curve_ functions take
+// both.
 #ifndef SCADRISK_PENALTY_PENALTY_H
 #define SCADRISK_PENALTY_PENALTY_H
 
@@ -12,13 +11,25 @@
 
 #include <stdbool.h>
 
+// Each function takes the shape parameter a and the level.
 typedef struct {
-  double reach, concavity, inner, outer;
+  double (*value)(double a, double level, double t);
+  double (*slope)(double a, double level, double t);
+  double (*curvature)(double a, double level, double t);
+  // The t >= 0 that minimises h t^2 / 2 - z t + p(t), for z >= 0. It is often near `guess`.
+  double (*threshold)(double a, double level, double z, double h, double guess);
+} Curve;
+
+typedef struct {
+  double reach, concavity, inner, outer; // a Curve has only the concavity: the largest -p''
+  const Curve *curve;
+  double a, scale; // a Curve's: it is p(scale * t) / scale
 } Penalty;
 
 typedef struct {
   const char *name;
   Penalty (*make)(double a);
+  const Curve *curve; // NULL if it is tapered
 } PenaltyKind;
 
 // NULL if there is none.
@@ -62,11 +73,39 @@ INLINE double penalty_threshold(const Penalty *penalty, double level, double z, 
   return copysign(smaller(size * flat, larger(shrunk, 0)), z);
 }
 
+INLINE double curve_value(const Penalty *p, double level, double t) {
+  return p->curve ? p->curve->value(p->a, level, p->scale * t) / p->scale
+                  : penalty_value(p, level, t);
+}
+
+INLINE double curve_slope(const Penalty *p, double level, double t) {
+  return p->curve ? p->curve->slope(p->a, level, p->scale * t) : penalty_slope(p, level, t);
+}
+
+INLINE double curve_curvature(const Penalty *p, double level, double t) {
+  return p->curve ? p->curve->curvature(p->a, level, p->scale * t) * p->scale
+                  : penalty_curvature(p, level, t);
+}
+
+// For z >= 0.
+INLINE double curve_threshold(const Penalty *p, double level, double z, double h, double guess) {
+  return p->curve ? p->curve->threshold(p->a, level, z, h / p->scale, p->scale * guess) / p->scale
+                  : penalty_threshold(p, level, z, h);
+}
+
+double power_of(double t, double q);
+
+typedef struct Group Group;
+
 // A whole vector's penalty: sum of p(|theta_j|) at level[j], plus ridge[j] theta_j^2 / 2.
-// Both arrays are padded. A level of 0 leaves a coefficient free.
+// Both arrays are padded. A level of 0 leaves a coefficient free. With `groups`, which then cover
+// every coordinate in order, the sum is over those: see group.h.
 typedef struct {
   Penalty penalty;
   double *level, *ridge;
+  int group_count;
+  Group *groups;
+  double *scratch; // twice the largest group
 } Shrinkage;
 
 double shrinkage_value(const Shrinkage *shrinkage, int size, const double *theta);

@@ -5,4 +5,4 @@ static Penalty make(double a) {
   return (Penalty){.reach = a / (a - 1), .concavity = 1 / (a - 1), .inner = 1, .outer = a};
 }
 
-const PenaltyKind scad_penalty = {"scad", make};
+const PenaltyKind scad_penalty = {.name = "scad", .make = make};

@@ -38,4 +38,15 @@ INLINE double simd_log1p(double x) {
   return 2 * s * (first + z4 * (second + z4 * (third + z4 * fourth)));
 }
 
+// For a positive, normal x = 2^k (1 + f).
+INLINE double simd_log(double x) {
+  union {
+    double value;
+    uint64_t bits;
+  } fraction = {x}, power;
+  power.bits = fraction.bits >> 52 | 0x4330000000000000U; // 2^52 + the biased exponent
+  fraction.bits = (fraction.bits & 0xFFFFFFFFFFFFFU) | 0x3FF0000000000000U;
+  return (power.value - (0x1p52 + 1023)) * 0.6931471805599453 + simd_log1p(fraction.value - 1);
+}
+
 #endif

@@ -5,12 +5,24 @@
 
 #include <stdint.h>
 
-// The nonzero coordinates, and those close to leaving zero.
-INLINE int list_movers(Solver *solver) {
+// A zero whose gradient is within this share of its level may leave while the others move.
+static const double CLOSE_TO_LEAVING = 0.9;
+
+// The sweeps stop a little inside the allowance, since a move overstates what is left of it only
+// roughly.
+static const double SETTLED = 0.7;
+
+// The coordinates or groups that are nonzero, or close to leaving zero.
+INLINE int list_movers(Solver *solver, bool grouped) {
+  const Shrinkage *shrinkage = &solver->shrinkage;
   int count = 0;
-  for (int k = 0; k < solver->size; k++) {
-    const int j = solver->list[count] = solver->visit[k];
-    count += solver->theta[j] != 0 || fabs(solver->gradient[j]) > 0.9 * solver->shrinkage.level[j];
+  for (int k = 0; k < (grouped ? shrinkage->group_count : solver->size); k++) {
+    const int unit = solver->list[count] = solver->visit[k];
+    const Group *group = grouped ? shrinkage->groups + unit : NULL;
+    const int j = grouped ? group->first : unit;
+    const bool nonzero =
+        grouped ? group_norm(shrinkage, group, solver->theta) > 0 : solver->theta[j] != 0;
+    count += nonzero || solver_pull(solver, unit) > CLOSE_TO_LEAVING * shrinkage->level[j];
   }
   return count;
 }
@@ -33,40 +45,63 @@ INLINE void extrapolate(int n, double momentum, double *restrict now, double *re
   }
 }
 
-VECTORISED int solver_glide(Runtime *rt, Solver *solver, int most_sweeps) {
-  RowQuadratic *rows = &solver->rows;
-  const int size = solver->size, count = list_movers(solver);
-  // The gradient and the residual are linear in theta, so they are extrapolated along with it.
-  const int length = solver->gram ? size : rows->columns->x.n;
-  double *state = solver->gram ? solver->gradient : rows->residual;
-  double *earlier_state = solver->gram ? solver->product : rows->earlier_residual;
-  double *theta = solver->theta, *earlier = solver->direction;
-  vector_copy(size, theta, earlier);
-  vector_copy(length, state, earlier_state);
-  // Very sparse columns barely overlap, and are cheaper to read in the order of their storage.
-  const bool shuffled = solver->gram || matrix_column_cost(&rows->columns->x) > 0.02 * length;
+// Each of these two adds to how far the move agrees with the momentum, and says if it was large.
+INLINE bool step_coordinate(Solver *solver, int j, const double *earlier, double *agreement) {
+  const double start = solver->theta[j];
+  coordinate_step(solver, j, solver->size);
+  const double pull = (solver->theta[j] - start) * solver->diagonal[j];
+  *agreement += pull * (solver->theta[j] - earlier[j]);
+  return fabs(pull) > SETTLED * solver_allowance(solver, solver->norm[j]);
+}
+
+static bool step_group(Solver *solver, const Group *group, const double *earlier,
+                       double *agreement) {
+  const double *theta = solver->theta + group->first;
+  double *move = solver->scratch, *course = solver->shift;
+  vector_copy(group->size, theta, move);
+  const double pull = group_step(solver, group);
+  if (pull == 0)
+    return false;
+  for (int j = 0; j < group->size; j++) {
+    move[j] = theta[j] - move[j];
+    course[j] = theta[j] - earlier[group->first + j];
+  }
+  if (group->metric) {
+    metric_whiten(group->metric, move);
+    metric_whiten(group->metric, course);
+  }
+  *agreement += group->stiffness * vector_dot(group->size, move, course);
+  return pull > SETTLED * group_allowance(solver, group);
+}
+
+INLINE int sweep_with_momentum(Runtime *rt, Solver *solver, int most_sweeps, bool grouped) {
+  const int size = solver->size, count = list_movers(solver, grouped);
+  const QuadraticState state = quadratic_state(solver);
+  double *earlier = solver->direction;
+  vector_copy(size, solver->theta, earlier);
+  vector_copy(state.length, state.now, state.earlier);
   uint64_t random = (uint64_t)count;
   int sweeps = 0;
   for (int run = 0, moving = 1; moving && sweeps < most_sweeps; sweeps++) {
-    extrapolate(size, run / (run + 3.0), theta, earlier);
-    extrapolate(length, run / (run + 3.0), state, earlier_state);
-    if (!solver->gram)
-      rows->residual_sum = vector_sum(length, state);
-    if (shuffled)
+    extrapolate(size, run / (run + 3.0), solver->theta, earlier);
+    extrapolate(state.length, run / (run + 3.0), state.now, state.earlier);
+    quadratic_state_changed(solver);
+    if (state.overlapping) // otherwise columns are cheaper to read in a fixed order
       shuffle(count, solver->list, &random);
     double agreement = 0;
     moving = 0;
-    for (int k = 0; k < count; k++) {
-      const int j = solver->list[k];
-      const double start = theta[j];
-      coordinate_step(solver, j, size);
-      const double pull = (theta[j] - start) * solver->diagonal[j];
-      agreement += pull * (theta[j] - earlier[j]);
-      moving |= fabs(pull) > 0.7 * solver_allowance(solver, solver->norm[j]);
-    }
+    for (int k = 0; k < count; k++)
+      moving |= grouped ? step_group(solver, solver->shrinkage.groups + solver->list[k], earlier,
+                                     &agreement)
+                        : step_coordinate(solver, solver->list[k], earlier, &agreement);
     run = agreement < 0 ? 0 : run + 1;
-    runtime_poll(rt, coordinate_cost(solver) * count + length);
+    runtime_poll(rt, quadratic_cost(solver) * (grouped ? size : count) + state.length);
   }
   solver_refresh(solver);
   return sweeps;
+}
+
+VECTORISED int solver_momentum(Runtime *rt, Solver *solver, int most_sweeps) {
+  return solver->shrinkage.groups ? sweep_with_momentum(rt, solver, most_sweeps, true)
+                                  : sweep_with_momentum(rt, solver, most_sweeps, false);
 }

@@ -9,7 +9,7 @@ static const double PAST_KNOT = 1e-13;
 
 // A large problem that needs more steps than this is crossing many boundaries. Sweeps with
 // momentum cross them far more cheaply, so they get a turn.
-enum { LARGE = 64, STEPS_BEFORE_GLIDING = 12, SWEEPS_OF_GLIDING = 100 };
+enum { LARGE = 64, STEPS_BEFORE_MOMENTUM = 12, SWEEPS_OF_MOMENTUM = 100 };
 
 // Brings the inverse up to date, stiffening before softening so that it stays positive definite.
 // Returns the least stationary coordinate that could not be a member, or -1.
@@ -104,13 +104,13 @@ INLINE bool newton(Runtime *rt, Solver *solver, Pieces pieces, int size) {
                       direction);
     }
     const bool cut = advance(solver, step, size);
-    refresh_gram(solver, size);
+    gram_refresh(solver, size);
     runtime_poll(rt, 2.0 * size * size);
     pieces = classify(solver, size);
     if (pieces.settled && !cut)
       break;
-    if (size > LARGE && steps == STEPS_BEFORE_GLIDING) {
-      solver->debt = -SWEEPS_OF_GLIDING;
+    if (size > LARGE && steps == STEPS_BEFORE_MOMENTUM) {
+      solver->sweeps_spent = -SWEEPS_OF_MOMENTUM;
       break;
     }
     at_minimum = !cut && !escaping;

@@ -4,9 +4,13 @@
 
 enum { VECTORS = 12 };
 
-Solver solver_new(Runtime *rt, int capacity, int gram_capacity) {
+Solver solver_new(Runtime *rt, int capacity, int gram_capacity, bool grouped) {
   const ptrdiff_t stride = padded_stride(capacity);
   Solver solver = {.inverse = inverse_new(rt, gram_capacity)};
+  if (grouped) {
+    solver.shrinkage.groups = RESERVE(rt, Group, capacity);
+    solver.shrinkage.scratch = RESERVE(rt, double, 2 * stride);
+  }
   double **const vectors[VECTORS] = {
       &solver.linear,          &solver.diagonal,  &solver.norm,     &solver.shrinkage.level,
       &solver.shrinkage.ridge, &solver.theta,     &solver.gradient, &solver.residual,
@@ -27,33 +31,53 @@ void solver_grow(Solver *solver, int size) {
     solver->visit[j] = j;
   }
   solver->size = size;
-  if (solver->gram)
+  if (solver->gram && !solver->shrinkage.groups)
     inverse_grow(&solver->inverse, size);
 }
 
 void solver_forget(Solver *solver) {
-  inverse_reset(&solver->inverse, solver->gram ? solver->size : 0);
-  solver->debt = 0;
+  inverse_reset(&solver->inverse, solver->gram && !solver->shrinkage.groups ? solver->size : 0);
+  solver->sweeps_spent = 0;
 }
 
 void solver_visit_steepest(Runtime *rt, Solver *solver) {
-  for (int j = 0; j < solver->size; j++) {
-    solver->visit[j] = j;
-    solver->scratch[j] = -fabs(solver->gradient[j]) / solver->norm[j];
+  const Shrinkage *shrinkage = &solver->shrinkage;
+  const int count = shrinkage->groups ? shrinkage->group_count : solver->size;
+  for (int k = 0; k < count; k++) {
+    const int j = shrinkage->groups ? shrinkage->groups[k].first : k;
+    solver->visit[k] = k;
+    solver->scratch[k] = -solver_pull(solver, k) / solver->norm[j];
   }
-  order_by(rt, solver->size, solver->scratch, solver->visit);
+  order_by(rt, count, solver->scratch, solver->visit);
+}
+
+void solver_slopes(const Solver *solver, double *out) {
+  const Shrinkage *shrinkage = &solver->shrinkage;
+  for (int j = 0; j < padded(solver->size); j++)
+    out[j] = penalty_slope(&shrinkage->penalty, shrinkage->level[j], fabs(solver->theta[j]));
+  for (int k = 0; k < shrinkage->group_count; k++) {
+    const Group *group = shrinkage->groups + k;
+    const double slope = group_slope(shrinkage, group, solver->theta);
+    for (int j = 0; j < group->size; j++)
+      out[group->first + j] = slope;
+  }
 }
 
 void solver_flat_part(const Solver *solver, const double *origin, double *out) {
   const Shrinkage *shrinkage = &solver->shrinkage;
-  for (int j = 0; j < solver->size; j++) {
-    const double slope =
-        penalty_slope(&shrinkage->penalty, shrinkage->level[j], fabs(solver->theta[j]));
-    out[j] = slope + shrinkage->ridge[j] > 0 ? 0 : solver->theta[j] - (origin ? origin[j] : 0);
+  solver_slopes(solver, out);
+  for (int j = 0; j < solver->size; j++)
+    out[j] = out[j] + shrinkage->ridge[j] > 0 ? 0 : solver->theta[j] - (origin ? origin[j] : 0);
+  for (int k = 0; k < shrinkage->group_count; k++) {
+    const Group *group = shrinkage->groups + k;
+    if (isfinite(out[group->first] > 0 ? group->upper : group->lower))
+      out[group->first] = 0;
   }
 }
 
 bool solver_singular(const Solver *solver) {
+  if (solver->shrinkage.groups)
+    return solver->singular;
   for (int j = 0; j < solver->size && solver->gram; j++)
     if (solver->theta[j] != 0 && solver->inverse.shift[j] == INFINITY)
       return true;
@@ -61,22 +85,9 @@ bool solver_singular(const Solver *solver) {
   return solver->gram && !rank_resolved(solver->inverse.least_pivot, 100);
 }
 
-VECTORISED void solver_refresh(Solver *solver) {
-  if (solver->gram) {
-    refresh_gram(solver, solver->size);
-  } else {
-    const RowQuadratic *rows = &solver->rows;
-    columns_dots(rows->columns, solver->size, rows->index, rows->residual, solver->gradient);
-  }
-}
-
-VECTORISED void solver_set_linear(Solver *solver) {
-  vector_copy(padded(solver->size), solver->gradient, solver->linear);
-  padded_multiply(solver->size, 1, solver->gram, solver->inverse.stride, solver->theta,
-                  solver->linear);
-}
-
 VECTORISED Kkt solver_kkt(const Solver *solver, const double *gradient) {
+  if (solver->shrinkage.groups)
+    return groups_kkt(solver, gradient);
   const Solver s = *solver;
   double worst[LANES] = {0}, excess[LANES] = {0};
   FOR_PADDED(j, s.size, {
@@ -101,43 +112,44 @@ INLINE int sweep(Solver *solver, int size) {
 
 // Bringing one coordinate of the inverse up to date costs about two sweeps. We pay for it once
 // the sweeps made without it have cost as much.
-enum { SWEEPS_PER_UPDATE = 2, USUAL_SWEEPS = 40, MOST_SWEEPS_IN_A_ROW = 4, LONGEST_GLIDE = 300 };
+enum { SWEEPS_PER_UPDATE = 2, USUAL_SWEEPS = 40, MOST_SWEEPS_IN_A_ROW = 4 };
 
 INLINE bool minimise(Runtime *rt, Solver *solver, int *sweeps, int size) {
   for (int in_a_row = 1; *sweeps > 0; in_a_row++) {
     --*sweeps;
     const int switches = sweep(solver, size);
-    runtime_poll(rt, coordinate_cost(solver) * solver->size);
+    runtime_poll(rt, quadratic_cost(solver) * solver->size);
     if (solver->gram && switches > LANES && in_a_row < MOST_SWEEPS_IN_A_ROW)
       continue;
     in_a_row = 0;
-    if (!solver->gram)
-      solver_refresh(solver);
+    quadratic_settle(solver);
     const Pieces pieces = classify(solver, size);
     const int price = solver->gram
-                          ? SWEEPS_PER_UPDATE * pieces.pending - USUAL_SWEEPS - solver->debt
-                          : LONGEST_GLIDE;
+                          ? SWEEPS_PER_UPDATE * pieces.pending - USUAL_SWEEPS - solver->sweeps_spent
+                          : LONGEST_MOMENTUM;
     if (price <= 0) {
-      solver->debt = 0;
+      solver->sweeps_spent = 0;
       if (solver_newton(rt, solver, pieces))
         return true;
     } else if (pieces.stationary) {
       return true;
     } else if (!pieces.settled) {
-      const int made = solver_glide(
-          rt, solver, smaller_int(*sweeps, smaller_int(price + USUAL_SWEEPS, LONGEST_GLIDE)));
+      const int made = solver_momentum(
+          rt, solver, smaller_int(*sweeps, smaller_int(price + USUAL_SWEEPS, LONGEST_MOMENTUM)));
       *sweeps -= made;
-      solver->debt += solver->gram ? made + 1 : 0;
+      solver->sweeps_spent += solver->gram ? made + 1 : 0;
       if (solver_kkt(solver, solver->gradient).stationary)
         return true;
     } else {
-      solver->debt += solver->gram != NULL;
+      solver->sweeps_spent += solver->gram != NULL;
     }
   }
   return false;
 }
 
 VECTORISED bool solver_minimise(Runtime *rt, Solver *solver, int *sweeps) {
+  if (solver->size > 0 && solver->shrinkage.groups)
+    return groups_minimise(rt, solver, sweeps);
   if (solver->size > 0)
     return WITH_SIZE(solver->size, minimise, rt, solver, sweeps);
   --*sweeps;

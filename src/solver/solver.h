@@ -2,12 +2,13 @@
 //   theta' G theta / 2 - linear' theta + the shrinkage
 // by coordinate descent, which settles who is zero, and Newton steps on the rest. Where those
 // would cost too much, momentum speeds up the descent. Every loss reaches it as such a quadratic.
+// README.md in this folder has the derivations.
 #ifndef SCADRISK_SOLVER_SOLVER_H
 #define SCADRISK_SOLVER_SOLVER_H
 
 #include "linalg/inverse.h"
 #include "matrix/matrix.h"
-#include "penalty/penalty.h"
+#include "penalty/group.h"
 
 // G = X'WX left implicit, where storing it would cost more than it saves. The columns have
 // W-mean zero (or no centre at all), and the gradient is X'residual.
@@ -43,24 +44,26 @@ typedef struct {
   // whole objective and the penalty's curvature (infinite at zero).
   double *residual, *shift;
   Inverse inverse;
-  int debt; // sweeps made since the inverse was last current
+  int sweeps_spent; // since the last Newton step
+  bool singular;    // with groups: the last Newton step left a coordinate out
   double *direction, *product, *scratch;
   int *list;
-  int *visit; // the order in which coordinates are taken
+  int *visit; // the order in which coordinates, or groups, are taken
 } Solver;
 
 // Room for `capacity` coordinates, and for a Gram matrix over `gram_capacity` of them.
-Solver solver_new(Runtime *rt, int capacity, int gram_capacity);
+Solver solver_new(Runtime *rt, int capacity, int gram_capacity, bool grouped);
 
-// Adds coordinates at zero; the caller fills in their entries.
+// Adds coordinates at zero; the caller fills in their entries, and adds their groups.
 void solver_grow(Solver *solver, int size);
 
 // Call when the Gram matrix has changed.
 void solver_forget(Solver *solver);
 
 // Makes the next solve use Newton steps, whatever they cost, if there is a Gram matrix.
+enum { NEWTON_AT_ANY_PRICE = 1 << 20 };
 INLINE void solver_prefer_newton(Solver *solver) {
-  solver->debt = 1 << 20;
+  solver->sweeps_spent = NEWTON_AT_ANY_PRICE;
 }
 
 // The KKT violation allowed in a column. Small columns get less, so that their coefficients are
@@ -69,11 +72,27 @@ INLINE double solver_allowance(const Solver *solver, double norm) {
   return larger(solver->tolerance * smaller(norm, 1), solver->noise * norm);
 }
 
+// How hard the gradient pulls the k-th coordinate, or group, away from zero.
+INLINE double solver_pull(const Solver *solver, int k) {
+  const Shrinkage *shrinkage = &solver->shrinkage;
+  return shrinkage->groups
+             ? group_pull(shrinkage->groups + k, solver->gradient + shrinkage->groups[k].first,
+                          shrinkage->scratch)
+             : fabs(solver->gradient[k]);
+}
+
 // Visits the coordinates by falling |gradient|. Where there are several local minima the order
 // decides among them, so it must not be that of the user's columns.
 void solver_visit_steepest(Runtime *rt, Solver *solver);
 
-// out = theta less `origin` (NULL for 0) where the penalty is flat, and 0 elsewhere.
+// Call when the quadratic has changed in the groups from coordinate `from` on. No row's curvature
+// is more than `most` times its weight, and if that is 1 they all equal it.
+void solver_set_stiffness(Runtime *rt, Solver *solver, int from, double most);
+
+// The penalty's slope at each coordinate's size, or its group's.
+void solver_slopes(const Solver *solver, double *out);
+
+// out = theta less `origin` (NULL for 0) where it could go on so at no cost, and 0 elsewhere.
 void solver_flat_part(const Solver *solver, const double *origin, double *out);
 
 // Whether the last Newton step had to leave out a nonzero coordinate, or nearly so.
@@ -91,6 +110,18 @@ typedef struct {
 } Kkt;
 
 Kkt solver_kkt(const Solver *solver, const double *gradient);
+
+// tr[(G + S)^-1 G] over the nonzero coefficients, with S = p'(|theta|) / |theta| + ridge.
+double solver_trace(Runtime *rt, Solver *solver);
+
+// A cheap lower bound on it and on the number of nonzeros, given 1 / diag(G^-1). Not for groups
+// of more than one.
+double solver_trace_floor(const Solver *solver, const double *least_curvature);
+
+// Fan and Li's local quadratic approximation, from the current theta. `error` holds the
+// least-squares standard errors, and `y_scale` sets the rounding. False if it did not settle.
+bool solver_lqa(Runtime *rt, Solver *solver, const double *error, double y_scale, double tol,
+                int max_iter);
 
 // Needs a current gradient and leaves one. Takes its sweeps off *sweeps; false if they ran out.
 bool solver_minimise(Runtime *rt, Solver *solver, int *sweeps);

@@ -2,14 +2,7 @@
 #ifndef SCADRISK_SOLVER_STEPS_H
 #define SCADRISK_SOLVER_STEPS_H
 
-#include "solver/solver.h"
-
-INLINE void refresh_gram(Solver *solver, int size) {
-  double *gradient = solver->gradient;
-  const double *linear = solver->linear;
-  FOR_PADDED(j, size, gradient[j] = linear[j])
-  padded_multiply(size, -1, solver->gram, solver->inverse.stride, solver->theta, gradient);
-}
+#include "solver/quadratic.h"
 
 // The objective's downhill gradient in coordinate j; at zero, how far it exceeds the level.
 INLINE double downhill(const Solver *solver, ptrdiff_t j, double gradient) {
@@ -56,34 +49,27 @@ INLINE double coordinate_minimum(const Solver *solver, int j, double gradient) {
   return penalty_threshold(penalty, level, z, h);
 }
 
-// Moves coordinate j to its minimum, keeping the gradient or the residual up to date.
 INLINE void coordinate_step(Solver *solver, int j, int size) {
-  const double old = solver->theta[j];
-  if (solver->gram) {
-    const double next = solver->theta[j] = coordinate_minimum(solver, j, solver->gradient[j]);
-    if (size <= LANES || next != old)
-      padded_add(size, old - next, solver->gram + j * solver->inverse.stride, solver->gradient);
-    return;
-  }
-  RowQuadratic *rows = &solver->rows;
-  const int column = rows->index[j];
-  const double gradient = columns_dot(rows->columns, column, rows->residual, rows->residual_sum);
-  const double next = solver->theta[j] = coordinate_minimum(solver, j, gradient);
-  if (next != old) {
-    const double shift =
-        columns_add(rows->columns, column, old - next, rows->weight, rows->residual);
-    rows->residual_sum -= (old - next) * shift * rows->weight_sum;
-  }
+  quadratic_move(solver, j, coordinate_minimum(solver, j, quadratic_gradient(solver, j)), size);
 }
 
-INLINE double coordinate_cost(const Solver *solver) {
-  return 10 + (solver->gram ? solver->size : 4 * matrix_column_cost(&solver->rows.columns->x));
-}
+// Moves some consecutive coordinates.
+void solver_move(Solver *solver, int first, int count, const double *next);
 
 // Starts from a fresh classify(). Leaves the gradient current, and says if it is stationary.
 bool solver_newton(Runtime *rt, Solver *solver, Pieces pieces);
 
 // Sweeps with momentum, from a current gradient to another. Returns how many it made.
-int solver_glide(Runtime *rt, Solver *solver, int most_sweeps);
+int solver_momentum(Runtime *rt, Solver *solver, int most_sweeps);
+enum { LONGEST_MOMENTUM = 300 }; // sweeps, after which the movers are listed again
+
+// groups.c
+INLINE double group_allowance(const Solver *solver, const Group *group) {
+  return solver_allowance(solver, solver->norm[group->first]);
+}
+double group_step(Solver *solver, const Group *group); // returns the pull that it answered
+Kkt groups_kkt(const Solver *solver, const double *gradient);
+bool groups_minimise(Runtime *rt, Solver *solver, int *sweeps);
+double groups_trace(Runtime *rt, Solver *solver);
 
 #endif

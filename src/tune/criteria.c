@@ -17,9 +17,10 @@ static double log_choose(int n, int k) {
   return sum;
 }
 
+// A Curve need not set anything to zero.
 static bool over_size_cap(const Model *model, int nonzero) {
   const double residual_df = model->n - model->candidates - model->settings->intercept;
-  return residual_df < LEAST_RESIDUAL_SHARE * model->n &&
+  return !model->settings->penalty.kind->curve && residual_df < LEAST_RESIDUAL_SHARE * model->n &&
          nonzero > larger(model->n / log(model->n), model->free_count);
 }
 

@@ -79,48 +79,57 @@ static void follow_stretch(Runtime *local, void *data, ptrdiff_t index, int work
     Point point = path_step(rt, model, &track->reached, stretch->whole[k].lambda);
     if (point.status == POINT_SATURATED)
       continue;
-    point.coefficients = model_coefficients(store, model, point.coefficients.count);
+    point.coefficients = fold_coefficients(rt, store, track->fold, point.coefficients.count);
     track->points[k] = (FoldPoint){point.coefficients, fold_loss(rt, track->fold, &point), true,
                                    point.status == POINT_CONVERGED};
   }
 }
 
+// out[a fold's parts] += constant + factor * by_row[their rows], in each linear predictor
+static void add_to_parts(const Validation *validation, const Track *track, double constant,
+                         double factor, const double *by_row, double *out) {
+  const Data *data = validation->design->data;
+  out += track->held.row - validation->parts.row;
+  for (ptrdiff_t block = 0; block < data_predictors(data); block++, out += validation->parts.count)
+    for (int at = 0; at < track->held.count; at++)
+      out[at] += constant + (by_row ? factor * by_row[track->held.row[at] + block * data->x.n] : 0);
+}
+
+// The next column that some fold's coefficients at point k use; -1 after the last.
+static int next_column(const Validation *validation, int k, const int *next) {
+  int column = -1;
+  for (int f = 0; f < validation->count; f++) {
+    const Coefficients *own = &validation->tracks[f].points[k].coefficients;
+    if (next[f] < own->count && (column < 0 || own->column[next[f]] < column))
+      column = own->column[next[f]];
+  }
+  return column;
+}
+
 // Each part's eta at point k, from its fold's coefficients: one pass over the columns that some
 // fold uses. Without `level`, a fold's eta is 0 at the whole sample's means, whatever its
 // intercept.
-static void predict_parts(Runtime *rt, const Validation *validation, int k, bool level,
-                          double *eta) {
+static double *predict_parts(Runtime *rt, const Validation *validation, int k, bool level) {
   const Data *data = validation->design->data;
-  const Parts *parts = &validation->parts;
-  const ArenaMark mark = arena_mark(rt);
-  const Columns columns = columns_unscaled(rt, &data->x, validation->design->columns.center);
-  double *column = RESERVE(rt, double, data->x.n);
+  double *eta = ALLOCATE(rt, double, (ptrdiff_t)validation->parts.count *data_predictors(data));
+  const Columns columns = design_predictors(rt, validation->design);
+  double *column = RESERVE(rt, double, columns.x.n);
   int *next = ALLOCATE(rt, int, validation->count);
-  for (int at = 0; at < parts->count; at++)
-    eta[at] = data->offset ? data->offset[parts->row[at]] : 0;
-  for (int j = -1, following; j < data->x.p; j = following) {
-    following = data->x.p;
-    if (j >= 0)
-      columns_load(&columns, j, 0, data->x.n, column);
-    for (int f = 0; f < validation->count; f++) {
-      const Track *track = validation->tracks + f;
-      const Coefficients *own = &track->points[k].coefficients;
-      double *out = eta + (track->held.row - parts->row);
-      if (j < 0) {
-        const double constant = level ? coefficients_at_center(own, columns.center) : 0;
-        for (int at = 0; at < track->held.count; at++)
-          out[at] += track->points[k].fitted ? constant : NAN;
-      } else if (next[f] < own->count && own->column[next[f]] == j) {
-        const double value = own->value[next[f]++];
-        for (int at = 0; at < track->held.count; at++)
-          out[at] += value * column[track->held.row[at]];
-      }
-      if (next[f] < own->count)
-        following = smaller_int(following, own->column[next[f]]);
-    }
-    runtime_poll(rt, 4.0 * parts->count);
+  for (const Track *track = validation->tracks; track < validation->tracks + validation->count;
+       track++) {
+    const FoldPoint *own = track->points + k;
+    const double constant = level ? coefficients_at_center(&own->coefficients, columns.center) : 0;
+    add_to_parts(validation, track, own->fitted ? constant : NAN, 1, data->offset, eta);
   }
-  arena_release(rt, mark);
+  for (int j; (j = next_column(validation, k, next)) >= 0; runtime_poll(rt, 4.0 * columns.x.n)) {
+    columns_load(&columns, j, 0, columns.x.n, column);
+    for (int f = 0; f < validation->count; f++) {
+      const Coefficients *own = &validation->tracks[f].points[k].coefficients;
+      if (next[f] < own->count && own->column[next[f]] == j)
+        add_to_parts(validation, validation->tracks + f, 0, own->value[next[f]++], column, eta);
+    }
+  }
+  return eta;
 }
 
 // Few rows make few pairs, so ranks are compared across folds. A pair counts in the folds of both
@@ -128,9 +137,8 @@ static void predict_parts(Runtime *rt, const Validation *validation, int k, bool
 static void count_pairs(Runtime *rt, const Validation *validation, int k, double *loss,
                         double *mass) {
   const int size = validation->parts.count;
-  double *eta = RESERVE(rt, double, size);
+  const double *eta = predict_parts(rt, validation, k, false);
   double *discordant = RESERVE(rt, double, size), *all = RESERVE(rt, double, size);
-  predict_parts(rt, validation, k, false, eta);
   pairing_count(rt, validation->pairing, eta, discordant, all);
   for (int f = 0, at = 0; f < validation->count; at += validation->tracks[f++].held.count) {
     loss[f] = vector_sum(validation->tracks[f].held.count, discordant + at);
@@ -219,7 +227,7 @@ static double fold_bytes(const Validation *validation) {
 }
 
 Validation *validation_new(Runtime *rt, const Design *design, const Model *model, Runtime *arenas) {
-  const FitSettings *settings = model->settings;
+  const FitSettings *settings = (design->base ? design->base : design)->settings;
   const Matrix *x = &design->columns.x;
   Validation *validation = RESERVE(rt, Validation, 1);
   *validation = (Validation){.design = design,
@@ -251,19 +259,19 @@ const Follower *validation_follower(const Validation *validation) {
 void validation_report(Runtime *rt, const Validation *validation, int point, double **held_out,
                        bool **fold_fitted) {
   const Parts *parts = &validation->parts;
-  const int n = validation->design->columns.x.n;
-  double *sum = *held_out = ALLOCATE(rt, double, n);
+  const Data *data = validation->design->data;
+  const int rows = validation->design->columns.x.n;
   *fold_fitted = RESERVE(rt, bool, validation->count);
   for (int f = 0; f < validation->count; f++)
     (*fold_fitted)[f] = validation->tracks[f].points[point].fitted;
-  double *eta = RESERVE(rt, double, parts->count), *weight = ALLOCATE(rt, double, n);
-  predict_parts(rt, validation, point, true, eta);
-  for (int k = 0; k < parts->count; k++)
-    if (!isnan(eta[k])) {
-      weight[parts->row[k]] += parts->weight[k];
-      sum[parts->row[k]] +=
-          (eta[k] - sum[parts->row[k]]) * (parts->weight[k] / weight[parts->row[k]]);
+  double *mean = *held_out = ALLOCATE(rt, double, rows), *weight = ALLOCATE(rt, double, rows);
+  const double *eta = predict_parts(rt, validation, point, true);
+  for (int first = 0; first < rows; first += data->x.n, eta += parts->count)
+    for (int k = 0; k < parts->count; k++) {
+      const int i = first + parts->row[k];
+      if (!isnan(eta[k]))
+        mean[i] += (eta[k] - mean[i]) * (parts->weight[k] / (weight[i] += parts->weight[k]));
     }
-  for (int i = 0; i < n; i++)
-    sum[i] = weight[i] > 0 ? sum[i] : NAN;
+  for (int i = 0; i < rows; i++)
+    mean[i] = weight[i] > 0 ? mean[i] : NAN;
 }

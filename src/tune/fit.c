@@ -27,7 +27,7 @@ static void tune(Runtime *rt, void *data) {
 Fit fit_data(Runtime *rt, const Data *data, const FitSettings *settings) {
   const Design design = design_of_data(rt, data, settings);
   Fit fit = {.status = FIT_NONFINITE_X, .bad_column = design.bad_column, .chosen = -1};
-  Model *model = design.bad_column < 0 ? model_of_design(rt, &design, settings, &fit.status) : NULL;
+  Model *model = design.bad_column < 0 ? model_of_design(rt, &design, &fit.status) : NULL;
   if (!model)
     return fit;
   const int folds = settings->tune.rule == TUNE_CV ? settings->tune.folds.count : 0;
@@ -35,15 +35,17 @@ Fit fit_data(Runtime *rt, const Data *data, const FitSettings *settings) {
   Tuning tuning = {model, folds ? validation_new(rt, &design, model, arenas) : NULL, &fit};
   lasting_guard(rt, folds, arenas, tune, &tuning);
 
+  const Design *base = design.base ? design.base : &design;
   const MomentModel *moments = moments_of_model(model);
   fit.center = RESERVE(rt, double, data->x.p);
   fit.scale = RESERVE(rt, double, data->x.p);
   for (int j = 0; j < data->x.p; j++) {
-    fit.center[j] = design.columns.center[j];
-    fit.scale[j] = 1 / design.columns.unit[j];
+    fit.center[j] = base->columns.center[j];
+    fit.scale[j] = 1 / base->columns.unit[j];
   }
   fit.solver = moments ? moments->solver_kind : SOLVER_LOCAL;
-  fit.state = design.state;
+  fit.state = base->state;
+  fit.predictors = design_predictors(rt, &design);
   fit.n = design.count;
   fit.rank = moments ? moments->rank : -1;
   fit.sigma = model->sigma;

@@ -14,9 +14,10 @@ typedef struct {
   SolverKind solver; // SOLVER_AUTO only where it searched; otherwise it became SOLVER_LOCAL
   double *center, *scale;
   ColumnState *state;
-  double n;     // the sample size
-  int rank;     // of the kept columns; -1 unless least squares was needed
-  double sigma; // least squares' unbiased estimate; NAN unless it was needed
+  Columns predictors; // what the points' coefficients multiply
+  double n;           // the sample size
+  int rank;           // of the kept columns; -1 unless least squares was needed
+  double sigma;       // least squares' unbiased estimate; NAN unless it was needed
   double y_scale, curvature, null_deviance;
 
   // Under cross-validation:

@@ -51,16 +51,17 @@ static bool take_training_rows(Runtime *rt, Fold *fold) {
 }
 
 // A fold may have too few rows for the least squares that the settings need.
-static Model *model_of_rows(Runtime *rt, const Design *design, const FitSettings *settings) {
+static Model *model_of_rows(Runtime *rt, Design *design) {
   FitStatus status;
-  Model *model = model_of_design(rt, design, settings, &status);
+  Model *model = model_of_design(rt, design, &status);
   if (model)
     return model;
   FitSettings *local = RESERVE(rt, FitSettings, 1);
-  *local = *settings;
+  *local = *design->settings;
   local->solver.kind = SOLVER_LOCAL;
   local->solver.from_least_squares = false;
-  return model_of_design(rt, design, local, &status);
+  design->settings = local;
+  return model_of_design(rt, design, &status);
 }
 
 // A fold's own risk sets are too small, so under a baseline its loss is the whole sample's less
@@ -68,11 +69,13 @@ static Model *model_of_rows(Runtime *rt, const Design *design, const FitSettings
 static void prepare_loss(Runtime *rt, Fold *fold) {
   const Design *whole = fold->whole;
   const Parts *held = fold->held;
-  const Data parts = {.family = whole->data->family, .x.n = held->count, .y = held->y};
+  Data parts = *whole->data;
+  parts.x.n = held->count;
+  parts.offset = NULL;
   fold->loss = parts.family->has_baseline
                    ? loss_new(rt, whole->data, whole->data->y, whole->weight, whole->count)
                    : loss_new(rt, &parts, held->y, held->weight, whole->count);
-  fold->eta = RESERVE(rt, double, held->count);
+  fold->eta = RESERVE(rt, double, (ptrdiff_t)held->count *data_predictors(&parts));
   fold->score = RESERVE(rt, double, fold->loss->n);
 }
 
@@ -92,53 +95,60 @@ Fold *fold_open(Runtime *rt, const Design *whole, const MomentModel *moments,
   if (!take_training_rows(rt, fold))
     return fold;
   fold->design = design_of_data(rt, &fold->data, settings);
-  if (fold->design.bad_column < 0)
-    fold->model = model_of_rows(rt, &fold->design, settings);
+  if (fold->design.bad_column >= 0)
+    return fold;
+  fold->model = model_of_rows(rt, &fold->design);
+  fold->unseen = unseen_new(rt, whole, &fold->design);
   prepare_loss(rt, fold);
   return fold;
 }
 
-static void predict_held(Runtime *rt, const Fold *fold, const Point *point) {
-  const Data *data = &fold->data;
-  const ArenaMark mark = arena_mark(rt);
-  const double *eta = fold->model->eta;
-  if (!eta) {
-    double *computed = RESERVE(rt, double, data->x.n);
-    const Columns columns = columns_unscaled(rt, &data->x, fold->design.columns.center);
-    coefficients_predict(&point->coefficients, &columns, data->offset, computed);
-    runtime_poll(rt, matrix_column_cost(&data->x) * point->coefficients.count);
-    eta = computed;
-  }
-  // A response with a scale is fitted less its centre and offset.
-  const bool centred = fold->model->eta && data->family->has_scale;
-  for (int k = 0; k < fold->held->count; k++) {
-    const int i = fold->held->row[k];
-    fold->eta[k] = eta[i] + (centred ? fold->model->y_center : 0) +
-                   (centred && data->offset ? data->offset[i] : 0);
-  }
-  arena_release(rt, mark);
+Coefficients fold_coefficients(Runtime *rt, Runtime *store, const Fold *fold, int count) {
+  const Coefficients own = model_coefficients(store, fold->model, count);
+  return fold->unseen ? unseen_settle(rt, store, fold->unseen, &own) : own;
 }
 
-static double misclassified(const Parts *held, const double *eta) {
-  double sum = 0;
-  for (int k = 0; k < held->count; k++)
-    sum += held->weight[k] * (eta[k] > 0 ? 1 - held->y[k] : held->y[k]);
-  return sum;
+// Every row's eta. A model from rows has it at hand, but for a response with a scale that is less
+// its centre and offset: then `*shifted` is set.
+static const double *predict_all(Runtime *rt, const Fold *fold, const Point *point, bool *shifted) {
+  *shifted = fold->model->eta && !fold->unseen;
+  if (*shifted) {
+    *shifted = fold->data.family->has_scale;
+    return fold->model->eta;
+  }
+  const Columns columns = design_predictors(rt, &fold->design);
+  double *eta = RESERVE(rt, double, columns.x.n);
+  coefficients_predict(&point->coefficients, &columns, fold->data.offset, eta);
+  runtime_poll(rt, matrix_column_cost(&columns.x) * point->coefficients.count);
+  return eta;
+}
+
+static double loss_on_rows(Runtime *rt, const Fold *fold, const Point *point) {
+  const Data *data = &fold->data;
+  Loss *loss = fold->loss;
+  bool shifted;
+  const double *eta = predict_all(rt, fold, point, &shifted);
+  if (data->family->has_baseline) {
+    const double all = loss->evaluate(loss, eta, fold->score) + loss->constant;
+    return 2 * (all - point->objective * fold->design.count / fold->whole->count);
+  }
+  double *out = fold->eta;
+  for (ptrdiff_t block = 0; block < data_predictors(data); block++, eta += data->x.n)
+    for (const int *i = fold->held->row; i < fold->held->row + fold->held->count; i++)
+      *out++ =
+          eta[*i] + (shifted ? fold->model->y_center + (data->offset ? data->offset[*i] : 0) : 0);
+  if (fold->model->settings->tune.measure == MEASURE_CLASS)
+    return data->family->misclassified(loss, fold->eta);
+  return 2 * loss->evaluate(loss, fold->eta, fold->score);
 }
 
 double fold_loss(Runtime *rt, const Fold *fold, const Point *point) {
-  Loss *loss = fold->loss;
-  if (!loss) {
-    runtime_poll(rt, (double)fold->model->solver.size * point->coefficients.count);
+  runtime_poll(rt, fold->loss ? 20.0 * fold->loss->n
+                              : (double)fold->model->solver.size * point->coefficients.count);
+  if (!fold->loss)
     return held_squares(&fold->sums, &point->coefficients);
-  }
-  runtime_poll(rt, 20.0 * loss->n);
-  if (fold->data.family->has_baseline) {
-    const double all = loss->evaluate(loss, fold->model->eta, fold->score) + loss->constant;
-    return 2 * (all - point->objective * fold->design.count / fold->whole->count);
-  }
-  predict_held(rt, fold, point);
-  if (fold->model->settings->tune.measure == MEASURE_CLASS)
-    return misclassified(fold->held, fold->eta);
-  return 2 * loss->evaluate(loss, fold->eta, fold->score);
+  const ArenaMark mark = arena_mark(rt);
+  const double loss = loss_on_rows(rt, fold, point);
+  arena_release(rt, mark);
+  return loss;
 }

@@ -7,6 +7,7 @@
 
 #include "loss/loss.h"
 #include "model/fold-moments.h"
+#include "tune/unseen.h"
 
 // Parts of rows, as in Folds.
 typedef struct {
@@ -21,6 +22,7 @@ typedef struct {
   HeldMoments sums;
   Design design; // these only if the model is not from moments
   Data data;
+  const Unseen *unseen;
   Loss *loss;
   double *eta, *score;
 } Fold;
@@ -28,6 +30,9 @@ typedef struct {
 // `moments` is the whole sample's model if folds may be had from it by subtraction, or NULL.
 Fold *fold_open(Runtime *rt, const Design *whole, const MomentModel *moments,
                 const FitSettings *settings, const Parts *held);
+
+// The model's current coefficients, of which `count` are nonzero, in store's arena.
+Coefficients fold_coefficients(Runtime *rt, Runtime *store, const Fold *fold, int count);
 
 // The held-out parts' share of the mean deviance or error rate, at the model's current point.
 double fold_loss(Runtime *rt, const Fold *fold, const Point *point);

@@ -44,7 +44,7 @@ static void score(Runtime *rt, Model *model, Point *point) {
   const bool eligible = choosing && criterion_of(model, point->deviance, 0, nonzero) < INFINITY;
   const bool traced = model->family->quadratic && !settings->tune.count_df &&
                       nonzero <= (eligible ? TRACE_LIMIT_TO_CHOOSE : TRACE_LIMIT_TO_REPORT);
-  point->df = (traced ? model_trace(model, rt) : nonzero) + settings->intercept;
+  point->df = (traced ? solver_trace(rt, &model->solver) : nonzero) + settings->intercept;
   if (choosing)
     point->criterion = criterion_of(model, point->deviance, point->df, nonzero);
 }
@@ -76,7 +76,8 @@ static bool cannot_win(const Walk *walk, const Point *point) {
   if (walk->detail == DETAIL_ALL || !model->least_curvature || walk->best == INFINITY ||
       settings->lambda.open_ended)
     return false;
-  const double df = model_trace_floor(model) + settings->intercept;
+  const double df =
+      solver_trace_floor(&model->solver, model->least_curvature) + settings->intercept;
   return criterion_of(model, point->deviance, df, 0) >
          walk->best + criterion_tie_width(model, walk->best, point->deviance);
 }

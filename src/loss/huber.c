@@ -1,0 +1,36 @@
+// Huber's loss: r^2 / 2 up to the corner, and linear beyond.
+#include "loss/loss.h"
+
+// Beyond the corner the loss has no curvature. This share of reweighted least squares' stands in,
+// so that a Newton step exists however few residuals are inside.
+static const double OUTER_SHARE = 0.01;
+
+typedef struct {
+  Loss loss;
+  double corner;
+} HuberLoss;
+
+VECTORISED static double huber_evaluate(Loss *loss, const double *eta, double *score) {
+  const double *y = loss->y, *weight = loss->weight, corner = ((HuberLoss *)loss)->corner;
+  double *curvature = loss->curvature, sum = 0;
+  const int n = loss->n;
+  SIMD_REDUCE(+ : sum)
+  for (int i = 0; i < n; i++) {
+    const double size = fabs(y[i] - eta[i]), clipped = smaller(size, corner);
+    const double outer = OUTER_SHARE * corner / larger(size, corner);
+    score[i] = weight[i] * copysign(clipped, y[i] - eta[i]);
+    curvature[i] = weight[i] * (size > corner ? outer : 1);
+    sum += weight[i] * clipped * (size - 0.5 * clipped);
+  }
+  return sum;
+}
+
+static Loss *make(Runtime *rt, const Data *data, const Loss *base, double count) {
+  (void)count;
+  HuberLoss *huber = RESERVE(rt, HuberLoss, 1);
+  *huber = (HuberLoss){*base, data->corner};
+  huber->loss.evaluate = huber_evaluate;
+  return &huber->loss;
+}
+
+const Family huber_family = {.name = "huber", .has_scale = true, .loss = make};

@@ -1,0 +1,127 @@
+#include "penalty/group.h"
+
+// Copies the group's entries to `out`, in coordinates where its norm is the ordinary one.
+static double whitened(const Group *group, const double *own, bool dual, double *out) {
+  if (!group->metric)
+    return fabs(*out = *own);
+  vector_copy(group->size, own, out);
+  (dual ? metric_whiten_dual : metric_whiten)(group->metric, out);
+  return sqrt(vector_dot(group->size, out, out));
+}
+
+static bool is_zero(const Group *group, const double *theta) {
+  for (int j = group->first; j < group->first + group->size; j++)
+    if (theta[j] != 0)
+      return false;
+  return true;
+}
+
+double group_norm(const Shrinkage *shrinkage, const Group *group, const double *theta) {
+  if (!is_zero(group, theta))
+    return whitened(group, theta + group->first, false, shrinkage->scratch);
+  vector_zero(group->size, shrinkage->scratch);
+  return 0;
+}
+
+double group_value(const Shrinkage *shrinkage, const Group *group, const double *theta) {
+  const double t = group_norm(shrinkage, group, theta);
+  return t == 0 ? 0
+                : curve_value(&shrinkage->penalty, shrinkage->level[group->first], t) +
+                      0.5 * shrinkage->ridge[group->first] * t * t;
+}
+
+double group_slope(const Shrinkage *shrinkage, const Group *group, const double *theta) {
+  return curve_slope(&shrinkage->penalty, shrinkage->level[group->first],
+                     group_norm(shrinkage, group, theta));
+}
+
+double group_pull(const Group *group, const double *own_gradient, double *scratch) {
+  if (!group->metric && (*own_gradient > 0 ? group->upper : group->lower) == 0)
+    return 0;
+  return whitened(group, own_gradient, true, scratch);
+}
+
+double group_violation(const Shrinkage *shrinkage, const Group *group, const double *theta,
+                       const double *gradient) {
+  const int first = group->first;
+  double *z = shrinkage->scratch, *pull = z + group->size;
+  const double t = group_norm(shrinkage, group, theta);
+  const double slope = curve_slope(&shrinkage->penalty, shrinkage->level[first], t);
+  if (t == 0)
+    return larger(group_pull(group, gradient + first, pull) - slope, 0);
+  whitened(group, gradient + first, true, pull);
+  vector_add(group->size, -(slope / t + shrinkage->ridge[first]), z, pull);
+  if (group->metric)
+    return sqrt(vector_dot(group->size, pull, pull));
+  return theta[first] == (*pull > 0 ? group->upper : group->lower) ? 0 : fabs(*pull);
+}
+
+// The norm that minimises h t^2 / 2 - pull t + p(t), starting from `from`, and at most `most`.
+static double shrunk_norm(const Penalty *penalty, double level, double pull, double h, double from,
+                          bool jump, double most) {
+  const bool convex = h > penalty->concavity;
+  if (!convex && !jump)
+    return smaller(larger(pull - curve_slope(penalty, level, from), 0) / h, most);
+  const double t = curve_threshold(penalty, level, pull, h, from);
+  if (t <= most || convex)
+    return smaller(t, most);
+  // The bound cuts off the far minimum, and competes with the near one.
+  const double near = smaller(larger(pull - curve_slope(penalty, level, 0), 0) / h, most);
+  const double at_near = near * (0.5 * h * near - pull) + curve_value(penalty, level, near);
+  return most * (0.5 * h * most - pull) + curve_value(penalty, level, most) < at_near ? most : near;
+}
+
+double group_minimum(const Shrinkage *shrinkage, const Group *group, const double *theta,
+                     const double *gradient, bool jump, double *next) {
+  const int first = group->first, size = group->size;
+  double *z = shrinkage->scratch;
+  const double from = group_norm(shrinkage, group, theta);
+  whitened(group, gradient + first, true, next);
+  vector_add(size, group->stiffness, z, next);
+  const double pull = size == 1 ? fabs(*next) : sqrt(vector_dot(size, next, next));
+  const double most = group->metric ? INFINITY : *next > 0 ? group->upper : -group->lower;
+  const double t = shrunk_norm(&shrinkage->penalty, shrinkage->level[first], pull,
+                               group->stiffness + shrinkage->ridge[first], from, jump, most);
+  double moved = 0;
+  for (int j = 0; j < size; j++) {
+    next[j] = t > 0 ? t * (next[j] / pull) : 0;
+    moved += (next[j] - z[j]) * (next[j] - z[j]);
+  }
+  if (group->metric && t > 0)
+    metric_unwhiten(group->metric, next);
+  return sqrt(moved);
+}
+
+bool group_is_active(const Group *group, const double *theta) {
+  return !is_zero(group, theta) && (group->metric || (theta[group->first] > group->lower &&
+                                                      theta[group->first] < group->upper));
+}
+
+// With M = R'R and u = M theta / t, the gradient is p'(t) u and the curvature is
+// (p'(t) / t) (M - u u') + p''(t) u u'.
+void group_expand(const Shrinkage *shrinkage, const Group *group, const double *theta,
+                  CurvatureKind kind, double *own_gradient, double *hessian, ptrdiff_t stride) {
+  const Penalty *penalty = &shrinkage->penalty;
+  const int size = group->size;
+  const double level = shrinkage->level[group->first], ridge = shrinkage->ridge[group->first];
+  const double t = group_norm(shrinkage, group, theta);
+  const double across = curve_slope(penalty, level, t) / t;
+  const double exact = kind == CURVATURE_LQA ? across : curve_curvature(penalty, level, t);
+  const double along = kind == CURVATURE_CONVEX ? larger(exact, 0) : exact;
+  double *m_theta = shrinkage->scratch, *column = m_theta + size;
+  if (!group->metric) {
+    *own_gradient -= (across + ridge) * *m_theta;
+    *hessian += along + ridge;
+    return;
+  }
+  metric_unwhiten_dual(group->metric, m_theta);
+  vector_add(size, -(across + ridge), m_theta, own_gradient);
+  for (ptrdiff_t j = 0; j < size && across + ridge > 0; j++) {
+    vector_zero(size, column);
+    column[j] = across + ridge;
+    metric_whiten(group->metric, column);
+    metric_unwhiten_dual(group->metric, column);
+    vector_add(j + 1, (along - across) * (m_theta[j] / t) / t, m_theta, column);
+    vector_add(j + 1, 1, column, hessian + j * stride);
+  }
+}

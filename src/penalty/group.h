@@ -1,0 +1,51 @@
+// The penalty of one group of coefficients: p(t) + ridge t^2 / 2, where t is the group's norm.
+// Level and ridge are those of its first coordinate. A group of one has t = |theta|, and may have
+// bounds. `theta` and `gradient` are whole vectors; the gradient is the loss's, downhill.
+#ifndef SCADRISK_PENALTY_GROUP_H
+#define SCADRISK_PENALTY_GROUP_H
+
+#include "linalg/metric.h"
+#include "penalty/penalty.h"
+
+struct Group {
+  int first, size;
+  const Metric *metric; // NULL for one coefficient
+  double lower, upper;
+  double stiffness; // the loss's curvature in the group's norm is at most this
+};
+
+INLINE Group *groups_end(const Shrinkage *shrinkage) {
+  return shrinkage->groups + shrinkage->group_count;
+}
+
+double group_norm(const Shrinkage *shrinkage, const Group *group, const double *theta);
+double group_value(const Shrinkage *shrinkage, const Group *group, const double *theta);
+double group_slope(const Shrinkage *shrinkage, const Group *group, const double *theta);
+
+// How hard its own entries of the gradient pull the group away from zero. `scratch` is as long.
+double group_pull(const Group *group, const double *own_gradient, double *scratch);
+
+// The distance to stationarity, in the dual norm.
+double group_violation(const Shrinkage *shrinkage, const Group *group, const double *theta,
+                       const double *gradient);
+
+// Writes the group's minimiser, were the loss's curvature its stiffness, to `next`, and returns the
+// norm of the move. Unless it may `jump`, a problem that is not convex takes the penalty's tangent.
+double group_minimum(const Shrinkage *shrinkage, const Group *group, const double *theta,
+                     const double *gradient, bool jump, double *next);
+
+// Whether the objective is smooth in the group: it is neither zero nor at a bound.
+bool group_is_active(const Group *group, const double *theta);
+
+typedef enum {
+  CURVATURE_EXACT,
+  CURVATURE_CONVEX, // without the penalty's concavity
+  CURVATURE_LQA,    // of Fan and Li's quadratic, p'(t) / t in every direction
+} CurvatureKind;
+
+// For an active group: adds the penalty's curvature to the upper triangle at `hessian`, and takes
+// its gradient off `own_gradient`.
+void group_expand(const Shrinkage *shrinkage, const Group *group, const double *theta,
+                  CurvatureKind kind, double *own_gradient, double *hessian, ptrdiff_t stride);
+
+#endif

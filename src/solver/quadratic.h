@@ -1,0 +1,76 @@
+// The solver's quadratic, whichever way it is held: as a Gram matrix, with the gradient kept up to
+// date, or as rows, with the residual kept. Only this file tells the two apart, except that
+// Newton's steps need the matrix. `size` is the solver's, or LANES if that is less: see WITH_SIZE.
+#ifndef SCADRISK_SOLVER_QUADRATIC_H
+#define SCADRISK_SOLVER_QUADRATIC_H
+
+#include "solver/solver.h"
+
+INLINE void gram_refresh(Solver *solver, int size) {
+  double *gradient = solver->gradient;
+  const double *linear = solver->linear;
+  FOR_PADDED(j, size, gradient[j] = linear[j])
+  padded_multiply(size, -1, solver->gram, solver->inverse.stride, solver->theta, gradient);
+}
+
+// Makes the solver's gradient current after some moves.
+INLINE void quadratic_settle(Solver *solver) {
+  if (!solver->gram)
+    solver_refresh(solver);
+}
+
+// Entry j of the gradient, which is also stored.
+INLINE double quadratic_gradient(Solver *solver, int j) {
+  const RowQuadratic *rows = &solver->rows;
+  if (!solver->gram)
+    solver->gradient[j] =
+        columns_dot(rows->columns, rows->index[j], rows->residual, rows->residual_sum);
+  return solver->gradient[j];
+}
+
+INLINE void quadratic_move(Solver *solver, int j, double next, int size) {
+  const double back = solver->theta[j] - next;
+  RowQuadratic *rows = &solver->rows;
+  solver->theta[j] = next;
+  if (solver->gram) {
+    if (size <= LANES || back != 0)
+      padded_add(size, back, solver->gram + j * solver->inverse.stride, solver->gradient);
+  } else if (back != 0) {
+    const double shift =
+        columns_add(rows->columns, rows->index[j], back, rows->weight, rows->residual);
+    rows->residual_sum -= back * shift * rows->weight_sum;
+  }
+}
+
+// Of one gradient entry and one move.
+INLINE double quadratic_cost(const Solver *solver) {
+  return 10 + (solver->gram ? solver->size : 4 * matrix_column_cost(&solver->rows.columns->x));
+}
+
+// What is kept up to date. It is linear in theta, so it can be extrapolated along with it.
+typedef struct {
+  int length;
+  double *now, *earlier;
+  bool overlapping; // a move changes much of it
+} QuadraticState;
+
+INLINE QuadraticState quadratic_state(Solver *solver) {
+  const RowQuadratic *rows = &solver->rows;
+  if (solver->gram)
+    return (QuadraticState){solver->size, solver->gradient, solver->product, true};
+  const Matrix *x = &rows->columns->x;
+  return (QuadraticState){x->n, rows->residual, rows->earlier_residual,
+                          matrix_column_cost(x) > 0.02 * x->n};
+}
+
+INLINE void quadratic_state_changed(Solver *solver) {
+  if (!solver->gram)
+    solver->rows.residual_sum = vector_sum(solver->rows.columns->x.n, solver->rows.residual);
+}
+
+// The upper triangle of G over the listed coordinates, in columns `stride` apart, which is at least
+// padded(count).
+void quadratic_gather(Runtime *rt, const Solver *solver, int count, const int *list, double *out,
+                      ptrdiff_t stride);
+
+#endif
