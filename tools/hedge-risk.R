@@ -1,4 +1,4 @@
-# The simulations behind vignette("hedge"). Takes about five minutes.
+# The simulations behind vignette("hedge"). Takes about five minutes of CPU.
 # Rscript tools/hedge-risk.R [setups | search | wide | variance | real]
 library(scadrisk)
 
