@@ -35,8 +35,9 @@
 #' @section Limits:
 #' The models may use 2,000 columns between them. `"subsets"` is searched by branch and bound, for
 #' up to 40 columns. With a finite `radius` or the bootstrap, and in [srm_oracle()], every subset is
-#' visited, for up to 20 columns. The bootstrap takes minutes at 20 columns of subsets or 500 nested
-#' ones, and hours at 2,000. For those three uses, the cubes of a list's sizes may sum to 5e12.
+#' visited, for up to 20 columns. The bootstrap's time doubles with each column of subsets, and
+#' grows at least as the cube of the number of nested ones.
+#' For those three uses, the cubes of a list's sizes may sum to 5e12.
 #'
 #' Nearly collinear columns are told apart as in [lm()]; where a `radius` binds, only down to about
 #' `1e-7` of their size. There are no weights or clusters, because every guarantee is for

@@ -48,8 +48,9 @@
 #' * `"bootstrap"` is withheld if the residuals, the response or a column (alone, or given the
 #'   others) has very long tails or is constant, or if the rows are fewer than 50.
 #'
-#' Passing these checks does not prove the assumption: no sample shows a rare value that it lacks.
-#' For a bound that needs none, give held-out rows to [srm_certificate()].
+#' Passing these checks does not prove the assumption: where tails are long, the samples that pass
+#' are those that missed the tail, and their bounds are often false. For a bound that needs no
+#' such assumption, give held-out rows to [srm_certificate()].
 #'
 #' @references Baraud, Y., Giraud, C. and Huet, S. (2009). Gaussian model selection with an unknown
 #'   variance. *The Annals of Statistics*, 37, 630--672.

@@ -61,8 +61,9 @@ looks at the residuals alone.
 others) has very long tails or is constant, or if the rows are fewer than 50.
 }
 
-Passing these checks does not prove the assumption: no sample shows a rare value that it lacks.
-For a bound that needs none, give held-out rows to \code{\link[=srm_certificate]{srm_certificate()}}.
+Passing these checks does not prove the assumption: where tails are long, the samples that pass
+are those that missed the tail, and their bounds are often false. For a bound that needs no
+such assumption, give held-out rows to \code{\link[=srm_certificate]{srm_certificate()}}.
 }
 
 \examples{

@@ -16,6 +16,7 @@
 //         * |(x - 1) D(m, n - 2) + x c m D(m - 1, n - 2)|.
 #include "srm/gaussian.h"
 
+#include "runtime/elementary.h"
 #include "runtime/vector.h"
 
 #include <float.h>
@@ -51,7 +52,7 @@ static double angle_integral(const Pivot *pivot, double log_x, double ratio) {
     term = y > -1 ? exp(((n - 3) * log1p(y) - n * y + (pivot->m - 3) * log_c) / 2) : 0;
     sum += term *= fabs(second / (1 + s * s) - gap);
   }
-  return 2 * step * sum * sqrt(n / (2 * M_PI));
+  return 2 * step * sum * sqrt(n / (2 * PI));
 }
 
 // The logarithm of the density of log x.
@@ -68,7 +69,7 @@ static double log_density(const Pivot *pivot, double log_x) {
       product = 1;
     }
   }
-  value += log(fabs(product)) + log_t - pivot->m / 2.0 * (log(2 * M_PI) + log_t);
+  value += log(fabs(product)) + log_t - pivot->m / 2.0 * (log(2 * PI) + log_t);
   value += (df / 2 - 1) * (log_x + log1p((n - df) / df)) + (below + 1) / 2;
   return value + (pivot->intercept ? log(angle_integral(pivot, log_x, ratio)) : 0);
 }
@@ -82,7 +83,7 @@ static double log_two_sided(const Pivot *pivot, double deviation) {
 // log f_df(df). Stirling's series takes over before lgamma() cancels.
 static double log_chi_squared_peak(double df) {
   const double a = df / 2;
-  return (a < 1e3 ? a * log(a) - a - lgamma(a) : log(a / (2 * M_PI)) / 2 - 1 / (12 * a)) - log(df);
+  return (a < 1e3 ? a * log(a) - a - lgamma(a) : log(a / (2 * PI)) / 2 - 1 / (12 * a)) - log(df);
 }
 
 double gaussian_deviation_quantile(double n, int k, bool intercept, double log_odds) {
@@ -90,7 +91,7 @@ double gaussian_deviation_quantile(double n, int k, bool intercept, double log_o
   if (df - k < SPARE_ROWS)
     return INFINITY;
   const Pivot pivot = {n, df, k - 1, intercept,
-                       k / 2.0 * log(M_PI) - lgamma(k / 2.0) + log_chi_squared_peak(df) - log_tail};
+                       k / 2.0 * log(PI) - lgamma(k / 2.0) + log_chi_squared_peak(df) - log_tail};
   const double edge = -2 * log1p(-sqrt((k + intercept) / n));
   double beyond = sqrt(2 * (FAR - log_tail) / (df - k)), at = edge + beyond, outer;
   while ((outer = log_two_sided(&pivot, at)) + log(beyond) > -FAR)

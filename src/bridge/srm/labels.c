@@ -5,10 +5,11 @@
 static const char SEPARATOR[] = " + ";
 
 static char *append(const char *label, char *end, SEXP name) {
-  const size_t gap = end == label ? 0 : strlen(SEPARATOR), length = (size_t)Rf_length(name);
-  memcpy(end, SEPARATOR, gap);
-  memcpy(end + gap, CHAR(name), length);
-  return end + gap + length;
+  for (const char *text = end == label ? "" : SEPARATOR; *text;)
+    *end++ = *text++;
+  for (const char *text = CHAR(name); *text;)
+    *end++ = *text++;
+  return end;
 }
 
 // "a + c" for each model, from the UTF-8 `names` of the used columns. paste() takes longer over
