@@ -12,7 +12,7 @@ typedef struct {
   Basis *basis;
   int intercept, max_size;
   Subset *best;
-} Walk;
+} RootSearch;
 
 // Sorts the variables from `fixed` on by what dropping each costs, and writes the risk without it.
 static void rank_variables(Runtime *rt, Basis *basis, int fixed, int count, int *variables,
@@ -32,7 +32,7 @@ static void rank_variables(Runtime *rt, Basis *basis, int fixed, int count, int 
 }
 
 // Offers the first `count` variables; false if one of them is aliased, or if they are too many.
-static bool offer(Runtime *rt, const Walk *walk, int count, const int *variables) {
+static bool offer(Runtime *rt, const RootSearch *walk, int count, const int *variables) {
   const BasisFit fit = basis_set(rt, walk->basis, count, variables);
   Subset subset = {.size = count - walk->intercept, .rss = fit.risk};
   if (fit.rank < count || subset.size > walk->max_size)
@@ -45,7 +45,7 @@ static bool offer(Runtime *rt, const Walk *walk, int count, const int *variables
 }
 
 // The subsets with the first `fixed` variables and some of the others.
-static void visit(Runtime *rt, const Walk *walk, int fixed, int count, int *variables) {
+static void visit(Runtime *rt, const RootSearch *walk, int fixed, int count, int *variables) {
   double without[SUBSETS_MAX_COLUMNS + 1] = {0};
   rank_variables(rt, walk->basis, fixed, count, variables, without);
   int passed = fixed;
@@ -67,7 +67,8 @@ static void visit(Runtime *rt, const Walk *walk, int fixed, int count, int *vari
 const Subset *best_subsets(Runtime *rt, const Law *law, bool intercept, int max_size) {
   const int p = law->p, count = p + intercept;
   const Variables all = law_variables(rt, law, intercept ? law->mean : NULL);
-  Walk walk = {basis_new(rt, &all, NULL, count), intercept, 0, RESERVE(rt, Subset, max_size + 1)};
+  RootSearch walk = {basis_new(rt, &all, NULL, count), intercept, 0,
+                     RESERVE(rt, Subset, max_size + 1)};
   int variables[SUBSETS_MAX_COLUMNS + 1];
   for (int i = 0; i <= p; i++)
     variables[i] = i + !intercept;
