@@ -52,11 +52,11 @@ typedef struct {
   int count;
   ptrdiff_t rows;
   double *results;
-} Stack;
+} StackedRatios;
 
 static void column_median(Runtime *rt, void *data, ptrdiff_t column, int thread) {
   (void)thread;
-  const Stack *stack = data;
+  const StackedRatios *stack = data;
   double *values = RESERVE(rt, double, stack->rows), *next = values;
   for (int b = 0; b < stack->count; b++) {
     const Matrix *block = &stack->blocks[b];
@@ -68,7 +68,7 @@ static void column_median(Runtime *rt, void *data, ptrdiff_t column, int thread)
 }
 
 void column_medians(Runtime *rt, const Matrix *blocks, int count, double *results) {
-  Stack stack = {.blocks = blocks, .count = count};
+  StackedRatios stack = {.blocks = blocks, .count = count};
   stack.results = results;
   for (int b = 0; b < count; b++)
     stack.rows += blocks[b].n;
