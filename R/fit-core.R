@@ -5,8 +5,10 @@ refit <- function(fit, data = fit$data, settings = fit$settings) {
 }
 
 run_core <- function(data, settings, columns) {
-  check_status(.Call(ffi_fit, data, settings), data, settings, columns)
+  check_status(call_core(data, settings), data, settings, columns)
 }
+
+call_core <- function(data, settings) .Call(ffi_fit, data, settings)
 
 check_status <- function(result, data, settings, columns) {
   switch(result$status,

@@ -144,7 +144,7 @@ describe_gcv_gain <- function(fit) {
   options <- fit$options
   options[c("lambda", "tune", "solver", "penalty_factor")] <-
     list(lambda_path(), "gcv", "local", fit$settings$factor)
-  path <- .Call(ffi_fit, fit$data, fit_settings(options, fit$family, fit$n, fit$columns))$path
+  path <- call_core(fit$data, fit_settings(options, fit$family, fit$n, fit$columns))$path
   least <- min(Inf, path$criterion[path$converged & path$lambda < fit$lambda])
   gain <- 1 - least / fit$path$criterion[fit$chosen]
   if (isTRUE(gain > 0.01)) {

@@ -14,14 +14,16 @@ scad_fit.formula <- function(formula, data = NULL, ..., family = "gaussian", pen
                              weights = NULL, offset = NULL, strata = NULL, penalty_factor = NULL,
                              alpha = 1, intercept = TRUE, standardize = TRUE, subset = NULL,
                              na.action = NULL, # nolint: object_name_linter.
-                             contrasts = NULL, cluster = NULL, control = scad_control()) {
+                             contrasts = NULL, cluster = NULL, group = NULL, lower = -Inf,
+                             upper = Inf, control = scad_control()) {
   refuse_arguments(...)
   caller <- parent.frame()
   formula <- as_formula(formula, caller)
   given_family <- !missing(family)
   if (given_family) family <- check_family(family)
   options <- fit_options(
-    penalty, a, lambda, tune, solver, penalty_factor, alpha, intercept, standardize, control
+    penalty, a, lambda, tune, solver, penalty_factor, alpha, intercept, standardize, control,
+    group, lower, upper
   )
   data <- check_model_data(data)
   extras <- list(
@@ -57,7 +59,8 @@ scad_fit.default <- function(x, y, ..., family = "gaussian", penalty = "scad", a
                              lambda = NULL, tune = NULL, solver = "auto", weights = NULL,
                              offset = NULL, strata = NULL, penalty_factor = NULL, alpha = 1,
                              intercept = TRUE, standardize = TRUE, contrasts = NULL,
-                             cluster = NULL, control = scad_control()) {
+                             cluster = NULL, group = NULL, lower = -Inf, upper = Inf,
+                             control = scad_control()) {
   if (...length() > 0L) refuse_arguments(...)
   if (missing(x) || missing(y)) {
     stop_scadrisk("argument", "Give a formula and `data`, or predictors `x` and a response `y`.")
@@ -68,7 +71,8 @@ scad_fit.default <- function(x, y, ..., family = "gaussian", penalty = "scad", a
     family <- response_family(y) %or% family
   }
   options <- fit_options(
-    penalty, a, lambda, tune, solver, penalty_factor, alpha, intercept, standardize, control
+    penalty, a, lambda, tune, solver, penalty_factor, alpha, intercept, standardize, control,
+    group, lower, upper
   )
   if (!is.null(contrasts) && !is.data.frame(x)) {
     stop_scadrisk("argument", "`contrasts` needs a formula or a data frame.")
@@ -99,7 +103,9 @@ finish_fit <- function(call, read, data, options) {
   if (!is.language(call[["x"]]) && identical(call[["x"]], data$x)) call$x <- fitted_x
   keep <- control$keep_data %or% TRUE
   if (!keep) check_holds_no_rows(read$design)
+  options <- options_by_column(options, read, data)
   fit <- new_fit(call, read, data, options)
+  fit[c("group", "group_names")] <- group_fields(options$group, length(read$columns))
   if (by_value) fit$call_had_formula <- TRUE
   if (keep) fit else without_data(fit)
 }

@@ -2,7 +2,7 @@
 # take longer than a small fit does.
 fit_options <- function(penalty = "scad", a = NULL, lambda = NULL, tune = NULL, solver = "auto",
                         penalty_factor = NULL, alpha = 1, intercept = TRUE, standardize = TRUE,
-                        control = scad_control()) {
+                        control = scad_control(), group = FALSE, lower = NULL, upper = NULL) {
   if (!identical(penalty, "scad")) penalty <- check_penalty(penalty)
   if (!is.null(tune)) check_choice(tune, "tune", c("gcv", "aic", "bic", "ebic", "cv", "none"))
   check_choice(solver, "solver", c("auto", "global", "local", "lqa"))
@@ -15,7 +15,9 @@ fit_options <- function(penalty = "scad", a = NULL, lambda = NULL, tune = NULL, 
     penalty = penalty, a = if (!is.null(a)) check_concavity(a, penalty),
     lambda = check_lambda(lambda), tune = tune, solver = solver, penalty_factor = penalty_factor,
     alpha = alpha, intercept = check_flag(intercept, "intercept"),
-    standardize = check_flag(standardize, "standardize"), control = control
+    standardize = check_flag(standardize, "standardize"), control = control,
+    group = check_group(group), lower = check_bound(lower, "lower"),
+    upper = check_bound(upper, "upper")
   )
 }
 
@@ -60,13 +62,12 @@ fit_settings <- function(options, family, n, columns, terms = NULL, data = NULL)
   if (any(control$measure != "deviance", control$one_se)) check_cv_options(control, tune, traits)
   validating <- tune == "cv"
   plan <- if (validating) plan_folds(control, n, data)
-  list(
+  factor <- match_penalty_factor(options$penalty_factor, columns, terms)
+  settings <- list(
     intercept = options$intercept && !traits$has_baseline, standardize = options$standardize,
     penalty = options$penalty, a = options$a %or% default_concavity(options$penalty, validating),
     alpha = options$alpha, curvature = control$curvature %or% NA_real_,
-    factor = match_penalty_factor(options$penalty_factor, columns, terms),
-    group = options$group, lower = options$lower, upper = options$upper,
-    lambda_kind = lambda$kind, via = options$via,
+    factor = factor, lambda_kind = lambda$kind, via = options$via,
     lambda = if (lambda$kind == "grid") grid_values(lambda, n) else lambda$values,
     path_length = if (lambda$kind == "path") lambda$length else 0L,
     min_ratio = lambda$min_ratio %or% default_ratio(n > p, lambda$kind, tune, options$whole_path),
@@ -77,6 +78,8 @@ fit_settings <- function(options, family, n, columns, terms = NULL, data = NULL)
     start = control$start, tol = control$tol, max_iter = control$max_iter,
     max_nodes = control$max_nodes, threads = check_threads(control$threads)
   )
+  penalised <- lambda$kind != "values" || lambda$values[1L] > 0
+  c(settings, structure_settings(options, factor, columns, terms, penalised))
 }
 
 cv_arguments <- c("folds", "measure", "one_se")
@@ -135,45 +138,46 @@ check_cv_options <- function(control, tune, traits) {
   }
 }
 
-# One factor per column. Names pick terms or columns, a column's name overriding its term's, and
-# the rest get 1.
 match_penalty_factor <- function(factor, columns, terms) {
-  if (is.null(factor)) {
-    return(NULL)
-  }
-  given <- names(factor)
+  if (!is.null(factor)) values_by_column(factor, "penalty_factor", 1, columns, terms)
+}
+
+# One value per column, from the argument `name`. Names pick terms or columns, a column's name
+# overriding its term's, and the rest get `default`.
+values_by_column <- function(values, name, default, columns, terms) {
+  given <- names(values)
   if (is.null(given) || identical(given, columns)) {
-    return(unnamed_penalty_factor(as.double(factor), length(columns), terms))
+    return(unnamed_by_column(as.double(values), name, length(columns), terms))
   }
   quoted <- !given %in% c(columns, terms) & !is.na(given) & nzchar(given)
   given[quoted] <- backtick(given[quoted])
-  unknown <- names(factor)[!given %in% c(columns, terms)]
+  unknown <- names(values)[!given %in% c(columns, terms)]
   if (length(unknown)) {
     stop_scadrisk(
-      "argument", "`penalty_factor` names ", quote_names(unknown),
+      "argument", "`", name, "` names ", quote_names(unknown),
       ", which is not a column or term of the model."
     )
   }
   if (anyDuplicated(given)) {
     stop_scadrisk(
-      "argument", "`penalty_factor` names ", quote_names(given[anyDuplicated(given)]), " twice."
+      "argument", "`", name, "` names ", quote_names(given[anyDuplicated(given)]), " twice."
     )
   }
   place <- match(columns, given)
   if (!is.null(terms)) place[is.na(place)] <- match(terms, given)[is.na(place)]
-  ifelse(is.na(place), 1, as.double(factor)[place])
+  ifelse(is.na(place), default, as.double(values)[place])
 }
 
-unnamed_penalty_factor <- function(factor, p, terms) {
-  if (length(factor) == p) {
-    return(factor)
+unnamed_by_column <- function(values, name, p, terms) {
+  if (length(values) == p) {
+    return(values)
   }
   labels <- unique(terms)
-  if (length(factor) != length(labels)) {
+  if (length(values) != length(labels)) {
     stop_scadrisk(
-      "argument", "`penalty_factor` has ", length(factor), " values but the model has ", p,
+      "argument", "`", name, "` has ", length(values), " values but the model has ", p,
       " columns; give one for each column or term, or name them."
     )
   }
-  factor[match(terms, labels)]
+  values[match(terms, labels)]
 }

@@ -4,7 +4,7 @@
 kept_fields <- c(
   "format_version", "call", "family", "lambda", "a", "curvature", "path", "chosen", "coefficients",
   "path_coefficients", "data", "settings", "columns", "named", "dropped", "n", "sigma",
-  "solver", "design", "formula", "call_had_formula"
+  "solver", "design", "formula", "call_had_formula", "group", "group_names"
 )
 
 # The arguments that can hold a value for each row.

@@ -38,11 +38,12 @@ migrate_scad_fit <- function(fit) {
   fit$settings[c("curvature", "open_ended", "reach_noise")] <- list(1, FALSE, NULL)
   if (fit$settings$tune == "cv" && fit$settings$solver == "auto") fit$settings$solver <- "local"
   fit$curvature <- 1
+  fit[c("group", "group_names")] <- group_fields(FALSE, length(fit$columns))
   migrate_fit_data(fit)
 }
 
 migrate_options <- function(options) {
   options$control[c("curvature", "keep_data")] <- list(1, TRUE)
-  options$whole_path <- TRUE
+  options[c("whole_path", "group")] <- list(TRUE, FALSE)
   options
 }

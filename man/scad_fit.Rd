@@ -29,6 +29,9 @@ scad_fit(x, ...)
   na.action = NULL,
   contrasts = NULL,
   cluster = NULL,
+  group = NULL,
+  lower = -Inf,
+  upper = Inf,
   control = scad_control()
 )
 
@@ -51,6 +54,9 @@ scad_fit(x, ...)
   standardize = TRUE,
   contrasts = NULL,
   cluster = NULL,
+  group = NULL,
+  lower = -Inf,
+  upper = Inf,
   control = scad_control()
 )
 }

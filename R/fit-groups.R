@@ -1,0 +1,103 @@
+# Which columns enter and leave the model together.
+
+check_group <- function(group) {
+  if (is.null(group) || isFALSE(group)) {
+    return(group)
+  }
+  if (inherits(group, "integer64")) group <- as_labels(group)
+  if (!any(is.numeric(group), is.character(group), is.factor(group)) || NCOL(group) != 1L) {
+    stop_scadrisk(
+      "argument", "`group` must be NULL, FALSE or a label for each column; it is ",
+      if (isTRUE(group)) "TRUE" else describe_type(group), "."
+    )
+  }
+  if (anyNA(group)) {
+    stop_scadrisk(
+      "argument", "`group` is missing at element ", which(is.na(group))[1L],
+      "; give a column that stands alone a label of its own."
+    )
+  }
+  labels <- if (is.numeric(group)) paste("group", group, recycle0 = TRUE) else as.character(group)
+  `names<-`(labels, names(group))
+}
+
+# The label of each column's group, or NULL if every column stands alone.
+group_labels <- function(group, columns, terms) {
+  if (isFALSE(group)) {
+    return(NULL)
+  }
+  if (!is.null(group) && length(group) != length(columns)) {
+    stop_scadrisk(
+      "argument", "`group` has ", count_of(length(group), "label"), " but the model has ",
+      count_of(length(columns), "column"), ": ", quote_names(columns), "."
+    )
+  }
+  if (!is.null(names(group)) && !identical(names(group), columns)) {
+    absent <- setdiff(columns, names(group))
+    if (length(absent)) {
+      stop_scadrisk("argument", "`group` has names, but none is ", quote_names(absent), ".")
+    }
+    group <- group[columns]
+  }
+  labels <- unname(group) %or% terms
+  if (anyDuplicated(labels)) labels
+}
+
+# What the core reads: the first column of each column's group, or 0 for a column that stands alone
+# or is not penalised. NULL if all are 0.
+group_leaders <- function(labels, factor, columns) {
+  if (is.null(labels)) {
+    return(NULL)
+  }
+  leader <- match(labels, labels)
+  odd <- match(TRUE, factor != factor[leader])
+  if (!is.na(odd)) {
+    stop_scadrisk(
+      "argument", "`penalty_factor` differs between ", quote_names(columns[leader[odd]]), " and ",
+      quote_names(columns[odd]), ", which enter together as ", quote_names(labels[odd]),
+      ". Give them one value, or use `group = FALSE`."
+    )
+  }
+  leader[tabulate(leader, length(leader))[leader] == 1L | (factor %or% 1) == 0] <- 0L
+  if (any(leader > 0L)) leader
+}
+
+# The `group`, `lower`, `upper` and `recoding` of a fit's settings.
+structure_settings <- function(options, factor, columns, terms, penalised) {
+  labels <- group_labels(options$group %or% if (is.null(terms)) FALSE, columns, terms)
+  leader <- group_leaders(labels, factor, columns)
+  bounds <- column_bounds(options, columns, terms)
+  if (!is.null(bounds)) check_bounds_ungrouped(bounds, leader, labels)
+  if (!penalised) leader <- NULL
+  if (options$solver == "lqa" && !is.null(leader %or% bounds)) {
+    stop_scadrisk("argument", "`solver = \"lqa\"` is Fan and Li's iteration, which has ", {
+      if (is.null(leader)) "no bounds." else "no groups. Use `group = FALSE`, or another solver."
+    })
+  }
+  list(
+    group = leader, lower = bounds$lower, upper = bounds$upper,
+    recoding = if (penalised) options$recoding
+  )
+}
+
+# `options` with groups and bounds given by column, so that a refit needs no terms.
+options_by_column <- function(options, read, data) {
+  terms <- column_terms(read)
+  if (!is.null(options$lower) || !is.null(options$upper)) {
+    bounds <- column_bounds(options, read$columns, terms)
+    options[c("lower", "upper")] <- list(bounds$lower, bounds$upper)
+  }
+  options$group <- group_labels(options$group, read$columns, terms) %or% FALSE
+  options
+}
+
+# `group` numbers the groups in order of appearance, and `group_names` is NULL if there are none.
+group_fields <- function(labels, p) {
+  if (!is.character(labels)) {
+    return(list(group = seq_len(p), group_names = NULL))
+  }
+  names <- unique(labels)
+  list(group = match(labels, names), group_names = names)
+}
+
+has_groups <- function(fit) !is.null(fit$group_names)
