@@ -34,7 +34,9 @@ without_data <- function(fit) {
     intercept = fit$path_coefficients$intercept[fit$chosen], start = c(0L, length(entries$value)),
     column = entries$column, value = entries$value
   )
-  kept$settings <- fit$settings[c("penalty", "a", "alpha", "intercept", "standardize", "tune")]
+  kept$settings <- fit$settings[
+    c("penalty", "a", "alpha", "factor", "intercept", "standardize", "tune")
+  ]
   kept$options <- list(control = replace(fit$options$control, "folds", list(NULL)))
   if (!is.null(kept$design$arguments)) {
     kept$design$arguments <- lapply(kept$design$arguments, without_values)

@@ -15,8 +15,11 @@ is_forced <- function(fit) penalty_factors(fit) == 0
 
 # At lambda = 0 every column is free, so those that are aliased count as dropped too.
 column_states <- function(fit) {
+  if (is.null(fit$data$x)) {
+    return(as.integer(fit$columns %in% names(fit$dropped)))
+  }
   zeros <- fit$coefficients[slope_rows(fit)] == 0 & fit$state == 0L
-  if (fit$lambda > 0 || !any(zeros & !is_forced(fit)) || is.null(fit$data$x)) {
+  if (fit$lambda > 0 || !any(zeros & !is_forced(fit))) {
     return(fit$state)
   }
   full_model(fit)$state

@@ -73,3 +73,15 @@ test_that("mice pools fits, a term that is not selected counting as 0 with no va
   linear <- mice::pool(with(imputed, lm(chl ~ bmi + age)))$pooled
   expect_equal(plain[c("estimate", "b", "dfcom")], linear[c("estimate", "b", "dfcom")])
 })
+
+test_that("a fit without its data has its estimates and their status, and no errors", {
+  skip_if_not_installed("generics")
+  tables <- lapply(c(TRUE, FALSE), function(keep) {
+    generics::tidy(scad_fit(
+      mpg ~ wt + hp + gear + one, cbind(mtcars, one = 1), lambda = 1.5, penalty_factor = c(hp = 0),
+      control = scad_control(keep_data = keep)
+    ))
+  })
+  expect_equal(tables[[2L]]$status, c("forced", "selected", "forced", "zero", "dropped"))
+  expect_equal(tables[[2L]], transform(tables[[1L]], std.error = NA_real_))
+})
