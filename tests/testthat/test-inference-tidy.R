@@ -78,8 +78,8 @@ test_that("a fit without its data has its estimates and their status, and no err
   skip_if_not_installed("generics")
   tables <- lapply(c(TRUE, FALSE), function(keep) {
     generics::tidy(scad_fit(
-      mpg ~ wt + hp + gear + one, cbind(mtcars, one = 1), lambda = 1.5, penalty_factor = c(hp = 0),
-      control = scad_control(keep_data = keep)
+      mpg ~ wt + hp + gear + one, cbind(mtcars, one = 1), lambda = 1,
+      penalty_factor = c(hp = 0, gear = 100), control = scad_control(keep_data = keep)
     ))
   })
   expect_equal(tables[[2L]]$status, c("forced", "selected", "forced", "zero", "dropped"))
