@@ -4,7 +4,8 @@
 # A design holds, for each variable: `variables` (its name), `labels` (as it appears in column
 # names), `kinds`, `levels` and `coding` (a contrast matrix, or NULL for treatment contrasts).
 # `mains` lists the variables that are main effects, of which `full` gets a column for every
-# level. Each of `interactions` lists its `variables` and which of them are `full`.
+# level. Each of `interactions` lists its `variables` and which of them are `full`. If
+# `sparse` is TRUE the matrix is a dgCMatrix.
 
 max_expanded_cells <- 5e8
 
@@ -28,6 +29,7 @@ learn_factors <- function(design, values, n, weights, contrasts) {
   design$levels[factors] <- lapply(factors, function(j) {
     observed_levels(values[[j]], design$variables[j], weights)
   })
+  if (is_sparse_design(design, values)) design$sparse <- TRUE
   check_expansion(design, values, n)
   design$coding[factors] <- lapply(factors, function(j) {
     contrast_matrix(values[[j]], design$levels[[j]], contrasts[[design$variables[j]]])
@@ -134,12 +136,13 @@ check_expansion <- function(design, values, n) {
   for (term in design$interactions) {
     cells <- cells + prod(pmax(widths[term$variables], vapply(values[term$variables], NCOL, 1L)))
   }
-  if (cells * as.double(n) > max_expanded_cells) {
+  sparse <- isTRUE(design$sparse)
+  if (if (sparse) cells > max_sparse_columns else cells * as.double(n) > max_expanded_cells) {
     widest <- design$variables[which.max(widths)]
     stop_scadrisk(
       "limit", "Factors and interactions would expand to ", format(cells, big.mark = ","),
-      " columns of ", format(n, big.mark = ","), " rows; the limit is ", max_expanded_cells,
-      " numbers",
+      " columns of ", format(n, big.mark = ","), " rows; the limit is ",
+      if (sparse) count_of(max_sparse_columns, "column") else paste(max_expanded_cells, "numbers"),
       if (max(widths) > 0L) paste0(" (`", widest, "` has ", max(widths), " levels)"),
       ". Give a sparse matrix, as from Matrix::sparse.model.matrix()."
     )

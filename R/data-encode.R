@@ -1,5 +1,8 @@
 # The matrix of a design (see data-design.R), from the values of its variables.
 build_design <- function(design, values, rows) {
+  if (isTRUE(design$sparse)) {
+    return(build_sparse_design(design, values, rows))
+  }
   blocks <- values[design$mains]
   names <- as.list(design$labels[design$mains])
   coded <- which(design$kinds[design$mains] != "number")

@@ -30,9 +30,10 @@ model.frame.scad_fit <- function(formula, ...) {
   fit <- opened_with_data(formula, "model.frame()")
   formula.scad_fit(fit)
   stored <- fit$frame
-  x <- unname(fit$data$x)
   blocks <- split(seq_along(fit$design$assign), fit$design$assign)[as.character(stored$terms)]
-  values <- Map(function(j, type) as.vector(x[, j], type), blocks, stored$types)
+  values <- Map(function(j, type) {
+    as.vector(x_dense(fit$data$x, NULL, j), type)
+  }, blocks, stored$types)
   values[stored$shaped] <- Map(`attributes<-`, values[stored$shaped], stored$shapes)
   columns <- stored$columns
   columns[stored$places] <- values

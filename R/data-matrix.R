@@ -71,3 +71,29 @@ as_columns <- function(values, height) {
   stopifnot(nrow(values) == height)
   values
 }
+
+# A dgCMatrix from its entries, which are in order of `row` within each column.
+new_sparse <- function(row, column, value, n, p) {
+  order <- order(column, method = "radix")
+  methods::new(
+    methods::getClass("dgCMatrix", where = loadNamespace("Matrix")),
+    i = row[order] - 1L, p = c(0L, cumsum(tabulate(column, p))), x = as.double(value[order]),
+    Dim = c(n, p)
+  )
+}
+
+# A copy of a matrix or a dgCMatrix with `values` in these columns.
+x_replaced <- function(x, columns, values) {
+  if (!isS4(x)) {
+    x[, columns] <- values
+    return(x)
+  }
+  column <- rep.int(seq_len(x@Dim[2L]), diff(x@p))
+  kept <- !column %in% columns
+  replaced <- new_sparse(
+    c(x@i[kept] + 1L, row(values)), c(column[kept], columns[col(values)]), c(x@x[kept], values),
+    x@Dim[1L], x@Dim[2L]
+  )
+  replaced@Dimnames <- x@Dimnames
+  replaced
+}

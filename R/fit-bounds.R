@@ -36,7 +36,13 @@ column_bounds <- function(options, columns, terms) {
 # For each column of settings or options; empty if there are no bounds.
 is_bounded <- function(bounds) is.finite(bounds$lower) | is.finite(bounds$upper)
 
-check_bounds_ungrouped <- function(bounds, leader, labels) {
+check_bounds_ungrouped <- function(bounds, leader, labels, traits) {
+  if (isTRUE(traits$by_class)) {
+    stop_scadrisk(
+      "argument", "`lower` and `upper` are not for a fit of several classes, in which a column's ",
+      "coefficients enter together and sum to 0."
+    )
+  }
   bad <- match(TRUE, is_bounded(bounds) & leader > 0L)
   if (!is.na(bad)) {
     stop_scadrisk(

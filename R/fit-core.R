@@ -8,7 +8,15 @@ run_core <- function(data, settings, columns) {
   check_status(call_core(data, settings), data, settings, columns)
 }
 
-call_core <- function(data, settings) .Call(ffi_fit, data, settings)
+call_core <- function(data, settings) {
+  recoding <- settings$recoding
+  if (is.null(recoding)) {
+    return(.Call(ffi_fit, data, settings))
+  }
+  data$x <- recoded_x(data$x, recoding)
+  result <- .Call(ffi_fit, data, settings)
+  if (result$status == "ok") decoded_result(result, recoding, x_dim(data$x)[2L]) else result
+}
 
 check_status <- function(result, data, settings, columns) {
   switch(result$status,

@@ -63,11 +63,11 @@ group_leaders <- function(labels, factor, columns) {
 }
 
 # The `group`, `lower`, `upper` and `recoding` of a fit's settings.
-structure_settings <- function(options, factor, columns, terms, penalised) {
+structure_settings <- function(options, traits, factor, columns, terms, penalised) {
   labels <- group_labels(options$group %or% if (is.null(terms)) FALSE, columns, terms)
   leader <- group_leaders(labels, factor, columns)
   bounds <- column_bounds(options, columns, terms)
-  if (!is.null(bounds)) check_bounds_ungrouped(bounds, leader, labels)
+  if (!is.null(bounds)) check_bounds_ungrouped(bounds, leader, labels, traits)
   if (!penalised) leader <- NULL
   if (options$solver == "lqa" && !is.null(leader %or% bounds)) {
     stop_scadrisk("argument", "`solver = \"lqa\"` is Fan and Li's iteration, which has ", {
@@ -86,6 +86,9 @@ options_by_column <- function(options, read, data) {
   if (!is.null(options$lower) || !is.null(options$upper)) {
     bounds <- column_bounds(options, read$columns, terms)
     options[c("lower", "upper")] <- list(bounds$lower, bounds$upper)
+  }
+  if (is.null(options$group)) {
+    options$recoding <- learn_recoding(read, data, options$intercept, which(is_bounded(options)))
   }
   options$group <- group_labels(options$group, read$columns, terms) %or% FALSE
   options

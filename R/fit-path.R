@@ -62,7 +62,7 @@ solve_off_path <- function(fit, lambda) {
   fit <- opened_with_data(fit, "A lambda that is not on the path")
   values <- decreasing_values(lambda)
   settings <- fit_settings(untuned_options(fit, values), fit$family, fit$n, fit$columns)
-  result <- .Call(ffi_fit, fit$data, settings)
+  result <- call_core(fit$data, settings)
   if (result$status == "no_candidate") {
     return(list(stored = list(start = c(0L, 0L), intercept = NA), rows = 1L, status = "saturated"))
   }

@@ -79,7 +79,7 @@ fit_settings <- function(options, family, n, columns, terms = NULL, data = NULL)
     max_nodes = control$max_nodes, threads = check_threads(control$threads)
   )
   penalised <- lambda$kind != "values" || lambda$values[1L] > 0
-  c(settings, structure_settings(options, factor, columns, terms, penalised))
+  c(settings, structure_settings(options, traits, factor, columns, terms, penalised))
 }
 
 cv_arguments <- c("folds", "measure", "one_se")

@@ -4,7 +4,7 @@
 \alias{summary.srm_fit}
 \title{Summary of a selection}
 \usage{
-\method{summary}{srm_fit}(object, ...)
+summary.srm_fit(object, ...)
 }
 \arguments{
 \item{object}{A result of \code{\link[=srm_fit]{srm_fit()}}.}
