@@ -28,7 +28,8 @@ add_classes <- function(data, y, name, rows) {
   check_similar_labels(classes, name)
   if (length(classes) > 2L) {
     stop_scadrisk(
-      "data", "`", name, "` must have two classes; it has ", quote_names(classes), "."
+      "data", "`", name, "` must have two classes; it has ", quote_names(classes),
+      ". Use `family = \"multinomial\"`."
     )
   }
   data$y <- as.double(as.character(y) != classes[1L])
@@ -59,9 +60,12 @@ binomial_log_likelihood <- function(data, deviance) {
 family_binomial <- list(
   title = "Logistic", link = "logit", ratio_name = "odds ratio", rank_measure = "auc",
   mean_name = "prob", has_classes = TRUE, read_response = add_binomial,
+  describe = function(data) {
+    if (is_text(data$classes)) paste0("modelling the probability of \"", data$classes[2L], "\"")
+  },
   mean = function(eta) 1 / (1 + exp(-eta)),
   variance = function(eta) stats::dlogis(eta),
-  unit_deviance = function(y, eta) {
+  unit_deviance = function(y, eta, data) {
     2 * (x_log_x(y) + x_log_x(1 - y) - y * eta - stats::plogis(-eta, log.p = TRUE))
   },
   log_likelihood = binomial_log_likelihood,

@@ -2,7 +2,10 @@
 
 add_gaussian <- function(data, y, name, rows) {
   if (is.factor(y)) {
-    stop_scadrisk("data", "`", name, "` is a factor: for two classes, use `family = \"binomial\"`.")
+    stop_scadrisk(
+      "data", "`", name, "` is a factor: for two classes, use `family = \"binomial\"`, and for ",
+      "more, `family = \"multinomial\"`."
+    )
   }
   y <- read_numbers(y, name, rows)
   size <- max(abs(y))
@@ -26,7 +29,7 @@ family_gaussian <- list(
   weights_count_rows = FALSE, read_response = add_gaussian,
   mean = function(eta) eta,
   variance = function(eta) rep(1, length(eta)),
-  unit_deviance = function(y, eta) (y - eta)^2,
+  unit_deviance = function(y, eta, data) (y - eta)^2,
   log_likelihood = gaussian_log_likelihood,
   residual_types = c("response", "deviance", "pearson", "working"), can_simulate = TRUE
 )

@@ -18,21 +18,31 @@ family_fields <- list(
   has_baseline = FALSE, # a baseline for each stratum takes the place of the intercept
   has_mean = TRUE, # mean() estimates the mean of data$y
   has_classes = FALSE, # data$y is the share of the second of data$classes
+  by_class = FALSE, # each of data$classes has a linear predictor, and eta a column for each
   can_separate = TRUE, # the unpenalised fit may be infinite
   weights_count_rows = TRUE, # a whole-number weight stands for so many rows
 
   # The response
   response_class = NULL, # a class of response that no other family takes
   read_response = NULL, # (data, y, name, rows): `data` with y and the family's own fields
+  read_offset = function(offset, data, rows) read_numbers(offset, "offset", rows),
+  prepare = function(data, options, columns) data, # adds what the loss learns from the data
+  sigma = function(data) NULL, # the scale of the errors, where the loss holds it
+  describe = function(data) NULL, # what print() says of the response
   events = function(data) NULL, # their number, where nobs() counts events
   fold_groups = function(data) NULL, # rows that share a value are spread evenly over the folds
+  check_folds = function(data, plan) NULL, # refuses a result of plan_folds() that cannot work
 
   # The likelihood
   mean = NULL, # (eta): the inverse link
   variance = NULL, # (eta): of a response of weight 1, which is also the slope of mean()
-  unit_deviance = NULL, # (y, eta), if the deviance is a sum over rows
+  unit_deviance = NULL, # (y, eta, data), if the deviance is a sum over rows
   deviance = function(data, eta) sum(weighted_deviances(data, eta)),
   log_likelihood = NULL, # (data, deviance): the saturated one is that at a deviance of 0
+  score = function(data, eta) data$y - inverse_link(data$family, eta), # of a row of weight 1
+  working_weights = NULL, # (data, eta), if they are not the variance
+  # With a scale: the dispersion times the residual degrees of freedom.
+  squares = function(data, eta, coefficients) sum(weighted_deviances(data, eta)),
 
   # What may be asked of a fit. The first of each is the default.
   measures = "deviance", # for cross-validation
@@ -51,7 +61,9 @@ registered_families <- list(
   gaussian = family_gaussian,
   binomial = family_binomial,
   poisson = family_poisson,
-  cox = family_cox
+  cox = family_cox,
+  huber = family_huber,
+  multinomial = family_multinomial
 )
 
 families <- Map(function(name, own) {
@@ -83,7 +95,7 @@ check_family <- function(family) {
 }
 
 weighted_deviances <- function(data, eta) {
-  unit <- pmax(family_of(data$family)$unit_deviance(data$y, eta), 0)
+  unit <- pmax(family_of(data$family)$unit_deviance(data$y, eta, data), 0)
   if (is.null(data$weights)) unit else replace(data$weights * unit, data$weights == 0, 0)
 }
 

@@ -27,6 +27,7 @@
 concordance.scad_fit <- function(object, ..., newdata = NULL, # nolint: object_name_linter.
                                  y = NULL, offset = NULL, strata = NULL) {
   fit <- opened_with_data(object, "concordance()")
+  refuse_by_class(fit, "concordance()")
   options <- list(...)
   allowed <- c("ymin", "ymax", "timewt", "influence", "ranks", "keepstrata", "timefix")
   unknown <- !(names(options) %or% character(length(options))) %in% allowed

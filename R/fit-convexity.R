@@ -7,7 +7,7 @@ local_convexity <- function(fit) {
   index <- active_columns(fit)
   size <- length(index)
   entries <- x_column_entries(fit$data$x)
-  if ((entries + size) * size^2 > 2e9) {
+  if (by_class(fit) || (entries + size) * size^2 > 2e9) {
     return(NA_character_)
   }
   if (size == 0L) {

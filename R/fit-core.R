@@ -61,6 +61,7 @@ saturation_cause <- "the outcomes are separated, so that the model saturates"
 
 # The standard errors show which coefficients diverge, unless the model is too large to have them.
 describe_separation <- function(fit) {
+  fit <- flattened(fit)
   suspects <- tryCatch(scadrisk_error = function(error) NULL, {
     sandwich <- fit_sandwich(fit)
     setdiff(names(fit$coefficients)[sandwich$rows[diverging(fit, sandwich)]], "(Intercept)")

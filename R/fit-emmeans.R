@@ -66,6 +66,7 @@ fitted_variables <- function(fit, variables) {
 emm_basis.scad_fit <- function(object, trms, xlev, grid, # nolint: object_name_linter.
                                variance = "robust", ...) {
   fit <- opened_with_data(object, "emmeans")
+  refuse_by_class(fit, "emmeans")
   full <- full_inference(fit, variance)
   x <- newdata_matrix(fit, grid)
   known <- !is.na(diag(full$covariance))

@@ -18,6 +18,12 @@ with_seed <- function(seed, code) {
 # `folds`, from 1, for each row; or, where the rows that a weight counts go to different folds, for
 # each of the `parts`: a `share` of a `row`, with its own `y`.
 plan_folds <- function(control, n, data) {
+  plan <- deal_rows(control, n, data)
+  if (!is.null(data$family)) family_of(data$family)$check_folds(data, plan)
+  plan
+}
+
+deal_rows <- function(control, n, data) {
   if (is.null(data$count) || length(control$folds) > 1L || !is.null(data$cluster)) {
     return(list(folds = make_folds(control, n, data)))
   }

@@ -2,7 +2,8 @@
 #'
 #' These describe the chosen fit, so none takes `lambda`: for another value, fit again with it. At
 #' `lambda = 0` they agree with [lm()], [glm()] and `survival::coxph()`, except where Differences
-#' says otherwise. They use the weights as given, whereas `fit$path$deviance` uses rescaled weights.
+#' says otherwise; for Huber and multinomial fits, see [scad_families].
+#' They use the weights as given, whereas `fit$path$deviance` uses rescaled weights.
 #'
 #' @section Differences:
 #' * `fitted()` of a Cox fit is the relative hazard, `exp(predict(fit))`; that of `coxph()` is the
@@ -116,7 +117,9 @@ df.residual.scad_fit <- function(object, ...) {
 #' @export
 sigma.scad_fit <- function(object, ...) {
   object <- opened_with_data(object, "sigma()")
-  sqrt(deviance.scad_fit(object, ...) / df.residual.scad_fit(object))
+  refuse_arguments(...)
+  family_of(object$family)$sigma(object$data) %or%
+    sqrt(deviance.scad_fit(object) / df.residual.scad_fit(object))
 }
 
 #' @rdname residuals.scad_fit
@@ -125,12 +128,14 @@ sigma.scad_fit <- function(object, ...) {
 weights.scad_fit <- function(object, type = "prior", ...) {
   refuse_arguments(...)
   object <- opened_with_data(object, "weights()")
-  variance <- family_of(object$family)$variance
-  check_choice(type, "type", c("prior", if (!is.null(variance)) "working"))
+  family <- family_of(object$family)
+  check_choice(type, "type", c("prior", if (!is.null(family$variance)) "working"))
   weights <- object$data$weights
   if (type == "working") {
     eta <- object$linear_predictors
-    weights <- stats::setNames(row_weights(object) * variance(eta), names(eta))
+    own <- family$working_weights
+    own <- if (is.null(own)) family$variance(eta) else own(object$data, eta)
+    weights <- stats::setNames(row_weights(object) * own, names(eta))
   }
   if (!is.null(weights)) stats::napredict(object$na.action, weights)
 }

@@ -1,7 +1,7 @@
 #' Use with parsnip
 #'
-#' Once both packages are loaded, `"scadrisk"` is an engine of `parsnip::linear_reg()` and
-#' `parsnip::logistic_reg()`.
+#' Once both packages are loaded, `"scadrisk"` is an engine of `parsnip::linear_reg()`,
+#' `parsnip::logistic_reg()` and `parsnip::multinom_reg()`.
 #'
 #' Their `penalty` is the `lambda` of [scad_fit()], which chooses it if it is not given, and their
 #' `mixture` is `alpha`. Give any other argument to `set_engine()`, where `penalty` is the penalty's
@@ -31,11 +31,13 @@ register_parsnip <- function() {
     pred_int = engine_prediction(list(interval = "prediction", level = quote(level)), limit_frame),
     raw = engine_prediction()
   ))
-  register_engine("logistic_reg", "classification", "binomial", list(
+  of_classes <- list(
     class = engine_prediction(list(type = "class")),
-    prob = engine_prediction(list(type = "response"), class_probabilities),
+    prob = engine_prediction(list(type = "response"), probability_frame),
     raw = engine_prediction()
-  ))
+  )
+  register_engine("logistic_reg", "classification", "binomial", of_classes)
+  register_engine("multinom_reg", "classification", "multinomial", of_classes)
 }
 
 register_engine <- function(model, mode, family, predictions) {
@@ -71,9 +73,10 @@ limit_frame <- function(limits, model) {
 }
 
 # A column for each level of the response, seen or not.
-class_probabilities <- function(success, model) {
+probability_frame <- function(probability, model) {
+  if (!is.matrix(probability)) probability <- cbind(1 - probability, probability)
   classes <- as.character(model$fit$data$classes)
-  columns <- lapply(stats::setNames(nm = model$lvl), function(level) 0 * unname(success))
-  columns[classes] <- list(1 - unname(success), unname(success))
+  columns <- lapply(stats::setNames(nm = model$lvl), function(level) 0 * unname(probability[, 1L]))
+  columns[classes] <- split(c(probability), col(probability))
   list2DF(columns)
 }

@@ -43,7 +43,7 @@ plot_path <- function(fit, labels, scaled, ...) {
   rows <- chosen_a_rows(fit)
   rows <- rows[fit$path$status[rows] != "saturated"]
   lambda <- fit$path$lambda[rows]
-  selected <- sparse_coefficients(path_at(fit, lambda))
+  selected <- plotted_coefficients(fit, lambda)
   slopes <- selected$slopes * if (scaled) fit$scale[selected$columns] else 1
   last <- slopes[, length(rows)]
   ranked <- order(-abs(slopes[, match(fit$chosen, rows)]), -abs(last))
@@ -51,7 +51,7 @@ plot_path <- function(fit, labels, scaled, ...) {
   names <- strtrim(fit$columns[selected$columns[named]], 24L)
   room <- max(0, graphics::strwidth(names, "inches", cex = 0.8)) / graphics::par("pin")[1L]
   lambda_frame(fit, lambda, range(0, slopes), min(room + 0.06, 0.5),
-    if (scaled) "Standardised coefficient" else "Coefficient", ...
+    paste0(if (scaled) "Standardised coefficient" else "Coefficient", plotted_suffix(fit)), ...
   )
   style <- if (length(lambda) > 20L) "l" else "o"
   colours <- path_colours(length(named))

@@ -75,6 +75,9 @@ prediction_errors <- function(fit, rows, type, variance) {
   fit <- opened_with_data(fit, "`se.fit`")
   covariance <- stats::vcov(fit, complete = FALSE, variance = variance)
   columns <- active_columns(fit)
+  if (by_class(fit)) {
+    return(class_prediction_errors(fit, rows, type, covariance))
+  }
   intercept <- fit$settings$intercept
   if (type == "terms") {
     centred <- centred_columns(fit, rows$x, columns)
@@ -87,8 +90,8 @@ prediction_errors <- function(fit, rows, type, variance) {
   if (type %in% c("lp", "risk")) x <- x - reference_rows(fit, rows, columns)
   errors <- row_errors(if (intercept) cbind(rep(1, nrow(x)), x) else x, covariance)
   if (type %in% c("response", "risk")) {
-    coefficients <- sparse_coefficients(path_at(fit, NULL))
-    eta <- predict_rows(fit, rows, coefficients, if (type == "risk") "lp" else "link", NULL, TRUE)
+    link <- if (type == "risk") "lp" else "link"
+    eta <- predict_rows(fit, rows, path_at(fit, NULL), link, NULL, TRUE)
     family <- family_of(fit$family)
     # The slope of the mean. Without a variance the link is the log, and the mean is its own slope.
     errors <- errors * (family$variance %or% family$mean)(eta)

@@ -14,7 +14,7 @@
 #'   * `"link"`: the linear predictor, offset included and not centred.
 #'   * `"response"`: the mean, the probability of success, or the relative hazard `exp(link)`.
 #'   * `"terms"`: each term's part of the linear predictor, centred as for [lm()] or `coxph()`.
-#'   * `"class"` (binomial): the likelier outcome, coded as the response was.
+#'   * `"class"` (binomial, multinomial): the likeliest outcome, coded as the response was.
 #'   * `"lp"`, `"risk"` (Cox): the link and its exponential, centred as `coxph()` centres them: at
 #'     the mean row of the stratum or, without strata, at the row described in
 #'     [survfit.scad_fit()].
@@ -40,6 +40,7 @@
 #'   intervals of a weighted fit.
 #' @return A named vector or, if `lambda` is numeric, a matrix with a column for each value, in the
 #'   order given; a value at which the model saturates gives `NA`, with a warning. Except:
+#'   * A multinomial fit has a further dimension, for the classes: see [scad_families].
 #'   * `type = "survival"`: a matrix with a column for each time, and the attribute `"times"`.
 #'   * `type = "terms"`: a matrix with a column for each term (for a matrix `x`, each column), and
 #'     the attribute `"constant"`, which with the offset completes the linear predictor.
@@ -74,11 +75,12 @@ predict.scad_fit <- function(object, newdata = NULL, lambda = NULL, type = "link
   for_limits <- any(!missing(level), !is.null(weights))
   if (for_limits || !missing(interval)) check_interval(interval, for_limits, type, lambda, se.fit)
   rows <- prediction_rows(fit, newdata, offset, strata, type)
-  coefficients <- sparse_coefficients(path_at(fit, lambda))
-  predicted <- predict_rows(fit, rows, coefficients, type, times, single = !is.numeric(lambda))
+  predicted <- predict_rows(fit, rows, path_at(fit, lambda), type, times, !is.numeric(lambda))
   omitted <- if (is.null(newdata)) fit$na.action
   if (interval != "none") {
-    if (is.null(newdata)) weights <- weights %or% fit$data$weights
+    if (is.null(newdata) && !family_of(fit$family)$weights_count_rows) {
+      weights <- weights %or% fit$data$weights
+    }
     predicted <- with_interval(fit, predicted, level, lambda, weights)
   }
   predicted <- pad_rows(predicted, omitted)
@@ -160,7 +162,12 @@ prediction_rows <- function(fit, newdata, offset, strata, type) {
   )
 }
 
-predict_rows <- function(fit, rows, coefficients, type, times, single) {
+# `at` comes from path_at().
+predict_rows <- function(fit, rows, at, type, times, single) {
+  if (by_class(fit)) {
+    return(class_predictions(fit, rows, at, type, single))
+  }
+  coefficients <- sparse_coefficients(at)
   if (type == "terms") {
     return(predicted_terms(fit, rows$x, coefficients))
   }
@@ -184,6 +191,10 @@ first_column <- function(matrix) `names<-`(c(matrix), dimnames(matrix)[[1L]])
 pad_rows <- function(value, omitted) {
   if (!inherits(omitted, "exclude")) {
     return(value)
+  }
+  if (length(dim(value)) == 3L) {
+    rows <- stats::napredict(omitted, stats::setNames(seq_len(nrow(value)), rownames(value)))
+    return(`rownames<-`(value[rows, , , drop = FALSE], names(rows)))
   }
   padded <- stats::napredict(omitted, value)
   for (name in c("times", "constant")) attr(padded, name) <- attr(value, name)
@@ -211,8 +222,8 @@ linear_predictors <- function(fit, x, coefficients, offset) {
 inverse_link <- function(family, eta) family_of(family)$mean(eta)
 
 likelier_class <- function(classes, eta) {
-  class <- classes[1L + as.vector(eta > 0)]
-  if (is.matrix(eta)) array(class, dim(eta), dimnames(eta)) else stats::setNames(class, names(eta))
+  names <- dimnames(eta) %or% list(names(eta))
+  shaped_classes(classes[1L + as.vector(eta > 0)], dim(eta), names, !is.matrix(eta))
 }
 
 #' @rdname predict.scad_fit
@@ -224,6 +235,10 @@ coef.scad_fit <- function(object, lambda = NULL, ...) {
   }
   object <- opened_at(object, lambda)
   at <- path_at(object, lambda)
+  if (by_class(object)) {
+    coefficients <- class_coefficient_array(object, at)
+    return(if (is.numeric(lambda)) coefficients else first_layer(coefficients))
+  }
   coefficients <- path_coefficients(object, at$rows, at$stored, at$labels)
   if (any(at$saturated)) coefficients[, at$saturated] <- NA
   if (is.numeric(lambda)) coefficients else first_column(coefficients)

@@ -21,6 +21,10 @@ print.scad_fit <- function(x, digits = max(3L, getOption("digits") - 3L), max_co
     if (length(nonzero)) ":", "\n",
     sep = ""
   )
+  if (by_class(x)) {
+    print_class_coefficients(x$coefficients, most, digits)
+    return(invisible(x))
+  }
   if (length(nonzero)) {
     shown <- vapply(utils::head(nonzero, most), format, "", digits = digits)
     print.default(shown, quote = FALSE, right = TRUE, print.gap = 2L)
@@ -89,9 +93,7 @@ describe_data <- function(fit) {
       )
     },
     if (unweighted > 0L) paste(count_of(unweighted, "row"), "of weight 0 left out"),
-    if (is.factor(data$classes) || is.character(data$classes)) {
-      paste0("modelling the probability of \"", data$classes[2L], "\"")
-    }
+    family_of(fit$family)$describe(data)
   ))
 }
 

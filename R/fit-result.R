@@ -6,24 +6,25 @@ new_fit <- function(call, read, data, options) {
     options, data$family, sample_size(data), read$columns, column_terms(read), data
   )
   check_tuning_size(settings)
+  family <- family_of(data$family)
+  data <- family$prepare(data, options, read$columns)
   result <- run_core(data, settings, read$columns)
-  path <- path_frame(result$path)
   chosen <- result$chosen
-  rows <- x_row_names(data$x)
   call[[1L]] <- quote(scad_fit)
   fit <- list(
-    format_version = saved_format, call = call, family = data$family, lambda = result$path$lambda[chosen],
-    a = result$path$a[chosen], path = path, chosen = chosen,
-    coefficients = chosen_coefficients(result, read$columns, settings$intercept),
-    linear_predictors = `names<-`(result$eta, rows),
+    format_version = saved_format, call = call, family = data$family,
+    lambda = result$path$lambda[chosen], a = result$path$a[chosen], path = path_frame(result$path),
+    chosen = chosen, coefficients = NULL, linear_predictors = shaped_predictors(result$eta, data),
     path_coefficients = result[c("intercept", "start", "column", "value")], data = data,
     options = options, settings = settings, columns = read$columns, named = read$named,
     center = result$center, scale = result$scale, state = result$state,
     dropped = dropped_columns(result$state, read$columns), n = result$n, rank = result$rank,
-    sigma = result$sigma, y_scale = result$y_scale, solver = result$solver,
+    sigma = family$sigma(data) %or% result$sigma, y_scale = result$y_scale, solver = result$solver,
     null_deviance = result$null_deviance, curvature = result$curvature,
-    held_out = if (!is.null(result$held_out)) `names<-`(result$held_out, rows)
+    held_out = if (!is.null(result$held_out)) shaped_predictors(result$held_out, data)
   )
+  fit$coefficients <- chosen_coefficients(fit, result)
+  if (family$by_class) fit$path <- with_column_counts(fit$path, result, fit)
   if (!is.null(read$design)) fit <- c(fit, design_fields(read))
   class(fit) <- "scad_fit"
   warn_about_fit(fit, result$fold_fitted)
@@ -45,13 +46,22 @@ check_tuning_size <- function(settings) {
   }
 }
 
-chosen_coefficients <- function(result, columns, intercept) {
+shaped_predictors <- function(eta, data) {
+  if (by_class(data)) class_predictors(eta, data) else `names<-`(eta, x_row_names(data$x))
+}
+
+# Of the core's `result` for the columns of `fit`.
+chosen_coefficients <- function(fit, result) {
   row <- result$chosen
+  if (by_class(fit)) {
+    at <- list(stored = result, rows = row, saturated = FALSE)
+    return(first_layer(class_coefficient_array(fit, at)))
+  }
   entries <- result$start[row] + seq_len(result$start[row + 1L] - result$start[row])
-  slopes <- rep.int(0, length(columns))
+  slopes <- rep.int(0, length(fit$columns))
   slopes[result$column[entries]] <- result$value[entries]
-  names(slopes) <- columns
-  if (intercept) c("(Intercept)" = result$intercept[row], slopes) else slopes
+  names(slopes) <- fit$columns
+  if (fit$settings$intercept) c("(Intercept)" = result$intercept[row], slopes) else slopes
 }
 
 path_frame <- function(path) {

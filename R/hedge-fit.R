@@ -71,6 +71,7 @@
 risk_hedge <- function(fit, prior = c(3, 0.5), sweeps = NULL, ...) {
   check_no_dots(...)
   fit <- check_fit(fit, "risk_hedge()")
+  refuse_by_class(fit, "risk_hedge()")
   estimator <- est_hedge(prior = prior, sweeps = sweeps)
   full <- wald_model(fit)
   groups <- fit_groups(fit)
@@ -151,7 +152,11 @@ inverse_information <- function(fit, columns, information) {
 # to be right with clusters, or where a response or a weight that should count something does not.
 hedge_variance <- function(fit) {
   data <- sampled_data(fit)
-  uncounted <- !family_of(fit$family)$has_scale && is.null(data$count) &&
+  family <- family_of(fit$family)
+  if (family$has_scale && !family$quadratic) {
+    return("robust") # the loss is no likelihood
+  }
+  uncounted <- !family$has_scale && is.null(data$count) &&
     any(weighted_rows(data$weights, data) != 1)
   if (uncounted || length(data$cluster) || length(data$dispersion)) "robust" else "model"
 }

@@ -4,7 +4,20 @@ slope_rows <- function(fit) seq_along(fit$columns) + fit$settings$intercept
 
 # The places in coef() of the intercept and of these columns.
 coefficient_places <- function(fit, columns) {
-  c(if (fit$settings$intercept) 1L, columns + fit$settings$intercept)
+  in_each_class(fit, c(if (fit$settings$intercept) 1L, columns + fit$settings$intercept))
+}
+
+# The sets of coefficients that a fit shows.
+coefficient_sets <- function(fit) if (by_class(fit)) length(fit$data$classes) else 1L
+
+in_each_class <- function(fit, places) {
+  height <- length(fit$columns) + fit$settings$intercept
+  c(outer(places, height * (seq_len(coefficient_sets(fit)) - 1L), "+"))
+}
+
+# For each column, whether it has a coefficient that is not zero.
+nonzero_columns <- function(fit, coefficients = fit$coefficients) {
+  rowSums(matrix(coefficients != 0, ncol = coefficient_sets(fit)))[slope_rows(fit)] > 0L
 }
 
 penalty_factors <- function(fit) fit$settings$factor %or% rep(1, length(fit$columns))
@@ -18,19 +31,21 @@ column_states <- function(fit) {
   if (is.null(fit$data$x)) {
     return(as.integer(fit$columns %in% names(fit$dropped)))
   }
-  zeros <- fit$coefficients[slope_rows(fit)] == 0 & fit$state == 0L
+  zeros <- !nonzero_columns(fit) & fit$state == 0L
   if (fit$lambda > 0 || !any(zeros & !is_forced(fit))) {
     return(fit$state)
   }
   full_model(fit)$state
 }
 
-dropped_rows <- function(fit) which(column_states(fit) > 0L) + fit$settings$intercept
+dropped_rows <- function(fit) {
+  in_each_class(fit, which(column_states(fit) > 0L) + fit$settings$intercept)
+}
 
 # The columns that were selected or are not penalised.
 active_columns <- function(fit) {
   free <- column_lambdas(fit) == 0 & column_states(fit) == 0L
-  which(fit$coefficients[slope_rows(fit)] != 0 | free, useNames = FALSE)
+  which(nonzero_columns(fit) | free, useNames = FALSE)
 }
 
 coefficient_status <- function(fit) {
@@ -38,7 +53,7 @@ coefficient_status <- function(fit) {
   status[active_columns(fit)] <- "selected"
   status[is_forced(fit)] <- "forced"
   status[column_states(fit) > 0L] <- "dropped"
-  c(if (fit$settings$intercept) "forced", status)
+  rep(c(if (fit$settings$intercept) "forced", status), coefficient_sets(fit))
 }
 
 is_separated <- function(fit) identical(fit$path$status[fit$chosen], "separated")

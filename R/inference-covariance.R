@@ -48,7 +48,7 @@ run_covariance <- function(model, variance, whole = FALSE, ...) {
   noise <- model_noise(model, core, variance)
   result <- list(
     estimate = core$estimate[first], correction = core$correction[first],
-    converged = core$converged, rank = core$rank,
+    converged = core$converged, rank = core$rank, spread = core$spread,
     determined = core$determined[first], spanned = core$diagonal[first] == 0, df = noise$df,
     unscaled = in_units(core, 1 / sqrt(core$curvature))$error,
     model = in_units(core, noise$size / sqrt(core$curvature), whole)
@@ -84,8 +84,9 @@ model_noise <- function(model, core, variance) {
     return(list(size = 1 / sqrt(if (variance == "robust") model$total else weight), df = Inf))
   }
   df <- sum(model$copies) - core$rank
-  deviance <- sum(weighted_deviances(data, core[["eta"]] %or% model$eta))
-  list(size = sqrt(deviance / df / weight), df = df)
+  eta <- core[["eta"]] %or% model$eta %or% 0
+  squares <- family_of(data$family)$squares(data, eta, core$rank)
+  list(size = sqrt(squares / max(df, 0) / weight), df = df)
 }
 
 # Estimates for every coefficient of a fit, from `parts` that hold those at `places`:

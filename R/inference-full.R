@@ -11,7 +11,8 @@ full_model_estimates <- function(fit, variance, whole = FALSE) {
   kept <- which(fit$state %in% c(0L, 3L))
   advice <- "Use `method = \"split\"`."
   rows <- sample_size(fit$data)
-  if (length(kept) + fit$settings$intercept >= rows && !isTRUE(fit$sigma >= 0)) {
+  solved <- family_of(fit$family)$quadratic && isTRUE(fit$sigma >= 0)
+  if (length(kept) + fit$settings$intercept >= rows && !solved) {
     stop_scadrisk(
       "data", "The full model has no intervals: ", rows, " rows are too few for ", length(kept),
       " columns. ", advice
@@ -54,7 +55,7 @@ robust_parts <- function(covariance, family) {
   robust <- covariance$robust
   errors <- complex(
     real = robust$error / sqrt(robust$inflation),
-    imaginary = correction_doubt * covariance$correction
+    imaginary = correction_doubt * (covariance$correction %or% 0)
   )
   list(
     estimate = covariance$estimate - robust$bias, error = Mod(errors), df = robust$df,
@@ -65,25 +66,24 @@ robust_parts <- function(covariance, family) {
 # Least squares and Firth's fit are made together with their covariance. Firth's objective may have
 # several minima, and the one near the maximum-likelihood fit is wanted if there is such a fit.
 unpenalised_covariance <- function(fit, model, variance, whole) {
+  family <- family_of(fit$family)
   core <- submodel(fit, model$data, model$index)
-  if (family_of(fit$family)$quadratic) {
+  if (family$quadratic) {
     return(run_covariance(core, variance, whole, refit = TRUE))
   }
-  if (variance == "robust") check_events(model)
-  plain <- value_or_reason(unpenalised_fit(fit, model$data, model$columns, model$name))
-  finite <- !is.null(plain$value) && !is_separated(plain$value)
-  start <- plain$value$coefficients[coefficient_places(fit, model$index)]
-  if (finite) core$eta <- plain$value$linear_predictors
-  if (variance == "model") {
-    if (!finite) {
-      stop_scadrisk("data", plain$reason %or% paste0(
-        model$name, " has no intervals: ", describe_separation(plain$value), "."
-      ), " The default, `variance = \"robust\"`, allows for separation.")
-    }
-    return(replace(run_covariance(core, variance, whole), "estimate", list(start)))
+  reduced <- variance == "robust" && family$can_separate
+  if (reduced) check_events(model)
+  plain <- finite_fit(fit, model, needed = !reduced)
+  core$eta <- plain$linear_predictors
+  start <- plain$coefficients[coefficient_places(fit, model$index)]
+  covariance <- if (family$by_class) {
+    full_class_covariance(fit, model, variance, whole, core$eta)
+  } else if (reduced) {
+    if (fit$settings$intercept && length(start)) start <- c(start[-1L], start[1L])
+    run_covariance(core, variance, whole, refit = TRUE, start = start)
+  } else {
+    replace(run_covariance(core, variance, whole), c("estimate", "converged"), list(start, TRUE))
   }
-  if (fit$settings$intercept) start <- c(start[-1L], start[1L])
-  covariance <- run_covariance(core, variance, whole, refit = TRUE, start = if (finite) start)
   if (!covariance$converged) {
     stop_scadrisk(
       "data", model$name, " has no intervals: its fit does not converge. Look for extreme values ",
@@ -93,12 +93,30 @@ unpenalised_covariance <- function(fit, model, variance, whole) {
   covariance
 }
 
-# The events, or the outcomes of the rarer class.
+# The unpenalised fit of `model`. If it is not finite, NULL or, if it is `needed`, an error.
+finite_fit <- function(fit, model, needed) {
+  plain <- value_or_reason(unpenalised_fit(fit, model$data, model$columns, model$name))
+  if (!is.null(plain$value) && !is_separated(plain$value)) {
+    return(plain$value)
+  }
+  if (needed) {
+    stop_scadrisk("data", plain$reason %or% paste0(
+      model$name, " has no intervals: ", describe_separation(plain$value), "."
+    ), if (family_of(fit$family)$can_separate) {
+      " The default, `variance = \"robust\"`, allows for separation."
+    })
+  }
+}
+
+# The events, or the outcomes of the rarest class.
 event_count <- function(data) {
   weight <- data$weights %or% rep(1, length(data$y))
   if (is.null(data$count)) weight <- as.double(weight > 0)
   if (!is.null(data$dispersion)) {
     return(sum(weight))
+  }
+  if (by_class(data)) {
+    return(min(rowsum(weight, data$y)))
   }
   events <- sum(weight * (data$event %or% data$y))
   if (family_of(data$family)$has_classes) min(events, sum(weight) - events) else events
@@ -139,9 +157,10 @@ unpenalised_fit <- function(fit, data, columns, subject) {
   }
   model <- c(result[c("n", "state", "scale", "y_scale")], list(
     family = fit$family, data = data, settings = settings, columns = fit$columns[columns],
-    lambda = 0, a = NA_real_, linear_predictors = result$eta, path = result$path, chosen = 1L
+    lambda = 0, a = NA_real_, linear_predictors = shaped_predictors(result$eta, data),
+    path = result$path, chosen = 1L
   ))
-  model$coefficients <- path_coefficients(model, 1L, result)[, 1L]
+  model$coefficients <- chosen_coefficients(model, result)
   model
 }
 

@@ -65,7 +65,7 @@
 confint.scad_fit <- function(object, parm = NULL, level = 0.95, method = "full", ...,
                              variance = "robust", fraction = 0.5, seed = 1L) {
   refuse_arguments(...)
-  object <- opened_with_data(object, "confint()")
+  object <- flattened(opened_with_data(object, "confint()"))
   rows <- coefficient_rows(parm, names(object$coefficients))
   level <- check_number(level, "level", min = 0, max = 1, open = TRUE)
   check_choice(method, "method", interval_methods)
@@ -79,7 +79,7 @@ confint.scad_fit <- function(object, parm = NULL, level = 0.95, method = "full",
 vcov.scad_fit <- function(object, complete = TRUE, ..., variance = "robust") {
   refuse_arguments(...)
   sandwich_covariance(
-    opened_with_data(object, "vcov()"), check_choice(variance, "variance", variances),
+    flattened(opened_with_data(object, "vcov()")), check_choice(variance, "variance", variances),
     check_flag(complete, "complete")
   )
 }

@@ -37,6 +37,7 @@ scad_mfdr <- function(fit) {
     stop_scadrisk("argument", "`fit` must be made by scad_fit(); it is ", describe_type(fit), ".")
   }
   fit <- opened_with_data(fit, "scad_mfdr()")
+  refuse_by_class(fit, "scad_mfdr()")
   rows <- chosen_a_rows(fit)
   rows <- rows[fit$path$status[rows] != "saturated"]
   fits <- sparse_coefficients(list(stored = fit$path_coefficients, rows = rows, saturated = FALSE))

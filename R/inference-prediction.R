@@ -1,7 +1,7 @@
 #' Prediction intervals
 #'
 #' `predict(fit, newdata, interval = "prediction", level = 0.95)` gives an interval for each new
-#' response of a linear fit, with any number of columns and however it was tuned.
+#' response of a linear or Huber fit, with any number of columns and however it was tuned.
 #'
 #' Each fitted row is predicted by a cross-validation fold that did not see it, at the fit's lambda.
 #' The interval is the prediction plus or minus a quantile of the sizes of those errors. It assumes
@@ -13,7 +13,7 @@
 #' least 19 rows.
 #'
 #' With a `cluster`, the folds keep clusters whole and the interval is for a row of a new cluster.
-#' If the fit has `weights` and those of the predicted rows are known, the width falls with the
+#' If a linear fit has `weights` and those of the predicted rows are known, the width falls with the
 #' square root of the weight, as in [predict.lm()].
 #'
 #' @name prediction_intervals
@@ -31,15 +31,24 @@ prediction_interval <- function(fit, predicted, level, lambda = NULL, weights = 
   level <- check_number(level, "level", min = 0, max = 1, open = TRUE)
   if (!family_of(fit$family)$has_scale) {
     stop_scadrisk(
-      "argument", "Prediction intervals are for linear fits, not the ", fit$family, " family."
+      "argument", "Prediction intervals are for linear and Huber fits, not the ", fit$family, " family."
     )
   }
   if (!is.null(lambda)) lambda <- check_number(lambda, "lambda", min = 0)
+  if (!is.null(weights) && family_of(fit$family)$weights_count_rows) {
+    stop_scadrisk(
+      "argument", "`weights` has no effect here: those of a ", family_of(fit$family)$title,
+      " fit say how much a row counts, not how precise it is."
+    )
+  }
   data <- fit$data
   check_prediction_rows(fit$n, level)
   errors <- abs(data$y - held_out_predictions(fit, lambda))
   if (!is.null(weights)) errors <- errors * sqrt(row_weights(fit))
-  half <- error_quantile(weighted_rows(errors, data), weighted_rows(data$cluster, data), level)
+  copies <- if (!is.null(data$count)) weighted_rows(data$weights, data)
+  half <- error_quantile(
+    weighted_rows(errors, data), weighted_rows(data$cluster, data), level, copies
+  )
   if (!is.null(weights)) half <- half / sqrt(weights)
   cbind(fit = predicted, lwr = predicted - half, upr = predicted + half)
 }
@@ -69,13 +78,19 @@ held_out_predictions <- function(fit, lambda) {
 
 # A new error is as likely to take any rank among n others, so the one of rank (n + 1) * level
 # bounds it. Clusters count as fewer rows, by Kish's design effect on exceeding that quantile.
-error_quantile <- function(errors, cluster, level) {
-  n <- length(errors)
-  sorted <- sort.int(errors, na.last = TRUE)
-  at_rank <- function(effect) sorted[min(whole_ceiling((n + effect) * level), n)]
+error_quantile <- function(errors, cluster, level, copies = NULL) {
+  copies <- copies %or% rep(1, length(errors))
+  n <- sum(copies)
+  order <- order(errors)
+  at_rank <- function(effect) {
+    rank <- min(whole_ceiling((n + effect) * level), n)
+    errors[[order[match(TRUE, cumsum(copies[order]) >= rank)]]]
+  }
   if (is.null(cluster)) {
     return(at_rank(1))
   }
-  exceeds <- (errors >= at_rank(1)) - mean(errors >= at_rank(1))
-  at_rank(max(sum(rowsum(exceeds, cluster)^2) / sum(exceeds^2), 1, na.rm = TRUE))
+  exceeds <- errors >= at_rank(1)
+  exceeds <- exceeds - sum(copies * exceeds) / n
+  effect <- sum(rowsum(copies * exceeds, cluster)^2) / sum(copies * exceeds^2)
+  at_rank(max(effect, 1, na.rm = TRUE))
 }

@@ -24,7 +24,7 @@ print_selected_fit <- function(summary, most, digits) {
   rows <- utils::head(active, most)
   sandwich <- summary$method == "sandwich"
   table <- summary$coefficients[rows, if (sandwich) 1:4 else 1:2, drop = FALSE]
-  forced <- summary$status[rows] == "forced" & rownames(table) != "(Intercept)"
+  forced <- summary$status[rows] == "forced" & !endsWith(rownames(table) %or% "", "(Intercept)")
   cat("\nSelected fit\n")
   print_table(table, summary$family, digits, ifelse(forced, "forced in", ""))
   unselected <- rownames(summary$coefficients)[summary$status == "zero"]
@@ -45,7 +45,7 @@ print_intervals <- function(summary, most, digits) {
   table <- summary$intervals
   if (shown$level != summary$level) table <- interval_table(summary$estimates, shown$level)
   family <- family_of(summary$family)
-  reduced <- summary$variance == "robust" && !family$quadratic
+  reduced <- summary$variance == "robust" && family$can_separate
   cat("\n")
   write_wrapped(paste0(
     c(full = "Full model: every column", split = "Split sample")[[summary$method]], ", by ",
@@ -140,8 +140,10 @@ print_table <- function(table, family, digits, labels = "") {
 describe_statistics <- function(summary, digits) {
   family <- family_of(summary$family)
   value <- lapply(summary$statistics, format, digits = digits)
-  fit <- if (family$has_scale) {
+  fit <- if (family$quadratic) {
     paste0("Residual standard deviation ", value$sigma, ", R-squared ", value$r.squared)
+  } else if (family$has_scale) {
+    paste("Robust residual scale", value$sigma)
   } else {
     explained <- value$deviance.explained
     paste0("Deviance ", value$deviance, ", share of null deviance explained ", explained)

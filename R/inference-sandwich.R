@@ -2,6 +2,9 @@
 
 # The result of run_covariance(), with its `rows` in coef(): the intercept and the active columns.
 selected_covariance <- function(fit, variance, whole, data = fit$data, ...) {
+  if (by_class(fit)) {
+    return(selected_class_covariance(fit, variance, whole, data))
+  }
   index <- active_columns(fit)
   check_model_size(length(index))
   rows <- coefficient_places(fit, index)

@@ -16,6 +16,7 @@
 #' @exportS3Method sandwich::estfun
 estfun.scad_fit <- function(x, ...) { # nolint: object_name_linter.
   fit <- opened_with_data(x, "estfun()")
+  refuse_by_class(fit, "estfun()")
   index <- active_columns(fit)
   columns <- x_dense(fit$data$x, NULL, index)
   if (fit$settings$intercept) columns <- cbind(1, columns)
@@ -28,7 +29,7 @@ estfun.scad_fit <- function(x, ...) { # nolint: object_name_linter.
 row_scores <- function(fit, columns) {
   family <- family_of(fit$family)
   if (family$has_mean) {
-    return(columns * (fit$data$y - family$mean(fit$linear_predictors)))
+    return(columns * family$score(fit$data, fit$linear_predictors))
   }
   fit$na.action <- NULL
   fit$coefficients[active_columns(fit)] <- 1 # so that a forced-in column at 0 is not left out
@@ -39,6 +40,7 @@ row_scores <- function(fit, columns) {
 #' @exportS3Method sandwich::bread
 bread.scad_fit <- function(x, ...) { # nolint: object_name_linter.
   fit <- opened_with_data(x, "bread()")
+  refuse_by_class(fit, "bread()")
   inverse <- selected_covariance(fit, "model", whole = TRUE, bread = TRUE)
   errors <- stats::setNames(inverse$unscaled, names(fit$coefficients)[inverse$rows])
   covariance_matrix(errors, inverse$model$correlation) / mean(row_weights(fit))
@@ -48,6 +50,7 @@ bread.scad_fit <- function(x, ...) { # nolint: object_name_linter.
 #' @exportS3Method sandwich::vcovHC
 vcovHC.scad_fit <- function(x, type = "HC3", ...) { # nolint: object_name_linter.
   fit <- opened_with_data(x, "vcovHC()")
+  refuse_by_class(fit, "vcovHC()")
   check_choice(type, "type", c("HC3", "HC0", "HC1", "const"))
   if (type %in% c("HC3", "const")) {
     data <- replace(fit$data, c("cluster", "count"), list(NULL))

@@ -11,7 +11,7 @@ split_estimates <- function(fit, variance, fraction = 0.5, seed = 1L, ...) {
     "data", "In the rows that `method = \"split\"` selects on: ",
     run_core(parts$select, part_settings(fit, parts$select, parts$rows), fit$columns)
   )
-  selected <- path_coefficients(fit, result$chosen, result)[slope_rows(fit)] != 0
+  selected <- nonzero_columns(fit, chosen_coefficients(fit, result))
   columns <- which(selected | (is_forced(fit) & fit$state == 0L))
   model <- list(
     data = parts$infer(columns), index = seq_along(columns), columns = columns,

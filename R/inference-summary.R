@@ -43,7 +43,7 @@
 #' summary(scad_fit(case ~ age + parity + induced + spontaneous, infert, family = "binomial"))
 #' @export
 summary.scad_fit <- function(object, level = 0.95, method = NULL, ..., variance = "robust") {
-  object <- opened_with_data(object, "summary()")
+  object <- flattened(opened_with_data(object, "summary()"))
   level <- check_number(level, "level", min = 0, max = 1, open = TRUE)
   check_choice(variance, "variance", variances)
   if (!is.null(method)) check_choice(method, "method", c(interval_methods, "none"))
@@ -103,9 +103,10 @@ interval_table <- function(estimates, level) {
 most_default_columns <- 500L
 
 default_estimates <- function(fit, variance) {
-  if (length(fit$columns) > most_default_columns && length(fit$columns) < fit$n) {
+  size <- length(fit$columns) * coefficient_sets(fit)
+  if (size > most_default_columns && length(fit$columns) < fit$n) {
     return(list(reason = paste0(
-      "With over ", most_default_columns, " columns, ask for intervals: `method = \"full\"`."
+      "With over ", most_default_columns, " coefficients, ask for intervals: `method = \"full\"`."
     )))
   }
   value_or_reason(full_model_estimates(fit, variance))
@@ -135,13 +136,15 @@ fit_statistics <- function(fit) {
   row <- fit$path[fit$chosen, ]
   likelihood <- logLik.scad_fit(fit)
   deviance <- deviance.scad_fit(fit)
-  linear <- family_of(fit$family)$has_scale
+  family <- family_of(fit$family)
+  linear <- family$quadratic
   explained <- if (fit$null_deviance > 0) 1 - row$deviance / fit$null_deviance else NA_real_
   list2DF(list(
     nobs = nobs.scad_fit(fit), lambda = fit$lambda, a = fit$a, nonzero = row$nonzero, df = row$df,
     criterion = row$criterion, deviance = deviance, deviance.explained = explained,
     r.squared = if (linear) explained else NA_real_,
-    sigma = if (linear && fit$n > row$df) sqrt(deviance / (fit$n - row$df)) else NA_real_,
+    sigma = family$sigma(fit$data) %or%
+      if (linear && fit$n > row$df) sqrt(deviance / (fit$n - row$df)) else NA_real_,
     logLik = as.double(likelihood), AIC = stats::AIC(likelihood), BIC = stats::BIC(likelihood),
     converged = row$converged, certified = row$certified, gap = row$gap,
     df.residual = df.residual.scad_fit(fit)

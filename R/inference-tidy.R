@@ -50,7 +50,7 @@
 tidy.scad_fit <- function(x, conf.int = FALSE, conf.level = 0.95, # nolint: object_name_linter.
                           method = "full", exponentiate = FALSE, ..., variance = "robust",
                           fraction = 0.5, seed = 1L, parametric = FALSE) {
-  x <- opened(x)
+  x <- flattened(opened(x))
   level <- check_number(conf.level, "conf.level", min = 0, max = 1, open = TRUE)
   check_choice(method, "method", interval_methods)
   check_choice(variance, "variance", variances)
@@ -135,6 +135,8 @@ add_columns <- function(data, added) {
   if (isS4(data)) data <- matrix(0, nrow(data), 0L, dimnames = list(rownames(data), NULL))
   if (!is.data.frame(data)) data <- as.data.frame(if (is.null(dim(data))) as.list(data) else data)
   attr(data, "terms") <- NULL
-  data[names(added)] <- lapply(added, unname)
+  data[names(added)] <- lapply(added, function(value) {
+    if (is.matrix(value)) `rownames<-`(value, NULL) else unname(value)
+  })
   data
 }

@@ -110,7 +110,9 @@ data_rows <- function(data, rows, columns = NULL) {
   whole <- sum(data$weights)
   by_row <- c("y", "weights", "offset", "event", "entry", "strata", "size", "cluster")
   by_row <- intersect(by_row, names(data))
-  data[by_row] <- lapply(data[by_row], `[`, rows)
+  data[by_row] <- lapply(data[by_row], function(value) {
+    if (is.matrix(value)) value[rows, , drop = FALSE] else value[rows]
+  })
   data$x <- x_subset(data$x, rows, columns)
   recounted(data, whole)
 }

@@ -38,7 +38,7 @@ error of the best under cross-validation, or \code{NULL} for the chosen value.}
 \item \code{"link"}: the linear predictor, offset included and not centred.
 \item \code{"response"}: the mean, the probability of success, or the relative hazard \code{exp(link)}.
 \item \code{"terms"}: each term's part of the linear predictor, centred as for \code{\link[=lm]{lm()}} or \code{coxph()}.
-\item \code{"class"} (binomial): the likelier outcome, coded as the response was.
+\item \code{"class"} (binomial, multinomial): the likeliest outcome, coded as the response was.
 \item \code{"lp"}, \code{"risk"} (Cox): the link and its exponential, centred as \code{coxph()} centres them: at
 the mean row of the stratum or, without strata, at the row described in
 \code{\link[=survfit.scad_fit]{survfit.scad_fit()}}.
@@ -76,6 +76,7 @@ intervals of a weighted fit.}
 A named vector or, if \code{lambda} is numeric, a matrix with a column for each value, in the
 order given; a value at which the model saturates gives \code{NA}, with a warning. Except:
 \itemize{
+\item A multinomial fit has a further dimension, for the classes: see \link{scad_families}.
 \item \code{type = "survival"}: a matrix with a column for each time, and the attribute \code{"times"}.
 \item \code{type = "terms"}: a matrix with a column for each term (for a matrix \code{x}, each column), and
 the attribute \code{"constant"}, which with the offset completes the linear predictor.

@@ -5,7 +5,7 @@
 \title{Prediction intervals}
 \description{
 \code{predict(fit, newdata, interval = "prediction", level = 0.95)} gives an interval for each new
-response of a linear fit, with any number of columns and however it was tuned.
+response of a linear or Huber fit, with any number of columns and however it was tuned.
 }
 \details{
 Each fitted row is predicted by a cross-validation fold that did not see it, at the fit's lambda.
@@ -18,7 +18,7 @@ covered less often. \code{vignette("inference")} has the measured coverage. A 95
 least 19 rows.
 
 With a \code{cluster}, the folds keep clusters whole and the interval is for a row of a new cluster.
-If the fit has \code{weights} and those of the predicted rows are known, the width falls with the
+If a linear fit has \code{weights} and those of the predicted rows are known, the width falls with the
 square root of the weight, as in \code{\link[=predict.lm]{predict.lm()}}.
 }
 \examples{

@@ -75,7 +75,8 @@ and its solver and is not tuned again, so \code{update(fit, lambda = fit$lambda)
 \description{
 These describe the chosen fit, so none takes \code{lambda}: for another value, fit again with it. At
 \code{lambda = 0} they agree with \code{\link[=lm]{lm()}}, \code{\link[=glm]{glm()}} and \code{survival::coxph()}, except where Differences
-says otherwise. They use the weights as given, whereas \code{fit$path$deviance} uses rescaled weights.
+says otherwise; for Huber and multinomial fits, see \link{scad_families}.
+They use the weights as given, whereas \code{fit$path$deviance} uses rescaled weights.
 }
 \section{Differences}{
 

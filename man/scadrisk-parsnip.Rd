@@ -4,8 +4,8 @@
 \alias{scadrisk-parsnip}
 \title{Use with parsnip}
 \description{
-Once both packages are loaded, \code{"scadrisk"} is an engine of \code{parsnip::linear_reg()} and
-\code{parsnip::logistic_reg()}.
+Once both packages are loaded, \code{"scadrisk"} is an engine of \code{parsnip::linear_reg()},
+\code{parsnip::logistic_reg()} and \code{parsnip::multinom_reg()}.
 }
 \details{
 Their \code{penalty} is the \code{lambda} of \code{\link[=scad_fit]{scad_fit()}}, which chooses it if it is not given, and their

@@ -145,7 +145,7 @@ double *information_curvature_slopes(Runtime *rt, Information *information) {
   double *slope = RESERVE(rt, double, n), *moved = RESERVE(rt, double, n);
   for (int i = 0; i < n; i++)
     slope[i] = loss->apply ? 1 : 0;
-  if (loss->apply || information->model->data->family->quadratic)
+  if (loss->apply || information->model->data->family->has_scale)
     return slope;
   for (int side = -1; side <= 1; side += 2) {
     for (int i = 0; i < n; i++)

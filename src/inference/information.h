@@ -53,7 +53,8 @@ void information_uncentre(const Information *information, const RowBlock *rows);
 void information_determined(Runtime *rt, const Information *information, int *determined);
 
 // By row, the derivative in eta of the log of the curvature. A row's score has this skewness, over
-// the root of its curvature. Rows in risk sets count as Poisson.
+// the root of its curvature. Rows in risk sets count as Poisson, and a response with a scale as
+// symmetric.
 double *information_curvature_slopes(Runtime *rt, Information *information);
 
 #endif

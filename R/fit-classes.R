@@ -1,0 +1,125 @@
+# Fits with a linear predictor for each class. The path stays as the C core stores it: with k and j
+# from 0, column k (p + 1) + j + 1 is column j's coefficient on contrast k, and j = p the intercept.
+
+by_class <- function(fit) family_of(fit$family)$by_class
+
+refuse_by_class <- function(fit, user) {
+  if (by_class(fit)) {
+    stop_scadrisk(
+      "argument", user, " needs a single linear predictor, and a ", fit$family, " fit has one for ",
+      "each class."
+    )
+  }
+}
+
+# From the core's blocks of rows to a column for each class.
+class_predictors <- function(eta, data) {
+  eta <- tcrossprod(matrix(eta, length(data$y)), class_contrasts(length(data$classes)))
+  `dimnames<-`(eta, list(x_row_names(data$x), class_names(data)))
+}
+
+# The core counts stored entries, and users count columns.
+with_column_counts <- function(path, stored, fit) {
+  entries <- stored_entries(stored, seq_len(nrow(path)))
+  width <- length(fit$columns) + 1L
+  column <- entries$column %% width
+  counted <- column > 0L & !duplicated(entries$place * as.double(width) + column)
+  path$nonzero <- replace(tabulate(entries$place[counted], nrow(path)), is.na(path$nonzero), NA)
+  path$df <- as.double(fit$data$predictors * (path$nonzero + fit$settings$intercept))
+  path
+}
+
+# The `columns` that some fit of path_at() selects, and their `values` by column, class and fit. The
+# intercepts come last.
+class_coefficients <- function(fit, at) {
+  entries <- stored_entries(at$stored, at$rows)
+  width <- length(fit$columns) + 1L
+  column <- (entries$column - 1L) %% width + 1L
+  columns <- sort.int(unique(c(column, width)), method = "quick")
+  contrasts <- class_contrasts(length(fit$data$classes))
+  stored <- array(0, c(ncol(contrasts), length(columns), length(at$rows)))
+  contrast <- (entries$column - 1L) %/% width + 1L
+  stored[cbind(contrast, match(column, columns), entries$place)] <- entries$value
+  values <- contrasts %*% matrix(stored, ncol(contrasts))
+  values <- aperm(array(values, c(nrow(contrasts), dim(stored)[-1L])), c(2L, 1L, 3L))
+  values[length(columns), , at$saturated] <- NA
+  list(columns = columns[-length(columns)], values = values)
+}
+
+# The same with a row for every coefficient, the intercept first if there is one.
+class_coefficient_array <- function(fit, at) {
+  own <- class_coefficients(fit, at)
+  names <- list(c("(Intercept)", fit$columns), class_names(fit$data), at$labels)
+  dense <- array(0, c(length(names[[1L]]), dim(own$values)[-1L]), names)
+  dense[c(own$columns + 1L, 1L), , ] <- own$values
+  dense[, , at$saturated] <- NA
+  if (fit$settings$intercept) dense else dense[-1L, , , drop = FALSE]
+}
+
+first_layer <- function(values, layer = 1L) {
+  array(values[, , layer], dim(values)[1:2], dimnames(values)[1:2])
+}
+
+# For `rows` of prediction_rows(): an array by row, class and fit, or for "class" by row and fit.
+class_predictions <- function(fit, rows, at, type, single) {
+  own <- class_coefficients(fit, at)
+  labels <- class_names(fit$data)
+  count <- length(own$columns)
+  values <- matrix(own$values, count + 1L)
+  eta <- x_product(rows$x, own$columns, values[seq_len(count), , drop = FALSE], values[count + 1L, ])
+  if (!is.null(rows$offset)) eta <- eta + c(centred_offset(fit, rows))
+  dim(eta) <- c(nrow(eta), dim(own$values)[-1L])
+  dimnames(eta) <- list(x_row_names(rows$x), labels, at$labels)
+  layers <- seq_along(at$rows)
+  if (type == "class") {
+    best <- unlist(lapply(layers, function(k) max.col(first_layer(eta, k), "first")))
+    return(shaped_classes(fit$data$classes[best], dim(eta)[-2L], dimnames(eta)[-2L], single))
+  }
+  if (type == "response") for (k in layers) eta[, , k] <- class_probabilities(first_layer(eta, k))
+  if (single) first_layer(eta) else eta
+}
+
+shaped_classes <- function(class, dim, names, single) {
+  if (single) stats::setNames(class, names[[1L]]) else array(class, dim, names)
+}
+
+# The fitted rows' offset is in contrasts, and that of new rows is as the user gave it.
+centred_offset <- function(fit, rows) {
+  if (!is.null(rows[["y"]])) {
+    return(tcrossprod(rows$offset, class_contrasts(length(fit$data$classes))))
+  }
+  offset <- class_offset(rows$offset, fit$data)
+  offset - rowMeans(offset)
+}
+
+# What plot() draws: for each column, the root mean square of its coefficients over the classes.
+plotted_coefficients <- function(fit, lambda) {
+  at <- path_at(fit, lambda)
+  if (!by_class(fit)) {
+    return(sparse_coefficients(at))
+  }
+  own <- class_coefficients(fit, at)
+  sizes <- sqrt(colMeans(aperm(own$values^2, c(2L, 1L, 3L))))
+  list(columns = own$columns, slopes = sizes[seq_along(own$columns), , drop = FALSE])
+}
+
+plotted_suffix <- function(fit) if (by_class(fit)) ", root mean square over classes"
+
+# The fit with one vector of coefficients, class after class, as tables and covariances have them.
+flattened <- function(fit) {
+  if (is.matrix(fit$coefficients)) {
+    names <- dimnames(fit$coefficients)
+    labels <- paste0(rep(names[[2L]], each = length(names[[1L]])), ":", names[[1L]])
+    fit$coefficients <- stats::setNames(c(fit$coefficients), labels)
+  }
+  fit
+}
+
+# The rows of print() for a matrix of coefficients.
+print_class_coefficients <- function(coefficients, most, digits) {
+  nonzero <- which(rowSums(coefficients != 0) > 0L)
+  shown <- coefficients[utils::head(nonzero, most), , drop = FALSE]
+  shown[] <- vapply(shown, format, "", digits = digits)
+  print.default(shown, quote = FALSE, right = TRUE, print.gap = 2L)
+  if (length(nonzero) > most) cat("... and", length(nonzero) - most, "more: see coef().\n")
+}
