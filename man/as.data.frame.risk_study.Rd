@@ -8,9 +8,9 @@
 \usage{
 \method{as.data.frame}{risk_study}(x, row.names = NULL, optional = FALSE, ..., what = "results")
 
-print.risk_study(x, ...)
+\method{print}{risk_study}(x, ...)
 
-summary.risk_study(object, ...)
+\method{summary}{risk_study}(object, ...)
 }
 \arguments{
 \item{x, object}{A result of \code{\link[=risk_study]{risk_study()}} or \code{\link[=paper_study]{paper_study()}}.}

@@ -13,7 +13,7 @@
 
 \method{fitted}{risk_hedge}(object, ...)
 
-print.risk_hedge(x, max_coefficients = 25L, digits = 3L, ...)
+\method{print}{risk_hedge}(x, max_coefficients = 25L, digits = 3L, ...)
 }
 \arguments{
 \item{object, x}{A result of \code{\link[=risk_hedge]{risk_hedge()}}.}

@@ -5,7 +5,7 @@
 \alias{plot.risk_audit}
 \title{Show a risk audit}
 \usage{
-print.risk_audit(x, max_coefficients = 15L, ...)
+\method{print}{risk_audit}(x, max_coefficients = 15L, ...)
 
 \method{plot}{risk_audit}(x, ...)
 }

@@ -4,7 +4,7 @@
 \alias{print.scad_fit}
 \title{Print a fit}
 \usage{
-print.scad_fit(
+\method{print}{scad_fit}(
   x,
   digits = max(3L, getOption("digits") - 3L),
   max_coefficients = 50L,

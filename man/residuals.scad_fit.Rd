@@ -37,7 +37,7 @@
 
 \method{formula}{scad_fit}(x, ...)
 
-update.scad_fit(object, formula., ..., evaluate = TRUE)
+\method{update}{scad_fit}(object, formula., ..., evaluate = TRUE)
 }
 \arguments{
 \item{...}{For \code{update()}, arguments of \code{\link[=scad_fit]{scad_fit()}} to change. Otherwise unused.}

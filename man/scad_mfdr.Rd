@@ -8,7 +8,7 @@
 \usage{
 scad_mfdr(fit)
 
-print.scad_mfdr(x, digits = 3L, ...)
+\method{print}{scad_mfdr}(x, digits = 3L, ...)
 
 \method{plot}{scad_mfdr}(x, ...)
 }

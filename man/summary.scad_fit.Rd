@@ -5,14 +5,14 @@
 \alias{summary.scad_fit}
 \title{Summarise a fit in two tables}
 \usage{
-print.summary.scad_fit(
+\method{print}{summary.scad_fit}(
   x,
   digits = max(3L, getOption("digits") - 3L),
   max_coefficients = 50L,
   ...
 )
 
-summary.scad_fit(object, level = 0.95, method = NULL, ..., variance = "robust")
+\method{summary}{scad_fit}(object, level = 0.95, method = NULL, ..., variance = "robust")
 }
 \arguments{
 \item{x}{A summary.}

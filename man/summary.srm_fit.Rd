@@ -4,7 +4,7 @@
 \alias{summary.srm_fit}
 \title{Summary of a selection}
 \usage{
-summary.srm_fit(object, ...)
+\method{summary}{srm_fit}(object, ...)
 }
 \arguments{
 \item{object}{A result of \code{\link[=srm_fit]{srm_fit()}}.}

@@ -68,4 +68,6 @@ sources <- sort(list.files("src", "\\.c$", recursive = TRUE), method = "radix")
 sources <- setdiff(sources, "init.c")
 write_init(sources)
 write_makevars(c("init.c", sources))
+# roxygen2 attaches the imports, and would take the S4 print() of Matrix for the generic.
+library(Matrix, include.only = "sparseMatrix")
 roxygen2::roxygenise(load_code = "source")
