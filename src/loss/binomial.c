@@ -18,7 +18,7 @@ VECTORISED static double binomial_evaluate(Loss *loss, const double *eta, double
     curvature[i] = weight[i] * rare * likely;
     sum += weight[i] * (simd_log1p(e) + rare_share * size);
   }
-  return sum - loss->constant;
+  return sum - loss->saturated;
 }
 
 static double x_log_x(double x) {
@@ -32,6 +32,7 @@ static Loss *make(Runtime *rt, const Data *data, const Loss *base, double count)
   const double *y = loss->y, *weight = loss->weight, mean = vector_dot(loss->n, weight, y);
   for (int i = 0; i < loss->n; i++)
     loss->constant -= weight[i] * (x_log_x(y[i]) + x_log_x(1 - y[i]));
+  loss->saturated = loss->constant;
   loss->start = mean > 0 && mean < 1 ? log(mean / (1 - mean)) : 0;
   if (data->offset)
     loss->start -= vector_dot(loss->n, weight, data->offset);

@@ -9,7 +9,6 @@ typedef struct {
   RiskSets sets;
   Risks latest, held;
   double *held_curvature, *by_step, *scratch;
-  double saturated; // the loss where each event time is predicted perfectly
 } CoxLoss;
 
 VECTORISED static double cox_evaluate(Loss *loss, const double *eta, double *score) {
@@ -24,7 +23,7 @@ VECTORISED static double cox_evaluate(Loss *loss, const double *eta, double *sco
     curvature[i] *= weight[i];
     score[i] = weight[i] * event[i] - curvature[i];
   }
-  return -risks_log_likelihood(sets, &cox->latest, eta) - cox->saturated;
+  return -risks_log_likelihood(sets, &cox->latest, eta) - cox->loss.saturated;
 }
 
 static void hold(Loss *loss) {
@@ -64,7 +63,8 @@ static void row_scores(Runtime *rt, const void *loss, const double *z, double *o
   arena_release(rt, mark);
 }
 
-// Then only the events themselves are at risk: D_e is m times those of its tie that are left.
+// Where each event time is predicted perfectly, only the events themselves are at risk: D_e is m
+// times those of its tie that are left.
 static double saturated_loss(const RiskSets *sets) {
   double sum = 0;
   for (int e = 0; e < sets->step_count; e++)
@@ -85,11 +85,11 @@ static Loss *make(Runtime *rt, const Data *data, const Loss *base, double count)
   cox->held_curvature = RESERVE(rt, double, sets->n);
   cox->by_step = RESERVE(rt, double, sets->step_count);
   cox->scratch = RESERVE(rt, double, sets->link_count);
-  cox->saturated = saturated_loss(sets);
+  cox->loss.saturated = saturated_loss(sets);
   Loss *loss = &cox->loss;
   const double events = vector_sum(sets->step_count, sets->step_weight);
   loss->informative = data->count > 0 ? events : sets->step_count / count;
-  loss->constant = cox->saturated + events * log(count);
+  loss->constant = cox->loss.saturated + events * log(count);
   loss->evaluate = cox_evaluate;
   loss->hold = hold;
   loss->apply = cox_apply;

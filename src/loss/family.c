@@ -24,6 +24,7 @@ Loss *loss_new(Runtime *rt, const Data *data, const double *y, const double *wei
                .y = y,
                .weight = weight,
                .gradient_scale = 1,
+               .dispersion = 1,
                .informative = 1};
   base.curvature = ALLOCATE(rt, double, base.n);
   return data->family->loss(rt, data, &base, count);

@@ -5,13 +5,11 @@
 // so that a Newton step exists however few residuals are inside.
 static const double OUTER_SHARE = 0.01;
 
-typedef struct {
-  Loss loss;
-  double corner;
-} HuberLoss;
+// In units of the scale. It keeps 95% of least squares' efficiency under normal errors.
+static const double CORNER = 1.345;
 
 VECTORISED static double huber_evaluate(Loss *loss, const double *eta, double *score) {
-  const double *y = loss->y, *weight = loss->weight, corner = ((HuberLoss *)loss)->corner;
+  const double *y = loss->y, *weight = loss->weight, corner = CORNER * sqrt(loss->dispersion);
   double *curvature = loss->curvature, sum = 0;
   const int n = loss->n;
   SIMD_REDUCE(+ : sum)
@@ -27,10 +25,11 @@ VECTORISED static double huber_evaluate(Loss *loss, const double *eta, double *s
 
 static Loss *make(Runtime *rt, const Data *data, const Loss *base, double count) {
   (void)count;
-  HuberLoss *huber = RESERVE(rt, HuberLoss, 1);
-  *huber = (HuberLoss){*base, data->corner};
-  huber->loss.evaluate = huber_evaluate;
-  return &huber->loss;
+  Loss *loss = RESERVE(rt, Loss, 1);
+  *loss = *base;
+  loss->dispersion = pow(data->corner / CORNER, 2);
+  loss->evaluate = huber_evaluate;
+  return loss;
 }
 
 const Family huber_family = {.name = "huber", .has_scale = true, .loss = make};

@@ -8,11 +8,14 @@
 struct Loss {
   int n;
   const double *y, *weight; // the weights sum to 1
+  const double *by_row;     // whatever else the loss keeps for each row, or NULL
+  double saturated;         // what evaluate() takes off its sum, so that a perfect fit has 0
   double *curvature;        // by row, at the last eta evaluated
   double mean_curvature;    // set there too if `curvature` is too loose a bound to give it
   double constant;          // the objective less the loss; log(y!) is in neither
   double gradient_scale;    // the size of the score's terms
   double start;             // a first guess at the intercept
+  double dispersion;        // 1, or the square of a scale that is known
   double informative;       // the share of the sample that counts in BIC's sample size
 
   // Returns the loss, and writes score = -d loss / d eta.
@@ -24,6 +27,22 @@ struct Loss {
   // With them: each row's part of the score of the column z, at the eta that is held.
   void (*row_scores)(Runtime *rt, const void *loss, const double *z, double *out);
 };
+
+// A loss without apply() is a sum over rows that keeps nothing outside this struct, and this
+// evaluates some of them.
+INLINE double loss_evaluate_rows(Loss *loss, int first, int count, const double *eta,
+                                 double *score) {
+  if (count == loss->n)
+    return loss->evaluate(loss, eta, score);
+  Loss part = *loss;
+  part.n = count;
+  part.y += first;
+  part.weight += first;
+  part.curvature += first;
+  part.by_row = loss->by_row ? loss->by_row + first : NULL;
+  part.saturated = first == 0 ? loss->saturated : 0;
+  return loss->evaluate(&part, eta + first, score + first);
+}
 
 INLINE double loss_mean_curvature(const Loss *loss) {
   return loss->mean_curvature > 0 ? loss->mean_curvature : vector_sum(loss->n, loss->curvature);

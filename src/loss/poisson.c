@@ -3,13 +3,8 @@
 
 #include "runtime/elementary.h"
 
-typedef struct {
-  Loss loss;
-  double *log_y;
-} PoissonLoss;
-
 VECTORISED static double poisson_evaluate(Loss *loss, const double *eta, double *score) {
-  const double *y = loss->y, *weight = loss->weight, *log_y = ((PoissonLoss *)loss)->log_y;
+  const double *y = loss->y, *weight = loss->weight, *log_y = loss->by_row;
   double *curvature = loss->curvature, sum = 0;
   const int n = loss->n;
   SIMD_REDUCE(+ : sum)
@@ -24,14 +19,15 @@ VECTORISED static double poisson_evaluate(Loss *loss, const double *eta, double 
 
 static Loss *make(Runtime *rt, const Data *data, const Loss *base, double count) {
   (void)count;
-  PoissonLoss *self = RESERVE(rt, PoissonLoss, 1);
-  Loss *loss = &self->loss;
-  *self = (PoissonLoss){*base, RESERVE(rt, double, base->n)};
+  Loss *loss = RESERVE(rt, Loss, 1);
+  double *log_y = RESERVE(rt, double, base->n);
+  *loss = *base;
+  loss->by_row = log_y;
   double mean = 0, exposure = 0;
   for (int i = 0; i < loss->n; i++) {
     const double y = loss->y[i], weight = loss->weight[i];
-    self->log_y[i] = y > 0 ? log(y) : 0;
-    loss->constant += weight * y * (1 - self->log_y[i]);
+    log_y[i] = y > 0 ? log(y) : 0;
+    loss->constant += weight * y * (1 - log_y[i]);
     mean += weight * y;
     exposure += weight * (data->offset ? simd_exp(data->offset[i]) : 1);
   }

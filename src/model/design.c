@@ -203,7 +203,7 @@ static const double ROOM_PER_ENTRY = 2.4, CACHED_COLUMNS = 1200;
 
 // Sparse: a sweep over the Gram matrix must not cost more than one over the columns, whose entries
 // are read this many times more slowly. A Gram matrix of a few hundred columns always pays.
-static const double SPARSE_SLOWNESS = 16, FEW_COLUMNS = 256;
+static const double SPARSE_SLOWNESS = 8, FEW_COLUMNS = 256;
 
 // Past this, the updates of an inverse take seconds.
 static const double MOST_COLUMNS = 4096;

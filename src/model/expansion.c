@@ -2,25 +2,82 @@
 #include "linalg/rank.h"
 #include "model/separation.h"
 
-void expansion_evaluate(WorkingSet *set) {
-  const Solver *solver = &set->model.solver;
-  columns_combine(&set->design->columns, solver->size, set->column, solver->theta,
-                  set->model.intercept, set->eta);
-  if (set->offset)
-    vector_add(set->loss->n, 1, set->offset, set->eta);
-  set->value = set->loss->evaluate(set->loss, set->eta, set->score);
-}
-
 // Counted as if dense, so that sparse and dense data take the same steps to the same minimum.
 static double pass_cost(const WorkingSet *set) {
   return (set->model.solver.size + 20.0) * set->loss->n;
 }
 
-void expansion_gradient(Runtime *rt, WorkingSet *set) {
-  columns_dots(&set->design->columns, set->model.solver.size, set->column, set->score,
-               set->gradient);
-  set->score_sum = set->model.settings->intercept ? vector_sum(set->loss->n, set->score) : 0;
-  runtime_poll(rt, 4 * pass_cost(set));
+typedef struct {
+  bool taken;
+  double fall;      // of the objective
+  double travel;    // the largest change of eta, among the rows that are not yet certain
+  double overshoot; // how many times too long the step is
+  double intercept; // before the step
+} Step;
+
+// Where the loss is flat, an absurdly long step can still lower the objective. A step may change a
+// row's eta by this and by its own size, and by a share of that if the Hessian is stale.
+static const double LONGEST_TRAVEL = 20, STALE_SHARE = 0.25;
+
+// A row with less of the curvature has no say in a step.
+static const double CERTAIN = 1e-100;
+
+INLINE void measure_travel(const WorkingSet *set, int first, int count, Step *step) {
+  const double *eta = set->eta + first, *before = set->previous_eta + first;
+  const double *weight = set->loss->weight + first, *curvature = set->loss->curvature + first;
+  double most[LANES] = {0};
+  FOR_ROWS(i, lane, count,
+           most[lane] = larger(most[lane], smaller(fabs(eta[i] - before[i]), weight[i] * 1e300)))
+  const double longest = lanes_max(most), share = set->hessian_current ? 1 : STALE_SHARE;
+  if (longest < SLIDING_TRAVEL) { // the usual case, in which the details do not matter
+    step->travel = larger(step->travel, longest);
+    return;
+  }
+  for (int i = 0; i < count; i++) {
+    const double distance = weight[i] > 0 ? fabs(eta[i] - before[i]) : 0;
+    step->travel = larger(step->travel, curvature[i] > CERTAIN * weight[i] ? distance : 0);
+    step->overshoot =
+        larger(step->overshoot, distance / (share * (LONGEST_TRAVEL + fabs(before[i]))));
+  }
+}
+
+// Where the loss and the storage allow, the rows are taken in blocks that stay in the second cache
+// from the linear predictor to the gradient, so that X is read once.
+enum { BLOCK_ENTRIES = 1 << 16, LEAST_BLOCK = 512 };
+
+static int block_rows(const WorkingSet *set) {
+  if (set->loss->apply || !matrix_has_windows(&set->design->columns.x))
+    return set->loss->n;
+  return (1 + BLOCK_ENTRIES / LEAST_BLOCK / (set->model.solver.size + LANES)) * LEAST_BLOCK;
+}
+
+// Sets eta, the loss, its score and its gradient at the current coefficients, and the travel of the
+// step that led there unless that is NULL.
+VECTORISED static void evaluate_point(Runtime *rt, WorkingSet *set, Step *step) {
+  const Solver *solver = &set->model.solver;
+  const int n = set->loss->n, size = solver->size, height = block_rows(set);
+  Columns block = set->design->columns;
+  set->value = set->score_sum = 0;
+  vector_zero(size, set->gradient);
+  for (int first = 0, count; first < n; first += count) {
+    count = smaller_int(height, n - first);
+    block.x = matrix_window(&set->design->columns.x, first, count);
+    columns_combine(&block, size, set->column, solver->theta, set->model.intercept,
+                    set->eta + first);
+    if (set->offset)
+      vector_add(count, 1, set->offset + first, set->eta + first);
+    set->value += loss_evaluate_rows(set->loss, first, count, set->eta, set->score);
+    if (step)
+      measure_travel(set, first, count, step);
+    columns_dots(&block, size, set->column, set->score + first, solver->scratch);
+    vector_add(size, 1, solver->scratch, set->gradient);
+    set->score_sum += set->model.settings->intercept ? vector_sum(count, set->score + first) : 0;
+    runtime_poll(rt, 6.0 * (size + 20) * count);
+  }
+}
+
+void expansion_evaluate(Runtime *rt, WorkingSet *set) {
+  evaluate_point(rt, set, NULL);
 }
 
 // How far the Hessian's centre of coordinate j lies from the design's, in the solver's units.
@@ -88,6 +145,7 @@ void expansion_renew(Runtime *rt, WorkingSet *set) {
       set->most_curvature = larger(set->most_curvature, loss->curvature[i] / loss->weight[i]);
   set->hessian_current = true;
   set->stale_work = 0;
+  anderson_forget(&set->anderson);
   expansion_extend(rt, set, 0);
   solver_forget(&set->model.solver);
 }
@@ -101,6 +159,13 @@ static double renewal_cost(const WorkingSet *set) {
 }
 
 enum { MOST_SWEEPS_PER_STEP = 100 };
+
+// The share of the violation that a step may leave: the less, the cheaper the solver's sweeps are
+// beside a pass over the rows.
+static double inner_share(const WorkingSet *set) {
+  const Solver *solver = &set->model.solver;
+  return solver->gram && 50.0 * solver->size * solver->size < pass_cost(set) ? 0.002 : 0.02;
+}
 
 // Minimises the expansion about the current point, and moves the coefficients there.
 static void propose(Runtime *rt, WorkingSet *set, double violation, int *sweeps) {
@@ -120,7 +185,7 @@ static void propose(Runtime *rt, WorkingSet *set, double violation, int *sweeps)
   }
   // An inexact expansion is not worth solving exactly, but the step must always improve on now.
   const double tolerance = solver->tolerance, noise = solver->noise;
-  solver->tolerance = set->model.family->quadratic ? 0.5 * tolerance : 0.02 * violation;
+  solver->tolerance = set->model.family->quadratic ? 0.5 * tolerance : inner_share(set) * violation;
   solver->noise = 0.1 * noise;
   int allowed = set->model.family->quadratic ? *sweeps : smaller_int(*sweeps, MOST_SWEEPS_PER_STEP);
   *sweeps -= allowed;
@@ -140,34 +205,6 @@ static double objective(const WorkingSet *set) {
   return set->value + shrinkage_value(&solver->shrinkage, solver->size, solver->theta);
 }
 
-typedef struct {
-  bool taken;
-  double fall;      // of the objective
-  double travel;    // the largest change of eta, among the rows that are not yet certain
-  double overshoot; // how many times too long the step is
-  double intercept; // before the step
-} Step;
-
-// Where the loss is flat, an absurdly long step can still lower the objective. A step may change a
-// row's eta by this and by its own size, and by a share of that if the Hessian is stale.
-static const double LONGEST_TRAVEL = 20, STALE_SHARE = 0.25;
-
-// A row with less of the curvature has no say in a step.
-static const double CERTAIN = 1e-100;
-
-VECTORISED static void measure_travel(const WorkingSet *set, Step *step) {
-  const double *eta = set->eta, *before = set->previous_eta, *weight = set->loss->weight;
-  const double *curvature = set->loss->curvature;
-  double most[LANES] = {0}, over[LANES] = {0};
-  FOR_ROWS(i, lane, set->loss->n, {
-    const double distance = smaller(fabs(eta[i] - before[i]), weight[i] * 1e300);
-    most[lane] = larger(most[lane], curvature[i] > CERTAIN * weight[i] ? distance : 0);
-    over[lane] = larger(over[lane], distance / (LONGEST_TRAVEL + fabs(before[i])));
-  })
-  step->travel = lanes_max(most);
-  step->overshoot = lanes_max(over) / (set->hessian_current ? 1 : STALE_SHARE);
-}
-
 // From the boldest to the safest. The last replaces the penalty by its tangent, which lies above
 // it; the problem is then convex, so a short enough step towards its solution always descends.
 typedef enum { STEP_JUMPING, STEP_NEWTON, STEP_TANGENT } StepKind;
@@ -181,6 +218,28 @@ static void propose_by_tangent(Runtime *rt, WorkingSet *set, double violation, i
   solver->shrinkage.level = set->tangent;
   propose(rt, set, violation, sweeps);
   solver->shrinkage = actual;
+}
+
+// Corrects the proposal by what earlier steps say of the Hessian's error. The intercept is the
+// first entry. Each coordinate counts by its column's size, and stays zero if the proposal has it
+// so.
+static void accelerate(Runtime *rt, WorkingSet *set, double intercept) {
+  Solver *solver = &set->model.solver;
+  const int size = solver->size;
+  const ArenaMark mark = arena_mark(rt);
+  double *proposal = RESERVE(rt, double, 3 * (size + 1L));
+  double *step = proposal + size + 1, *correction = step + size + 1;
+  step[0] = (proposal[0] = set->model.intercept) - intercept;
+  for (int j = 0; j < size; j++) {
+    proposal[j + 1] = solver->theta[j] * solver->norm[j];
+    step[j + 1] = (solver->theta[j] - set->previous_theta[j]) * solver->norm[j];
+  }
+  anderson_correct(rt, &set->anderson, size + 1, proposal, step, correction);
+  set->model.intercept += correction[0];
+  for (int j = 0; j < size; j++)
+    correction[j + 1] /= solver->norm[j];
+  solver_nudge(solver, correction + 1);
+  arena_release(rt, mark);
 }
 
 // Keeps this share of the step.
@@ -201,22 +260,24 @@ static Step try_step(Runtime *rt, WorkingSet *set, StepKind kind, double violati
   const double before = objective(set);
   const double rounding = 1e-13 * (fabs(before) + set->model.gradient_scale * set->model.y_scale);
   Step step = {.intercept = set->model.intercept};
-  vector_copy(set->loss->n, set->eta, set->previous_eta);
+  double *spare = set->previous_eta;
+  set->previous_eta = set->eta;
+  set->model.eta = set->eta = spare;
   solver->jumps = exact ? JUMPS_ALL : kind == STEP_JUMPING ? JUMPS_NONZERO : JUMPS_NONE;
   (kind == STEP_TANGENT ? propose_by_tangent : propose)(rt, set, violation, sweeps);
+  if (!exact && kind != STEP_TANGENT)
+    accelerate(rt, set, step.intercept);
   for (int halvings = 0;; halvings++) {
-    expansion_evaluate(set);
-    runtime_poll(rt, 2 * pass_cost(set));
+    step.travel = step.overshoot = 0;
+    evaluate_point(rt, set, set->model.family->can_separate ? &step : NULL);
     if (halvings > MOST_HALVINGS[kind])
       return step;
     step.fall = before - objective(set);
-    if (set->model.family->can_separate)
-      measure_travel(set, &step);
     if (exact ? isfinite(step.fall) : step.fall >= -rounding && step.overshoot <= 1) {
-      expansion_gradient(rt, set);
       step.taken = true;
       return step;
     }
+    anderson_forget(&set->anderson);
     shorten(set, &step,
             halvings == MOST_HALVINGS[kind] ? 0 : 0.5 / larger(step.overshoot / 1.9, 1));
   }
@@ -237,9 +298,9 @@ typedef struct {
   int idle_slides; // Newton steps in a row that went far and gained nothing
 } Watch;
 
-// A last step this long raises the question, since a converging one is far shorter. A step that
-// lowers the objective by less than NO_GAIN is as good as stationary.
-static const double SUSPECT_TRAVEL = 1e-3, NO_GAIN = 1e-7;
+// A step that lowers the objective by less than NO_GAIN is as good as stationary. Such a step
+// raises the question if it is this long and the loss along it this flat, per squared travel.
+static const double NO_GAIN = 1e-7, SUSPECT_TRAVEL = 1e-3, SUSPECT_FLATNESS = 1e-4;
 
 // Ordinary fits begin with a few long steps, which are not worth a test.
 enum { LONG_STEPS_BEFORE_TESTING = 4 };
@@ -251,8 +312,10 @@ enum { FEWEST_IDLE_SLIDES = 3, MOST_IDLE_SLIDES = 30 };
 static Separation watch_step(Runtime *rt, WorkingSet *set, Watch *watch, const Step *step,
                              bool stationary) {
   const bool idle = stationary || step->fall < NO_GAIN, far = step->travel >= SLIDING_TRAVEL;
+  const bool flat =
+      step->travel > SUSPECT_TRAVEL && step->fall < SUSPECT_FLATNESS * step->travel * step->travel;
   const bool newton = watch->suspect, open = set->separation == SEPARATION_NONE;
-  watch->suspect = open && idle && (newton ? far : step->travel > SUSPECT_TRAVEL);
+  watch->suspect = open && idle && (newton ? far : flat);
   const int slides = watch->idle_slides + (newton && watch->suspect);
   watch->idle_slides = watch->suspect ? slides : 0;
   watch->long_steps = far ? watch->long_steps + 1 : 0;
@@ -278,6 +341,7 @@ static void charge_stale_hessian(WorkingSet *set, int steps, double progress) {
 
 PointStatus expansion_minimise(Runtime *rt, WorkingSet *set, int *sweeps) {
   const Family *family = set->model.family;
+  set->anderson.running = false;
   ease_tolerance(set);
   Kkt kkt = measure(set);
   StepKind kind = STEP_JUMPING;
@@ -290,6 +354,8 @@ PointStatus expansion_minimise(Runtime *rt, WorkingSet *set, int *sweeps) {
       expansion_renew(rt, set);
     if (watch.suspect)
       solver_prefer_newton(&set->model.solver);
+    if (watch.long_steps > 0 || set->separation != SEPARATION_NONE)
+      anderson_forget(&set->anderson); // the Hessian changes too fast
     const bool newton = set->hessian_current;
     const Step step = try_step(rt, set, kind, kkt.violation, sweeps);
     Separation found = SEPARATION_NONE;

@@ -10,10 +10,10 @@ VECTORISED void model_set_lambda(Model *model, double lambda) {
   const Shrinkage shrinkage = solver->shrinkage;
   FOR_PADDED(j, solver->size, shrinkage.level[j] = smaller(level * factor[j], LAMBDA_UNBOUNDED);
              shrinkage.ridge[j] = ridge * factor[j])
-  // Half of what is promised, so that the promise survives being checked in other arithmetic.
+  // Less than is promised, so that the promise survives being checked in other arithmetic.
   solver->noise = 0.5e-12 * model->gradient_scale;
   solver->tolerance =
-      unbounded ? 0 : 0.5 * settings->solver.tol * smaller(lambda, model->gradient_scale);
+      unbounded ? 0 : 0.9 * settings->solver.tol * smaller(lambda, model->gradient_scale);
 }
 
 double model_entry_lambda(const Model *model, double pull, double norm, double factor) {

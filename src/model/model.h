@@ -52,8 +52,9 @@ struct Model {
   double n, informative;       // the sample size, and the share of it that BIC counts
   bool looks_beyond_zero;      // the solver may leave zero at lambda_max
   int candidates, free_count;  // columns in all, and those with no penalty
-  int intercepts;              // of stacked columns: the first coordinates
+  int predictors, intercepts;  // with stacked columns the intercepts are the first coordinates
   double y_center, y_scale;    // of a response that has a scale; otherwise 0 and 1
+  double dispersion;           // 0 if the deviance estimates it
   double gradient_scale;       // the size of the gradient's terms, and so of its rounding
   double penalty_curvature;    // v
   double sigma;                // for LAMBDA_GRID

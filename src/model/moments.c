@@ -158,6 +158,7 @@ MomentModel *moment_model_new(Runtime *rt, int size, const int *column,
                    .column = column,
                    .order = order,
                    .candidates = size,
+                   .predictors = 1,
                    .informative = 1,
                    .penalty_curvature =
                        isnan(settings->penalty.curvature) ? 1 : settings->penalty.curvature,

@@ -88,24 +88,32 @@ VECTORISED void screen_scan(Runtime *rt, Screen *screen, const double *score, do
     away[s] = sqrt(larger(square - explained, 0) + 1e-13 * square);
   }
 
-  // The oldest snapshot makes way for this score, so its columns are computed too.
-  const int slot = screen->next;
   const int p = design->columns.x.p;
   const double *gradient = screen->gradient, *threshold = screen->threshold, *norm = design->norm;
   unsigned char *snapshot = screen->snapshot;
-  int count = 0, *fresh = screen->fresh;
-  away[slot] = INFINITY;
+  int count = 0, *fresh = screen->fresh, relying[MOST_SNAPSHOTS + 1] = {0}, slot = 0;
   for (int j = 0; j < p; j++) {
     const double bound = fabs(along[snapshot[j]] * gradient[j]) + norm[j] * away[snapshot[j]];
+    const bool open = threshold[j] < INFINITY, close = bound >= lambda * threshold[j];
     fresh[count] = j;
-    count += (bound >= lambda * threshold[j]) & (threshold[j] < INFINITY);
+    count += open & close;
+    relying[snapshot[j]] += open & !close;
   }
+  runtime_poll(rt, 4.0 * p + (double)n * screen->snapshot_count);
+  if ((screen->fresh_count = count) == 0)
+    return;
+  // The snapshot that fewest columns rely on makes way for this score, so they are computed too.
+  for (int s = 1; s < screen->snapshot_count; s++)
+    slot = relying[s] < relying[slot] ? s : slot;
+  for (int k = 0; k < count; k++)
+    snapshot[fresh[k]] = NO_SNAPSHOT;
+  for (int j = 0; j < p && relying[slot] > 0; j++)
+    if (snapshot[j] == slot && threshold[j] < INFINITY)
+      fresh[count++] = j;
   screen->fresh_count = count;
   compute_fresh(rt, screen, score);
   for (int k = 0; k < count; k++)
     snapshot[fresh[k]] = (unsigned char)slot;
   vector_copy(n, score, screen->snapshots + slot * n);
   screen->square[slot] = square;
-  screen->next = (slot + 1) % screen->snapshot_count;
-  runtime_poll(rt, 4.0 * p + (double)n * screen->snapshot_count);
 }

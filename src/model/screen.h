@@ -11,7 +11,7 @@
 
 typedef struct {
   const Design *design;
-  int snapshot_count, next;
+  int snapshot_count;
   double *snapshots, *square; // the earlier scores, and their squared norms
   double *inverse_weight, *scaled;
   // By column:

@@ -111,8 +111,7 @@ static void admit_singly(Runtime *rt, WorkingSet *set, const bool *wanted) {
 }
 
 static void move_to_theta(Runtime *rt, WorkingSet *set) {
-  expansion_evaluate(set);
-  expansion_gradient(rt, set);
+  expansion_evaluate(rt, set);
   expansion_renew(rt, set);
 }
 
@@ -164,8 +163,7 @@ static PointStatus solve_unpenalised(Runtime *rt, WorkingSet *set, int *sweeps) 
     for (int k = 0, j = 0; k < design->kept; k++)
       if (!fit.aliased[k])
         set->model.solver.theta[j++] = fit.coefficient[k];
-    expansion_evaluate(set);
-    expansion_gradient(rt, set);
+    expansion_evaluate(rt, set);
   }
   return minimise_at(rt, set, 0, sweeps);
 }
@@ -289,6 +287,7 @@ static void allocate_expansion(Runtime *rt, WorkingSet *set) {
     *by_row[k] = RESERVE(rt, double, n);
   set->gradient = RESERVE(rt, double, width);
   set->previous_theta = RESERVE(rt, double, width);
+  set->anderson = anderson_new(rt, width + 1);
   set->tangent = RESERVE(rt, double, width);
   set->center = RESERVE(rt, double, design->columns.x.p);
   set->centred = (Columns){design->columns.x, set->center, design->columns.unit};
@@ -324,13 +323,16 @@ Model *working_set_model(Runtime *rt, const Design *design) {
                    .unit = design->columns.unit,
                    .n = design->count,
                    .informative = set->loss->informative,
+                   .predictors = data_predictors(data),
                    .intercepts = design->intercepts,
                    .candidates = design->kept,
                    .y_center = design->y_center,
-                   .y_scale = y_scale,
+                   .y_scale = data->family->quadratic ? y_scale : sqrt(set->loss->dispersion),
+                   .dispersion = data->family->quadratic ? 0 : set->loss->dispersion,
                    .gradient_scale = y_scale * set->loss->gradient_scale,
                    .sigma = NAN,
-                   .deviance_noise = scaled ? 1e-14 * design->y_scale * design->y_scale : 0,
+                   .deviance_noise =
+                       data->family->quadratic ? 1e-14 * design->y_scale * design->y_scale : 0,
                    .restart = restart,
                    .resume = resume,
                    .solve = solve};

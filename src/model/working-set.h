@@ -4,6 +4,7 @@
 #define SCADRISK_MODEL_WORKING_SET_H
 
 #include "loss/loss.h"
+#include "model/anderson.h"
 #include "model/model.h"
 #include "model/screen.h"
 
@@ -35,14 +36,14 @@ typedef struct {
   double most_curvature; // of any row, over its weight
   bool hessian_current;
   double stale_work;
+  Anderson anderson;
   double *previous_theta, *previous_eta, *tangent;
 } WorkingSet;
 
 Model *working_set_model(Runtime *rt, const Design *design);
 
-// Evaluates the loss at the current coefficients; expansion_gradient() completes the point.
-void expansion_evaluate(WorkingSet *set);
-void expansion_gradient(Runtime *rt, WorkingSet *set);
+// Evaluates the loss and its gradient at the current coefficients.
+void expansion_evaluate(Runtime *rt, WorkingSet *set);
 
 // Takes the Hessian at the current point.
 void expansion_renew(Runtime *rt, WorkingSet *set);

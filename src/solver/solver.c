@@ -51,6 +51,20 @@ void solver_visit_steepest(Runtime *rt, Solver *solver) {
   order_by(rt, count, solver->scratch, solver->visit);
 }
 
+void solver_nudge(Solver *solver, const double *change) {
+  const Shrinkage *shrinkage = &solver->shrinkage;
+  double *theta = solver->theta;
+  for (int j = 0; j < solver->size && !shrinkage->groups; j++)
+    theta[j] += theta[j] * (theta[j] + change[j]) > 0 ? change[j] : 0;
+  for (int k = 0; k < shrinkage->group_count; k++) {
+    const Group *group = shrinkage->groups + k;
+    const double old = theta[group->first], next = old + change[group->first];
+    if (group_is_active(group, theta) &&
+        (group->metric || (old * next > 0 && next > group->lower && next < group->upper)))
+      vector_add(group->size, 1, change + group->first, theta + group->first);
+  }
+}
+
 void solver_slopes(const Solver *solver, double *out) {
   const Shrinkage *shrinkage = &solver->shrinkage;
   for (int j = 0; j < padded(solver->size); j++)
@@ -110,11 +124,23 @@ INLINE int sweep(Solver *solver, int size) {
   return switches;
 }
 
-// Bringing one coordinate of the inverse up to date costs about two sweeps. We pay for it once
-// the sweeps made without it have cost as much.
-enum { SWEEPS_PER_UPDATE = 2, USUAL_SWEEPS = 40, MOST_SWEEPS_IN_A_ROW = 4 };
+// Bringing one coordinate of the inverse up to date costs about two sweeps. We pay for it once the
+// sweeps made without it, and those that this solve will probably need, cost as much. A small
+// problem's updates stay in the first cache, so it nearly always gets them.
+enum { SWEEPS_PER_UPDATE = 2, SMALL = 64, SMALL_ALLOWANCE = 80 };
+
+// Momentum needs this many sweeps to build up. Sweeps that still move many coordinates off or onto
+// zero are repeated a few times before anything dearer is tried.
+enum { LEAST_MOMENTUM = 40, MOST_SWEEPS_IN_A_ROW = 4 };
+
+INLINE int newton_price(const Solver *solver, Pieces pieces, int size) {
+  const int expected = size <= SMALL ? SMALL_ALLOWANCE : solver->usual_sweeps;
+  return solver->gram ? SWEEPS_PER_UPDATE * pieces.pending - expected - solver->sweeps_spent
+                      : LONGEST_MOMENTUM;
+}
 
 INLINE bool minimise(Runtime *rt, Solver *solver, int *sweeps, int size) {
+  const int allowed = *sweeps;
   for (int in_a_row = 1; *sweeps > 0; in_a_row++) {
     --*sweeps;
     const int switches = sweep(solver, size);
@@ -124,9 +150,7 @@ INLINE bool minimise(Runtime *rt, Solver *solver, int *sweeps, int size) {
     in_a_row = 0;
     quadratic_settle(solver);
     const Pieces pieces = classify(solver, size);
-    const int price = solver->gram
-                          ? SWEEPS_PER_UPDATE * pieces.pending - USUAL_SWEEPS - solver->sweeps_spent
-                          : LONGEST_MOMENTUM;
+    const int price = newton_price(solver, pieces, size);
     if (price <= 0) {
       solver->sweeps_spent = 0;
       if (solver_newton(rt, solver, pieces))
@@ -135,9 +159,10 @@ INLINE bool minimise(Runtime *rt, Solver *solver, int *sweeps, int size) {
       return true;
     } else if (!pieces.settled) {
       const int made = solver_momentum(
-          rt, solver, smaller_int(*sweeps, smaller_int(price + USUAL_SWEEPS, LONGEST_MOMENTUM)));
+          rt, solver, smaller_int(*sweeps, smaller_int(price + LEAST_MOMENTUM, LONGEST_MOMENTUM)));
       *sweeps -= made;
       solver->sweeps_spent += solver->gram ? made + 1 : 0;
+      solver->usual_sweeps = smaller_int(allowed - *sweeps, LONGEST_MOMENTUM);
       if (solver_kkt(solver, solver->gradient).stationary)
         return true;
     } else {

@@ -45,6 +45,7 @@ typedef struct {
   double *residual, *shift;
   Inverse inverse;
   int sweeps_spent; // since the last Newton step
+  int usual_sweeps; // that a solve without Newton steps has lately needed
   bool singular;    // with groups: the last Newton step left a coordinate out
   double *direction, *product, *scratch;
   int *list;
@@ -88,6 +89,10 @@ void solver_visit_steepest(Runtime *rt, Solver *solver);
 // Call when the quadratic has changed in the groups from coordinate `from` on. No row's curvature
 // is more than `most` times its weight, and if that is 1 they all equal it.
 void solver_set_stiffness(Runtime *rt, Solver *solver, int from, double most);
+
+// Adds a small change to theta, except where that would leave zero, cross it, or touch a bound.
+// Leaves the gradient as it was.
+void solver_nudge(Solver *solver, const double *change);
 
 // The penalty's slope at each coordinate's size, or its group's.
 void solver_slopes(const Solver *solver, double *out);

@@ -1,85 +1,45 @@
 // Estimators that the fitting core computes: SCAD, MCP, the lasso and the adaptive lasso.
 #include "inference/sandwich.h"
 #include "study/estimator.h"
+#include "study/point.h"
 #include "tune/fold.h"
 
 // From rows -------------------------------------------------------------------------------------
 
-static const Point *chosen_point(const Fit *fit) {
-  const bool found = fit->status == FIT_OK && fit->points[fit->chosen].status == POINT_CONVERGED &&
-                     !fit->points[fit->chosen].separated;
-  return found ? &fit->points[fit->chosen] : NULL;
-}
-
-// Each row's share of the information: its weight times the variance function, over n.
-static double *information_weights(Runtime *rt, const Data *data, const Point *point,
-                                   const double *slopes) {
-  const int n = data->x.n;
-  double *weights = RESERVE(rt, double, n);
-  rows_predictor(&(Rows){.n = n, .x = data->x.values}, data->x.p, data->offset,
-                 point->coefficients.intercept, slopes, weights);
-  for (int i = 0; i < n; i++) {
-    const double variance = data->family->quadratic ? 1
-                            : data->family == family_named("poisson")
-                                ? exp(weights[i])
-                                : 0.5 / (1 + cosh(weights[i]));
-    weights[i] = (data->weights ? data->weights[i] : 1) * variance / n;
-  }
-  return weights;
-}
-
-// Of the selected columns. Centring them profiles the intercept out.
-VECTORISED static double *selected_information(Runtime *rt, const Data *data, const Point *point,
-                                               bool intercept, const double *weights) {
-  const ptrdiff_t n = data->x.n, size = point->coefficients.count, stride = padded_stride(size);
-  double *columns = RESERVE(rt, double, (n * size));
-  double *information = ALLOCATE(rt, double, (size * stride));
-  for (int j = 0; j < size; j++) {
-    const double *source = data->x.values + point->coefficients.column[j] * n;
-    const double mean = intercept ? vector_dot(n, weights, source) / vector_sum(n, weights) : 0;
-    for (int i = 0; i < n; i++)
-      columns[i + j * n] = sqrt(weights[i]) * (source[i] - mean);
-    for (int k = 0; k <= j; k++)
-      information[k + j * stride] = information[j + k * stride] =
-          vector_dot(n, columns + j * n, columns + k * n);
-    runtime_poll(rt, 2.0 * n * j);
-  }
-  return information;
-}
-
 // Errors that do not exist are NAN, and their intervals count as misses.
 static void sandwich_row_errors(Runtime *rt, const Data *data, const FitSettings *settings,
                                 const Fit *fit, const Estimate *estimate) {
-  const Point *point = chosen_point(fit);
-  const ptrdiff_t size = point->coefficients.count, stride = padded_stride(size);
+  const Point *point = usable_point(fit);
+  const Coefficients *own = &point->coefficients;
   const Tuned tuned = {settings, point->a, point->lambda, fit->y_scale, fit->curvature};
-  double *shift = RESERVE(rt, double, size), *covariance = RESERVE(rt, double, (size * stride));
-  for (int j = 0; j < size; j++) {
-    const double scale = fit->scale[point->coefficients.column[j]];
-    shift[j] =
-        scale * scale *
-        sandwich_shift(&tuned, point->coefficients.column[j], scale * point->coefficients.value[j]);
+  const Information information = point_information(rt, data, settings->intercept, point);
+  const ptrdiff_t size = own->count, stride = padded_stride(own->count);
+  double *shift = RESERVE(rt, double, size), *matrix = ALLOCATE(rt, double, (size * stride));
+  double *covariance = RESERVE(rt, double, (size * stride));
+  for (int k = 0; k < size; k++) {
+    const int j = own->column[k];
+    const double unit = fit->scale[j] * information.unit[j];
+    shift[k] = sandwich_shift(&tuned, j, fit->scale[j] * own->value[k]) * unit * unit /
+               information.curvature;
+    vector_copy(size, block_column(&information.matrix, k), matrix + k * stride);
   }
-  const double *weights = information_weights(rt, data, point, estimate->slopes);
-  const double *information = selected_information(rt, data, point, settings->intercept, weights);
-  const double df = (double)fit->n - size - settings->intercept;
+  const double df = fit->n - own->count - settings->intercept;
   const double by_n = data->family->quadratic ? point->deviance / df : 1.0 / fit->n;
-  const bool found = df > 0 && sandwich_covariance(rt, size, information, shift, covariance);
+  const bool found = df > 0 && sandwich_covariance(rt, own->count, matrix, shift, covariance);
   vector_zero(data->x.p, estimate->errors);
-  for (int j = 0; j < size; j++)
-    estimate->errors[point->coefficients.column[j]] =
-        found ? sqrt(by_n * covariance[j + j * stride]) : NAN;
+  for (int k = 0; k < size; k++)
+    estimate->errors[own->column[k]] =
+        found ? sqrt(by_n * covariance[k + k * stride] / information.curvature) *
+                    information.unit[own->column[k]]
+              : NAN;
 }
 
 static bool fit_all_columns(Runtime *rt, const Data *data, const FitSettings *settings,
                             const Estimate *estimate) {
   const Fit fit = fit_data(rt, data, settings);
-  const Point *point = chosen_point(&fit);
-  if (!point)
+  if (!usable_point(&fit))
     return false;
-  vector_zero(data->x.p, estimate->slopes);
-  for (int i = 0; i < point->coefficients.count; i++)
-    estimate->slopes[point->coefficients.column[i]] = point->coefficients.value[i];
+  point_slopes(usable_point(&fit), data->x.p, estimate->slopes);
   if (estimate->errors)
     sandwich_row_errors(rt, data, settings, &fit, estimate);
   return true;
@@ -182,7 +142,7 @@ static bool weigh_by_rows(Runtime *rt, const Estimator *estimator, const Data *d
   pilot.lambda.count = 1;
   pilot.tune.rule = TUNE_NONE;
   const Fit fit = fit_data(rt, data, &pilot);
-  const Point *point = chosen_point(&fit);
+  const Point *point = usable_point(&fit);
   if (!point)
     return false;
   const double error =

@@ -8,7 +8,7 @@ static const double LEAST_RESIDUAL_SHARE = 1.0 / 3;
 
 // Under cross-validation the lasso limit must beat a finite a by this many standard errors. The
 // finite a gives the smaller model, and much the better one where the truth is sparse.
-static const double LASSO_MARGIN = 0.15;
+static const double LASSO_MARGIN = 0.25;
 
 static double log_choose(int n, int k) {
   double sum = 0;
@@ -19,9 +19,10 @@ static double log_choose(int n, int k) {
 
 // A Curve need not set anything to zero.
 static bool over_size_cap(const Model *model, int nonzero) {
-  const double residual_df = model->n - model->candidates - model->settings->intercept;
+  const double residual_df =
+      model->n - (double)model->candidates / model->predictors - model->settings->intercept;
   return !model->settings->penalty.kind->curve && residual_df < LEAST_RESIDUAL_SHARE * model->n &&
-         nonzero > larger(model->n / log(model->n), model->free_count);
+         nonzero > larger(model->predictors * model->n / log(model->n), model->free_count);
 }
 
 double criterion_of(const Model *model, double deviance, double df, int nonzero) {
@@ -34,16 +35,17 @@ double criterion_of(const Model *model, double deviance, double df, int nonzero)
     return df < n ? resolved / ((1 - df / n) * (1 - df / n)) : INFINITY;
   double price = df * (rule == TUNE_AIC ? 2 : log(n * model->informative));
   if (rule == TUNE_EBIC)
-    price += 2 * log_choose(model->candidates, nonzero);
-  return model->family->has_scale ? log(larger(resolved, DBL_MIN)) + price / n
-                                  : n * deviance + price;
+    price += 2 * log_choose((model->candidates - model->intercepts) / model->predictors,
+                            (nonzero - model->intercepts) / model->predictors);
+  return model->dispersion > 0 ? n * deviance / model->dispersion + price
+                               : log(larger(resolved, DBL_MIN)) + price / n;
 }
 
 double criterion_tie_width(const Model *model, double criterion, double deviance) {
   const Tune rule = model->settings->tune.rule;
   if (rule == TUNE_CV)
     return 1e-7 * fabs(criterion) + model->deviance_noise;
-  if (!model->family->has_scale)
+  if (model->dispersion > 0)
     return 1e-9 * (1 + fabs(criterion));
   const double resolved = larger(larger(deviance, model->deviance_noise), DBL_MIN);
   const double relative = 1e-12 + smaller(model->deviance_noise / resolved, 1e-4);
@@ -52,10 +54,12 @@ double criterion_tie_width(const Model *model, double criterion, double deviance
 
 double criterion_unit(const Model *model, const Point *point) {
   const Tune rule = model->settings->tune.rule;
-  const bool scaled = model->family->has_scale;
+  const bool scaled = model->dispersion == 0;
   const double tie = criterion_tie_width(model, point->criterion, point->deviance);
+  // A mean deviance above the dispersion shows that the counts vary more than the model allows.
+  const bool shown = scaled || (!model->family->has_baseline && !model->family->has_scale);
   if (rule == TUNE_GCV || rule == TUNE_CV)
-    return tie + (scaled ? point->criterion : 1) / model->n;
+    return tie + larger(shown ? point->criterion : 0, model->dispersion) / model->n;
   return tie + (scaled ? 1 / model->n : 1);
 }
 

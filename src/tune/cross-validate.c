@@ -8,20 +8,24 @@
 // The folds keep their models from one stretch of the path to the next while together these take
 // less than this many bytes, or the room that X allows. Otherwise each is built again, and resumes
 // from its last coefficients; that costs more, so the stretches are longer.
-static const double LASTING_BYTES = 2e8;
+static const double LASTING_BYTES = 4e8;
+
+// The held-out moments, a third of a fold and most of its cost, last up to this many times that.
+static const double SUMS_ALLOWANCE = 13;
 enum { SHORT_STRETCH = 2, LONG_STRETCH = 12 };
 
 // A fold's result at one point.
 typedef struct {
   Coefficients coefficients;
   double loss;
-  bool fitted, converged;
+  bool fitted, converged, separated;
 } FoldPoint;
 
 typedef struct {
   Parts held;
   double mass; // what its loss is a sum over: its weight, or that of its events
   Fold *fold;  // while it lasts
+  HeldMoments sums;
   double reached;
   FoldPoint *points;
 } Track;
@@ -31,7 +35,7 @@ struct Validation {
   const Design *design;
   const MomentModel *moments;
   FitSettings settings; // the folds'
-  bool lasting;
+  bool lasting, sums_last;
   int count, capacity;
   Runtime *arenas;
   Track *tracks;
@@ -64,9 +68,13 @@ static void follow_stretch(Runtime *local, void *data, ptrdiff_t index, int work
   Runtime *rt = validation->lasting ? store : local;
   if (!track->points)
     track->points = RESERVE(store, FoldPoint, validation->capacity);
+  const Parts *held = &track->held;
+  if (validation->moments && held->count > 0 && (!track->fold || !validation->sums_last))
+    track->sums = held_moments(validation->sums_last ? store : local, validation->design,
+                               validation->moments, held->count, held->row, held->weight);
   if (!track->fold || !validation->lasting)
-    track->fold =
-        fold_open(rt, validation->design, validation->moments, &validation->settings, &track->held);
+    track->fold = fold_open(rt, validation->design, validation->moments ? &track->sums : NULL,
+                            &validation->settings, held);
   Model *model = track->fold->model;
   if (model)
     start_stretch(rt, stretch, track, model);
@@ -77,11 +85,13 @@ static void follow_stretch(Runtime *local, void *data, ptrdiff_t index, int work
     if (!model || stretch->whole[k].status == POINT_SATURATED)
       continue;
     Point point = path_step(rt, model, &track->reached, stretch->whole[k].lambda);
-    if (point.status == POINT_SATURATED)
+    if (point.status == POINT_SATURATED) {
+      track->points[k].separated = true;
       continue;
+    }
     point.coefficients = fold_coefficients(rt, store, track->fold, point.coefficients.count);
     track->points[k] = (FoldPoint){point.coefficients, fold_loss(rt, track->fold, &point), true,
-                                   point.status == POINT_CONVERGED};
+                                   point.status == POINT_CONVERGED, point.separated};
   }
 }
 
@@ -178,6 +188,20 @@ static void pool(Runtime *rt, const Validation *validation, int k, Point *point)
     point->criterion_se = shared * fabs(criterion) * sqrt(squares * used / (used - 1));
 }
 
+// A separated fit is certain of what it saw in a few rows, and the next such row that differs
+// costs without bound. Held-out rows seldom show that, so where the lasso limit is a candidate a
+// finite a gives up once it separates the sample or a fold. Forced-in columns may do so throughout.
+static bool yields_to_lasso(const Validation *validation, const Point *points, int first, int k) {
+  const PenaltySettings *penalty = &validation->settings.penalty;
+  bool rival = false, separated = points[k].separated && !points[first].separated;
+  for (int m = 0; m < penalty->a_count; m++)
+    rival |= isinf(penalty->a[m]) != 0;
+  for (const Track *track = validation->tracks; track < validation->tracks + validation->count;
+       track++)
+    separated |= track->points[k].separated && !track->points[first].separated;
+  return rival && separated && isfinite(points[k].a);
+}
+
 static void follow(Runtime *rt, const Follower *follower, int a_index, int first, int from, int to,
                    Point *points) {
   const Validation *validation = (const Validation *)follower;
@@ -187,8 +211,11 @@ static void follow(Runtime *rt, const Follower *follower, int a_index, int first
   const double work = 10 * (rows + design->kept) * design->kept * (to - from) * validation->count;
   parallel_for_work(rt, work, validation->count, follow_stretch, &stretch);
   for (int k = from; k < to; k++)
-    if (points[k].status != POINT_SATURATED)
+    if (points[k].status != POINT_SATURATED) {
       pool(rt, validation, k, points + k);
+      if (yields_to_lasso(validation, points, first, k))
+        points[k].criterion = INFINITY;
+    }
 }
 
 // Sorts the parts that have weight by fold.
@@ -242,6 +269,8 @@ Validation *validation_new(Runtime *rt, const Design *design, const Model *model
   const double affordable = larger(LASTING_BYTES, 8 * matrix_room(x));
   validation->lasting = (settings->lambda.open_ended || settings->penalty.a_count > 1) &&
                         validation->count * fold_bytes(validation) <= affordable;
+  validation->sums_last = validation->lasting ||
+                          validation->count * fold_bytes(validation) <= SUMS_ALLOWANCE * affordable;
   validation->follower = (Follower){validation->lasting ? SHORT_STRETCH : LONG_STRETCH, follow};
   validation->tracks = ALLOCATE(rt, Track, validation->count);
   gather_parts(rt, validation, &settings->tune.folds);

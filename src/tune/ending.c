@@ -3,12 +3,13 @@
 #include "tune/criteria.h"
 #include "tune/lambda.h"
 
-// Criteria are bumpy, so the path goes a tenth of its length past its best value.
+// Criteria are bumpy, so the path goes a tenth of its length past its best value. But the last fits
+// are the largest and dearest, and a few steep rises in a row are no bump.
 static const double PATIENCE = 0.1;
 enum { LEAST_PATIENCE = 3 };
 
-// In units: a smaller gain is no new best, and a larger rise is a turn.
-static const double NEGLIGIBLE = 0.05, TURN = 1;
+// In units: a smaller gain is no new best, a larger rise is a turn, and a steep one in one step.
+static const double NEGLIGIBLE = 0.05, TURN = 1, STEEP = 2;
 
 // A signal that noise does not hide has entered by this share of the noise's level.
 static const double BELOW_NOISE = 0.5;
@@ -21,8 +22,8 @@ Ending ending_new(const Model *model) {
 static double noise_lambda(const Model *model, const Point *last) {
   const FitSettings *settings = model->settings;
   const double residual_df = model->n - last->coefficients.count - settings->intercept;
-  const double variance =
-      model->family->has_scale ? last->deviance / residual_df : model->curvature / model->n;
+  const double variance = model->dispersion > 0 ? model->dispersion * model->curvature / model->n
+                                                : last->deviance / residual_df;
   double factor = 0;
   for (int j = 0; j < model->solver.size; j++)
     factor = larger(factor, model->factor[j]);
@@ -42,9 +43,16 @@ static bool above_noise(const Model *model, const Point *last) {
 // With every column in, what the deviance has yet to lose is less than what it lost since
 // `earlier`.
 static bool exhausted(const Model *model, const Point *earlier, const Point *last) {
-  const double unit = (model->family->has_scale ? last->deviance : 1) / model->n;
+  const double unit = (model->dispersion > 0 ? model->dispersion : last->deviance) / model->n;
   return earlier->coefficients.count == model->candidates &&
          earlier->deviance - last->deviance <= NEGLIGIBLE * unit + model->deviance_noise;
+}
+
+static bool rises_steeply(const Point *last, double unit) {
+  for (int back = 0; back < LEAST_PATIENCE; back++, last--)
+    if (!(last->criterion > last[-1].criterion + STEEP * unit))
+      return false;
+  return true;
 }
 
 static void note_best(Ending *ending, int count, const Point *points) {
@@ -55,19 +63,35 @@ static void note_best(Ending *ending, int count, const Point *points) {
   }
 }
 
-bool ending_reached(Ending *ending, int count, const Point *points) {
+bool ending_reached(Ending *ending, int count, const Point *points, bool at_length) {
   const Model *model = ending->model;
   const Point *last = points + count - 1;
-  const bool at_length = count >= model->settings->lambda.count;
   if (model->settings->tune.rule == TUNE_NONE)
     return at_length && !above_noise(model, last);
   if (last->status == POINT_SATURATED || last->criterion == INFINITY)
     return true;
   note_best(ending, count, points);
-  if (count - 1 - ending->best < ending->patience)
-    return false;
   const Point *best = points + ending->best;
-  const bool turned = last->criterion > best->criterion + TURN * criterion_unit(model, best);
-  return turned || exhausted(model, last - ending->patience, last) ||
+  const int past = count - 1 - ending->best;
+  const double unit = criterion_unit(model, best);
+  if (past < ending->patience)
+    return past > LEAST_PATIENCE && rises_steeply(last, unit);
+  return last->criterion > best->criterion + TURN * unit ||
+         exhausted(model, last - ending->patience, last) ||
          (at_length && !above_noise(model, last));
+}
+
+enum { FAR = 10 }; // units
+
+// What shrinkage costs goes as lambda^2, so the last fall tells how much of it is left. The noise
+// that a smaller lambda lets in costs about a unit for each coefficient.
+bool ending_far(const Ending *ending, int count, const Point *points, int values) {
+  if (count < 2)
+    return false;
+  const LambdaSettings *lambda = &ending->model->settings->lambda;
+  const Point *last = points + count - 1, *before = last - 1;
+  const double left =
+      (before->criterion - last->criterion) / (pow(before->lambda / last->lambda, 2) - 1);
+  const double ahead = left * pow(lambda->min_ratio, 2.0 * values / (lambda->count - 1));
+  return ahead > criterion_unit(ending->model, last) * (FAR + last->coefficients.count);
 }

@@ -49,7 +49,7 @@ Fit fit_data(Runtime *rt, const Data *data, const FitSettings *settings) {
   fit.n = design.count;
   fit.rank = moments ? moments->rank : -1;
   fit.sigma = model->sigma;
-  fit.y_scale = design.y_scale;
+  fit.y_scale = model->dispersion > 0 ? model->y_scale : design.y_scale;
   fit.curvature = model->penalty_curvature;
   fit.null_deviance = model->null_deviance;
   return fit;

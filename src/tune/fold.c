@@ -79,16 +79,15 @@ static void prepare_loss(Runtime *rt, Fold *fold) {
   fold->score = RESERVE(rt, double, fold->loss->n);
 }
 
-Fold *fold_open(Runtime *rt, const Design *whole, const MomentModel *moments,
+Fold *fold_open(Runtime *rt, const Design *whole, const HeldMoments *sums,
                 const FitSettings *settings, const Parts *held) {
   Fold *fold = ALLOCATE(rt, Fold, 1);
-  *fold = (Fold){.whole = whole, .held = held};
+  *fold = (Fold){.whole = whole, .held = held, .sums = sums};
   if (held->count == 0)
     return fold;
-  if (moments) {
+  if (sums) {
     const ArenaMark mark = arena_mark(rt);
-    fold->sums = held_moments(rt, whole, moments, held->count, held->row, held->weight);
-    if ((fold->model = training_moments(rt, &fold->sums, settings)))
+    if ((fold->model = training_moments(rt, fold->sums, settings)))
       return fold;
     arena_release(rt, mark);
   }
@@ -146,7 +145,7 @@ double fold_loss(Runtime *rt, const Fold *fold, const Point *point) {
   runtime_poll(rt, fold->loss ? 20.0 * fold->loss->n
                               : (double)fold->model->solver.size * point->coefficients.count);
   if (!fold->loss)
-    return held_squares(&fold->sums, &point->coefficients);
+    return held_squares(fold->sums, &point->coefficients);
   const ArenaMark mark = arena_mark(rt);
   const double loss = loss_on_rows(rt, fold, point);
   arena_release(rt, mark);

@@ -19,7 +19,7 @@ typedef struct {
   const Design *whole;
   const Parts *held;
   Model *model; // NULL if the training rows have no fit
-  HeldMoments sums;
+  const HeldMoments *sums;
   Design design; // these only if the model is not from moments
   Data data;
   const Unseen *unseen;
@@ -27,8 +27,8 @@ typedef struct {
   double *eta, *score;
 } Fold;
 
-// `moments` is the whole sample's model if folds may be had from it by subtraction, or NULL.
-Fold *fold_open(Runtime *rt, const Design *whole, const MomentModel *moments,
+// With the held-out `sums`, the model is had by subtraction if that is accurate. They may be NULL.
+Fold *fold_open(Runtime *rt, const Design *whole, const HeldMoments *sums,
                 const FitSettings *settings, const Parts *held);
 
 // The model's current coefficients, of which `count` are nonzero, in store's arena.

@@ -26,6 +26,9 @@ typedef struct {
 Ending ending_new(const Model *model);
 
 // Whether an open-ended path may stop after these points, at the last of which the model stands.
-bool ending_reached(Ending *ending, int count, const Point *points);
+bool ending_reached(Ending *ending, int count, const Point *points, bool at_length);
+
+// Whether the criterion falls so fast that its least value is surely more than `values` ahead.
+bool ending_far(const Ending *ending, int count, const Point *points, int values);
 
 #endif

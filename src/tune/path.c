@@ -8,6 +8,10 @@
 static const double COARSEST_STEP = 0.85, COARSEST_CONVEX_STEP = 0.3;
 enum { MOST_STEPS = 60 }; // in one gap
 
+// The lasso limit is there to be compared at its best, and its fits do not depend on the way to
+// them. While the best is far off it takes only every so many values.
+enum { STRIDE = 3 };
+
 // Past these sizes the trace costs far more than the fit, and the nonzeros are counted instead.
 enum { TRACE_LIMIT_TO_REPORT = 256, TRACE_LIMIT_TO_CHOOSE = 2000 };
 
@@ -65,87 +69,104 @@ typedef struct {
   Model *model;
   Detail detail;
   double a, lambda_max, reached;
+  int last;    // the index of the last value that was fitted
   int passed;  // values on the way that are behind
   double best; // the least criterion so far
-} Walk;
+} Pass;
 
 // Then neither its trace nor its coefficients are needed.
-static bool cannot_win(const Walk *walk, const Point *point) {
-  const Model *model = walk->model;
+static bool cannot_win(const Pass *pass, const Point *point) {
+  const Model *model = pass->model;
   const FitSettings *settings = model->settings;
-  if (walk->detail == DETAIL_ALL || !model->least_curvature || walk->best == INFINITY ||
+  if (pass->detail == DETAIL_ALL || !model->least_curvature || pass->best == INFINITY ||
       settings->lambda.open_ended)
     return false;
   const double df =
       solver_trace_floor(&model->solver, model->least_curvature) + settings->intercept;
   return criterion_of(model, point->deviance, df, 0) >
-         walk->best + criterion_tie_width(model, walk->best, point->deviance);
+         pass->best + criterion_tie_width(model, pass->best, point->deviance);
 }
 
 // Given values are reached by the way that a path took, so that the same local minimum is found.
-static void pass_via(Runtime *rt, Walk *walk, double lambda, bool first) {
-  const FitSettings *settings = walk->model->settings;
+static void pass_via(Runtime *rt, Pass *pass, double lambda, bool first) {
+  const FitSettings *settings = pass->model->settings;
   if (settings->lambda.kind != LAMBDA_VALUES || !settings_follow_path(settings) || lambda == 0 ||
-      is_convex(walk->model) || !(first || settings->lambda.via))
+      is_convex(pass->model) || !(first || settings->lambda.via))
     return;
-  for (;; walk->passed++) {
-    const double via = lambda_via(&settings->lambda, walk->lambda_max, walk->passed);
+  for (;; pass->passed++) {
+    const double via = lambda_via(&settings->lambda, pass->lambda_max, pass->passed);
     if (!(via > lambda * (1 + 1e-6)))
       return;
     if (settings->lambda.via)
-      approach(rt, walk->model, walk->reached, via);
-    model_solve(rt, walk->model, via, NULL);
-    walk->reached = smaller(walk->reached, via);
+      approach(rt, pass->model, pass->reached, via);
+    model_solve(rt, pass->model, via, NULL);
+    pass->reached = smaller(pass->reached, via);
   }
 }
 
-static void walk_on(Runtime *rt, Walk *walk, const double *lambda, int from, int to,
+// The points [from, to) take every `stride`-th value of lambda after `pass->last`.
+static void pass_on(Runtime *rt, Pass *pass, const double *lambda, int stride, int from, int to,
                     Point *points) {
   // Fits that start from least squares resemble it most at the smallest lambda, so that is first.
-  const bool following = settings_follow_path(walk->model->settings);
+  const bool following = settings_follow_path(pass->model->settings);
   for (int step = from; step < to; step++) {
     const int k = following ? step : from + to - 1 - step;
+    const double value = lambda[pass->last + (k - from + 1) * stride];
     Point *point = points + k;
-    pass_via(rt, walk, lambda[k], k == 0);
-    *point = path_step(rt, walk->model, &walk->reached, lambda[k]);
-    point->a = walk->a;
-    if (point->status == POINT_SATURATED || cannot_win(walk, point))
+    pass_via(rt, pass, value, k == 0);
+    *point = path_step(rt, pass->model, &pass->reached, value);
+    point->a = pass->a;
+    if (point->status == POINT_SATURATED || cannot_win(pass, point))
       continue;
-    describe(rt, walk->model, walk->detail, point);
-    if (point->status == POINT_CONVERGED && point->criterion < walk->best)
-      walk->best = point->criterion;
+    describe(rt, pass->model, pass->detail, point);
+    if (point->status == POINT_CONVERGED && point->criterion < pass->best)
+      pass->best = point->criterion;
   }
+  pass->last += (to - from) * stride;
 }
 
 int path_capacity(const FitSettings *settings) {
   return settings->penalty.a_count * lambda_capacity(&settings->lambda);
 }
 
+// Adds the points under one a to the path.
+static void add_points(Runtime *rt, Pass *pass, int a_index, const double *lambda,
+                       const Follower *follower, Path *path) {
+  const FitSettings *settings = pass->model->settings;
+  const int length = settings->lambda.count, capacity = lambda_capacity(&settings->lambda);
+  const int stretch = !settings->lambda.open_ended ? capacity : follower ? follower->stretch : 1;
+  const bool rival = follower && a_index > 0 && isinf(pass->a);
+  const int first = path->count;
+  Point *points = path->points + first;
+  Ending ending = ending_new(pass->model);
+  int count = 0;
+  do {
+    const int left = (pass->last + 1 < length ? length : capacity) - 1 - pass->last, from = count;
+    const int stride =
+        rival && left >= STRIDE * stretch && ending_far(&ending, count, points, STRIDE * stretch)
+            ? STRIDE
+            : 1;
+    const double done = a_index + smaller((pass->last + 1.0) / length, 1);
+    runtime_progress(rt, done / settings->penalty.a_count);
+    count += smaller_int(stretch, left);
+    pass_on(rt, pass, lambda, stride, from, count, points);
+    if (follower)
+      follower->follow(rt, follower, a_index, first, first + from, first + count, path->points);
+  } while (pass->last + 1 < capacity &&
+           !ending_reached(&ending, count, points, pass->last + 1 >= length));
+  path->count += count;
+}
+
 Path path_fit(Runtime *rt, Model *model, Detail detail, const Follower *follower) {
   const FitSettings *settings = model->settings;
   const double *lambda = lambda_values(rt, model);
-  const int capacity = lambda_capacity(&settings->lambda);
-  const int stretch = !settings->lambda.open_ended ? capacity : follower ? follower->stretch : 1;
   Path path = {.points = RESERVE(rt, Point, path_capacity(settings))};
   double best = INFINITY;
   for (int a_index = 0; a_index < settings->penalty.a_count; a_index++) {
     const double lambda_max = model_restart(rt, model, a_index);
-    Walk walk = {model, detail, settings->penalty.a[a_index], lambda_max, lambda_max, 0, best};
-    Ending ending = ending_new(model);
-    const int first = path.count;
-    int count = 0;
-    do {
-      const int stop = count < settings->lambda.count ? settings->lambda.count : capacity;
-      const int from = count;
-      const double done = a_index + smaller((double)from / settings->lambda.count, 1);
-      runtime_progress(rt, done / settings->penalty.a_count);
-      count = smaller_int(from + stretch, stop);
-      walk_on(rt, &walk, lambda, from, count, path.points + first);
-      if (follower)
-        follower->follow(rt, follower, a_index, first, first + from, first + count, path.points);
-    } while (count < capacity && !ending_reached(&ending, count, path.points + first));
-    path.count += count;
-    best = walk.best;
+    Pass pass = {model, detail, settings->penalty.a[a_index], lambda_max, lambda_max, -1, 0, best};
+    add_points(rt, &pass, a_index, lambda, follower, &path);
+    best = pass.best;
   }
   return path;
 }
