@@ -9,6 +9,7 @@ typedef struct {
   FitSettings settings;
   MomentFit *moments;
   double *lambda, *factor, *lower, *upper;
+  double *shrinkable; // least squares less the protected slopes, which only shift the fit
   double *z; // least squares, on the scale that is penalised
 } Power;
 
@@ -16,7 +17,7 @@ static void *open_power(Runtime *rt, const Estimator *estimator, int p) {
   Power *work = RESERVE(rt, Power, 1);
   *work = (Power){.settings = estimator->fit,
                   .lambda = RESERVE(rt, double, estimator->fit.lambda.count)};
-  double **const vectors[] = {&work->factor, &work->lower, &work->upper, &work->z};
+  double **const vectors[] = {&work->factor, &work->lower, &work->upper, &work->z, &work->shrinkable};
   for (size_t k = 0; k < sizeof vectors / sizeof *vectors; k++)
     *vectors[k] = RESERVE(rt, double, p);
   const bool keeps_signs = estimator->method == &garrote_method;
@@ -70,6 +71,7 @@ static bool run_power(Runtime *rt, const Estimator *estimator, void *workspace, 
     const double scale = work->settings.standardize ? sqrt(sample->xx[j + j * sample->p]) : 1;
     const double z = work->z[j] = now->least_squares[j] * scale;
     const bool free = estimator->protect[j];
+    work->shrinkable[j] = free ? 0 : now->least_squares[j];
     work->factor[j] = free ? 0 : work->settings.penalty.lower ? 1 / larger(fabs(z), 1e-150) : 1;
     work->lower[j] = free || z < 0 ? -INFINITY : 0;
     work->upper[j] = free || z > 0 ? INFINITY : 0;
@@ -77,9 +79,11 @@ static bool run_power(Runtime *rt, const Estimator *estimator, void *workspace, 
   const double unit = lambda_unit(estimator, work->z, sample);
   for (int k = 0; k < estimator->fit.lambda.count; k++)
     work->lambda[k] = estimator->fit.lambda.values[k] * unit;
-  if (!moment_fit_run(rt, work->moments, now->least_squares, sample->mean_rss, estimate->slopes,
+  if (!moment_fit_run(rt, work->moments, work->shrinkable, sample->mean_rss, estimate->slopes,
                       NULL))
     return false;
+  for (int j = 0; j < sample->p; j++)
+    estimate->slopes[j] += now->least_squares[j] - work->shrinkable[j];
   selected_model_errors(rt, now, estimate);
   return true;
 }
