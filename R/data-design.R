@@ -194,6 +194,39 @@ column_terms <- function(object) {
   if (!is.null(design)) c(design$labels[design$mains], names(design$interactions))[design$assign]
 }
 
+# A matrix with a class, as from poly() or bs(), is a basis, and any other holds predictors that
+# are `loose`. Taking rows drops that class, so this is asked first.
+loose_variables <- function(values) {
+  others <- which(is.na(plain_types(values)))
+  loose <- others[vapply(values[others], function(value) {
+    NCOL(value) > 1L && all(oldClass(value) %in% c("AsIs", "matrix", "array", "model.matrix"))
+  }, NA)]
+  if (length(loose)) unname(loose)
+}
+
+design_terms <- function(design) {
+  mains <- lapply(design$mains, function(j) list(variables = j, full = identical(j, design$full)))
+  c(mains, unname(design$interactions))
+}
+
+is_loose_term <- function(design) {
+  in_interaction <- vapply(design$interactions, function(term) {
+    any(term$variables %in% design$loose)
+  }, NA, USE.NAMES = FALSE)
+  c(design$mains %in% design$loose, in_interaction)
+}
+
+# The default group of each column: its term, unless that holds loose predictors.
+term_groups <- function(read) {
+  labels <- column_terms(read)
+  if (is.null(read$design$loose)) {
+    return(labels)
+  }
+  loose <- is_loose_term(read$design)[read$design$assign]
+  own <- make.unique(c(unique(labels[!loose]), read$columns[loose]))
+  replace(labels, loose, utils::tail(own, sum(loose)))
+}
+
 design_fields <- function(read) {
   design <- read$design
   factors <- which(design$kinds == "factor")

@@ -14,6 +14,7 @@ read_formula <- function(formula, data = NULL, extras = list(), subset = NULL, n
   followers <- if (length(model$followers)) .subset(data, unlist(model$followers))
   frame <- extend_frame(frame, followers, extras)
   check_distinct(names(frame), "formula")
+  design$loose <- loose_variables(.subset(frame, design$variables))
   frame <- keep_rows(frame, subset, na_action)
   columns <- unclass(frame)
   extras[] <- columns[sprintf("(%s)", names(extras))]

@@ -56,6 +56,7 @@ read_frame <- function(frame, intercept, weights, contrasts) {
   variables <- complete_names(names(frame), length(frame))
   check_distinct(variables, "x")
   design <- list(variables = variables, labels = variables, mains = seq_along(variables))
+  design$loose <- loose_variables(unclass(frame))
   learn_design(design, unclass(frame), row.names(frame), intercept, weights, contrasts)
 }
 

@@ -37,7 +37,7 @@ column_bounds <- function(options, columns, terms) {
 is_bounded <- function(bounds) is.finite(bounds$lower) | is.finite(bounds$upper)
 
 check_bounds_ungrouped <- function(bounds, leader, labels, traits) {
-  if (isTRUE(traits$by_class)) {
+  if (traits$by_class) {
     stop_scadrisk(
       "argument", "`lower` and `upper` are not for a fit of several classes, in which a column's ",
       "coefficients enter together and sum to 0."

@@ -64,7 +64,7 @@ group_leaders <- function(labels, factor, columns) {
 
 # The `group`, `lower`, `upper` and `recoding` of a fit's settings.
 structure_settings <- function(options, traits, factor, columns, terms, penalised) {
-  labels <- group_labels(options$group %or% if (is.null(terms)) FALSE, columns, terms)
+  labels <- group_labels(options$group, columns, terms)
   leader <- group_leaders(labels, factor, columns)
   bounds <- column_bounds(options, columns, terms)
   if (!is.null(bounds)) check_bounds_ungrouped(bounds, leader, labels, traits)
@@ -82,15 +82,14 @@ structure_settings <- function(options, traits, factor, columns, terms, penalise
 
 # `options` with groups and bounds given by column, so that a refit needs no terms.
 options_by_column <- function(options, read, data) {
-  terms <- column_terms(read)
   if (!is.null(options$lower) || !is.null(options$upper)) {
-    bounds <- column_bounds(options, read$columns, terms)
+    bounds <- column_bounds(options, read$columns, column_terms(read))
     options[c("lower", "upper")] <- list(bounds$lower, bounds$upper)
   }
   if (is.null(options$group)) {
     options$recoding <- learn_recoding(read, data, options$intercept, which(is_bounded(options)))
   }
-  options$group <- group_labels(options$group, read$columns, terms) %or% FALSE
+  options$group <- group_labels(options$group, read$columns, term_groups(read)) %or% FALSE
   options
 }
 
@@ -104,3 +103,43 @@ group_fields <- function(labels, p) {
 }
 
 has_groups <- function(fit) !is.null(fit$group_names)
+
+# The name of each coefficient's group, or NULL.
+coefficient_groups <- function(fit) {
+  if (has_groups(fit)) {
+    names <- c(if (fit$settings$intercept) "(Intercept)", fit$group_names[fit$group])
+    rep(names, coefficient_sets(fit))
+  }
+}
+
+group_leader <- function(fit) fit$settings$group %or% integer(length(fit$columns))
+
+# A selected group's coefficient may be exactly 0, as when a level's mean is the reference's.
+with_whole_groups <- function(fit, selected, state = fit$state) {
+  leader <- fit$settings$group
+  if (is.null(leader) || is.null(state)) {
+    return(selected)
+  }
+  selected | state == 0L & leader > 0L & leader %in% leader[selected]
+}
+
+# The norm that the penalty takes of a group's `columns`, for each column of `slopes`.
+group_norms <- function(fit, columns, slopes) {
+  weights <- row_weights(fit) / sum(row_weights(fit))
+  vapply(seq_len(ncol(slopes)), function(k) {
+    slope <- slopes[, k]
+    part <- x_product(fit$data$x, columns, slope, -sum(fit$center[columns] * slope))
+    sqrt(sum(weights * part^2))
+  }, 0)
+}
+
+# The Gram matrix of the scaled columns `index`, or NULL if none of them is in a group.
+group_correlation <- function(fit, index) {
+  if (all(group_leader(fit)[index] == 0L)) {
+    return(NULL)
+  }
+  fit$settings$intercept <- fit$settings$intercept || family_of(fit$family)$has_baseline
+  fit$data[c("family", "offset", "predictors")] <- list(families_with("quadratic")[1L], NULL, NULL)
+  fit$linear_predictors <- NULL
+  fit_information(fit, index)$matrix
+}

@@ -11,7 +11,8 @@
 #' @param labels Whole number: how many coefficients to colour and name. Those of the chosen fit
 #'   come first, by size.
 #' @param standardize Logical: multiply each coefficient by the scale of its column, so that sizes
-#'   can be compared? It has no effect if the fit did not standardise.
+#'   can be compared? A [group][scad_groups] is then one line, the standard deviation of its part
+#'   of the linear predictor. It has no effect if the fit did not standardise.
 #' @param ... Graphical parameters for [plot.default()], such as `main` or `ylim`; for
 #'   `"survival"`, also `newdata`, `strata` and `offset` as in [survfit.scad_fit()].
 #' @return `x`, invisibly.
@@ -39,19 +40,51 @@ path_colours <- function(count) {
   rep_len(unname(grDevices::palette.colors(8L, "Okabe-Ito"))[c(6L, 7L, 4L, 8L, 2L, 3L, 1L)], count)
 }
 
+# The `values` and `names` of the lines, and the axis's `label`. Scaled, a group is one line.
+path_lines <- function(fit, lambda, scaled) {
+  if (scaled) fit <- as_solved(fit)
+  selected <- plotted_coefficients(fit, lambda)
+  columns <- selected$columns
+  if (!scaled) {
+    return(list(values = selected$slopes, names = fit$columns[columns], label = "Coefficient"))
+  }
+  groups <- unname(split(seq_along(columns), fit$group[columns]))
+  first <- vapply(groups, min, 1L)
+  values <- (selected$slopes * fit$scale[columns])[first, , drop = FALSE]
+  names <- fit$columns[columns[first]]
+  joint <- which(tabulate(fit$group)[fit$group[columns[first]]] > 1L)
+  for (k in joint) {
+    values[k, ] <- group_path(fit, columns[groups[[k]]], lambda)
+    names[k] <- fit$group_names[fit$group[columns[first[k]]]]
+  }
+  label <- if (length(joint)) "Standardised size of term" else "Standardised coefficient"
+  list(values = values, names = names, label = label)
+}
+
+# A group's norm at each lambda. Several classes share theirs equally.
+group_path <- function(fit, columns, lambda) {
+  stored <- sparse_coefficients(path_at(fit, lambda))
+  squares <- vapply(seq_len(fit$data$predictors %or% 1L) - 1L, function(predictor) {
+    rows <- match(columns + predictor * (length(fit$columns) + 1L), stored$columns)
+    slopes <- stored$slopes[rows[!is.na(rows)], , drop = FALSE]
+    group_norms(fit, columns[!is.na(rows)], slopes)^2
+  }, lambda)
+  sqrt(rowSums(matrix(squares, length(lambda))) / coefficient_sets(fit))
+}
+
 plot_path <- function(fit, labels, scaled, ...) {
   rows <- chosen_a_rows(fit)
   rows <- rows[fit$path$status[rows] != "saturated"]
   lambda <- fit$path$lambda[rows]
-  selected <- plotted_coefficients(fit, lambda)
-  slopes <- selected$slopes * if (scaled) fit$scale[selected$columns] else 1
+  lines <- path_lines(fit, lambda, scaled)
+  slopes <- lines$values
   last <- slopes[, length(rows)]
   ranked <- order(-abs(slopes[, match(fit$chosen, rows)]), -abs(last))
   named <- utils::head(ranked, labels)
-  names <- strtrim(fit$columns[selected$columns[named]], 24L)
+  names <- strtrim(lines$names[named], 24L)
   room <- max(0, graphics::strwidth(names, "inches", cex = 0.8)) / graphics::par("pin")[1L]
   lambda_frame(fit, lambda, range(0, slopes), min(room + 0.06, 0.5),
-    paste0(if (scaled) "Standardised coefficient" else "Coefficient", plotted_suffix(fit)), ...
+    paste0(lines$label, plotted_suffix(fit)), ...
   )
   style <- if (length(lambda) > 20L) "l" else "o"
   colours <- path_colours(length(named))

@@ -17,20 +17,40 @@ print.scad_fit <- function(x, digits = max(3L, getOption("digits") - 3L), max_co
   most <- check_count(max_coefficients, "max_coefficients")
   writeLines(describe_fit(x, digits))
   nonzero <- x$coefficients[x$coefficients != 0]
-  cat("\n", x$path$nonzero[x$chosen], " of ", count_of(length(x$columns), "column"), " selected",
-    if (length(nonzero)) ":", "\n",
-    sep = ""
-  )
+  cat("\n")
+  write_wrapped(describe_selected(x, length(nonzero) > 0L))
   if (by_class(x)) {
     print_class_coefficients(x$coefficients, most, digits)
     return(invisible(x))
   }
   if (length(nonzero)) {
-    shown <- vapply(utils::head(nonzero, most), format, "", digits = digits)
+    first <- shown_first(coefficient_groups(x)[x$coefficients != 0], length(nonzero), most)
+    shown <- vapply(nonzero[first], format, "", digits = digits)
     print.default(shown, quote = FALSE, right = TRUE, print.gap = 2L)
   }
   if (length(nonzero) > most) cat("... and", length(nonzero) - most, "more: see coef().\n")
   invisible(x)
+}
+
+describe_selected <- function(fit, followed) {
+  columns <- paste(
+    with_commas(fit$path$nonzero[fit$chosen]), "of", count_of(length(fit$columns), "column")
+  )
+  if (!has_groups(fit)) {
+    return(paste0(columns, " selected", if (followed) ":"))
+  }
+  selected <- fit$group_names[sort(unique(fit$group[nonzero_columns(fit)]))]
+  paste0(
+    length(selected), " of ", count_of(length(fit$group_names), "term"), " selected (", columns,
+    ")", if (length(selected)) paste(":", quote_names(selected, 20L))
+  )
+}
+
+# Which `most` of `count` coefficients to show. Small `groups` go first, or one large factor would
+# hide all the rest.
+shown_first <- function(groups, count, most) {
+  first <- match(groups, groups)
+  sort(utils::head(if (is.null(groups)) seq_len(count) else order(tabulate(first)[first]), most))
 }
 
 with_commas <- function(count) format(count, big.mark = ",", scientific = count >= 1e15)
@@ -47,6 +67,7 @@ fit_notes <- function(fit, digits) {
   if (nchar(call) > 200L) call <- paste(substr(call, 1L, 200L), "...")
   c(
     Call = call, Data = describe_data(fit), Dropped = describe_dropped(fit$dropped),
+    Groups = describe_groups(fit), Bounds = describe_bounds(fit),
     Tuning = describe_tuning(fit, digits), Penalty = describe_concavity(fit, digits),
     Path = describe_failures(fit, digits),
     Solver = describe_solver(fit)
@@ -101,6 +122,27 @@ describe_dropped <- function(dropped) {
   if (length(dropped)) {
     groups <- vapply(split(names(dropped), dropped), quote_names, "")
     paste0(groups, " (", names(groups), ")", collapse = "; ")
+  }
+}
+
+describe_groups <- function(fit) {
+  leaders <- setdiff(fit$settings$group, 0L)
+  if (length(leaders)) {
+    paste(
+      quote_names(fit$group_names[fit$group[leaders]]),
+      if (length(leaders) > 1L) "each enter or leave whole" else "enters or leaves whole"
+    )
+  }
+}
+
+describe_bounds <- function(fit) {
+  bounded <- sum(is_bounded(fit$settings))
+  reached <- fit$columns[columns_at_bound(fit)]
+  if (bounded) {
+    paste0(
+      "on ", count_of(bounded, "column"),
+      if (length(reached)) paste("; reached by", quote_names(reached))
+    )
   }
 }
 
@@ -219,7 +261,12 @@ describe_solver <- function(fit) {
   } else if (is.finite(row$gap)) {
     paste0(
       describe_convexity(fit), "; its objective is within ", format(row$gap, digits = 2L),
-      " of the least, and `solver = \"global\"` with more `max_nodes` searches further"
+      " of the least",
+      if (can_branch(fit$settings)) {
+        ", and `solver = \"global\"` with more `max_nodes` searches further"
+      } else {
+        ", and other starts found none lower"
+      }
     )
   } else {
     describe_convexity(fit)

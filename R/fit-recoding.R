@@ -35,15 +35,11 @@ learn_recoding <- function(read, data, intercept, bounded) {
   if (length(steps)) steps
 }
 
-design_terms <- function(design) {
-  mains <- lapply(design$mains, function(j) list(variables = j, full = identical(j, design$full)))
-  c(mains, unname(design$interactions))
-}
-
 # The terms with a factor or a basis in them, other than the factor that stands for the intercept.
 coded_terms <- function(design, terms, widths) {
   has_factor <- vapply(terms, function(term) any(design$kinds[term$variables] == "factor"), NA)
-  setdiff(which((has_factor | widths > 1L) & widths > 0L), match(design$full, design$mains))
+  coded <- (has_factor | widths > 1L) & widths > 0L & !is_loose_term(design)
+  setdiff(which(coded), match(design$full, design$mains))
 }
 
 # The earlier terms that term k contains. terms() also gives a factor contrasts when the rest of its
@@ -126,7 +122,7 @@ recoded_x <- function(x, recoding) {
 }
 
 recoded_columns <- function(recoding) {
-  sort(unique(unlist(lapply(recoding, `[`, c("columns", "margins")), use.names = FALSE)))
+  sort(unique(as.integer(unlist(lapply(recoding, `[`, c("columns", "margins"))))))
 }
 
 # `slopes` has a row for each of `columns`, which include recoded_columns(). `solved` says whether
@@ -140,6 +136,14 @@ recoded_slopes <- function(slopes, columns, recoding, solved) {
     size[margins, ] <- size[margins, ] + abs(step$slopes) %*% abs(own)
   }
   replace(slopes, abs(slopes) < cancelled_share * size, 0)
+}
+
+# The same for what coef() gives.
+recoded_coefficients <- function(fit, coefficients, solved) {
+  columns <- recoded_columns(fit$settings$recoding)
+  places <- in_each_class(fit, columns + fit$settings$intercept)
+  slopes <- matrix(coefficients[places], length(columns))
+  replace(coefficients, places, recoded_slopes(slopes, columns, fit$settings$recoding, solved))
 }
 
 # The same for a stored path. Each of several linear predictors has p + 1 columns in it.
@@ -167,8 +171,7 @@ recoded_path <- function(stored, recoding, p, solved) {
 decoded_result <- function(result, recoding, p) {
   before <- diff(result$start)
   result <- recoded_path(result, recoding, p, solved = FALSE)
-  per_entry <- ifelse(before > 0L, result$path$nonzero / before, 1)
-  result$path$nonzero[] <- as.integer(round(diff(result$start) * per_entry))
+  result$path$nonzero <- result$path$nonzero + diff(result$start) - before
   for (step in recoding) result$state[step$columns[step$aliased]] <- 3L
   result
 }
@@ -181,7 +184,20 @@ as_solved <- function(fit) {
   }
   fit$data$x <- recoded_x(fit$data$x, recoding)
   fit$path_coefficients <- recoded_path(fit$path_coefficients, recoding, length(fit$columns), TRUE)
-  fit$coefficients[] <- path_coefficients(fit, fit$chosen)
+  fit$coefficients <- recoded_coefficients(fit, fit$coefficients, solved = TRUE)
   fit$settings["recoding"] <- fit$options["recoding"] <- list(NULL)
   fit
+}
+
+# The matrix that takes the core's coefficients of the columns `from` to the user's of `to`, each
+# after the intercept if there is one.
+coding_map <- function(fit, to, from) {
+  recoding <- fit$settings$recoding
+  columns <- union(union(to, from), recoded_columns(recoding))
+  map <- recoded_slopes(outer(columns, from, `==`) + 0, columns, recoding, solved = FALSE)
+  map <- map[seq_along(to), , drop = FALSE]
+  if (!fit$settings$intercept) {
+    return(map)
+  }
+  rbind(c(1, numeric(length(from))), cbind(numeric(length(to)), map))
 }

@@ -12,7 +12,7 @@ warn_about_fit <- function(fit, fold_fitted) {
       warn_saturated(path$status[own], path$lambda[own])
     }
   }
-  if (fit$settings$solver == "global" && !all(path$certified)) warn_unproved(path)
+  if (fit$settings$solver == "global" && !all(path$certified)) warn_unproved(path, can_branch(fit$settings))
   if (path$status[fit$chosen] == "separated") {
     warn_scadrisk("separation", "In the chosen fit ", describe_separation(fit), ".")
   }
@@ -27,7 +27,11 @@ warn_unused <- function(given, settings, control, solver, family) {
     df = if (identical(control$df, "trace") && !family_of(family)$quadratic) {
       "only least squares has a trace"
     },
-    max_nodes = if (solver %in% c("local", "lqa")) "no global search was made",
+    max_nodes = if (solver %in% c("local", "lqa")) {
+      "no global search was made"
+    } else if (!can_branch(settings)) {
+      "the search with groups or bounds has no nodes"
+    },
     start = if (control$start == "ols" && solver != "local") "it is for `solver = \"local\"`",
     curvature = if (!any(is.finite(settings$a))) "it does not change the lasso"
   )
@@ -56,12 +60,21 @@ ends_at_saturation <- function(fit) {
   (fit$chosen + 1L) %in% chosen_a_rows(fit) && fit$path$status[fit$chosen + 1L] == "saturated"
 }
 
-warn_unproved <- function(path) {
+# Branch and bound does not cover groups and bounds.
+can_branch <- function(settings) is.null(settings$group) && is.null(settings$lower)
+
+warn_unproved <- function(path, branched) {
   warn_scadrisk(
     "nodes", "The global search found no proof at ", sum(!path$certified), " of ",
     length(path$lambda), " values of lambda; `fit$path$gap` bounds how far each is from the ",
-    "minimum. It ran out of nodes (raise `max_nodes` in scad_control()), or the columns are so ",
-    "nearly collinear that rounding hides the minimum."
+    "minimum. ", if (branched) {
+      paste(
+        "It ran out of nodes (raise `max_nodes` in scad_control()), or the columns are so nearly",
+        "collinear that rounding hides the minimum."
+      )
+    } else {
+      "With groups or bounds the proof is weaker, and those fits are the best of several starts."
+    }
   )
 }
 

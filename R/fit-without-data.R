@@ -7,6 +7,10 @@ kept_fields <- c(
   "solver", "design", "formula", "call_had_formula", "group", "group_names"
 )
 
+kept_settings <- c(
+  "penalty", "a", "alpha", "factor", "intercept", "standardize", "tune", "group", "lower", "upper"
+)
+
 # The arguments that can hold a value for each row.
 row_arguments <- c(
   "x", "y", "data", "weights", "offset", "strata", "cluster", "subset", "na.action", "control"
@@ -34,9 +38,7 @@ without_data <- function(fit) {
     intercept = fit$path_coefficients$intercept[fit$chosen], start = c(0L, length(entries$value)),
     column = entries$column, value = entries$value
   )
-  kept$settings <- fit$settings[
-    c("penalty", "a", "alpha", "factor", "intercept", "standardize", "tune")
-  ]
+  kept$settings <- fit$settings[kept_settings]
   kept$options <- list(control = replace(fit$options$control, "folds", list(NULL)))
   if (!is.null(kept$design$arguments)) {
     kept$design$arguments <- lapply(kept$design$arguments, without_values)

@@ -45,7 +45,7 @@ dropped_rows <- function(fit) {
 # The columns that were selected or are not penalised.
 active_columns <- function(fit) {
   free <- column_lambdas(fit) == 0 & column_states(fit) == 0L
-  which(nonzero_columns(fit) | free, useNames = FALSE)
+  which(with_whole_groups(fit, nonzero_columns(fit)) | free, useNames = FALSE)
 }
 
 coefficient_status <- function(fit) {

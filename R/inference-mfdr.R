@@ -10,6 +10,8 @@
 #' one data set the true share can be higher. It uses each column's observed scores, so it allows
 #' for overdispersion, weights and clusters. `vignette("inference")` compares it with the truth.
 #'
+#' In a fit with [groups][scad_groups], each group counts once, in place of its columns.
+#'
 #' @param fit A fit from [scad_fit()].
 #' @param x A result of `scad_mfdr()`.
 #' @param digits A whole number: the significant digits to show.
@@ -38,29 +40,55 @@ scad_mfdr <- function(fit) {
   }
   fit <- opened_with_data(fit, "scad_mfdr()")
   refuse_by_class(fit, "scad_mfdr()")
+  fit <- as_solved(fit)
   rows <- chosen_a_rows(fit)
   rows <- rows[fit$path$status[rows] != "saturated"]
   fits <- sparse_coefficients(list(stored = fit$path_coefficients, rows = rows, saturated = FALSE))
-  nonzero <- as.integer(colSums(fits$slopes[!is_forced(fit)[fits$columns], , drop = FALSE] != 0))
+  penalised <- (fits$slopes != 0) * !is_forced(fit)[fits$columns]
+  nonzero <- as.integer(colSums(rowsum(penalised, fit$group[fits$columns]) > 0))
   expected <- pmin(noise_selected(fit, fits, fit$path$lambda[rows]), nonzero)
   structure(
     data.frame(
       lambda = fit$path$lambda[rows], nonzero = nonzero, expected_false = expected,
       mfdr = expected / pmax(nonzero, 1L)
     ),
-    class = c("scad_mfdr", "data.frame"), chosen = fit$lambda
+    class = c("scad_mfdr", "data.frame"), chosen = fit$lambda, unit = if (has_groups(fit)) "term"
   )
 }
 
 # Fitting shrinks the residuals, so their squares are raised by n / (n - coefficients). A column
-# that has entered tends to stay, so the count never falls as lambda does.
+# that has entered tends to stay, so the count never falls as lambda does. A bound at 0 closes one
+# of a column's two ways in.
 noise_selected <- function(fit, fits, lambda) {
-  index <- which(fit$state == 0L & !is_forced(fit))
   spare <- 1 - (colSums(fits$slopes != 0) + fit$settings$intercept) / fit$n
-  cummax(.Call(ffi_noise, c(submodel(fit, sampled_data(fit), index), fits, list(
-    center = fit$center, scale = fit$scale, threshold = penalty_factors(fit)[index],
-    level = fit$settings$alpha * lambda * sqrt(pmax(spare, 0))
-  ))))
+  level <- fit$settings$alpha * lambda * sqrt(pmax(spare, 0))
+  data <- sampled_data(fit)
+  noise <- function(index, variances = FALSE) {
+    .Call(ffi_noise, c(submodel(fit, data, index), fits, list(
+      center = fit$center, scale = fit$scale, threshold = penalty_factors(fit)[index],
+      level = level, variances = variances
+    )))
+  }
+  index <- which(fit$state == 0L & !is_forced(fit))
+  grouped <- index[group_leader(fit)[index] > 0L]
+  single <- setdiff(index, grouped)
+  ways <- ((fit$settings$lower[single] %or% -1) < 0) + ((fit$settings$upper[single] %or% 1) > 0)
+  expected <- noise(single[ways == 2L])$expected
+  if (any(ways == 1L)) expected <- expected + noise(single[ways == 1L])$expected / 2
+  if (length(grouped)) {
+    expected <- expected + noise_groups(fit, grouped, noise(grouped, TRUE)$variances, level)
+  }
+  cummax(expected)
+}
+
+# The scaled columns of a noise group have scores of about one variance, so the squared norm of its
+# score is that times a chi-squared variable.
+noise_groups <- function(fit, columns, variances, level) {
+  leader <- group_leader(fit)[columns]
+  rank <- c(rowsum(rep(1, length(leader)), leader))
+  limit <- outer(penalty_factors(fit)[sort(unique(leader))] * sqrt(rank), level)
+  ratio <- ifelse(limit == 0, 0, limit^2 / (rowsum(variances, leader) / rank))
+  colSums(stats::pchisq(ratio, rank, lower.tail = FALSE))
 }
 
 # Part of the table is an ordinary data frame.
@@ -70,6 +98,7 @@ noise_selected <- function(fit, fits, lambda) {
 #' @rdname scad_mfdr
 #' @export
 print.scad_mfdr <- function(x, digits = 3L, ...) {
+  unit <- attr(x, "unit") %or% "column"
   targets <- c(0.05, 0.1, 0.2)
   largest_within <- function(target) {
     rows <- rev(which(x$mfdr <= target & x$nonzero > 0L))
@@ -85,11 +114,11 @@ print.scad_mfdr <- function(x, digits = 3L, ...) {
   write_wrapped(c(
     if (anyNA(rows[-1L])) {
       missed <- max(targets[is.na(rows[-1L])])
-      paste0("No fit that selects a column is within ", as_level(missed), ".")
+      paste0("No fit that selects a ", unit, " is within ", as_level(missed), ".")
     },
-    paste(
-      "`expected_false` is how many columns of pure noise would be selected on average; stand-ins",
-      "for true signals are not counted. See as.data.frame() for every lambda."
+    paste0(
+      "`expected_false` is how many ", unit, "s of pure noise would be selected on average; ",
+      "stand-ins for true signals are not counted. See as.data.frame() for every lambda."
     )
   ))
   invisible(x)
@@ -109,7 +138,7 @@ plot.scad_mfdr <- function(x, ...) {
   ), list(...)))
   marks <- unique(round(seq(1, nrow(shown), length.out = 10L)))
   graphics::axis(3L, shown$lambda[marks], shown$nonzero[marks])
-  graphics::mtext("Columns selected", 3L, 2.5)
+  graphics::mtext(if (is.null(attr(x, "unit"))) "Columns selected" else "Terms selected", 3L, 2.5)
   graphics::abline(v = attr(x, "chosen"), lty = 2L)
   graphics::legend("topleft", "Chosen fit", lty = 2L, bty = "n")
   invisible(x)

@@ -21,13 +21,14 @@ active_rows <- function(summary) which(summary$status %in% c("selected", "forced
 
 print_selected_fit <- function(summary, most, digits) {
   active <- active_rows(summary)
-  rows <- utils::head(active, most)
+  rows <- active[shown_first(summary$group[active], length(active), most)]
   sandwich <- summary$method == "sandwich"
   table <- summary$coefficients[rows, if (sandwich) 1:4 else 1:2, drop = FALSE]
   forced <- summary$status[rows] == "forced" & !endsWith(rownames(table) %or% "", "(Intercept)")
   cat("\nSelected fit\n")
   print_table(table, summary$family, digits, ifelse(forced, "forced in", ""))
-  unselected <- rownames(summary$coefficients)[summary$status == "zero"]
+  labels <- summary$group %or% rownames(summary$coefficients)
+  unselected <- setdiff(labels[summary$status == "zero"], labels[active])
   write_wrapped(c(
     describe_hidden(length(active) - length(rows), "coef(summary(fit))"),
     if (length(unselected)) paste0("Not selected: ", quote_names(unselected, 10L), "."),
@@ -55,6 +56,7 @@ print_intervals <- function(summary, most, digits) {
   print_table(table[shown$rows, , drop = FALSE], summary$family, digits)
   write_wrapped(c(
     describe_hidden(shown$hidden, "summary(fit)$intervals"), shown$note,
+    if (isTRUE(summary$bounded)) "This model ignores `lower` and `upper`, and so can check them.",
     describe_missing(summary$estimates$reason[shown$rows], "interval")
   ))
 }
@@ -80,7 +82,8 @@ shown_intervals <- function(summary, most) {
 }
 
 selected_intervals <- function(summary, most) {
-  rows <- utils::head(active_rows(summary), most)
+  rows <- active_rows(summary)
+  rows <- rows[shown_first(summary$group[rows], length(rows), most)]
   selected <- sum(summary$status[rows] == "selected")
   candidates <- sum(summary$status %in% c("selected", "zero"))
   if (selected == 0L || is.null(summary$estimates)) {
@@ -109,6 +112,7 @@ missing_reasons <- c(
     "variance can be trusted, use `variance = \"model\"`."
   ),
   collinear = "collinear or constant columns leave no unique estimate. Drop the redundant ones.",
+  bound = "the estimate is at its bound.",
   infinite = "under separation the estimate is infinite."
 )
 

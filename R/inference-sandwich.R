@@ -2,10 +2,47 @@
 
 # The result of run_covariance(), with its `rows` in coef(): the intercept and the active columns.
 selected_covariance <- function(fit, variance, whole, data = fit$data, ...) {
+  if (is.null(fit$settings$recoding) && length(columns_at_bound(fit)) == 0L) {
+    return(free_covariance(fit, active_columns(fit), variance, whole, data, ...))
+  }
+  solved <- as_solved(fit)
+  data$x <- solved$data$x
+  free <- setdiff(active_columns(solved), columns_at_bound(fit))
+  covariance <- free_covariance(solved, free, variance, TRUE, data, ...)
+  index <- active_columns(fit)
+  map <- kronecker(diag(coefficient_sets(fit)), coding_map(fit, index, free))
+  if (!is.null(covariance$unscaled)) {
+    correlation <- covariance$model$correlation
+    covariance$unscaled <- mapped_errors(map, covariance$unscaled, correlation)$error
+  }
+  parts <- intersect(variances, names(covariance))
+  covariance[parts] <- lapply(covariance[parts], mapped_part, map)
+  replace(covariance, "rows", list(coefficient_places(fit, index)))
+}
+
+# A combination of coefficients gets the fewest degrees of freedom among them.
+mapped_part <- function(part, map) {
+  over <- function(values, summary) apply(map != 0, 1L, function(used) summary(values[used]))
+  c(mapped_errors(map, part$error, part$correlation), if (!is.null(part$df)) {
+    list(df = over(part$df, function(df) min(df, Inf)), pinned = over(part$pinned, any))
+  })
+}
+
+# Each row is scaled first, since a variance may overflow where its error does not.
+mapped_errors <- function(map, error, correlation) {
+  map <- ifelse(map != 0, map * rep(error, each = nrow(map)), 0)
+  size <- apply(abs(map), 1L, max, .Machine$double.xmin)
+  covariance <- tcrossprod((map / size) %*% correlation, map / size)
+  root <- sqrt(pmax(diag(covariance), 0))
+  scale <- ifelse(root > 0, 1 / root, 0)
+  list(error = size * root, correlation = covariance * outer(scale, scale))
+}
+
+# The same for the columns `index` of a fit as it was solved, with the others held.
+free_covariance <- function(fit, index, variance, whole, data, ...) {
   if (by_class(fit)) {
     return(selected_class_covariance(fit, variance, whole, data))
   }
-  index <- active_columns(fit)
   check_model_size(length(index))
   rows <- coefficient_places(fit, index)
   if (length(rows) >= sample_size(data)) {
@@ -59,6 +96,7 @@ sandwich_estimates <- function(fit, variance, sandwich = fit_sandwich(fit, varia
   estimates$error[!seq_along(fit$coefficients) %in% sandwich$rows] <- 0
   estimates <- withhold(estimates, sandwich$rows[sandwich$pinned], "pinned")
   estimates <- withhold(estimates, sandwich$rows[diverging(fit, sandwich)], "infinite")
+  estimates <- withhold(estimates, columns_at_bound(fit) + fit$settings$intercept, "bound")
   withhold(estimates, dropped_rows(fit), "dropped")
 }
 
@@ -67,6 +105,7 @@ sandwich_covariance <- function(fit, variance, complete, data = sampled_data(fit
   if (complete) check_model_size(length(names), "Use `complete = FALSE`.")
   sandwich <- fit_sandwich(fit, variance, TRUE, data)
   errors <- sandwich_estimates(fit, variance, sandwich)$error
+  errors[columns_at_bound(fit) + fit$settings$intercept] <- 0 # it is held, as a zero is
   if (!complete) {
     return(covariance_matrix(errors[sandwich$rows], sandwich$correlation))
   }

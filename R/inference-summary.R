@@ -30,6 +30,7 @@
 #'     selected), followed by the limits from `intervals`.
 #'   * `status`: whether each coefficient is `"selected"`, `"forced"` (not penalised), `"zero"` or
 #'     `"dropped"`.
+#'   * `group`: the [group][scad_groups] of each coefficient; `NULL` if the fit has none.
 #'   * `statistics`: the row that [glance()][tidy.scad_fit] gives.
 #'   * `concordance`: the AUC of a logistic fit or Harrell's C of a Cox fit. If `held_out` is `TRUE`
 #'     it comes from cross-validation's held-out predictions.
@@ -68,7 +69,8 @@ summary.scad_fit <- function(object, level = 0.95, method = NULL, ..., variance 
       statistics = fit_statistics(object), concordance = summary_concordance(object),
       held_out = !is.null(object$held_out), estimates = other$value,
       no_error = selected$value$reason, sampling = describe_sampling(object, variance),
-      notes = c(selected$reason, other$reason)
+      notes = c(selected$reason, other$reason), group = coefficient_groups(object),
+      bounded = !is.null(object$settings$lower)
     ),
     class = "summary.scad_fit"
   )

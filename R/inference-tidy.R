@@ -36,7 +36,7 @@
 #'     `conf.high`, `model` and a second block of rows, so that an interval always stands beside its
 #'     own estimate. The `model` is `"selected"` in the first block, which has no intervals, and
 #'     `"full"` or `"split"` in the second. With `method = "sandwich"` there is only the first, with
-#'     its own intervals.
+#'     its own intervals. A fit with [groups][scad_groups] adds each coefficient's `group`.
 #'   * `glance()`: one row, with `nobs`, `lambda`, `a`, `nonzero`, `df`, `criterion`, `deviance`,
 #'     `deviance.explained` (a share of the null deviance), `r.squared` and `sigma` (`NA` outside
 #'     linear models), `logLik`, `AIC`, `BIC`, `converged`, `certified`, `gap` and `df.residual`.
@@ -59,12 +59,15 @@ tidy.scad_fit <- function(x, conf.int = FALSE, conf.level = 0.95, # nolint: obje
   status <- coefficient_status(x)
   errors <- value_or_reason(sandwich_estimates(opened_with_data(x, "tidy()"), variance))$value$error
   errors <- errors %or% (NA * x$coefficients)
-  errors[status == "zero"] <- if (check_flag(parametric, "parametric")) 0 else NA
+  held <- c(which(status == "zero"), columns_at_bound(x) + x$settings$intercept)
+  errors[held] <- if (check_flag(parametric, "parametric")) 0 else NA
   block <- function(estimate, errors) {
-    data.frame(
+    frame <- data.frame(
       term = as.character(names(x$coefficients)), estimate = transform(unname(estimate)),
       std.error = unname(errors), status = status
     )
+    frame$group <- coefficient_groups(x)
+    frame
   }
   selected <- block(x$coefficients, errors)
   if (!check_flag(conf.int, "conf.int")) {

@@ -18,7 +18,8 @@ row of \code{newdata}, or of the average row in each stratum, with the medians i
 come first, by size.}
 
 \item{standardize}{Logical: multiply each coefficient by the scale of its column, so that sizes
-can be compared? It has no effect if the fit did not standardise.}
+can be compared? A \link[=scad_groups]{group} is then one line, the standard deviation of its part
+of the linear predictor. It has no effect if the fit did not standardise.}
 
 \item{...}{Graphical parameters for \code{\link[=plot.default]{plot.default()}}, such as \code{main} or \code{ylim}; for
 \code{"survival"}, also \code{newdata}, \code{strata} and \code{offset} as in \code{\link[=survfit.scad_fit]{survfit.scad_fit()}}.}

@@ -39,6 +39,8 @@ that is merely correlated with a true signal is not counted as false. The estima
 average over data sets, and tends to be high, since it supposes that every column is noise; in
 one data set the true share can be higher. It uses each column's observed scores, so it allows
 for overdispersion, weights and clusters. \code{vignette("inference")} compares it with the truth.
+
+In a fit with \link[=scad_groups]{groups}, each group counts once, in place of its columns.
 }
 \examples{
 set.seed(1)

@@ -43,6 +43,7 @@ of the model that \code{method} names, at \code{level}; \code{NULL} if there are
 selected), followed by the limits from \code{intervals}.
 \item \code{status}: whether each coefficient is \code{"selected"}, \code{"forced"} (not penalised), \code{"zero"} or
 \code{"dropped"}.
+\item \code{group}: the \link[=scad_groups]{group} of each coefficient; \code{NULL} if the fit has none.
 \item \code{statistics}: the row that \link[=tidy.scad_fit]{glance()} gives.
 \item \code{concordance}: the AUC of a logistic fit or Harrell's C of a Cox fit. If \code{held_out} is \code{TRUE}
 it comes from cross-validation's held-out predictions.

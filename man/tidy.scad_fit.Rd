@@ -70,7 +70,7 @@ A data frame.
 \code{conf.high}, \code{model} and a second block of rows, so that an interval always stands beside its
 own estimate. The \code{model} is \code{"selected"} in the first block, which has no intervals, and
 \code{"full"} or \code{"split"} in the second. With \code{method = "sandwich"} there is only the first, with
-its own intervals.
+its own intervals. A fit with \link[=scad_groups]{groups} adds each coefficient's \code{group}.
 \item \code{glance()}: one row, with \code{nobs}, \code{lambda}, \code{a}, \code{nonzero}, \code{df}, \code{criterion}, \code{deviance},
 \code{deviance.explained} (a share of the null deviance), \code{r.squared} and \code{sigma} (\code{NA} outside
 linear models), \code{logLik}, \code{AIC}, \code{BIC}, \code{converged}, \code{certified}, \code{gap} and \code{df.residual}.

@@ -95,11 +95,11 @@ void information_update(Runtime *rt, Information *information) {
     block_column(matrix, model->count)[model->count] = 1;
 }
 
-void information_factor(Runtime *rt, Information *information, const double *shift) {
+void information_factor(Runtime *rt, Information *information, const RowBlock *shift) {
   const RowBlock *root = &information->root;
   block_copy(&information->matrix, root);
-  for (int k = 0; shift && k < information->model->count; k++)
-    block_column(root, k)[k] += shift[k];
+  for (int k = 0; shift && k < shift->width; k++)
+    vector_add(shift->height, 1, block_column(shift, k), block_column(root, k));
   information->rank = triangle_factor(rt, root->width, root->stride, root->values, root->values);
 }
 

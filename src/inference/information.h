@@ -42,8 +42,8 @@ void information_evaluate(Information *information);
 // The same, and then the coordinates and the matrix.
 void information_update(Runtime *rt, Information *information);
 
-// Sets the root and the rank. `shift` is added to the columns' diagonal, and may be NULL.
-void information_factor(Runtime *rt, Information *information, const double *shift);
+// Sets the root and the rank. `shift` is added to the columns' part, and may be NULL.
+void information_factor(Runtime *rt, Information *information, const RowBlock *shift);
 
 // Turns rows in the coordinates into coefficients: the intercept becomes that of the uncentred
 // columns. Slopes stay per unit of spread, since their squares could overflow otherwise.

@@ -27,7 +27,7 @@ static double clustered_variance(const Information *information, const Clusters 
 }
 
 double noise_selected(Runtime *rt, Information *information, const Clusters *clusters, double level,
-                      const double *threshold) {
+                      const double *threshold, double *variances) {
   const ArenaMark mark = arena_mark(rt);
   const Submodel *model = information->model;
   const int n = information->loss->n;
@@ -38,6 +38,8 @@ double noise_selected(Runtime *rt, Information *information, const Clusters *clu
     const int j = model->index[k];
     const double variance = clusters ? clustered_variance(information, clusters, j, scratch)
                                      : columns_square(&information->columns, j, square, total);
+    if (variances)
+      variances[k] = variance;
     const double limit = level * threshold[k];
     expected += limit == 0 ? 1 : variance > 0 ? erfc(limit / sqrt(2 * variance)) : 0;
     runtime_poll(rt, 4 * (clusters ? n : matrix_column_cost(&model->data->x)));

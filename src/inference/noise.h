@@ -9,8 +9,9 @@
 #include "inference/covariance.h"
 
 // The sum over the model's columns of the chance that the mean score at information->eta passes
-// level * threshold[k] in size, in the information's present coordinates.
+// level * threshold[k] in size, in the information's present coordinates. The score's
+// variances are written to `variances`, unless that is NULL.
 double noise_selected(Runtime *rt, Information *information, const Clusters *clusters, double level,
-                      const double *threshold);
+                      const double *threshold, double *variances);
 
 #endif

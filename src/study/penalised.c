@@ -14,18 +14,16 @@ static void sandwich_row_errors(Runtime *rt, const Data *data, const FitSettings
   const Tuned tuned = {settings, point->a, point->lambda, fit->y_scale, fit->curvature};
   const Information information = point_information(rt, data, settings->intercept, point);
   const ptrdiff_t size = own->count, stride = padded_stride(own->count);
-  double *shift = RESERVE(rt, double, size), *matrix = ALLOCATE(rt, double, (size * stride));
+  double *scale = RESERVE(rt, double, size), *matrix = ALLOCATE(rt, double, (size * stride));
   double *covariance = RESERVE(rt, double, (size * stride));
   for (int k = 0; k < size; k++) {
-    const int j = own->column[k];
-    const double unit = fit->scale[j] * information.unit[j];
-    shift[k] = sandwich_shift(&tuned, j, fit->scale[j] * own->value[k]) * unit * unit /
-               information.curvature;
+    scale[k] = fit->scale[own->column[k]];
     vector_copy(size, block_column(&information.matrix, k), matrix + k * stride);
   }
-  const double df = fit->n - own->count - settings->intercept;
+  const RowBlock shift = sandwich_shift(rt, &tuned, &information, own->value, scale);
+  const double df = fit->n - sandwich_free_count(&shift) - settings->intercept;
   const double by_n = data->family->quadratic ? point->deviance / df : 1.0 / fit->n;
-  const bool found = df > 0 && sandwich_covariance(rt, own->count, matrix, shift, covariance);
+  const bool found = df > 0 && sandwich_covariance(rt, matrix, &shift, covariance);
   vector_zero(data->x.p, estimate->errors);
   for (int k = 0; k < size; k++)
     estimate->errors[own->column[k]] =

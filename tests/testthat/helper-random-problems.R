@@ -52,7 +52,25 @@ random_problem <- function(seed) {
     tune = one_of(NULL, "bic", "bic", "aic"), control = scad_control(folds = 3)
   )
   if (family != "cox") arguments$intercept <- runif(1) < 0.8
-  arguments
+  if (seed %% 2 == 0) utils::modifyList(arguments, random_structure(arguments)) else arguments
+}
+
+# Groups, which need not be adjacent and share their penalty factors, and bounds on other columns.
+random_structure <- function(arguments) {
+  p <- ncol(arguments$x)
+  each <- seq_len(p)
+  group <- one_of(each, ceiling(each / 3), sample.int(ceiling(p / 2), p, TRUE), rep(1, p))
+  alone <- !group %in% group[duplicated(group)]
+  spread <- sqrt(colMeans(as.matrix(arguments$x)^2)) + 1e-300
+  unit <- if (arguments$family == "gaussian") sd(arguments$y) / spread else 1 / spread
+  bound <- function() {
+    size <- one_of(Inf, 0, sample(c(0, 0.05, 0.3, Inf), p, TRUE))
+    ifelse(alone & is.finite(size), size * unit, Inf)
+  }
+  list(
+    group = group, lower = -bound(), upper = bound(),
+    penalty_factor = arguments$penalty_factor[match(group, group)]
+  )
 }
 
 # The promised tolerance, or the rounding error of recomputing the gradient if that is larger.

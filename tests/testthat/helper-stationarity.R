@@ -25,7 +25,7 @@ reference_slope <- function(t, lambda, a, penalty) {
 # The mean curvature of the loss with an intercept and the offset alone.
 reference_curvature <- function(problem) {
   w <- problem$w
-  if (problem$family %in% c("gaussian", "cox")) {
+  if (problem$family %in% c("gaussian", "huber", "cox")) {
     return(sum(w * if (problem$family == "cox") problem$event else 1))
   }
   link <- get(problem$family)()
@@ -53,7 +53,8 @@ reference_redundant <- function(problem, zero, free) {
 reference_problem <- function(x, y, family = "gaussian", weights = NULL, offset = NULL,
                               event = NULL, strata = NULL, penalty = "scad", alpha = 1,
                               factor = NULL, intercept = family != "cox", standardize = TRUE,
-                              curvature = NULL) {
+                              curvature = NULL, group = NULL, lower = NULL, upper = NULL,
+                              corner = NULL) {
   force(intercept)
   if (family == "cox" && is.null(event)) event <- y[, 2]
   y <- if (is.matrix(y)) y[, 1] else y
@@ -75,10 +76,36 @@ reference_problem <- function(x, y, family = "gaussian", weights = NULL, offset 
     factor = if (is.null(factor)) 1 else factor, intercept = intercept, center = center,
     scale = if (standardize) spread else rep(1, ncol(x)),
     kept = spread > 1e-14 * abs(center),
-    y_scale = if (family == "gaussian") sqrt(sum(w * target^2)) else 1
+    y_scale = switch(family, gaussian = sqrt(sum(w * target^2)), huber = corner / 1.345, 1),
+    corner = corner,
+    lower = rep_len(if (is.null(lower)) -Inf else lower, ncol(x)),
+    upper = rep_len(if (is.null(upper)) Inf else upper, ncol(x))
   )
+  problem$groups <- reference_groups(problem, group, spread)
   problem$curvature <- if (is.null(curvature)) reference_curvature(problem) else curvature
   problem
+}
+
+# For each penalised group of several columns, the matrix `root` with ||root slopes|| its norm, and
+# `dual`, which does the same for scores. Both have a row for each dimension that the group spans.
+reference_groups <- function(problem, group, spread) {
+  penalised <- rep_len(problem$factor, length(spread)) > 0
+  members <- if (!is.null(group)) split(which(penalised), group[penalised])
+  lapply(members[lengths(members) > 1], function(columns) {
+    columns <- columns[problem$kept[columns]]
+    x <- as.matrix(problem$x[, columns, drop = FALSE])
+    if (isS4(problem$x)) x <- x - rep(problem$center[columns], each = nrow(x))
+    if (length(columns) == 0) {
+      return(list(columns = columns, root = diag(0), dual = diag(0)))
+    }
+    parts <- svd(sqrt(problem$w) * x / rep(spread[columns], each = nrow(x)), nu = 0)
+    spanned <- parts$d > 1e-6
+    v <- parts$v[, spanned, drop = FALSE]
+    list(
+      columns = columns, root = parts$d[spanned] * t(v * spread[columns]),
+      dual = t(v / spread[columns]) / parts$d[spanned]
+    )
+  })
 }
 
 # The mean negative log partial likelihood with Efron's ties, and minus its gradient in eta.
@@ -131,6 +158,10 @@ reference_loss <- function(problem, eta) {
     binomial = list(
       loss = -sum(w * (y * eta + plogis(-eta, log.p = TRUE))), residual = w * (y - plogis(eta))
     ),
+    huber = {
+      clipped <- pmax(pmin(y - eta, problem$corner), -problem$corner)
+      list(loss = sum(w * clipped * (y - eta - clipped / 2)), residual = w * clipped)
+    },
     poisson = list(loss = sum(w * (exp(eta) - y * eta)), residual = w * (y - exp(eta))),
     cox = (if (diff(range(eta)) < 600) reference_cox else reference_cox_wide)(
       eta, y, problem$event, w, problem$strata
@@ -166,18 +197,37 @@ reference_check <- function(problem, coefficients, lambda, a = NULL) {
 }
 
 reference_terms <- function(problem, slopes, scores, lambda, a) {
-  kept <- problem$kept
-  theta <- (slopes * problem$scale)[kept]
-  level <- rep_len(lambda * problem$factor, length(kept))[kept]
+  level <- rep_len(lambda * problem$factor, length(slopes))
+  alone <- setdiff(which(problem$kept), unlist(lapply(problem$groups, `[[`, "columns")))
+  theta <- (slopes * problem$scale)[alone]
+  own <- reference_shrinkage(problem, abs(theta), level[alone], a)
+  pull <- (scores / problem$scale)[alone] - sign(theta) * own$slope
+  outside <- slopes / ifelse(slopes < 0, problem$lower, problem$upper) - 1
+  bound <- ifelse(pull < 0, problem$lower[alone], problem$upper[alone])
+  blocked <- is.finite(bound) & abs(slopes[alone] - bound) <= 1e-12 * abs(bound)
+  violation <- ifelse(blocked, 0, pmax(abs(pull) - (theta == 0) * own$slope, 0))
+  if (any(outside[slopes != 0] > 1e-12)) violation <- Inf
+  penalty <- sum(own$value)
+  for (group in problem$groups) {
+    theta <- group$root %*% slopes[group$columns]
+    norm <- sqrt(sum(theta^2))
+    own <- reference_shrinkage(problem, norm, sqrt(length(theta)) * max(0, level[group$columns]), a)
+    pull <- group$dual %*% scores[group$columns] - if (norm > 0) own$slope * theta / norm else 0
+    violation <- c(violation, max(sqrt(sum(pull^2)) - (norm == 0) * own$slope, 0))
+    penalty <- penalty + own$value
+  }
+  list(penalty = penalty, violation = violation)
+}
+
+# The penalty of a norm `t`, ridge included, and its derivative.
+reference_shrinkage <- function(problem, t, level, a) {
   ridge <- if (problem$y_scale > 0) (1 - problem$alpha) * level / problem$y_scale else 0
   level <- problem$alpha * level
-  pull <- (scores / problem$scale)[kept] - ridge * theta
   penalty <- if (is.infinite(a)) "lasso" else problem$penalty
   v <- problem$curvature
-  slope <- reference_slope(v * abs(theta), level, a, penalty)
   list(
-    penalty = sum(reference_penalty(v * abs(theta), level, a, penalty) / v + ridge * theta^2 / 2),
-    violation = ifelse(theta == 0, pmax(abs(pull) - level, 0), abs(pull - sign(theta) * slope))
+    value = reference_penalty(v * t, level, a, penalty) / v + ridge * t^2 / 2,
+    slope = reference_slope(v * t, level, a, penalty) + ridge * t
   )
 }
 
@@ -191,16 +241,20 @@ reference_objective <- function(problem, coefficients, lambda, a = NULL) {
 }
 
 fit_problem <- function(fit) {
+  stopifnot(is.null(fit$settings$recoding)) # give such a fit as_solved()
   data <- fit$data
   settings <- fit$settings
   problem <- reference_problem(
     data$x, data$y, fit$family, data$weights, data$offset, data$event, data$strata,
     settings$penalty, settings$alpha, settings$factor, settings$intercept, settings$standardize,
-    curvature = if (fit$format_version == 1L) 1 else fit$options$control$curvature
+    curvature = if (fit$format_version == 1L) 1 else fit$options$control$curvature,
+    group = if (max(fit$path$lambda) > 0) fit$group, lower = settings$lower, upper = settings$upper,
+    corner = data$corner
   )
   if (any(fit$state > 1)) {
     free <- rep_len(max(fit$path$lambda) * problem$factor == 0, ncol(data$x))
-    problem$kept[reference_redundant(problem, which(fit$state > 0), free)] <- FALSE
+    zero <- setdiff(which(fit$state > 0), unlist(lapply(problem$groups, `[[`, "columns")))
+    problem$kept[reference_redundant(problem, zero, free)] <- FALSE
   }
   problem
 }
@@ -240,11 +294,14 @@ reference_gcv <- function(fit) {
   z <- base::scale(x, scale = scale)
   coefficients <- coef(fit, lambda = fit$path$lambda)
   vapply(seq_len(nrow(fit$path)), function(k) {
-    theta <- abs(coefficients[-1, k] * scale)
-    active <- which(theta > 0)
+    theta <- coefficients[-1, k] * scale
+    active <- which(theta != 0)
     gram <- crossprod(z[, active, drop = FALSE])
-    ridge <- reference_slope(theta[active], fit$path$lambda[k], 3.7, "scad") / theta[active]
-    df <- 1 + sum(diag(qr.solve(gram + n * diag(ridge, length(active)), gram, tol = 0)))
+    metric <- outer(fit$group[active], fit$group[active], `==`) * gram / n
+    norm <- sqrt(ave(theta[active] * drop(metric %*% theta[active]), fit$group[active], FUN = sum))
+    level <- fit$path$lambda[k] * sqrt(tabulate(fit$group[active])[fit$group[active]])
+    shift <- reference_slope(norm, level, 3.7, "scad") / norm * metric
+    df <- 1 + sum(diag(qr.solve(gram + n * shift, gram, tol = 0)))
     mean((fit$data$y - cbind(1, x) %*% coefficients[, k])^2) / (1 - df / n)^2
   }, 0)
 }

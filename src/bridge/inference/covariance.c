@@ -50,22 +50,16 @@ SEXP ffi_information(SEXP arguments) {
 }
 
 // Fan and Li's S in the information's coordinates, or NULL without a `penalty`: a list of settings,
-// a, lambda, y_scale, and each column's slope and scale.
-static const double *read_shift(Runtime *rt, SEXP penalty, const Information *information) {
+// a, lambda, y_scale, curvature, and each column's slope and scale.
+static const RowBlock *read_shift(Runtime *rt, SEXP penalty, const Information *information) {
   if (penalty == R_NilValue)
     return NULL;
-  const Submodel *model = information->model;
   const FitSettings settings = read_fit_settings(list_get(penalty, "settings"));
   const Tuned tuned = {&settings, list_double(penalty, "a"), list_double(penalty, "lambda"),
                        list_double(penalty, "y_scale"), list_double(penalty, "curvature")};
-  const double *slope = list_doubles(penalty, "slope"), *scale = list_doubles(penalty, "scale");
-  double *shift = RESERVE(rt, double, model->count);
-  for (int k = 0; k < model->count; k++) {
-    const int j = model->index[k];
-    const double unit = scale[k] * information->unit[j];
-    shift[k] =
-        sandwich_shift(&tuned, j, slope[k] * scale[k]) * unit * unit / information->curvature;
-  }
+  RowBlock *shift = RESERVE(rt, RowBlock, 1);
+  *shift = sandwich_shift(rt, &tuned, information, list_doubles(penalty, "slope"),
+                          list_doubles(penalty, "scale"));
   return shift;
 }
 
@@ -116,7 +110,7 @@ static SEXP covariance_of(Runtime *rt, SEXP arguments) {
   SEXP result = PROTECT(Rf_mkNamed(VECSXP, names));
   Information information = read_information(rt, arguments);
   const int size = information.size;
-  const double *shift = NULL;
+  const RowBlock *shift = NULL;
   if (list_flag(arguments, "refit")) {
     refit(rt, arguments, &information, result);
   } else {

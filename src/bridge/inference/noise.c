@@ -15,23 +15,28 @@ static SEXP noise_along_path(Runtime *rt, SEXP arguments) {
   const int count = Rf_length(list_get(arguments, "columns"));
   const int *columns = read_positions(rt, arguments, "columns");
   const int fits = Rf_length(list_get(arguments, "level"));
-  SEXP result = PROTECT(Rf_allocVector(REALSXP, fits));
+  const int kept = list_flag(arguments, "variances") ? information.model->count : 0;
+  const char *names[] = {"expected", "variances", ""};
+  SEXP result = PROTECT(Rf_mkNamed(VECSXP, names));
+  double *expected = list_new_doubles(result, 0, fits);
+  double *variances = REAL(SET_VECTOR_ELT(result, 1, Rf_allocMatrix(REALSXP, kept, fits)));
   for (ptrdiff_t k = 0; k < fits; k++) {
     const double *slopes = count > 0 ? list_doubles(arguments, "slopes") + k * count : NULL;
     columns_combine(&raw, count, columns, slopes, list_doubles(arguments, "constant")[k],
                     information.eta);
     if (data->offset)
       vector_add(data->x.n, 1, data->offset, information.eta);
-    REAL(result)
-    [k] = noise_selected(rt, &information, clusters, list_doubles(arguments, "level")[k],
-                         list_doubles(arguments, "threshold"));
+    expected[k] = noise_selected(rt, &information, clusters, list_doubles(arguments, "level")[k],
+                                 list_doubles(arguments, "threshold"),
+                                 kept > 0 ? variances + k * kept : NULL);
   }
   UNPROTECT(1);
   return result;
 }
 
 // arguments: those of read_information() and read_clusters(); the center and scale of every column;
-// a threshold for each of the submodel's; and fits, as columns, slopes, constant and level
+// a threshold for each of the submodel's; fits, as columns, slopes, constant and level; and
+// whether to return the scores' variances
 SEXP ffi_noise(SEXP arguments) {
   return bridge_run(noise_along_path, arguments, 1);
 }
