@@ -1,7 +1,7 @@
 #include "penalty/group.h"
 
 // Copies the group's entries to `out`, in coordinates where its norm is the ordinary one.
-static double whitened(const Group *group, const double *own, bool dual, double *out) {
+INLINE double whitened(const Group *group, const double *own, bool dual, double *out) {
   if (!group->metric)
     return fabs(*out = *own);
   vector_copy(group->size, own, out);
@@ -9,7 +9,7 @@ static double whitened(const Group *group, const double *own, bool dual, double 
   return sqrt(vector_dot(group->size, out, out));
 }
 
-static bool is_zero(const Group *group, const double *theta) {
+INLINE bool is_zero(const Group *group, const double *theta) {
   for (int j = group->first; j < group->first + group->size; j++)
     if (theta[j] != 0)
       return false;
@@ -17,7 +17,7 @@ static bool is_zero(const Group *group, const double *theta) {
 }
 
 double group_norm(const Shrinkage *shrinkage, const Group *group, const double *theta) {
-  if (!is_zero(group, theta))
+  if (!group->metric || !is_zero(group, theta))
     return whitened(group, theta + group->first, false, shrinkage->scratch);
   vector_zero(group->size, shrinkage->scratch);
   return 0;
@@ -49,15 +49,17 @@ double group_violation(const Shrinkage *shrinkage, const Group *group, const dou
   const double slope = curve_slope(&shrinkage->penalty, shrinkage->level[first], t);
   if (t == 0)
     return larger(group_pull(group, gradient + first, pull) - slope, 0);
+  if (!group->metric) {
+    const double off = gradient[first] - copysign(slope, *z) - shrinkage->ridge[first] * *z;
+    return *z == (off > 0 ? group->upper : group->lower) ? 0 : fabs(off);
+  }
   whitened(group, gradient + first, true, pull);
   vector_add(group->size, -(slope / t + shrinkage->ridge[first]), z, pull);
-  if (group->metric)
-    return sqrt(vector_dot(group->size, pull, pull));
-  return theta[first] == (*pull > 0 ? group->upper : group->lower) ? 0 : fabs(*pull);
+  return sqrt(vector_dot(group->size, pull, pull));
 }
 
 // The norm that minimises h t^2 / 2 - pull t + p(t), starting from `from`, and at most `most`.
-static double shrunk_norm(const Penalty *penalty, double level, double pull, double h, double from,
+INLINE double shrunk_norm(const Penalty *penalty, double level, double pull, double h, double from,
                           bool jump, double most) {
   const bool convex = h > penalty->concavity;
   if (!convex && !jump)
@@ -71,23 +73,34 @@ static double shrunk_norm(const Penalty *penalty, double level, double pull, dou
   return most * (0.5 * h * most - pull) + curve_value(penalty, level, most) < at_near ? most : near;
 }
 
+INLINE double single_minimum(const Shrinkage *shrinkage, const Group *group, double theta,
+                             double gradient, bool jump, double *next) {
+  const double z = gradient + group->stiffness * theta;
+  const double t = shrunk_norm(&shrinkage->penalty, shrinkage->level[group->first], fabs(z),
+                               group->stiffness + shrinkage->ridge[group->first], fabs(theta), jump,
+                               z > 0 ? group->upper : -group->lower);
+  *next = t > 0 ? copysign(t, z) : 0;
+  return fabs(*next - theta);
+}
+
 double group_minimum(const Shrinkage *shrinkage, const Group *group, const double *theta,
                      const double *gradient, bool jump, double *next) {
   const int first = group->first, size = group->size;
+  if (!group->metric)
+    return single_minimum(shrinkage, group, theta[first], gradient[first], jump, next);
   double *z = shrinkage->scratch;
   const double from = group_norm(shrinkage, group, theta);
   whitened(group, gradient + first, true, next);
   vector_add(size, group->stiffness, z, next);
-  const double pull = size == 1 ? fabs(*next) : sqrt(vector_dot(size, next, next));
-  const double most = group->metric ? INFINITY : *next > 0 ? group->upper : -group->lower;
+  const double pull = sqrt(vector_dot(size, next, next));
   const double t = shrunk_norm(&shrinkage->penalty, shrinkage->level[first], pull,
-                               group->stiffness + shrinkage->ridge[first], from, jump, most);
+                               group->stiffness + shrinkage->ridge[first], from, jump, INFINITY);
   double moved = 0;
   for (int j = 0; j < size; j++) {
     next[j] = t > 0 ? t * (next[j] / pull) : 0;
     moved += (next[j] - z[j]) * (next[j] - z[j]);
   }
-  if (group->metric && t > 0)
+  if (t > 0)
     metric_unwhiten(group->metric, next);
   return sqrt(moved);
 }

@@ -93,7 +93,10 @@ INLINE double curve_threshold(const Penalty *p, double level, double z, double h
                   : penalty_threshold(p, level, z, h);
 }
 
-double power_of(double t, double q);
+// t^q, with the usual exponents spared a call to pow().
+INLINE double power_of(double t, double q) {
+  return q == 1 ? t : q == 2 ? t * t : q == 0.5 ? sqrt(t) : q == 1.5 ? t * sqrt(t) : pow(t, q);
+}
 
 typedef struct Group Group;
 

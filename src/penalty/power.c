@@ -1,18 +1,13 @@
 // Frank and Friedman's bridge penalty, level * t^q, with q in the place of a.
 #include "penalty/penalty.h"
 
-// t^q, with the usual exponents spared a call to pow().
-double power_of(double t, double q) {
-  return q == 1 ? t : q == 2 ? t * t : q == 0.5 ? sqrt(t) : q == 1.5 ? t * sqrt(t) : pow(t, q);
-}
-
 static double value(double q, double level, double t) {
   return level * power_of(t, q);
 }
 
 static double slope(double q, double level, double t) {
   if (t > 0)
-    return level * q * (power_of(t, q) / t);
+    return level * q * (q == 1 ? 1 : q == 0.5 ? 1 / sqrt(t) : power_of(t, q - 1));
   return level == 0 || q > 1 ? 0 : q == 1 ? level : INFINITY;
 }
 

@@ -103,37 +103,57 @@ static void newton_step(Runtime *rt, Solver *solver, int count) {
   }
 }
 
-// Sweeps with momentum until they have cost as much as a Newton step, and then takes one.
-bool groups_minimise(Runtime *rt, Solver *solver, int *sweeps) {
+// Says whether every move was within the allowance.
+static bool sweep_groups(Runtime *rt, Solver *solver) {
   const Shrinkage *shrinkage = &solver->shrinkage;
-  for (bool first = true; *sweeps > 0; first = false) {
+  bool settled = true;
+  for (int k = 0; k < shrinkage->group_count; k++) {
+    const Group *group = shrinkage->groups + solver->visit[k];
+    settled &= group_step(solver, group) <= group_allowance(solver, group);
+  }
+  runtime_poll(rt, quadratic_cost(solver) * solver->size);
+  quadratic_settle(solver);
+  return settled;
+}
+
+// Takes a Newton step if the sweeps since the last have paid for it. Otherwise returns its price.
+static int try_newton(Runtime *rt, Solver *solver) {
+  const int count = list_active(solver);
+  const double cost = (double)count * count / (FACTORING_SPEED * solver->size);
+  const int price = solver->gram ? (int)cost - solver->sweeps_spent : LONGEST_MOMENTUM;
+  if (price > CHEAP_NEWTON)
+    return smaller_int(price, LONGEST_MOMENTUM);
+  solver->sweeps_spent = 0;
+  if (count > 0)
+    newton_step(rt, solver, count);
+  return 0;
+}
+
+// A convex problem may begin with its Newton step. Otherwise only a sweep can find a jump, so one
+// comes first, and under an infinite slope at zero also last.
+bool groups_minimise(Runtime *rt, Solver *solver, int *sweeps) {
+  const double concavity = solver->shrinkage.penalty.concavity;
+  bool stationary = concavity == 0 && solver->gram && try_newton(rt, solver) == 0 &&
+                    groups_kkt(solver, solver->gradient).stationary;
+  *sweeps -= stationary;
+  for (bool first = true; !stationary && *sweeps > 0; first = false) {
     --*sweeps;
-    for (int k = 0; k < shrinkage->group_count; k++)
-      group_step(solver, shrinkage->groups + solver->visit[k]);
-    runtime_poll(rt, quadratic_cost(solver) * solver->size);
-    quadratic_settle(solver);
-    const int count = list_active(solver);
-    const double cost = (double)count * count / (FACTORING_SPEED * solver->size);
-    const int price = solver->gram ? (int)cost - solver->sweeps_spent : LONGEST_MOMENTUM;
+    const bool settled = sweep_groups(rt, solver);
     // One cheap Newton step is always taken, since it leaves far less than the tolerance.
-    if (!(first && price <= CHEAP_NEWTON) && groups_kkt(solver, solver->gradient).stationary)
+    if (settled && !first && (stationary = groups_kkt(solver, solver->gradient).stationary))
       break;
-    if (price <= CHEAP_NEWTON) {
-      solver->sweeps_spent = 0;
-      if (count > 0)
-        newton_step(rt, solver, count);
-    } else {
-      const int made =
-          solver_momentum(rt, solver, smaller_int(*sweeps, smaller_int(price, LONGEST_MOMENTUM)));
+    const int price = try_newton(rt, solver);
+    if (price > 0 && !settled) {
+      const int made = solver_momentum(rt, solver, smaller_int(*sweeps, price));
       *sweeps -= made;
-      solver->sweeps_spent = solver->gram ? solver->sweeps_spent + made + 1 : 0;
+      solver->sweeps_spent += made;
     }
-    // Only a sweep can find a jump, or a zero that a Newton step has made worth leaving.
-    if (shrinkage->penalty.concavity < INFINITY && groups_kkt(solver, solver->gradient).stationary)
-      break;
+    solver->sweeps_spent += price > 0;
+    if (price > 0 || (concavity < INFINITY && (first || settled)))
+      stationary = groups_kkt(solver, solver->gradient).stationary;
   }
   solver->sweeps_spent = 0;
-  return *sweeps > 0 || groups_kkt(solver, solver->gradient).stationary;
+  return stationary;
 }
 
 // tr[(G + S)^-1 G] = count - tr[(G + S)^-1 S], with S = R' (p'(t) / t + ridge) R on each group.

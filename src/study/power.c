@@ -2,8 +2,8 @@
 // the fitting core's power penalty, with levels that follow from each replicate.
 #include "study/estimator.h"
 
-// Lambda has the units of y only for q = 1, so the tolerance is left to the gradient's rounding.
-static const double TOLERANCE = 1e-10;
+// Lambda has the units of a gradient only for q = 1, so the tolerance leaves a wide margin.
+static const double TOLERANCE = 1e-8;
 
 typedef struct {
   FitSettings settings;
