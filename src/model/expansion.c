@@ -147,7 +147,9 @@ void expansion_renew(Runtime *rt, WorkingSet *set) {
   set->stale_work = 0;
   anderson_forget(&set->anderson);
   expansion_extend(rt, set, 0);
+  const int spent = set->model.solver.sweeps_spent; // a hard problem stays hard
   solver_forget(&set->model.solver);
+  set->model.solver.sweeps_spent = spent;
 }
 
 static double renewal_cost(const WorkingSet *set) {
@@ -295,7 +297,7 @@ static Kkt measure(const WorkingSet *set) {
 typedef struct {
   bool suspect;    // only an exact Newton step can tell
   int long_steps;  // in a row
-  int idle_slides; // Newton steps in a row that went far and gained nothing
+  int idle_slides; // steps that went far and gained nothing, since the last gain
 } Watch;
 
 // A step that lowers the objective by less than NO_GAIN is as good as stationary. Such a step
@@ -316,14 +318,13 @@ static Separation watch_step(Runtime *rt, WorkingSet *set, Watch *watch, const S
       step->travel > SUSPECT_TRAVEL && step->fall < SUSPECT_FLATNESS * step->travel * step->travel;
   const bool newton = watch->suspect, open = set->separation == SEPARATION_NONE;
   watch->suspect = open && idle && (newton ? far : flat);
-  const int slides = watch->idle_slides + (newton && watch->suspect);
-  watch->idle_slides = watch->suspect ? slides : 0;
+  const int slides = watch->idle_slides = idle ? watch->idle_slides + far : 0;
   watch->long_steps = far ? watch->long_steps + 1 : 0;
   Separation found = SEPARATION_NONE;
   if (far && (watch->suspect || watch->long_steps >= LONG_STEPS_BEFORE_TESTING))
     found = separation_test(rt, set, step->intercept);
   const bool lost = slides >= MOST_IDLE_SLIDES ||
-                    (idle && slides >= FEWEST_IDLE_SLIDES && solver_singular(&set->model.solver));
+                    (newton && slides >= FEWEST_IDLE_SLIDES && solver_singular(&set->model.solver));
   return found == SEPARATION_NONE && lost ? SEPARATION_PARTIAL : found;
 }
 

@@ -10,14 +10,15 @@ typedef struct {
   MomentFit *moments;
   double *lambda, *factor, *lower, *upper;
   double *shrinkable; // least squares less the protected slopes, which only shift the fit
-  double *z; // least squares, on the scale that is penalised
+  double *z;          // least squares, on the scale that is penalised
 } Power;
 
 static void *open_power(Runtime *rt, const Estimator *estimator, int p) {
   Power *work = RESERVE(rt, Power, 1);
   *work = (Power){.settings = estimator->fit,
                   .lambda = RESERVE(rt, double, estimator->fit.lambda.count)};
-  double **const vectors[] = {&work->factor, &work->lower, &work->upper, &work->z, &work->shrinkable};
+  double **const vectors[] = {&work->factor, &work->lower, &work->upper, &work->z,
+                              &work->shrinkable};
   for (size_t k = 0; k < sizeof vectors / sizeof *vectors; k++)
     *vectors[k] = RESERVE(rt, double, p);
   const bool keeps_signs = estimator->method == &garrote_method;
