@@ -18,7 +18,7 @@ audit_plan <- function(fit, hedge, vary, sigma, measure) {
   } else if (isTRUE(vary) || !is.null(hedge)) {
     !is_forced(fit)[known]
   } else {
-    is_small(fit, known, abs(estimate[known]) / errors$unit / sqrt(diag(errors$covariance)))
+    is_small(fit, known, estimate[known] / errors$unit, errors$covariance)
   }
   estimators <- audit_estimators(fit, hedge, kept, full)
   method <- family_of(fit$family)$method
@@ -51,19 +51,27 @@ named_columns <- function(fit, vary) {
     stop_scadrisk("argument", "`vary` must be TRUE, or names of columns or terms.")
   }
   terms <- column_terms(fit) %or% fit$columns
+  groups <- fit$group_names[fit$group] %or% terms
   usable <- fit$state == 0L
-  unknown <- setdiff(vary, c(fit$columns[usable], terms[usable]))
+  unknown <- setdiff(vary, c(fit$columns[usable], terms[usable], groups[usable]))
   if (length(unknown)) {
     stop_scadrisk(
       "argument", "`vary` names ", quote_names(unknown), ", not a column or term that was fitted."
     )
   }
-  which(usable & (fit$columns %in% vary | terms %in% vary))
+  which(usable & (fit$columns %in% vary | terms %in% vary | groups %in% vary))
 }
 
-# The lasso shrinks everything, so its coefficients are judged by SCAD's usual reach.
+# The lasso shrinks everything, so its coefficients are judged by SCAD's usual reach. A group is
+# judged by its norm, over the root of its rank.
 is_shrunk <- function(fit, columns) {
-  size <- abs(fit$coefficients[slope_rows(fit)][columns]) * fit$scale[columns]
+  slopes <- fit$coefficients[slope_rows(fit)]
+  size <- abs(slopes[columns]) * fit$scale[columns]
+  leader <- group_leader(fit)
+  for (group in setdiff(leader[columns], 0L)) {
+    own <- which(leader == group & fit$state == 0L)
+    size[leader[columns] == group] <- group_norms(fit, own, cbind(slopes[own])) / sqrt(length(own))
+  }
   reach <- (if (is.finite(fit$a)) fit$a else 3.7) / (fit[["curvature"]] %or% 1)
   size < reach * fit$options$alpha * column_lambdas(fit)[columns]
 }
@@ -71,11 +79,16 @@ is_shrunk <- function(fit, columns) {
 # So many standard errors from zero, a coefficient is all but never dropped.
 clear_t_value <- 4
 
-# If every penalised coefficient is large, the one nearest to zero is varied.
-is_small <- function(fit, columns, standardised) {
+# If every penalised coefficient is large, the one nearest to zero is varied. A group goes whole,
+# by the root of its F statistic.
+is_small <- function(fit, columns, estimate, covariance) {
+  group <- fit$group[columns]
+  standardised <- stats::ave(as.double(seq_along(columns)), group, FUN = function(own) {
+    sqrt(mean(estimate[own] * solve(covariance[own, own], estimate[own], tol = 0)))
+  })
   penalised <- !is_forced(fit)[columns]
   small <- penalised & (is_shrunk(fit, columns) | standardised < clear_t_value)
-  if (any(small)) unname(small) else seq_along(columns) == which.min(standardised / penalised)
+  if (any(small)) unname(small) else group == group[which.min(standardised / penalised)]
 }
 
 # The columns that the oracle is told of. No method finds many more than n / (2 log p) coefficients,

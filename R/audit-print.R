@@ -32,6 +32,7 @@ audit_subject <- function(audit) if (audit$subject == "hedge") "the hedge" else 
 against_oracle <- function(audit) startsWith(audit$comparator, "oracle")
 
 describe_audit_method <- function(audit) {
+  terms <- function(columns) quote_names(unique(audit[["group"]][columns] %or% columns))
   c(
     paste0(
       "New responses were simulated for your rows, and fitted both as ", audit_subject(audit),
@@ -53,8 +54,11 @@ describe_audit_method <- function(audit) {
       }
     ),
     paste0(
-      "Varied: ", quote_names(audit$coefficients$term), ".",
-      if (length(audit$held)) paste0(" Held at their estimates: ", quote_names(audit$held), ".")
+      "Varied: ", terms(audit$coefficients$term), ".",
+      if (length(audit$held)) paste0(" Held at their estimates: ", terms(audit$held), "."),
+      if (isTRUE(audit$recoded)) {
+        " A term that is part of an interaction is measured by its effect averaged over the rows."
+      }
     )
   )
 }

@@ -14,6 +14,9 @@
 #' with both signs, and the peak of that curve is the worst point. Up to Monte Carlo error it is a
 #' **lower bound on the worst case**: a longer search could find worse.
 #'
+#' A [group][scad_groups] is varied or held whole. An interaction is varied apart from its marginal
+#' terms, so the table's sizes for those are of their effects averaged over the rows.
+#'
 #' # The comparator
 #'
 #' This is least squares on all columns, or maximum likelihood in other families. Where columns
@@ -31,7 +34,7 @@
 #' cross-validation, outside linear models, or with no least-squares fit). It is limited to
 #' \eqn{2^{25}} rows times columns, and runs the hedge beside a fit of up to 200 columns. It
 #' simulates independent rows from the fitted family, with normal errors in a linear model. Cox fits
-#' and separated fits are refused.
+#' and fits that are separated or have bounds are refused.
 #'
 #' @param fit A linear, logistic or Poisson fit from [scad_fit()], or a [risk_hedge()] of one.
 #' @param vary `NULL` for the small coefficients (for a hedge, all), `TRUE` for all that are
@@ -66,6 +69,7 @@
 #'     point.
 #'   * `worst`: every slope at the worst point, named.
 #'   * `held`: the names of the penalised coefficients that stayed at their estimates.
+#'   * `group`: each column's group, or `NULL`; `recoded`: whether interactions were set apart.
 #'   * `set_aside`: the positions of the rows of rare levels.
 #'   * `subject` (`"fit"` or `"hedge"`), `clustered` (whether the fit has clusters), `comparator`,
 #'     `measure`, `sigma`, `level`, `reps` and `seed`.
@@ -83,6 +87,7 @@ risk_audit <- function(fit, vary = NULL, measure = "rel_me", sigma = NULL, level
   fit <- check_fit(if (is.null(hedge)) fit else hedge$fit, "risk_audit()")
   check_auditable(fit, hedge)
   check_choice(measure, "measure", names(audit_measures))
+  check_audit_coding(fit, measure)
   level <- check_number(level, "level", min = 0, max = 1, open = TRUE)
   if (!is.null(reps)) reps <- check_count(reps, "reps", min = 20, max = 1e7)
   check_flag(progress, "progress")
@@ -94,10 +99,13 @@ risk_audit <- function(fit, vary = NULL, measure = "rel_me", sigma = NULL, level
   plan$meter <- progress_meter(audit_fit_count(plan), progress)
   on.exit(plan$meter$close())
   found <- with_seed(seed, audit_report(plan, search_worst(plan), level))
+  slopes <- replace(fit$coefficients, slope_rows(fit), found$worst)
+  found$worst[] <- recoded_coefficients(fit, slopes, solved = FALSE)[slope_rows(fit)]
   structure(
     c(list(format_version = saved_format), found, list(
       held = plan$held, set_aside = rare, subject = if (is.null(hedge)) "fit" else "hedge",
-      clustered = !is.null(fit$data$cluster),
+      clustered = !is.null(fit$data$cluster), recoded = !is.null(fit$settings$recoding),
+      group = if (has_groups(fit)) stats::setNames(fit$group_names[fit$group], fit$columns),
       comparator = plan$comparator_name, measure = measure, sigma = plan$sigma, level = level,
       reps = plan$reps, seed = seed
     )),
@@ -106,6 +114,8 @@ risk_audit <- function(fit, vary = NULL, measure = "rel_me", sigma = NULL, level
 }
 
 plan_without <- function(fit, hedge, rare, vary, sigma, measure) {
+  if (!is.null(hedge)) hedge$coefficients <- recoded_coefficients(fit, hedge$coefficients, TRUE)
+  fit <- as_solved(fit)
   if (length(rare)) fit <- fit_without(fit, rare)
   if (length(rare) && !is.null(hedge)) {
     hedge <- risk_hedge(fit, hedge$prior, if (hedge$sweeps > 0L) hedge$sweeps)
@@ -114,6 +124,15 @@ plan_without <- function(fit, hedge, rare, vary, sigma, measure) {
     stop_scadrisk("data", "The fit gives no truth to simulate: ", describe_separation(fit), ".")
   }
   audit_plan(fit, hedge, vary, audit_sigma(fit, sigma), measure)
+}
+
+check_audit_coding <- function(fit, measure) {
+  if (measure == "rel_mse" && !is.null(fit$settings$recoding)) {
+    stop_scadrisk(
+      "argument", "`measure = \"rel_mse\"` depends on the coding of the factors, and this fit's ",
+      "terms are audited apart from their margins. Use \"rel_me\"."
+    )
+  }
 }
 
 audit_measures <- c(

@@ -10,6 +10,10 @@ check_auditable <- function(fit, hedge) {
       "are whole."
     )
   }
+  refuse_bounds(fit, "risk_audit()", paste(
+    "it varies coefficients freely, and past a bound the risk has no limit. Give the bounds to",
+    "est_scad() in a risk_study()"
+  ))
   plain <- if (is.null(hedge)) identical(fit$settings$lambda, 0) else hedge$free < 3L
   if (plain || all(is_forced(fit) | fit$state > 0L)) {
     stop_scadrisk("argument", "No coefficient is shrunk, so there is nothing to audit.")
@@ -32,6 +36,7 @@ pinned_options <- function(fit, rows, columns = seq_along(fit$columns)) {
   options$lambda <- options$lambda %or%
     if (settings$lambda_kind == "grid") lambda_grid() else lambda_path()
   options["penalty_factor"] <- list(settings$factor[columns])
+  if (has_groups(fit)) options$group <- options$group[columns]
   if (settings$tune == "cv" && (length(options$control$folds) > 1L || length(fit$data$cluster))) {
     options$control$folds <- settings$folds[rows]
   }
@@ -59,7 +64,8 @@ rare_rows <- function(fit) {
   }
   x <- x_dense(fit$data$x, rows, columns)
   counts <- if (is.null(fit$data$count)) rep(1, length(rows)) else fit$data$weights[rows]
-  levels <- lapply(split(seq_along(columns), fit_groups(fit)[columns]), function(term) {
+  terms <- term_groups(fit) %or% fit_groups(fit)
+  levels <- lapply(split(seq_along(columns), match(terms, terms)[columns]), function(term) {
     term_levels(x[, term, drop = FALSE])
   })
   levels <- unique(c(unlist(unname(levels), FALSE), which(is_lone_row(x, fit$settings$intercept))))
@@ -100,7 +106,7 @@ fit_without <- function(fit, rare) {
     new_fit(NULL, read, data, pinned_options(fit, rows)),
     classes = "scadrisk_warning"
   )
-  part[c("design", "group")] <- list(fit[["design"]], fit[["group"]])
+  part$design <- fit[["design"]]
   part
 }
 

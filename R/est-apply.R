@@ -31,7 +31,8 @@ est_apply <- function(estimator, x, y, theta = NULL, ...) {
   data <- model_data(estimator$family %or% "gaussian", read$x, y, "y", NULL, NULL, NULL)
   if (kind == "penalised") {
     model <- list(columns = read$columns, terms = column_terms(read), family = data$family)
-    return(stats::coef(new_fit(NULL, read, data, estimator_options(estimator, model, intercept))))
+    options <- options_by_column(estimator_options(estimator, model, intercept), read, data)
+    return(stats::coef(new_fit(NULL, read, data, options)))
   }
   x <- dense_regressors(read)
   if (kind == "custom") {
@@ -39,7 +40,7 @@ est_apply <- function(estimator, x, y, theta = NULL, ...) {
   }
   estimator$protect <- protected_columns(estimator$protect, colnames(x), column_terms(read)) == 1L
   if (kind == "hedge") {
-    columns <- list(columns = colnames(x), terms = column_terms(read))
+    columns <- list(columns = colnames(x), groups = term_groups(read))
     estimator$group <- design_groups(estimator$group, columns)
   }
   slopes <- apply_linear(estimator, x, data$y, intercept, theta)

@@ -116,6 +116,7 @@ refuse_without_full_model <- function(what, design, n, advice = NULL) {
 
 estimator_settings <- function(estimator, design, n, intercept) {
   options <- estimator_options(estimator, design, intercept)
+  options$group <- options$group %or% design[["groups"]]
   construct <- function(options, n) {
     fit_settings(options, design$family, n, design$columns, design$terms)
   }

@@ -36,6 +36,8 @@ print.risk_estimator <- function(x, ...) {
 #' @param ... For `est_lasso()` and `est_mcp()`, arguments of `est_scad()`. Otherwise it must be
 #'   empty: give arguments their full names.
 #' @param penalty,a,lambda,tune,solver,penalty_factor,alpha,standardize,control As in [scad_fit()].
+#' @param group,lower,upper As in [scad_fit()]: by default, each factor of a [design_fixed()] made
+#'   from a data frame is a [group][scad_groups]. The adaptive lasso has no groups.
 #' @param intercept `TRUE` or `FALSE`: whether the estimator fits an intercept. `NULL` follows the
 #'   design.
 #' @param protect `NULL`, or column numbers, flags, or names of columns or factors: coefficients
@@ -56,14 +58,16 @@ print.risk_estimator <- function(x, ...) {
 #' @export
 est_scad <- function(..., penalty = "scad", a = NULL, lambda = NULL, tune = NULL, solver = "auto",
                      penalty_factor = NULL, alpha = 1, intercept = TRUE, standardize = TRUE,
-                     control = scad_control(), protect = NULL, family = NULL) {
+                     control = scad_control(), protect = NULL, family = NULL, group = NULL,
+                     lower = -Inf, upper = Inf) {
   if (any(c("weights", "offset") %in% names(match.call()))) {
     stop_scadrisk("argument", "In a study, `weights` and `offset` are given to design_fixed().")
   }
   if (...length() > 0L) refuse_arguments(...)
   if (!is.null(family)) family <- check_family(family)
   options <- fit_options(
-    penalty, a, lambda, tune, solver, penalty_factor, alpha, TRUE, standardize, control
+    penalty, a, lambda, tune, solver, penalty_factor, alpha, TRUE, standardize, control, group, lower,
+    upper
   )
   label <- penalties[[options$penalty]]$title
   new_estimator("penalised", label, protect, intercept, options = options, family = family)

@@ -63,3 +63,9 @@ columns_at_bound <- function(fit) {
   slopes <- unname(fit$coefficients[slope_rows(fit)])
   which(slopes != 0 & slopes / ifelse(slopes < 0, settings$lower, settings$upper) > 1 - 1e-12)
 }
+
+refuse_bounds <- function(fit, user, reason) {
+  if (!is.null(fit$settings$lower)) {
+    stop_scadrisk("argument", user, " takes no fit with `lower` or `upper`: ", reason, ".")
+  }
+}

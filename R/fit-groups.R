@@ -143,3 +143,6 @@ group_correlation <- function(fit, index) {
   fit$linear_predictors <- NULL
   fit_information(fit, index)$matrix
 }
+
+# A number for each column, also of the models that stand in for a fit.
+fit_groups <- function(fit) fit[["group"]] %or% seq_along(fit$columns)

@@ -142,7 +142,7 @@ recoded_slopes <- function(slopes, columns, recoding, solved) {
 recoded_coefficients <- function(fit, coefficients, solved) {
   columns <- recoded_columns(fit$settings$recoding)
   places <- in_each_class(fit, columns + fit$settings$intercept)
-  slopes <- matrix(coefficients[places], length(columns))
+  slopes <- matrix(coefficients[places], length(columns), coefficient_sets(fit))
   replace(coefficients, places, recoded_slopes(slopes, columns, fit$settings$recoding, solved))
 }
 

@@ -25,6 +25,7 @@ new_fit <- function(call, read, data, options) {
   )
   fit$coefficients <- chosen_coefficients(fit, result)
   if (family$by_class) fit$path <- with_column_counts(fit$path, result, fit)
+  fit <- c(fit, group_fields(options$group, length(read$columns)))
   if (!is.null(read$design)) fit <- c(fit, design_fields(read))
   class(fit) <- "scad_fit"
   warn_about_fit(fit, result$fold_fitted)

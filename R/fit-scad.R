@@ -103,9 +103,7 @@ finish_fit <- function(call, read, data, options) {
   if (!is.language(call[["x"]]) && identical(call[["x"]], data$x)) call$x <- fitted_x
   keep <- control$keep_data %or% TRUE
   if (!keep) check_holds_no_rows(read$design)
-  options <- options_by_column(options, read, data)
-  fit <- new_fit(call, read, data, options)
-  fit[c("group", "group_names")] <- group_fields(options$group, length(read$columns))
+  fit <- new_fit(call, read, data, options_by_column(options, read, data))
   if (by_value) fit$call_had_formula <- TRUE
   if (keep) fit else without_data(fit)
 }

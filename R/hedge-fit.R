@@ -7,7 +7,8 @@
 #' once, each by as much as is safe and as the data support.
 #'
 #' The hedge takes from `fit` its data, weights, offset, terms and forced-in terms. It does not
-#' depend on the fit's penalty or lambda. It keeps or drops whole terms, or the fit's groups.
+#' depend on the fit's penalty or lambda. It keeps or drops the fit's [groups][scad_groups] whole,
+#' and refuses a fit with bounds.
 #'
 #' # The guarantee
 #'
@@ -72,8 +73,11 @@ risk_hedge <- function(fit, prior = c(3, 0.5), sweeps = NULL, ...) {
   check_no_dots(...)
   fit <- check_fit(fit, "risk_hedge()")
   refuse_by_class(fit, "risk_hedge()")
+  refuse_bounds(fit, "risk_hedge()", "it starts from the fit without them")
   estimator <- est_hedge(prior = prior, sweeps = sweeps)
-  full <- wald_model(fit)
+  solved <- as_solved(fit)
+  full <- wald_model(solved)
+  decoded <- function(coefficients) recoded_coefficients(fit, coefficients, solved = FALSE)
   groups <- fit_groups(fit)
   forced <- is_forced(fit)[full$columns]
   settings <- hedge_settings(estimator, groups[full$columns], forced)
@@ -81,7 +85,8 @@ risk_hedge <- function(fit, prior = c(3, 0.5), sweeps = NULL, ...) {
   structure(
     list(
       format_version = saved_format,
-      coefficients = moved_coefficients(fit, full, found$slopes), full = full$coefficients,
+      coefficients = decoded(moved_coefficients(solved, full, found$slopes)),
+      full = decoded(full$coefficients),
       inclusion = term_inclusion(fit, groups, full$columns, found$inclusion, forced),
       risk = 1 + found$excess_risk / length(full$columns),
       sampling_error = found$sampling_error / length(full$columns),
@@ -97,12 +102,6 @@ check_fit <- function(fit, user) {
     stop_scadrisk("argument", "`fit` must be made by scad_fit().")
   }
   opened_with_data(fit, user)
-}
-
-# A number for each column; those that share one are kept or dropped together.
-fit_groups <- function(fit) {
-  labels <- fit[["group"]] %or% column_terms(fit) %or% seq_along(fit$columns)
-  match(labels, unique(labels))
 }
 
 unpenalised_model <- function(fit) {
@@ -203,7 +202,7 @@ moved_coefficients <- function(fit, full, slopes) {
 
 # A term with both kinds of column reports the weight of those that are not forced in.
 term_inclusion <- function(fit, groups, columns, inclusion, forced) {
-  labels <- lapply(split(column_terms(fit) %or% fit$columns, groups), unique)
+  labels <- fit$group_names %or% fit$columns
   places <- order(forced)[match(seq_along(labels), groups[columns][order(forced)])]
-  stats::setNames(inclusion[places] %|% 0, vapply(labels, paste, "", collapse = " + "))
+  stats::setNames(inclusion[places] %|% 0, labels)
 }

@@ -26,7 +26,7 @@ est_hedge <- function(protect = NULL, intercept = NULL, group = NULL, prior = c(
 
 design_groups <- function(group, design) {
   p <- length(design$columns)
-  labels <- if (isFALSE(group)) seq_len(p) else group %or% design$terms %or% seq_len(p)
+  labels <- if (isFALSE(group)) seq_len(p) else group %or% design[["groups"]] %or% seq_len(p)
   if (length(labels) != p) {
     stop_scadrisk("argument", "`group` has ", length(labels), " labels for ", p, " columns.")
   }

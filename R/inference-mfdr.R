@@ -72,7 +72,8 @@ noise_selected <- function(fit, fits, lambda) {
   index <- which(fit$state == 0L & !is_forced(fit))
   grouped <- index[group_leader(fit)[index] > 0L]
   single <- setdiff(index, grouped)
-  ways <- ((fit$settings$lower[single] %or% -1) < 0) + ((fit$settings$upper[single] %or% 1) > 0)
+  ways <- rep(2L, length(single))
+  for (bound in fit$settings[c("lower", "upper")]) ways <- ways - (bound[single] %or% 1 == 0)
   expected <- noise(single[ways == 2L])$expected
   if (any(ways == 1L)) expected <- expected + noise(single[ways == 1L])$expected / 2
   if (length(grouped)) {

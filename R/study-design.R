@@ -154,8 +154,8 @@ fixed_regressors <- function(read, weights, offset) {
     offset <- read_numbers(check_rows(offset, "offset", n), "offset", rownames(x))
   }
   fixed <- list(
-    p = ncol(x), columns = colnames(x), terms = column_terms(read), x = x, weights = weights,
-    offset = offset
+    p = ncol(x), columns = colnames(x), terms = column_terms(read), groups = term_groups(read),
+    x = x, weights = weights, offset = offset
   )
   # Measured from the first row, a constant column's mean is exact.
   shifted <- x - rep(x[1L, ], each = n)

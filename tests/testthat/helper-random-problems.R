@@ -21,6 +21,7 @@ random_response <- function(family, eta) {
   n <- length(eta)
   switch(family,
     gaussian = (eta + one_of(1, 1, 1, 1e-3, 0) * rnorm(n)) * one_of(1, 10^runif(1, -12, 12)),
+    huber = (eta + rt(n, 2)) * one_of(1, 10^runif(1, -12, 12)),
     binomial = rbinom(n, 1, plogis(eta)),
     poisson = rpois(n, exp(pmin(eta, 5) + one_of(0, -2, 5))),
     cox = survival::Surv(
@@ -34,6 +35,7 @@ random_problem <- function(seed) {
   n <- one_of(3, 8, 20, 50, 50, 150)
   p <- one_of(1, 2, 5, 8, 9, 17, 45, 120)
   family <- one_of("gaussian", "gaussian", "gaussian", "binomial", "poisson", "cox")
+  if (family == "gaussian" && seed %% 5 == 0) family <- "huber"
   gaussian <- family == "gaussian"
   x <- random_columns(n, p)
   y <- random_response(family, drop(x %*% (rnorm(p) * (seq_len(p) <= 4) * one_of(0, 0.3, 1))))
@@ -46,7 +48,7 @@ random_problem <- function(seed) {
     x = x, y = y, family = family, standardize = standardize, solver = solver,
     penalty = one_of("scad", "scad", "mcp", "lasso"), alpha = one_of(1, 1, 1, 0.5),
     weights = one_of(NULL, NULL, rexp(n), as.double(rpois(n, 2))),
-    offset = if (!gaussian) one_of(NULL, rnorm(n)),
+    offset = if (!family %in% c("gaussian", "huber")) one_of(NULL, rnorm(n)),
     penalty_factor = one_of(NULL, NULL, c(0, rep(1, p))[seq_len(p)], rexp(p)),
     lambda = one_of(NULL, lambda_path(15), lambda_path(15), c(0.3, 0.02), 0),
     tune = one_of(NULL, "bic", "bic", "aic"), control = scad_control(folds = 3)
@@ -62,7 +64,7 @@ random_structure <- function(arguments) {
   group <- one_of(each, ceiling(each / 3), sample.int(ceiling(p / 2), p, TRUE), rep(1, p))
   alone <- !group %in% group[duplicated(group)]
   spread <- sqrt(colMeans(as.matrix(arguments$x)^2)) + 1e-300
-  unit <- if (arguments$family == "gaussian") sd(arguments$y) / spread else 1 / spread
+  unit <- if (arguments$family %in% c("gaussian", "huber")) sd(arguments$y) / spread else 1 / spread
   bound <- function() {
     size <- one_of(Inf, 0, sample(c(0, 0.05, 0.3, Inf), p, TRUE))
     ifelse(alone & is.finite(size), size * unit, Inf)
@@ -78,35 +80,58 @@ allowed_violation <- function(fit) {
   problem <- fit_problem(fit) # nolint: object_usage_linter.
   slopes <- utils::tail(all_coefficients(fit), ncol(problem$x)) # nolint: object_usage_linter.
   size <- sqrt(as.vector(problem$w %*% fit$data$x^2))
-  terms <- max(abs(problem$y), fit$family != "gaussian") * (fit$family != "cox") +
+  terms <- max(abs(problem$y), !fit$family %in% c("gaussian", "huber")) * (fit$family != "cox") +
     (fit$family == "cox") + colSums(abs(slopes) * size) *
     if (fit$family == "poisson") max(1, problem$y) else 1
   norm <- max(1, (size / problem$scale)[problem$kept])
   pmax(1e-6 * fit$path$lambda, ifelse(fit$path$status == "separated", 1e-9, 1e-12) * terms * norm)
 }
 
-# "stationary", a status that the fit states, "classed error", or a "FAULT".
+# The message's cause, if the problem's own `arguments` show that it may apply; otherwise NULL.
+right_refusal <- function(message, arguments) {
+  weights <- if (is.null(arguments$weights)) rep(1, nrow(arguments$x)) else arguments$weights
+  x <- as.matrix(arguments$x)[weights > 0, , drop = FALSE]
+  cox <- arguments$family == "cox"
+  y <- (if (cox) arguments$y[, 2] else arguments$y)[weights > 0]
+  if (!isFALSE(arguments$intercept)) x <- cbind(rep(1, nrow(x)), x)
+  causes <- c(
+    "at least 3 rows" = nrow(x) < 3, "`weights`" = nrow(x) == 0,
+    "only one class" = arguments$family == "binomial" && all(y == y[1]),
+    "Every count in" = arguments$family == "poisson" && all(y == 0), "no events" = cox && !any(y > 0),
+    "outcomes are separated" = can_be_separated(arguments$family),
+    "linearly independent" = arguments$solver == "global" && qr(x)$rank < ncol(x),
+    "n / log(n)" = nrow(x) < 2 * ncol(x) + 10
+  )
+  named <- vapply(names(causes), grepl, NA, message, fixed = TRUE)
+  if (any(causes & named)) names(causes)[causes & named][1]
+}
+
+can_be_separated <- function(family) family %in% c("binomial", "poisson", "cox")
+
+# "stationary", a status that the fit states, the cause for which it is "refused", or a "FAULT".
 random_verdict <- function(seed) {
   warned <- FALSE
+  arguments <- random_problem(seed)
   fit <- withCallingHandlers(
-    tryCatch(do.call(scad_fit, random_problem(seed)), scadrisk_error = function(error) NULL),
+    tryCatch(do.call(scad_fit, arguments), scadrisk_error = conditionMessage),
     scadrisk_warning = function(warning) {
       warned <<- TRUE
       invokeRestart("muffleWarning")
     }
   )
-  if (is.null(fit)) {
-    return("classed error")
+  if (is.character(fit)) {
+    cause <- right_refusal(fit, arguments)
+    return(if (is.null(cause)) paste("FAULT:", fit) else paste("refused:", cause))
   }
   excess <- kkt_violation(fit) - allowed_violation(fit) # nolint: object_usage_linter.
-  if (!all(is.finite(c(coef(fit), fitted(fit), fit$path$objective[fit$path$converged])))) {
+  if (!all(is.finite(c(coef(fit), predict(fit), fit$path$objective[fit$path$converged])))) {
     "FAULT: not finite"
   } else if (!isTRUE(all(excess[fit$path$converged] <= 0))) {
     "FAULT: not stationary"
   } else if (any(fit$path$status == "max_iter")) {
     if (warned) "stated: max_iter" else "FAULT: silent max_iter"
   } else if (any(fit$path$status != "converged")) {
-    "stated: separated or saturated"
+    if (can_be_separated(fit$family)) "stated: separated or saturated" else "FAULT: separated"
   } else {
     "stationary"
   }

@@ -1,7 +1,6 @@
-test_that("random problems end stationary, in a stated status, or in a classed error", {
-  skip_if_not_installed("Matrix")
+test_that("random problems are stationary, or separated or refused with cause", {
   skip_if_not_installed("survival")
   verdicts <- vapply(1:300, random_verdict, "")
-  expect_identical(grep("FAULT", verdicts), integer())
-  expect_gt(mean(verdicts == "stationary"), 0.5)
+  expect_identical(grep("FAULT", verdicts, value = TRUE), character())
+  expect_lte(sum(verdicts == "stated: max_iter"), 2)
 })
