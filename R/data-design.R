@@ -136,7 +136,8 @@ check_expansion <- function(design, values, n) {
   for (term in design$interactions) {
     cells <- cells + prod(pmax(widths[term$variables], vapply(values[term$variables], NCOL, 1L)))
   }
-  sparse <- isTRUE(design$sparse)
+  # A factor with a level for most rows is an identifier, and gets no allowance for being sparse.
+  sparse <- isTRUE(design$sparse) && max(widths) <= n / 2
   if (if (sparse) cells > max_sparse_columns else cells * as.double(n) > max_expanded_cells) {
     widest <- design$variables[which.max(widths)]
     stop_scadrisk(

@@ -17,7 +17,7 @@ check_group <- function(group) {
       "; give a column that stands alone a label of its own."
     )
   }
-  labels <- if (is.numeric(group)) paste("group", group, recycle0 = TRUE) else as.character(group)
+  labels <- if (is.numeric(group)) sprintf("group %.16g", group) else as.character(group)
   `names<-`(labels, names(group))
 }
 

@@ -20,7 +20,10 @@ est_scad(
   standardize = TRUE,
   control = scad_control(),
   protect = NULL,
-  family = NULL
+  family = NULL,
+  group = NULL,
+  lower = -Inf,
+  upper = Inf
 )
 
 est_mcp(...)
@@ -52,6 +55,9 @@ that are never shrunk or dropped. This gives the partial sparsity that Leeb and 
 discuss.}
 
 \item{family}{\code{NULL}, or a family as in \code{\link[=scad_fit]{scad_fit()}}, which must be the design's.}
+
+\item{group, lower, upper}{As in \code{\link[=scad_fit]{scad_fit()}}: by default, each factor of a \code{\link[=design_fixed]{design_fixed()}} made
+from a data frame is a \link[=scad_groups]{group}. The adaptive lasso has no groups.}
 
 \item{power}{A positive number: the exponent of the adaptive lasso's weights.}
 }

@@ -62,6 +62,7 @@ risk is at least half the worst, the same with all signs reversed (\code{opposit
 point.
 \item \code{worst}: every slope at the worst point, named.
 \item \code{held}: the names of the penalised coefficients that stayed at their estimates.
+\item \code{group}: each column's group, or \code{NULL}; \code{recoded}: whether interactions were set apart.
 \item \code{set_aside}: the positions of the rows of rare levels.
 \item \code{subject} (\code{"fit"} or \code{"hedge"}), \code{clustered} (whether the fit has clusters), \code{comparator},
 \code{measure}, \code{sigma}, \code{level}, \code{reps} and \code{seed}.
@@ -80,6 +81,9 @@ search starts from the directions that selection misses most easily, and improve
 evolution strategy. The risk along the direction that it finds is then measured on fresh draws,
 with both signs, and the peak of that curve is the worst point. Up to Monte Carlo error it is a
 \strong{lower bound on the worst case}: a longer search could find worse.
+
+A \link[=scad_groups]{group} is varied or held whole. An interaction is varied apart from its marginal
+terms, so the table's sizes for those are of their effects averaged over the rows.
 }
 
 \section{The comparator}{
@@ -98,7 +102,7 @@ An audit takes about 90 times \code{reps} fits, and 25 times \code{reps} where e
 cross-validation, outside linear models, or with no least-squares fit). It is limited to
 \eqn{2^{25}} rows times columns, and runs the hedge beside a fit of up to 200 columns. It
 simulates independent rows from the fitted family, with normal errors in a linear model. Cox fits
-and separated fits are refused.
+and fits that are separated or have bounds are refused.
 }
 
 \examples{

@@ -66,7 +66,8 @@ once, each by as much as is safe and as the data support.
 }
 \details{
 The hedge takes from \code{fit} its data, weights, offset, terms and forced-in terms. It does not
-depend on the fit's penalty or lambda. It keeps or drops whole terms, or the fit's groups.
+depend on the fit's penalty or lambda. It keeps or drops the fit's \link[=scad_groups]{groups} whole,
+and refuses a fit with bounds.
 }
 \section{The guarantee}{
 With normal errors of known variance, the hedge's mean squared error of the fitted values is at

@@ -276,16 +276,16 @@ test_that("a level whose coefficient is exactly 0 is selected with its factor", 
 
 test_that("printouts, tables and plots speak of terms", {
   data <- factor_data()
-  fit <- scad_fit(y ~ f + g + poly(z, 2) + x, data, lambda = 0.2, upper = c(x = 0.01))
+  fit <- scad_fit(y ~ f + g + poly(z, 2) + x, data, lambda = 0.15, upper = c(x = 0.01))
   expect_output(print(fit), "Groups: +`f`, `g`, `poly\\(z, 2\\)` each.*reached by `x`")
-  expect_output(print(fit), "2 of 4 terms selected \\(3 of 8 columns\\): `poly\\(z, 2\\)`, `x`")
-  expect_output(print(summary(fit)), "Not selected: `f`, `g`\\.")
+  expect_output(print(fit), "3 of 4 terms selected \\(5 of 8 columns\\): `g`, `poly\\(z, 2\\)`")
+  expect_output(print(summary(fit)), "Not selected: `f`\\.")
   small <- update(fit, control = scad_control(keep_data = FALSE))
-  expect_output(print(small), "reached by `x`.*2 of 4 terms")
+  expect_output(print(small), "reached by `x`.*3 of 4 terms")
   expect_equal(predict(small, data), predict(fit, data))
-  lines <- path_lines(fit, 0.2, TRUE)
-  expect_identical(lines$names, c("poly(z, 2)", "x"))
-  expect_equal(lines$values[1, 1], sqrt(mean(predict(fit, type = "terms")[, 3]^2)))
+  lines <- path_lines(fit, 0.15, TRUE)
+  expect_identical(lines$names, c("g", "poly(z, 2)", "x"))
+  expect_equal(lines$values[2, 1], sqrt(mean(predict(fit, type = "terms")[, 3]^2)))
   expect_warning(
     update(fit, . ~ . + I(z + w / 10), solver = "global"), "several starts",
     class = "scadrisk_nodes_warning"

@@ -29,11 +29,10 @@ test_that("terms, forced-in terms, weights and offsets are respected", {
 
 test_that("a fit's groups take the place of its terms", {
   x <- as.matrix(mtcars[2:7])
-  fit <- scad_fit(x, mtcars$mpg)
-  fit$group <- c(7L, 2L, 7L, 3L, 1L, 3L)
+  fit <- scad_fit(x, mtcars$mpg, group = c("engine", "size", "engine", "gears", "mass", "gears"))
   hedge <- risk_hedge(fit)
   expect_equal(unname(coef(hedge)), plain_hedge(x, mtcars$mpg, fit$group)$coefficients)
-  expect_named(hedge$inclusion, c("cyl + hp", "disp", "drat + qsec", "wt"))
+  expect_named(hedge$inclusion, c("engine", "size", "gears", "mass"))
   expect_equal(est_apply(est_hedge(group = fit$group), x, mtcars$mpg), coef(hedge))
 })
 
