@@ -35,53 +35,66 @@ huber_squares <- function(data, eta, coefficients) {
 
 # Robust scale -----------------------------------------------------------------------------------
 
-# Pilot fits end when the scale moves by less than this share, far below its sampling error.
-settled_scale <- 0.02
+# Pilot fits end when the scale falls by less than this share. Its next fall would be far smaller.
+settled_scale <- 0.1
 most_pilots <- 30L
 
 # Without noise the scale would fall for ever. It stops at this share of the response's own.
 least_scale_share <- 1e-7
 
-# Up to so many columns, with so many rows for each, the pilot fits need no penalty.
-most_plain_pilot_columns <- 50L
-plain_pilot_rows <- 3
+# Along a pilot's path, the number of columns that noise would let in grows by this factor, to half
+# the rows. It passes the last pilot's size by no more than `pilot_reach`, to bound the work.
+pilot_growth <- 3
+pilot_reach <- 100
 
-# A penalised pilot lets in columns of noise until they are about this share of its columns.
-pilot_false_share <- 0.25
+# A wild response still pulls on a fit, enough to hide signals among many columns. So a pilot leaves
+# out the rows whose last residuals were this many scales from their median.
+wild_residual <- 4
 
-# The scale starts as the response's own. Each pilot fit has its corner and its lambda from the last
+# The scale starts as the response's own. Each pilot has its corner and its path from the last
 # scale, and its residuals give the next. None of this depends on the user's penalty or tuning.
 add_huber_scale <- function(data, options, columns) {
   own <- data$y - (data$offset %or% 0)
   start <- robust_scale(own, data, options$intercept)
   sigma <- if (start > 0) start else scale_of_ties(own, data, options$intercept)
-  selected <- 0L
+  best <- list(size = 0L, residuals = own)
   for (pilot in seq_len(if (start > 0) most_pilots else 0L)) {
     data$corner <- huber_k * sigma
-    result <- pilot_fit(data, options, columns, selected)
-    selected <- length(result$value)
-    found <- residual_scale(data, result$eta, selected + options$intercept, options$intercept)
+    tame <- deviations(best$residuals, data, options$intercept) <= wild_residual * sigma
+    best <- best_pilot(data, tame, options, columns, best$size)
     last <- sigma
-    sigma <- min(max(found, least_scale_share * start), start)
+    sigma <- min(max(best$scale, least_scale_share * start), start)
     if (sigma > (1 - settled_scale) * last) break
   }
   replace(data, "corner", huber_k * sigma)
 }
 
-pilot_fit <- function(data, options, columns, selected) {
+# The `scale`, `size` and `residuals` of the best fit on a short SCAD path. Each of k columns out of
+# p costs 2 log(e p / k), which is about what the best k columns of noise gain, per residual.
+best_pilot <- function(data, tame, options, columns, last_size) {
   n <- sample_size(data)
-  p <- length(columns)
-  plain <- p <= most_plain_pilot_columns && n >= plain_pilot_rows * (p + 1)
-  # A column of noise has a score of about this size, under normal errors.
+  p <- max(length(columns), 1L)
+  most <- min(n / 2, p, 2 * last_size + pilot_reach)
+  false <- most / pilot_growth^(max(ceiling(log(2 * most, pilot_growth)), 0):0)
+  # A column of noise has a score of this size, under normal errors.
   noise <- 0.84 * data$corner / huber_k / sqrt(n)
-  false <- max(pilot_false_share * min(selected, n / log(n + 1)), 1 / 2)
-  lambda <- if (plain) 0 else noise * stats::qnorm(false / (2 * max(p, 1)), lower.tail = FALSE)
+  lambda <- noise * stats::qnorm(false / (2 * p), lower.tail = FALSE)
   own <- fit_options(
-    lambda = lambda, solver = "local", intercept = options$intercept,
-    control = scad_control(tol = 1e-4, threads = options$control$threads)
+    lambda = lambda, tune = "none", solver = "local", intercept = options$intercept,
+    control = scad_control(tol = 1e-3, threads = options$control$threads)
   )
   own[c("via", "group", "recoding")] <- list(lambda, options$group, options$recoding)
-  run_core(data, fit_settings(own, data$family, n, columns), columns)
+  part <- recounted(replace(data, "weights", list((data$weights %or% 1) * tame)))
+  result <- run_core(part, fit_settings(own, data$family, n, columns), columns)
+  fits <- sparse_coefficients(list(stored = result, rows = seq_along(lambda), saturated = FALSE))
+  eta <- unname(sparse_predictors(data$x, fits, data$offset))
+  size <- result$path$nonzero
+  scale <- vapply(seq_along(size), function(k) {
+    residual_scale(data, eta[, k], size[k] + options$intercept, options$intercept)
+  }, 0)
+  price <- size * log(exp(1) * p / pmax(size, 1))
+  best <- which.min(log(scale) + price / pmax(n - size, 1))
+  list(scale = scale[best], size = size[best], residuals = data$y - eta[, best])
 }
 
 # Had a row been left out, its residual would be larger by its score times df / (rows inside - df).

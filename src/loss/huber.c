@@ -1,6 +1,8 @@
 // Huber's loss: r^2 / 2 up to the corner, and linear beyond.
 #include "loss/loss.h"
 
+#include "runtime/order.h"
+
 // Beyond the corner the loss has no curvature. This share of reweighted least squares' stands in,
 // so that a Newton step exists however few residuals are inside.
 static const double OUTER_SHARE = 0.01;
@@ -23,12 +25,25 @@ VECTORISED static double huber_evaluate(Loss *loss, const double *eta, double *s
   return sum;
 }
 
+static double weighted_median(Runtime *rt, const Loss *loss) {
+  const ArenaMark mark = arena_mark(rt);
+  int *order = identity_order(rt, loss->n), k = 0;
+  order_by(rt, loss->n, loss->y, order);
+  for (double left = vector_sum(loss->n, loss->weight) / 2; k < loss->n - 1; k++)
+    if ((left -= loss->weight[order[k]]) <= 0)
+      break;
+  const double median = loss->y[order[k]];
+  arena_release(rt, mark);
+  return median;
+}
+
 static Loss *make(Runtime *rt, const Data *data, const Loss *base, double count) {
   (void)count;
   Loss *loss = RESERVE(rt, Loss, 1);
   *loss = *base;
   loss->dispersion = pow(data->corner / CORNER, 2);
   loss->evaluate = huber_evaluate;
+  loss->start = weighted_median(rt, base); // the mean may be wild
   return loss;
 }
 
