@@ -132,7 +132,7 @@ class_shift <- function(fit, design) {
     norm <- sqrt(sum(theta * (metric %*% theta)))
     level <- lambda[own[1L]] * sqrt(length(own) * predictors)
     slope <- evaluate_penalty(
-      "derivative", norm, settings$alpha * level, fit$a, settings$penalty, fit$curvature
+      "derivative", fit$curvature * norm, settings$alpha * level, fit$a, settings$penalty
     )
     shift[places, places] <- (slope / norm + (1 - settings$alpha) * level / fit$y_scale) * metric
   }

@@ -38,7 +38,7 @@ test_that("lambda = 0 is nnet::multinom()", {
   data$o <- matrix(sin(1:800), 200)
   formula <- y ~ x1 + x2 + x3 + g + offset(o)
   fit <- class_fit(formula, data, weights = data$w, lambda = 0, control = tight_control())
-  peer <- nnet::multinom(formula, data, w, trace = FALSE, reltol = 1e-15, maxit = 1000, Hess = TRUE)
+  peer <- nnet::multinom(formula, data, w, trace = FALSE, reltol = 1e-15, maxit = 1000)
   expect_equal(t(coef(fit)[, -1] - coef(fit)[, 1]), coef(peer), tolerance = 1e-5)
   expect_equal(fitted(fit), fitted(peer), tolerance = 1e-5)
   expect_equal(predict(fit, data, type = "response"), fitted(fit))
@@ -46,6 +46,10 @@ test_that("lambda = 0 is nnet::multinom()", {
   expect_equal(residuals(fit, "response"), residuals(peer), tolerance = 1e-5)
   expect_equal(sum(residuals(fit)^2), deviance(peer))
   expect_equal(AIC(fit), AIC(peer))
+
+  # nnet has no Hessian with an offset.
+  fit <- class_fit(y ~ x1 + x2 + x3 + g, data, weights = data$w, lambda = 0)
+  peer <- nnet::multinom(y ~ x1 + x2 + x3 + g, data, w, trace = FALSE, reltol = 1e-15, Hess = TRUE)
   from_first <- kronecker(cbind(-1, diag(3)), diag(6))
   covariance <- from_first %*% vcov(fit, variance = "model") %*% t(from_first)
   expect_equal(covariance, vcov(peer), tolerance = 1e-4, ignore_attr = TRUE)
@@ -54,7 +58,7 @@ test_that("lambda = 0 is nnet::multinom()", {
 })
 
 test_that("neither the order of the classes nor the threads change a multinomial fit", {
-  data <- class_data(150, 8)
+  data <- class_data(200, 6)
   fit <- class_fit(y ~ ., data, control = scad_control(threads = 1))
   threaded <- class_fit(y ~ ., data, control = scad_control(threads = 2))
   expect_identical(threaded[c("path", "coefficients")], fit[c("path", "coefficients")])
@@ -101,7 +105,7 @@ test_that("multinomial predictions have a shape for each request", {
 
   x <- as.matrix(data[-2, 2:4])
   coded <- scad_fit(x, 10 * as.integer(data$y[-2]), family = "multinomial", lambda = 0.02)
-  expect_setequal(predict(coded, type = "class"), c(10, 20, 30, 40))
+  expect_equal(unname(predict(coded, type = "class")), 10 * max.col(fitted(coded)))
   skip_if_not_installed("Matrix")
   sparse <- update(coded, x = Matrix::Matrix(x, sparse = TRUE))
   expect_equal(confint(sparse), confint(coded), tolerance = 1e-5)

@@ -1,0 +1,49 @@
+# Multinomial and Huber paths beside glmnet's and hqreg's, on the same values of lambda. One thread
+# each. Run from the package root, with one BLAS thread.
+library(scadrisk)
+source("tools/benchmark/timing.R")
+options(scadrisk.threads = 1)
+
+correlated <- function(n, p) {
+  x <- matrix(rnorm(n * p), n)
+  for (j in seq_len(p)[-1]) x[, j] <- 0.5 * x[, j - 1] + sqrt(0.75) * x[, j]
+  x
+}
+
+# SCAD stops where the classes separate, so the lasso's time is the one for the whole path.
+compare <- function(x, y, family, lambda, peer, target) {
+  path <- function(...) {
+    suppressWarnings(scad_fit(x, y, family = family, lambda = lambda, tune = "none", ...))
+  }
+  times <- c(
+    peer = milliseconds(peer), scad = milliseconds(path),
+    lasso = milliseconds(function() path(penalty = "lasso"))
+  )
+  data.frame(
+    family,
+    n = nrow(x), p = ncol(x), values = length(lambda), scad_values = sum(path()$path$converged),
+    ms = t(times), speedup = t(times[["peer"]] / times[-1]), target
+  )
+}
+
+# A column's level is lambda times the root of one less than the number of classes.
+multinomial <- function(n, p) {
+  x <- correlated(n, p)
+  y <- max.col(x[, 1:10] %*% matrix(runif(50, -1, 1), 10) - log(-log(runif(5 * n))), "first")
+  peer <- function() glmnet::glmnet(x, y, family = "multinomial", type.multinomial = "grouped")
+  compare(x, y, "multinomial", peer()$lambda / 2, peer, 2)
+}
+
+# hqreg is given the corner, which our time includes finding. It divides the loss by the corner.
+huber <- function(n, p) {
+  x <- correlated(n, p)
+  y <- drop(x[, 1:10] %*% runif(10, -1, 1)) + rt(n, 2)
+  corner <- 1.345 * scad_fit(x, y, family = "huber", lambda = 1)$sigma
+  peer <- function() hqreg::hqreg(x, y, gamma = corner)
+  compare(x, y, "huber", peer()$lambda * corner, peer, 3)
+}
+
+set.seed(1)
+print(row.names = FALSE, digits = 3L, width = 120L, rbind(
+  multinomial(2000, 200), multinomial(200, 5000), huber(1000, 200), huber(200, 5000)
+))
