@@ -12,9 +12,8 @@ pinned_slack <- 1e-7
 firth_tolerance <- 1e-6
 most_firth_steps <- 200L
 
-# As selected_covariance().
-selected_class_covariance <- function(fit, variance, whole, data) {
-  index <- active_columns(fit)
+# As free_covariance().
+selected_class_covariance <- function(fit, index, variance, whole, data) {
   design <- class_design(fit, data, index, variance)
   state <- if (design$full_rank && ncol(design$z) < sample_size(data)) {
     class_state(design, fit$linear_predictors, class_shift(fit, design))
@@ -123,7 +122,7 @@ class_shift <- function(fit, design) {
   for (own in split(seq_along(index)[lambda > 0], fit_groups(fit)[index][lambda > 0])) {
     places <- own + settings$intercept
     spread <- design$linear$spread[own]
-    metric <- if (length(own) == 1L && !isTRUE(settings$group[index[own]] > 0L)) {
+    metric <- if (group_leader(fit)[index[own[1L]]] == 0L) {
       matrix((fit$scale[index[own]] / spread)^2)
     } else {
       crossprod(design$z[, places, drop = FALSE] * sqrt(design$weight / sum(design$weight)))

@@ -41,7 +41,7 @@ mapped_errors <- function(map, error, correlation) {
 # The same for the columns `index` of a fit as it was solved, with the others held.
 free_covariance <- function(fit, index, variance, whole, data, ...) {
   if (by_class(fit)) {
-    return(selected_class_covariance(fit, variance, whole, data))
+    return(selected_class_covariance(fit, index, variance, whole, data))
   }
   check_model_size(length(index))
   rows <- coefficient_places(fit, index)

@@ -10,6 +10,10 @@ static const double OUTER_SHARE = 0.01;
 // In units of the scale. It keeps 95% of least squares' efficiency under normal errors.
 static const double CORNER = 1.345;
 
+// Tolerances follow the size of the scores, in units of the response's spread, which wild values
+// inflate. Below this share of it they would be finer than the rounding of a residual.
+static const double LEAST_SCORE_SHARE = 1e-3;
+
 VECTORISED static double huber_evaluate(Loss *loss, const double *eta, double *score) {
   const double *y = loss->y, *weight = loss->weight, corner = CORNER * sqrt(loss->dispersion);
   double *curvature = loss->curvature, sum = 0;
@@ -44,6 +48,11 @@ static Loss *make(Runtime *rt, const Data *data, const Loss *base, double count)
   loss->dispersion = pow(data->corner / CORNER, 2);
   loss->evaluate = huber_evaluate;
   loss->start = weighted_median(rt, base); // the mean may be wild
+  double square = 0;
+  for (int i = 0; i < base->n; i++)
+    square += base->weight[i] * base->y[i] * base->y[i];
+  if (square > pow(data->corner, 2))
+    loss->gradient_scale = larger(data->corner / sqrt(square), LEAST_SCORE_SHARE);
   return loss;
 }
 

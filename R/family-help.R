@@ -1,0 +1,81 @@
+#' Families of models
+#'
+#' What `family` may be in [scad_fit()], and the response that each takes.
+#'
+#' | `family` | Response | Loss |
+#' |---|---|---|
+#' | `"gaussian"` | numbers | least squares |
+#' | `"huber"` | numbers, some of which may be wild | Huber's |
+#' | `"binomial"` | two classes, proportions, or `cbind(successes, failures)` | logistic |
+#' | `"multinomial"` | three classes or more | multinomial logistic |
+#' | `"poisson"` | counts | Poisson, with the log link |
+#' | `"cox"` | `Surv(time, event)` or `Surv(start, stop, event)` | partial likelihood |
+#'
+#' Outside the gaussian family, whole-number `weights` count rows: a weight of 3 is three copies of
+#' the row, in folds and intervals alike. If yours mean something else, divide them by their mean.
+#'
+#' # Huber
+#'
+#' A residual `r` costs `r^2 / 2` up to 1.345 times a robust scale, and grows linearly beyond, so a
+#' wild response pulls no harder than a moderate one. Wild *predictors* still do. If the errors are
+#' skewed, the intercept is that of their centre and not of their mean.
+#'
+#' The scale is `fit$sigma`, or `sigma(fit)`. It is the median absolute deviation of the residuals
+#' of a few pilot fits, corrected for their size. It follows the response's units, and is the same
+#' for every `lambda`, penalty and fold. If over half of the responses are equal, it is the median
+#' distance of the others from them, or 1 if there are no others. Where the signals are too many for
+#' the rows to find, it includes what they add, and the fit comes closer to least squares.
+#'
+#' * `deviance()` is twice the sum of the losses, which wild responses dominate. They also inflate
+#'   the standard errors of cross-validation, so that `"1se"` chooses too small a model.
+#' * `logLik()` is that of the density proportional to `exp(-loss / sigma^2)`.
+#' * `weights(fit, "working")` is the weight that each row has in effect: small for a wild one.
+#' * Intervals come from the unpenalised Huber fit at the same scale. `variance = "model"` is
+#'   Huber's formula, which needs errors that do not depend on the predictors.
+#' * [Prediction intervals][prediction_intervals] are for any new response, wild ones included.
+#' * [risk_audit()] is refused: it has no law from which to draw wild responses.
+#'
+#' # Multinomial
+#'
+#' The response is a factor, a character vector or whole numbers, with 3 to 200 classes. Two classes
+#' are refused in favour of `"binomial"`, and so is a level that has no rows: see [droplevels()].
+#' For a table, give each cell a row and its count as `weights`. An `offset` is a matrix with a
+#' column for each class, in their order or named by them.
+#'
+#' Each class has a linear predictor, and its probability is proportional to the exponential of it.
+#' A column's coefficients sum to zero over the classes, so the difference of two is a log odds
+#' ratio. They enter or leave together: the penalty acts on their norm, at `lambda` times the root
+#' of one less than the number of classes. So no class is a reference, their order does not matter,
+#' and `lower` and `upper` are refused. `nonzero` counts columns, and `df` free coefficients.
+#'
+#' Each class is spread evenly over the folds. One with fewer rows than there are folds is missing
+#' from some of them, which does no harm. One that lies wholly in a single fold, as a class of one
+#' row must, could never be predicted and is refused: merge it with another, or use `tune = "bic"`.
+#'
+#' * `coef()`, `fitted()`, `predict()` and `fit$held_out` have a column for each class, and a third
+#'   dimension if `lambda` is numeric. `predict(type = "class")` gives the likeliest class.
+#' * `residuals()` of the type `"deviance"` is a vector without signs. `"response"` and `"pearson"`
+#'   give a column for each class.
+#' * `summary()`, `confint()`, `vcov()` and `tidy()` name coefficients as `class:column`. Robust
+#'   intervals need two rows of the rarest class for each column.
+#' * `plot()` draws the root mean square of each column's coefficients.
+#' * What needs a single linear predictor is refused: [risk_audit()], [risk_hedge()],
+#'   [srm_certificate()], [scad_mfdr()], concordance, and the emmeans and sandwich packages.
+#'
+#' # Measurements
+#'
+#' FIGURES
+#'
+#' @references Huber, P. J. (1981). *Robust Statistics*. Wiley.
+#' @examples
+#' # Four of these 21 runs are known to be unusual.
+#' fit <- scad_fit(stack.loss ~ ., stackloss, family = "huber")
+#' coef(fit)
+#' round(weights(fit, "working"), 2)
+#'
+#' fit <- scad_fit(Species ~ ., iris, family = "multinomial")
+#' coef(fit)
+#' round(predict(fit, iris[c(1, 71, 150), ], type = "response"), 3)
+#' table(predicted = predict(fit, type = "class"), iris$Species)
+#' @name scad_families
+NULL
