@@ -18,7 +18,8 @@
 #'
 #' A residual `r` costs `r^2 / 2` up to 1.345 times a robust scale, and grows linearly beyond, so a
 #' wild response pulls no harder than a moderate one. Wild *predictors* still do. If the errors are
-#' skewed, the intercept is that of their centre and not of their mean.
+#' skewed, the intercept is that of their centre and not of their mean. A response over 1e9 robust
+#' scales from the rest is refused, since rounding would hide the others.
 #'
 #' The scale is `fit$sigma`, or `sigma(fit)`. It is the median absolute deviation of the residuals
 #' of a few pilot fits, corrected for their size. It follows the response's units, and is the same
@@ -61,10 +62,6 @@
 #' * `plot()` draws the root mean square of each column's coefficients.
 #' * What needs a single linear predictor is refused: [risk_audit()], [risk_hedge()],
 #'   [srm_certificate()], [scad_mfdr()], concordance, and the emmeans and sandwich packages.
-#'
-#' # Measurements
-#'
-#' FIGURES
 #'
 #' @references Huber, P. J. (1981). *Robust Statistics*. Wiley.
 #' @examples

@@ -51,12 +51,20 @@ pilot_reach <- 100
 # out the rows whose last residuals were this many scales from their median.
 wild_residual <- 4
 
+# Further out, in units of the response's scale, one row's loss hides the others' in its rounding.
+wildest_response <- 1e9
+
 # The scale starts as the response's own. Each pilot has its corner and its path from the last
 # scale, and its residuals give the next. None of this depends on the user's penalty or tuning.
 add_huber_scale <- function(data, options, columns) {
   own <- data$y - (data$offset %or% 0)
   start <- robust_scale(own, data, options$intercept)
   sigma <- if (start > 0) start else scale_of_ties(own, data, options$intercept)
+  far <- deviations(own, data, options$intercept) > wildest_response * sigma
+  refuse_rows(far & (data$weights %or% 1) > 0, data$y, "y", x_row_names(data$x), paste(
+    "Huber's loss is limited to responses within", wildest_response, "robust scales of the rest.",
+    "If this is a code for a missing value, make it NA"
+  ))
   best <- list(size = 0L, residuals = own)
   for (pilot in seq_len(if (start > 0) most_pilots else 0L)) {
     data$corner <- huber_k * sigma

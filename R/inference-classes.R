@@ -35,7 +35,8 @@ full_class_covariance <- function(fit, model, variance, whole, eta) {
   if (is.null(state$inverse)) {
     return(list(converged = FALSE))
   }
-  theta <- qr.solve(design$z * sqrt(design$weight), (state$eta - design$offset) * sqrt(design$weight))
+  root <- sqrt(design$weight)
+  theta <- qr.coef(qr(root * design$z, tol = 0), root * (state$eta - design$offset))
   step <- state$inverse %*% class_score(design, state$residual)
   c(class_covariance(design, state, variance, whole), list(
     converged = TRUE, estimate = design$units * c(design$uncentre %*% theta),
@@ -52,7 +53,8 @@ class_design <- function(fit, data, index, variance) {
   if (length(data$y) * (length(index) + classes^2) > max_expanded_cells) {
     stop_scadrisk("limit", "Rows times columns is limited to ", max_expanded_cells, ".")
   }
-  plain <- replace(data, c("family", "predictors", "offset"), list(families_with("quadratic")[1L], NULL, NULL))
+  plain <- replace(data, c("predictors", "offset"), list(NULL))
+  plain$family <- families_with("quadratic")[1L]
   model <- submodel(fit, plain, index)
   linear <- run_covariance(model, variance)
   kept <- !linear$spanned
@@ -107,7 +109,7 @@ class_state <- function(design, eta, shift = 0) {
     eta = eta, probability = probability, residual = design$y - probability, shift = shift,
     information = information,
     inverse = if (length(information) == 0L) information else if (!is.null(root)) chol2inv(root),
-    objective = if (is.null(root)) Inf else -sum(design$weight * design$y * logs) - sum(log(diag(root)))
+    objective = if (is.null(root)) Inf else -sum(design$weight * design$y * logs, log(diag(root)))
   )
 }
 
@@ -116,7 +118,7 @@ class_shift <- function(fit, design) {
   index <- design$index
   settings <- fit$settings
   predictors <- ncol(design$contrasts)
-  slopes <- matrix(fit$coefficients, ncol = predictors + 1L)[index + settings$intercept, , drop = FALSE]
+  slopes <- matrix(fit$coefficients, ncol = predictors + 1L)
   shift <- matrix(0, ncol(design$z), ncol(design$z))
   lambda <- column_lambdas(fit)[index]
   for (own in split(seq_along(index)[lambda > 0], fit_groups(fit)[index][lambda > 0])) {
@@ -127,7 +129,7 @@ class_shift <- function(fit, design) {
     } else {
       crossprod(design$z[, places, drop = FALSE] * sqrt(design$weight / sum(design$weight)))
     }
-    theta <- slopes[own, , drop = FALSE] * spread
+    theta <- slopes[index[own] + settings$intercept, , drop = FALSE] * spread
     norm <- sqrt(sum(theta * (metric %*% theta)))
     level <- lambda[own[1L]] * sqrt(length(own) * predictors)
     slope <- evaluate_penalty(

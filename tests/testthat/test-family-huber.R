@@ -84,12 +84,14 @@ test_that("the scale is that of the noise, whatever the signals and the wild res
 test_that("a Huber fit follows the response's units, and not the size of a wild value", {
   data <- wild_data(100, 8)
   for (tune in c("cv", "bic")) {
-    fit <- function(y, ...) scad_fit(data$x, y, family = "huber", tune = tune, alpha = 0.9, ...)
+    fit <- function(y, ...) scad_fit(data$x, y, family = "huber", tune = tune, a = 3.7, ...)
     plain <- fit(data$y)
     expect_true(all(coef(plain)[1:4] != 0))
     scaled <- fit(1e6 * data$y)
     expect_equal(c(scaled$sigma, coef(scaled)) / 1e6, c(plain$sigma, coef(plain)), tolerance = 1e-5)
-    expect_equal(coef(fit(replace(data$y, 1:10, 1e9))), coef(plain), tolerance = 1e-5)
+    wilder <- fit(replace(data$y, 1:10, 1e9))
+    expect_equal(coef(wilder, lambda = plain$lambda)[, 1], coef(plain), tolerance = 1e-5)
+    expect_refusal(fit(replace(data$y, 3, 1e20)), "row 3; Huber's loss is limited")
     expect_identical(coef(fit(data$y, control = scad_control(threads = 1))), coef(plain))
   }
 })
