@@ -19,7 +19,9 @@ model_data <- function(family, x, y, name, weights, offset, strata, cluster = NU
   if (!is.null(weights)) weights <- read_weights(weights, n, rows)
   data <- list(family = family, x = x, y = NULL, weights = weights, offset = NULL)
   data <- traits$read_response(data, y, name, rows)
-  if (!is.null(offset)) data$offset <- traits$read_offset(check_rows(offset, "offset", n), data, rows)
+  if (!is.null(offset)) {
+    data$offset <- traits$read_offset(check_rows(offset, "offset", n), data, rows)
+  }
   if (!is.null(strata)) data <- add_strata(data, strata, rows)
   if (!is.null(cluster)) data <- add_cluster(data, cluster, rows)
   if (!is.null(data$weights) && traits$weights_count_rows) data$count <- counted_rows(data$weights)

@@ -89,7 +89,7 @@ best_pilot <- function(data, tame, options, columns, last_size) {
   lambda <- noise * stats::qnorm(false / (2 * p), lower.tail = FALSE)
   own <- fit_options(
     lambda = lambda, tune = "none", solver = "local", intercept = options$intercept,
-    control = scad_control(tol = 1e-3, threads = options$control$threads)
+    control = scad_control(threads = options$control$threads)
   )
   own[c("via", "group", "recoding")] <- list(lambda, options$group, options$recoding)
   part <- recounted(replace(data, "weights", list((data$weights %or% 1) * tame)))

@@ -66,7 +66,8 @@ class_predictions <- function(fit, rows, at, type, single) {
   labels <- class_names(fit$data)
   count <- length(own$columns)
   values <- matrix(own$values, count + 1L)
-  eta <- x_product(rows$x, own$columns, values[seq_len(count), , drop = FALSE], values[count + 1L, ])
+  slopes <- values[seq_len(count), , drop = FALSE]
+  eta <- x_product(rows$x, own$columns, slopes, values[count + 1L, ])
   if (!is.null(rows$offset)) eta <- eta + c(centred_offset(fit, rows))
   dim(eta) <- c(nrow(eta), dim(own$values)[-1L])
   dimnames(eta) <- list(x_row_names(rows$x), labels, at$labels)

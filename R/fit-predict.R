@@ -78,9 +78,7 @@ predict.scad_fit <- function(object, newdata = NULL, lambda = NULL, type = "link
   predicted <- predict_rows(fit, rows, path_at(fit, lambda), type, times, !is.numeric(lambda))
   omitted <- if (is.null(newdata)) fit$na.action
   if (interval != "none") {
-    if (is.null(newdata) && !family_of(fit$family)$weights_count_rows) {
-      weights <- weights %or% fit$data$weights
-    }
+    if (is.null(newdata)) weights <- weights %or% precision_weights(fit)
     predicted <- with_interval(fit, predicted, level, lambda, weights)
   }
   predicted <- pad_rows(predicted, omitted)
@@ -89,6 +87,8 @@ predict.scad_fit <- function(object, newdata = NULL, lambda = NULL, type = "link
   }
   list(fit = predicted, se.fit = pad_rows(prediction_errors(fit, rows, type, variance), omitted))
 }
+
+precision_weights <- function(fit) if (!family_of(fit$family)$weights_count_rows) fit$data$weights
 
 with_interval <- function(fit, predicted, level, lambda, weights) {
   if (is.matrix(predicted)) predicted <- first_column(predicted)

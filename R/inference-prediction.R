@@ -31,7 +31,8 @@ prediction_interval <- function(fit, predicted, level, lambda = NULL, weights = 
   level <- check_number(level, "level", min = 0, max = 1, open = TRUE)
   if (!family_of(fit$family)$has_scale) {
     stop_scadrisk(
-      "argument", "Prediction intervals are for linear and Huber fits, not the ", fit$family, " family."
+      "argument", "Prediction intervals are for linear and Huber fits, not the ", fit$family,
+      " family."
     )
   }
   if (!is.null(lambda)) lambda <- check_number(lambda, "lambda", min = 0)

@@ -14,3 +14,16 @@ class_fit <- function(formula, data, ...) {
 }
 
 softmax <- function(eta) prop.table(exp(eta - apply(eta, 1, max)), 1)
+
+# Each row's information and score, in the coefficients of every class but the first.
+row_parts <- function(x, y, beta) {
+  p <- softmax(x %*% beta)
+  lapply(seq_len(nrow(x)), function(i) {
+    list(
+      information = kronecker((diag(p[i, ]) - tcrossprod(p[i, ]))[-1, -1], tcrossprod(x[i, ])),
+      score = kronecker(((1:4 == as.integer(y[i])) - p[i, ])[-1], x[i, ])
+    )
+  })
+}
+
+sum_of <- function(parts, name) Reduce(`+`, lapply(parts, `[[`, name))

@@ -1,16 +1,3 @@
-# Each row's information and score, in the coefficients of every class but the first.
-row_parts <- function(x, y, beta) {
-  p <- softmax(x %*% beta)
-  lapply(seq_len(nrow(x)), function(i) {
-    list(
-      information = kronecker((diag(p[i, ]) - tcrossprod(p[i, ]))[-1, -1], tcrossprod(x[i, ])),
-      score = kronecker(((1:4 == as.integer(y[i])) - p[i, ])[-1], x[i, ])
-    )
-  })
-}
-
-sum_of <- function(parts, name) Reduce(`+`, lapply(parts, `[[`, name))
-
 test_that("a multinomial fit's robust covariance is the one-step jackknife", {
   data <- class_data(120, 2)
   x <- model.matrix(y ~ ., data)
@@ -21,7 +8,8 @@ test_that("a multinomial fit's robust covariance is the one-step jackknife", {
     changes <- sapply(split(parts, cluster %or% 1:120), function(own) {
       solve(sum_of(parts, "information") - sum_of(own, "information"), sum_of(own, "score"))
     })
-    expect_equal(vcov(fit), tcrossprod(to_sum_zero %*% changes), tolerance = 1e-5, ignore_attr = TRUE)
+    expected <- tcrossprod(to_sum_zero %*% changes)
+    expect_equal(vcov(fit), expected, tolerance = 1e-5, ignore_attr = TRUE)
   }
 })
 

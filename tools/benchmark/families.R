@@ -1,7 +1,9 @@
 # Multinomial and Huber paths beside glmnet's and hqreg's, on the same values of lambda. One thread
 # each. Run from the package root, with one BLAS thread.
 library(scadrisk)
-source("tools/benchmark/timing.R")
+timing <- new.env()
+source("tools/benchmark/timing.R", timing)
+milliseconds <- timing$milliseconds
 options(scadrisk.threads = 1)
 
 correlated <- function(n, p) {
