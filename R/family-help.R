@@ -63,6 +63,43 @@
 #' * What needs a single linear predictor is refused: [risk_audit()], [risk_hedge()],
 #'   [srm_certificate()], [scad_mfdr()], concordance, and the emmeans and sandwich packages.
 #'
+#' # Measurements
+#'
+#' These come from `tools/families.R` in the package's sources. The simulations have correlated
+#' normal columns, three of them signals. Huber's have unit normal errors, and a wild response is
+#' moved up by 20 to 60.
+#'
+#' With 200 rows: the mean squared error of the default call's fitted means (40 data sets), and the
+#' range that holds 90% of Huber's scales (100 data sets).
+#'
+#' | Columns | Wild | Huber | Gaussian | Scale |
+#' |---|---|---|---|---|
+#' | 20 | none | 0.025 | 0.028 | 0.86 to 1.14 |
+#' | 20 | a tenth | 0.103 | 22.8 | 0.97 to 1.26 |
+#' | 1,000 | none | 0.026 | 0.027 | 0.87 to 1.17 |
+#' | 1,000 | a tenth | 0.081 | 30.4 | 1.01 to 1.29 |
+#'
+#' The default multinomial call beside `cv.glmnet()` 5.2 at `lambda.min`, with each row held out
+#' twice in four-fold splits:
+#'
+#' | Data | Mean deviance | glmnet's | Misclassified | glmnet's |
+#' |---|---|---|---|---|
+#' | `ISLR::Khan`, 83 x 2,308 | 0.063 | 0.087 | 1.2% | 0.6% |
+#' | `mlbench::Vehicle`, 846 x 18 | 0.829 | 0.837 | 20.2% | 21.0% |
+#'
+#' How often the 95% intervals of `confint()` cover the slopes, on average and at worst, in 500 data
+#' sets (a standard error of 0.01 for one slope). Up to 3% of the data sets had no intervals.
+#'
+#' | Model | Robust | `variance = "model"` |
+#' |---|---|---|
+#' | Huber, 40 x 5 | 0.95, 0.93 | 0.95, 0.93 |
+#' | Huber, 200 x 20, a tenth wild | 0.96, 0.95 | 0.95, 0.94 |
+#' | Huber, 200 x 5, errors proportional to a column | 0.96, 0.95 | 0.92, 0.78 |
+#' | Three classes, 100 x 5 | 0.97, 0.95 | 0.95, 0.93 |
+#' | Three classes, 300 x 25 | 0.97, 0.95 | 0.93, 0.85 |
+#' | Three classes, one of them rare, 400 x 5 | 0.95, 0.94 | 0.95, 0.93 |
+#' | Three classes, 100 clusters of 3 equal rows | 0.96, 0.95 | 0.72, 0.68 |
+#'
 #' @references Huber, P. J. (1981). *Robust Statistics*. Wiley.
 #' @examples
 #' # Four of these 21 runs are known to be unusual.

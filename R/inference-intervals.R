@@ -20,9 +20,9 @@
 #'
 #' `"robust"` needs independent rows, or independent clusters if the fit has a `cluster`, and does
 #' not rely on the family's variance. It is the jackknife (HC3, or CR3 for clusters). Its intervals
-#' are approximate, and use degrees of freedom for each coefficient. Outside linear models they
-#' surround bias-reduced estimates, which are finite even if a level has only one outcome, and they
-#' never use a smaller standard error than the model's own.
+#' are approximate, and use degrees of freedom for each coefficient. Outside linear and Huber
+#' models they surround bias-reduced estimates, which are finite even if a level has only one
+#' outcome, and they never use a smaller standard error than the model's own.
 #'
 #' `"model"` trusts the family's variance and ignores clusters. Its full model is that of [lm()],
 #' [glm()] or `survival::coxph(robust = FALSE)`, and so is `vcov()` at `lambda = 0`. Its intervals

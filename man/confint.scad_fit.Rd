@@ -67,9 +67,9 @@ less often than stated, in samples of any size; \code{\link[=risk_audit]{risk_au
 \section{Variances}{
 \code{"robust"} needs independent rows, or independent clusters if the fit has a \code{cluster}, and does
 not rely on the family's variance. It is the jackknife (HC3, or CR3 for clusters). Its intervals
-are approximate, and use degrees of freedom for each coefficient. Outside linear models they
-surround bias-reduced estimates, which are finite even if a level has only one outcome, and they
-never use a smaller standard error than the model's own.
+are approximate, and use degrees of freedom for each coefficient. Outside linear and Huber
+models they surround bias-reduced estimates, which are finite even if a level has only one
+outcome, and they never use a smaller standard error than the model's own.
 
 \code{"model"} trusts the family's variance and ignores clusters. Its full model is that of \code{\link[=lm]{lm()}},
 \code{\link[=glm]{glm()}} or \code{survival::coxph(robust = FALSE)}, and so is \code{vcov()} at \code{lambda = 0}. Its intervals

@@ -72,6 +72,42 @@ intervals need two rows of the rarest class for each column.
 }
 }
 
+\section{Measurements}{
+These come from \code{tools/families.R} in the package's sources. The simulations have correlated
+normal columns, three of them signals. Huber's have unit normal errors, and a wild response is
+moved up by 20 to 60.
+
+With 200 rows: the mean squared error of the default call's fitted means (40 data sets), and the
+range that holds 90\% of Huber's scales (100 data sets).\tabular{lllll}{
+   Columns \tab Wild \tab Huber \tab Gaussian \tab Scale \cr
+   20 \tab none \tab 0.025 \tab 0.028 \tab 0.86 to 1.14 \cr
+   20 \tab a tenth \tab 0.103 \tab 22.8 \tab 0.97 to 1.26 \cr
+   1,000 \tab none \tab 0.026 \tab 0.027 \tab 0.87 to 1.17 \cr
+   1,000 \tab a tenth \tab 0.081 \tab 30.4 \tab 1.01 to 1.29 \cr
+}
+
+
+The default multinomial call beside \code{cv.glmnet()} 5.2 at \code{lambda.min}, with each row held out
+twice in four-fold splits:\tabular{lllll}{
+   Data \tab Mean deviance \tab glmnet's \tab Misclassified \tab glmnet's \cr
+   \code{ISLR::Khan}, 83 x 2,308 \tab 0.063 \tab 0.087 \tab 1.2\% \tab 0.6\% \cr
+   \code{mlbench::Vehicle}, 846 x 18 \tab 0.829 \tab 0.837 \tab 20.2\% \tab 21.0\% \cr
+}
+
+
+How often the 95\% intervals of \code{confint()} cover the slopes, on average and at worst, in 500 data
+sets (a standard error of 0.01 for one slope). Up to 3\% of the data sets had no intervals.\tabular{lll}{
+   Model \tab Robust \tab \code{variance = "model"} \cr
+   Huber, 40 x 5 \tab 0.95, 0.93 \tab 0.95, 0.93 \cr
+   Huber, 200 x 20, a tenth wild \tab 0.96, 0.95 \tab 0.95, 0.94 \cr
+   Huber, 200 x 5, errors proportional to a column \tab 0.96, 0.95 \tab 0.92, 0.78 \cr
+   Three classes, 100 x 5 \tab 0.97, 0.95 \tab 0.95, 0.93 \cr
+   Three classes, 300 x 25 \tab 0.97, 0.95 \tab 0.93, 0.85 \cr
+   Three classes, one of them rare, 400 x 5 \tab 0.95, 0.94 \tab 0.95, 0.93 \cr
+   Three classes, 100 clusters of 3 equal rows \tab 0.96, 0.95 \tab 0.72, 0.68 \cr
+}
+}
+
 \examples{
 # Four of these 21 runs are known to be unusual.
 fit <- scad_fit(stack.loss ~ ., stackloss, family = "huber")

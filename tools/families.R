@@ -14,7 +14,7 @@ errors <- function(n, wild) rnorm(n) + (sample(n) <= wild * n) * runif(n, 20, 60
 signals <- function(p, size = 1) size * c(3, 1.5, 0, 0, 2, numeric(p - 5))
 
 # Held-out deviance and error rate of the default call and of cv.glmnet(), over the same splits.
-classes <- function(splits = 4, rounds = 3) {
+classes <- function(splits = 4, rounds = 2) {
   utils::data("Vehicle", package = "mlbench", envir = environment())
   khan <- ISLR::Khan
   sets <- list(
