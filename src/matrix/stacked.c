@@ -27,7 +27,7 @@ typedef struct {
   bool ones;
 } Place;
 
-static Place place_of(const Columns *columns, int column) {
+INLINE Place place_of(const Columns *columns, int column) {
   const Matrix *base = &stack_of(&columns->x)->base;
   const int block = column / (base->p + 1), j = column % (base->p + 1);
   const Columns own = {*base, columns->center + (column - j), columns->unit + (column - j)};
@@ -73,6 +73,13 @@ static void stacked_dots(const Columns *columns, int count, const int *index, co
                          double r_sum, double *out) {
   (void)r_sum;
   const Stack *stack = stack_of(&columns->x);
+  if (count == 1) { // as a sweep asks
+    const Place at = place_of(columns, *index);
+    const double sum =
+        at.ones || stack->storage.sparse ? vector_sum(stack->base.n, r + at.first) : 0;
+    *out = at.ones ? sum : columns_dot(&at.columns, at.j, r + at.first, sum);
+    return;
+  }
   for (int block = 0; block < stack->blocks; block++) {
     const Place at = place_of(columns, block * (stack->base.p + 1));
     double products[BATCH], sum = NAN;

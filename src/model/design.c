@@ -213,5 +213,6 @@ int design_gram_limit(const Design *design) {
   const double limit = matrix_is_sparse(x)
                            ? larger(SPARSE_SLOWNESS * matrix_column_cost(x), FEW_COLUMNS)
                            : larger(sqrt(matrix_room(x) / ROOM_PER_ENTRY), CACHED_COLUMNS);
-  return (int)smaller(limit, MOST_COLUMNS);
+  // Without a Gram matrix, several predictors' Hessian has only a loose diagonal bound.
+  return (int)(design->base ? MOST_COLUMNS : smaller(limit, MOST_COLUMNS));
 }

@@ -163,9 +163,11 @@ static double renewal_cost(const WorkingSet *set) {
 enum { MOST_SWEEPS_PER_STEP = 100 };
 
 // The share of the violation that a step may leave: the less, the cheaper the solver's sweeps are
-// beside a pass over the rows.
+// beside a pass over the rows, and most where the quadratic is only a bound.
 static double inner_share(const WorkingSet *set) {
   const Solver *solver = &set->model.solver;
+  if (!solver->gram && set->loss->apply)
+    return 0.3;
   return solver->gram && 50.0 * solver->size * solver->size < pass_cost(set) ? 0.002 : 0.02;
 }
 

@@ -1,6 +1,7 @@
 #include "model/groups.h"
 
 #include "linalg/rank.h"
+#include "matrix/least-squares.h"
 #include "runtime/order.h"
 
 // Up to this many columns a Cholesky factor is as cheap as knowing that they never overlap.
@@ -62,6 +63,18 @@ static bool are_disjoint(Runtime *rt, const Columns *columns, const double *weig
   return error <= 1e-22 * size;
 }
 
+// Returns how many are not marked.
+static int move_to_end(Runtime *rt, int count, const bool *marked, int *index) {
+  int *moved = RESERVE(rt, int, count), kept = 0;
+  for (int k = 0; k < count; k++)
+    if (marked[k])
+      moved[k - kept] = index[k];
+    else
+      index[kept++] = index[k];
+  memcpy(index + kept, moved, (size_t)(count - kept) * sizeof(int));
+  return kept;
+}
+
 Metric group_metric(Runtime *rt, const Columns *columns, const double *weight, int count,
                     int *index) {
   double *square = RESERVE(rt, double, count), *mean = RESERVE(rt, double, count);
@@ -76,19 +89,22 @@ Metric group_metric(Runtime *rt, const Columns *columns, const double *weight, i
     return metric_of_disjoint(rt, count - !rank_resolved(1 - covered, 1), square, mean);
   }
   const ptrdiff_t stride = padded_stride(count);
-  double *gram = RESERVE(rt, double, stride *padded(count)), *spanned = mean;
-  columns_gram(rt, columns, &(Weighting){.diagonal = weight}, 0, count, index, gram, stride);
-  const Metric metric = metric_of_gram(rt, count, gram, stride);
-  int rank = 0;
-  for (ptrdiff_t k = 0; k < count; k++)
-    rank += !(spanned[k] = metric.root[k + k * count] == 0);
-  if (rank == count)
-    return metric;
-  int *order = identity_order(rt, count), *given = RESERVE(rt, int, count);
-  order_by(rt, count, spanned, order);
-  memcpy(given, index, (size_t)count * sizeof(int));
-  for (int k = 0; k < count; k++)
-    index[k] = given[order[k]];
-  triangle_gather((int)stride, gram, rank, order, metric.root);
-  return metric_of_gram(rt, rank, metric.root, rank);
+  double *gram = RESERVE(rt, double, stride *padded(count));
+  for (bool asked_rows = false;; asked_rows = true) {
+    columns_gram(rt, columns, &(Weighting){.diagonal = weight}, 0, count, index, gram, stride);
+    const Metric metric = metric_of_gram(rt, count, gram, stride);
+    bool *spanned = RESERVE(rt, bool, count), accurate = true;
+    for (ptrdiff_t k = 0; k < count; k++) {
+      const double pivot = pow(metric.root[k + k * count], 2);
+      spanned[k] = pivot == 0;
+      accurate &= spanned[k] || rank_accurate(pivot, gram[k + k * stride]);
+    }
+    const bool trusted = accurate || asked_rows;
+    if (!trusted)
+      spanned = qr_least_squares(rt, columns, count, index, weight, weight).aliased;
+    const int rank = move_to_end(rt, count, spanned, index);
+    if (rank == count && trusted)
+      return metric;
+    count = rank;
+  }
 }

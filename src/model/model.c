@@ -47,13 +47,23 @@ int model_nonzero(const Model *model) {
   return count;
 }
 
+// A coefficient at its bound is that bound exactly, whatever the rounding of the two scalings.
+INLINE double on_user_scale(const Model *model, int column, double theta) {
+  const PenaltySettings *penalty = &model->settings->penalty;
+  const double unit = model->unit[column];
+  if (!penalty->lower)
+    return theta * unit;
+  const double bound = theta > 0 ? penalty->upper[column] : penalty->lower[column];
+  return theta == bound / unit || fabs(theta * unit) > fabs(bound) ? bound : theta * unit;
+}
+
 Coefficients model_coefficients(Runtime *rt, const Model *model, int count) {
   const double *theta = model->solver.theta;
   int *column = RESERVE(rt, int, count + 1);
   double *value = RESERVE(rt, double, count + 1), moved = 0;
   for (int k = 0, next = 0; k < model->solver.size; k++) {
     const int j = model->order[k], at = column[next] = model->column[j];
-    value[next] = theta[j] * model->unit[at];
+    value[next] = on_user_scale(model, at, theta[j]);
     moved += value[next] * model->center[at];
     if (j < model->intercepts) { // the last of its block's columns
       value[next] -= moved;

@@ -110,6 +110,18 @@ bool group_is_active(const Group *group, const double *theta) {
                                                       theta[group->first] < group->upper));
 }
 
+double group_reach(const Shrinkage *shrinkage, const Group *group, const double *theta,
+                   const double *own_step) {
+  double *z = shrinkage->scratch, *step = z + group->size;
+  const double t = group_norm(shrinkage, group, theta);
+  whitened(group, own_step, false, step);
+  const double inward = -vector_dot(group->size, z, step);
+  if (inward > 0 && curve_slope(&shrinkage->penalty, shrinkage->level[group->first], 0) > 0)
+    return t * t / inward;
+  return *step == 0 || group->metric ? INFINITY
+                                     : ((*step > 0 ? group->upper : group->lower) - *z) / *step;
+}
+
 // With M = R'R and u = M theta / t, the gradient is p'(t) u and the curvature is
 // (p'(t) / t) (M - u u') + p''(t) u u'.
 void group_expand(const Shrinkage *shrinkage, const Group *group, const double *theta,

@@ -37,6 +37,11 @@ double group_minimum(const Shrinkage *shrinkage, const Group *group, const doubl
 // Whether the objective is smooth in the group: it is neither zero nor at a bound.
 bool group_is_active(const Group *group, const double *theta);
 
+// The share of its own entries of a step at which an active group meets a bound, or passes zero
+// under a penalty that has a corner there. INFINITY if it never does.
+double group_reach(const Shrinkage *shrinkage, const Group *group, const double *theta,
+                   const double *own_step);
+
 typedef enum {
   CURVATURE_EXACT,
   CURVATURE_CONVEX, // without the penalty's concavity

@@ -1,11 +1,17 @@
 // The solver's way with groups, bounds and penalties of any curve: a group at a time, and Newton
 // steps from a new factorisation, since the penalty's curvature changes with every move.
+#include "linalg/rank.h"
 #include "solver/steps.h"
 
 // Cholesky's factor of k coordinates costs about k^2 / (this * size) sweeps. A Newton step that
-// costs at most CHEAP_NEWTON sweeps is always taken.
+// costs at most CHEAP_NEWTON sweeps is always taken, and one that a boundary cuts short is
+// repeated.
 static const double FACTORING_SPEED = 3;
-enum { CHEAP_NEWTON = 8, MOST_HALVINGS = 10 };
+enum { CHEAP_NEWTON = 8, MOST_HALVINGS = 10, MOST_CUTS = 8 };
+
+// Where the Hessian is singular this much of its diagonal, just enough to be resolved, sends the
+// step along the flat direction until it meets a boundary.
+static const double DAMPING = 1e-10;
 
 double group_step(Solver *solver, const Group *group) {
   const int first = group->first;
@@ -50,6 +56,8 @@ static int factor_active(Runtime *rt, const Solver *solver, int count, Curvature
   quadratic_gather(rt, solver, count, solver->list, root, stride);
   for (int k = 0; k < count; k++)
     downhill[k] = solver->gradient[solver->list[k]];
+  for (ptrdiff_t k = 0; k < count && kind == CURVATURE_CONVEX; k++)
+    root[k + k * stride] *= 1 + DAMPING;
   ptrdiff_t at = 0;
   for (const Group *group = shrinkage->groups; at < count; group++)
     if (group->first == solver->list[at]) {
@@ -60,20 +68,20 @@ static int factor_active(Runtime *rt, const Solver *solver, int count, Curvature
   return triangle_factor(rt, count, (int)stride, root, root);
 }
 
-// Moves by this share of the step from `origin`. A single coefficient stops at zero and at its
-// bounds. Returns the change in the quadratic.
+// Moves by this share of the step from `origin`; a group that reaches zero or a bound stops there.
+// Returns the change in the quadratic.
 static double move_from(Solver *solver, const double *origin, const double *origin_gradient,
-                        int count, const double *step, double share) {
+                        int count, const double *step, const double *reach, double share) {
   const Shrinkage *shrinkage = &solver->shrinkage;
   double *theta = solver->theta, change = 0;
-  for (int k = 0; k < count; k++)
-    theta[solver->list[k]] = origin[solver->list[k]] + share * step[k];
-  for (const Group *group = shrinkage->groups; group < groups_end(shrinkage); group++) {
-    const int j = group->first;
-    const bool crossed =
-        theta[j] * origin[j] < 0 && curve_slope(&shrinkage->penalty, shrinkage->level[j], 0) > 0;
-    if (!group->metric)
-      theta[j] = crossed ? 0 : smaller(larger(theta[j], group->lower), group->upper);
+  const Group *group = shrinkage->groups;
+  for (int k = 0; k < count; k++) {
+    const int j = solver->list[k];
+    while (group->first + group->size <= j)
+      group++;
+    const double bound = step[k] > 0 ? group->upper : group->lower;
+    const bool at_bound = !group->metric && reach[k] == (bound - origin[j]) / step[k];
+    theta[j] = share < reach[k] ? origin[j] + share * step[k] : at_bound ? bound : 0;
   }
   solver_refresh(solver);
   for (int j = 0; j < solver->size; j++)
@@ -81,26 +89,50 @@ static double move_from(Solver *solver, const double *origin, const double *orig
   return change;
 }
 
-static void newton_step(Runtime *rt, Solver *solver, int count) {
+// Writes each active coordinate's reach, and returns the least.
+static double find_reach(const Solver *solver, int count, const double *step, double *reach) {
+  double least = INFINITY;
+  int at = 0;
+  for (const Group *group = solver->shrinkage.groups; at < count; group++)
+    if (group->first == solver->list[at]) {
+      const double own = group_reach(&solver->shrinkage, group, solver->theta, step + at);
+      least = smaller(least, own);
+      for (int j = 0; j < group->size; j++)
+        reach[at++] = own;
+    }
+  return least;
+}
+
+// Tries the whole step, then only as far as the first boundary, then less. Says whether it stopped
+// at a boundary.
+static bool newton_step(Runtime *rt, Solver *solver, int count) {
   const ArenaMark mark = arena_mark(rt);
   const int stride = (int)padded_stride(count);
-  double *root = RESERVE(rt, double, (ptrdiff_t)stride *padded(count));
+  double *root = RESERVE(rt, double, (ptrdiff_t)stride *padded(count)), *reach = solver->shift;
   double *step = solver->direction, *origin = solver->scratch, *origin_gradient = solver->product;
-  solver->singular = factor_active(rt, solver, count, CURVATURE_EXACT, root, step) < count &&
-                     factor_active(rt, solver, count, CURVATURE_CONVEX, root, step) < count;
+  solver->singular = false;
+  if (factor_active(rt, solver, count, CURVATURE_EXACT, root, step) < count) {
+    factor_active(rt, solver, count, CURVATURE_CONVEX, root, step);
+    for (ptrdiff_t k = 0; k < count; k++)
+      solver->singular |=
+          !rank_resolved(pow(root[k + k * stride], 2), 100 * solver->diagonal[solver->list[k]]);
+  }
   triangle_solve(count, stride, root, step);
   arena_release(rt, mark);
   vector_copy(solver->size, solver->theta, origin);
   vector_copy(solver->size, solver->gradient, origin_gradient);
   const double before = shrinkage_value(&solver->shrinkage, solver->size, origin);
-  for (int halvings = 0; halvings <= MOST_HALVINGS; halvings++) {
-    const double share = halvings < MOST_HALVINGS ? 1.0 / (1 << halvings) : 0;
-    const double change = move_from(solver, origin, origin_gradient, count, step, share);
+  const double first = find_reach(solver, count, step, reach);
+  double share = 1;
+  for (int tries = 0; tries <= MOST_HALVINGS; tries++) {
+    const double change = move_from(solver, origin, origin_gradient, count, step, reach, share);
     runtime_poll(rt, 2.0 * solver->size * count);
     const double after = shrinkage_value(&solver->shrinkage, solver->size, solver->theta);
     if (change + after <= before * (1 + 1e-14))
-      return;
+      break;
+    share = tries + 1 == MOST_HALVINGS ? 0 : first < share ? first : share / 2;
   }
+  return share >= first;
 }
 
 // Says whether every move was within the allowance.
@@ -124,17 +156,27 @@ static int try_newton(Runtime *rt, Solver *solver) {
   if (price > CHEAP_NEWTON)
     return smaller_int(price, LONGEST_MOMENTUM);
   solver->sweeps_spent = 0;
-  if (count > 0)
-    newton_step(rt, solver, count);
+  for (int left = count, steps = 0;
+       left > 0 && newton_step(rt, solver, left) && ++steps < MOST_CUTS;)
+    left = list_active(solver);
   return 0;
+}
+
+static bool is_feasible(const Solver *solver) {
+  const Shrinkage *shrinkage = &solver->shrinkage;
+  bool feasible = true;
+  for (const Group *group = shrinkage->groups; group < groups_end(shrinkage); group++)
+    feasible &=
+        solver->theta[group->first] >= group->lower && solver->theta[group->first] <= group->upper;
+  return feasible;
 }
 
 // A convex problem may begin with its Newton step. Otherwise only a sweep can find a jump, so one
 // comes first, and under an infinite slope at zero also last.
 bool groups_minimise(Runtime *rt, Solver *solver, int *sweeps) {
   const double concavity = solver->shrinkage.penalty.concavity;
-  bool stationary = concavity == 0 && solver->gram && try_newton(rt, solver) == 0 &&
-                    groups_kkt(solver, solver->gradient).stationary;
+  bool stationary = concavity == 0 && solver->gram && is_feasible(solver) &&
+                    try_newton(rt, solver) == 0 && groups_kkt(solver, solver->gradient).stationary;
   *sweeps -= stationary;
   for (bool first = true; !stationary && *sweeps > 0; first = false) {
     --*sweeps;
