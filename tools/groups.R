@@ -1,9 +1,8 @@
 # Groups against grpreg and glmnet: the table of vignette("groups"), and the group lasso's agreement
-# with grpreg. Run from the package root: Rscript tools/groups.R [splits = 20]
+# with grpreg. Run from the package root: Rscript tools/groups.R
 library(scadrisk)
 source("tools/setup.R")
 install_missing(c("glmnet", "grpreg", "ISLR", "mlbench"))
-splits <- as.integer(c(commandArgs(TRUE), 20)[1])
 
 grpreg_gap <- function(family) {
   set.seed(1)
@@ -64,6 +63,7 @@ held_out_losses <- function(formula, data, family, seed) {
 }
 
 table <- t(vapply(tasks, function(task) {
+  splits <- if (nrow(task[[2]]) < 100) 200 else 20 # few test rows give a noisy loss
   losses <- vapply(seq_len(splits), function(seed) {
     suppressWarnings(held_out_losses(task[[1]], task[[2]], task[[3]], seed))
   }, numeric(4))

@@ -63,7 +63,8 @@ random_structure <- function(arguments) {
   each <- seq_len(p)
   group <- one_of(each, ceiling(each / 3), sample.int(ceiling(p / 2), p, TRUE), rep(1, p))
   alone <- !group %in% group[duplicated(group)]
-  spread <- sqrt(colMeans(as.matrix(arguments$x)^2)) + 1e-300
+  spread <- sqrt(colMeans(as.matrix(arguments$x)^2))
+  spread[spread == 0] <- 1
   unit <- if (arguments$family %in% c("gaussian", "huber")) sd(arguments$y) / spread else 1 / spread
   bound <- function() {
     size <- one_of(Inf, 0, sample(c(0, 0.05, 0.3, Inf), p, TRUE))
@@ -83,7 +84,8 @@ allowed_violation <- function(fit) {
   terms <- max(abs(problem$y), !fit$family %in% c("gaussian", "huber")) * (fit$family != "cox") +
     (fit$family == "cox") + colSums(abs(slopes) * size) *
     if (fit$family == "poisson") max(1, problem$y) else 1
-  norm <- max(1, (size / problem$scale)[problem$kept])
+  in_groups <- lapply(problem$groups, function(group) abs(group$dual) %*% size[group$columns])
+  norm <- max(1, (size / problem$scale)[problem$kept], unlist(in_groups))
   pmax(1e-6 * fit$path$lambda, ifelse(fit$path$status == "separated", 1e-9, 1e-12) * terms * norm)
 }
 
