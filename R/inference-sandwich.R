@@ -79,14 +79,18 @@ fit_sandwich <- function(fit, variance = "model", whole = FALSE,
 }
 
 # Separated rows carry no information, so a coefficient that only they determine has an error many
-# times what it would be if all rows were equally informative.
+# times what it would be if all rows were equally informative. So has that of a skewed column, but
+# only the former grows exponentially as the linear predictor is stretched.
 diverging <- function(fit, sandwich) {
   if (!is_separated(fit)) {
     return(logical(length(sandwich$rows)))
   }
   errors <- fit_sandwich(fit)$error
-  fit$linear_predictors[] <- 0
-  errors > 50 * fit_sandwich(fit)$error
+  stretched <- function(factor) {
+    fit$linear_predictors <- factor * fit$linear_predictors
+    fit_sandwich(fit)$error
+  }
+  errors > 50 * stretched(0) & errors > 2 * stretched(0.8)
 }
 
 # A coefficient that was not selected has the error 0.

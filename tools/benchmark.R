@@ -1,16 +1,21 @@
-# Runs every benchmark in tools/benchmark/ on an installation of the checkout. Use an idle machine.
-# Rscript tools/benchmark.R [options of tools/benchmark/fitting.R]
+# Runs the benchmarks in tools/benchmark/ on an installation of the checkout. Use an idle machine.
+#   Rscript tools/benchmark.R [area ...]
+# An area is a script's name. "compilers" and "file-backed" run only when named.
 source("tools/setup.R")
-install_missing(c("glmnet", "leaps", "ncvreg", "picasso", "pls"))
+install_missing(c("glmnet", "grpreg", "hqreg", "leaps", "ncvreg", "picasso", "pls"))
 use_checkout()
 
+areas <- commandArgs(TRUE)
+if (length(areas) == 0L) {
+  areas <- c(
+    "default", "fitting", "groups", "families", "growth", "interfaces", "factorisations",
+    "inference", "global", "risk", "hedge", "srm"
+  )
+}
 Sys.setenv(OPENBLAS_NUM_THREADS = 1, MKL_NUM_THREADS = 1)
 cat(R.version.string, "with", basename(dirname(extSoftVersion()[["BLAS"]])), "\n")
-failures <- 0
-for (area in c("fitting", "growth", "interfaces", "risk", "hedge", "global", "srm", "inference")) {
+statuses <- vapply(areas, function(area) {
   cat("\n==== ", area, " ====\n", sep = "")
-  arguments <- c(sprintf("tools/benchmark/%s.R", area), shQuote(commandArgs(TRUE)))
-  if (area != "fitting") arguments <- arguments[1]
-  failures <- failures + (system2(file.path(R.home("bin"), "Rscript"), arguments) != 0)
-}
-quit(status = failures > 0)
+  system2(file.path(R.home("bin"), "Rscript"), shQuote(sprintf("tools/benchmark/%s.R", area)))
+}, 0L)
+quit(status = any(statuses != 0))

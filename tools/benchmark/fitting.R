@@ -1,11 +1,11 @@
 # 100-lambda SCAD paths beside ncvreg, picasso and glmnet (which fits the lasso), end to end from R.
-# Everyone gets one thread and the same lambdas. Accuracy and objectives are recomputed in plain R.
+# Everyone gets one thread and the same lambdas, except that glmnet goes as far as it must for as
+# many nonzeros. Accuracy and objectives are recomputed in plain R.
 #
-#   Rscript tools/benchmark/fitting.R [--tight] [--alone] [--fresh] [pattern]
+#   Rscript tools/benchmark/fitting.R [--tight] [--alone] [--memory] [pattern]
 #
-# --tight adds ncvreg at tight tolerance (minutes); --alone times scadrisk only; --fresh swaps the
-# standard workloads for other shapes, correlations and real data. Memory is measured where X
-# exceeds 5 MB, for peers that take under 3 s.
+# --tight adds ncvreg at tight tolerance (minutes); --alone times scadrisk only; --memory measures
+# that too, where X exceeds 5 MB, for peers that take under 3 s.
 library(scadrisk)
 source("tests/testthat/helper-stationarity.R")
 source("tools/benchmark/workloads.R")
@@ -22,7 +22,8 @@ fit_ours <- function(task, lambda, threads = 1) {
   tune <- if (task$cv) "cv" else "bic"
   function() {
     scadrisk::scad_fit(task$x, task$y,
-      family = task$family, lambda = lambda, tune = tune, solver = "local", control = control
+      family = task$family, a = 3.7, lambda = lambda, tune = tune, solver = "local",
+      control = control
     )
   }
 }
@@ -66,6 +67,17 @@ fit_glmnet <- function(task, lambda) {
   }
 }
 
+# The lasso's values of lambda, at the same spacing, until it has as many nonzeros as `fit` ever has.
+as_many_nonzeros <- function(task, lambda, fit) {
+  longer <- lambda[1] * (lambda[2] / lambda[1])^(0:149)
+  most <- max(fit$path$nonzero, na.rm = TRUE)
+  lasso <- suppressWarnings(glmnet::glmnet(task$x, task$y, family = task$family, lambda = lambda))
+  if (max(lasso$df) < most) {
+    lasso <- suppressWarnings(glmnet::glmnet(task$x, task$y, family = task$family, lambda = longer))
+  }
+  longer[seq_len(match(TRUE, lasso$df >= most, nomatch = length(lasso$df)))]
+}
+
 path_of <- function(fit) {
   if (inherits(fit, "scad_fit")) {
     return(all_coefficients(fit)) # nolint: object_usage_linter.
@@ -95,7 +107,7 @@ measure <- function(name, run, problem, lambda) {
   large <- object.size(problem$x) > 5e6 && (first < 3 || startsWith(name, "scadrisk"))
   list(
     name = name, ms = 1000 * if (first > 3) first else timing$best_seconds(quiet),
-    mb = if (large) timing$peak_megabytes(quiet) else NA,
+    mb = if (large && "--memory" %in% arguments) timing$peak_megabytes(quiet) else NA,
     lambdas = sum(!is.na(checks$kkt)), kkt = max(checks$kkt / lambda, na.rm = TRUE),
     objective = if (name != "glmnet lasso") checks$objective
   )
@@ -108,7 +120,7 @@ report <- function(label, results, task, lambda) {
   for (result in results) {
     shared <- seq_len(min(result$lambdas, ours$lambdas))
     our_ms <- ours$ms
-    if (result$lambdas < ours$lambdas) {
+    if (result$lambdas < ours$lambdas && result$name != "glmnet lasso") {
       shortened <- quietly(fit_ours(task, lambda[shared]))
       our_ms <- 1000 * timing$best_seconds(shortened)
     }
@@ -122,7 +134,7 @@ report <- function(label, results, task, lambda) {
 }
 
 run_workload <- function(label, task) {
-  ratio <- if (nrow(task$x) > ncol(task$x)) 0.001 else 0.05
+  ratio <- c(task$ratio, if (nrow(task$x) > ncol(task$x)) 0.001 else 0.05)[1]
   first <- scad_fit(task$x, task$y,
     family = task$family, lambda = lambda_path(2, 0.99), tune = "bic", solver = "local"
   )$path$lambda[1]
@@ -136,15 +148,17 @@ run_workload <- function(label, task) {
       runs[["ncvreg, tight"]] <- fit_ncvreg(task, lambda, eps = 1e-8, max.iter = 1e6)
     }
     if (task$family != "cox") runs$picasso <- fit_picasso(task, lambda)
-    runs[["glmnet lasso"]] <- fit_glmnet(task, lambda)
+    lasso <- if (task$cv) lambda else as_many_nonzeros(task, lambda, quietly(runs$scadrisk)())
+    runs[["glmnet lasso"]] <- fit_glmnet(task, lasso)
   }
   problem <- reference_problem(task$x, task$y, task$family) # nolint: object_usage_linter.
-  results <- Map(measure, names(runs), runs, list(problem), list(lambda))
+  own <- lapply(names(runs), function(name) if (name == "glmnet lasso") lasso else lambda)
+  results <- Map(measure, names(runs), runs, list(problem), own)
   report(label, Filter(Negate(is.null), results), task, lambda)
 }
 
 cat("Time, its ratio to scadrisk's, peak extra memory, and mean objective less scadrisk's\n")
-workloads <- if ("--fresh" %in% arguments) fresh_workloads else standard_workloads
+workloads <- c(standard_workloads, fresh_workloads)
 for (label in grep(pattern, names(workloads), value = TRUE)) {
   set.seed(1)
   run_workload(label, workloads[[label]]())

@@ -11,7 +11,8 @@ cost <- function(n, p, folds = NULL, ...) {
   task <- simulated(n, p, ...)() # nolint: object_usage_linter.
   arguments <- list(task$x, task$y,
     family = task$family, tune = if (is.null(folds)) "bic" else "cv", solver = "local",
-    control = scad_control(folds = c(folds, 10)[1], threads = 1)
+    lambda = lambda_path(min_ratio = if (n > p) 0.001 else 0.05), a = 3.7,
+    control = if (is.null(folds)) scad_control() else scad_control(folds = folds)
   )
   run <- function() suppressWarnings(do.call(scadrisk::scad_fit, arguments))
   c(ms = timing$milliseconds(run), mb = timing$peak_megabytes(run))

@@ -66,6 +66,7 @@ standard_workloads <- list(
 
 fresh_workloads <- list(
   "300 x 30, AR 0.95" = simulated(300, 30, rho = 0.95),
+  "700 x 160, AR 0.65" = function() c(simulated(700, 160, rho = 0.65)(), ratio = 0.005),
   "500 x 450" = simulated(500, 450),
   "5,000 x 1,000, 100 signals" = simulated(5000, 1000, signals = 100),
   "1,000 x 3,000, 200 signals" = simulated(1000, 3000, signals = 200),

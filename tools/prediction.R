@@ -1,0 +1,142 @@
+# The tables of vignette("prediction"): held-out loss of the cross-validated default beside
+# cv.glmnet() and cv.ncvreg() at theirs. About five minutes, with the package installed.
+#   Rscript tools/prediction.R [real | sparse]
+# Needs glmnet, ncvreg, and the packages that hold the data, whose credit these keep.
+library(scadrisk)
+Surv <- survival::Surv # nolint: object_name_linter.
+
+load_data <- function(name, package) {
+  get(utils::data(list = name, package = package, envir = environment()))
+}
+
+as_set <- function(x, y, family) {
+  x <- matrix(as.double(x), nrow(x))
+  if (family == "binomial") y <- as.integer(factor(y)) - 1
+  list(x = x[, apply(x, 2, stats::sd) > 0], y = y, family = family)
+}
+
+table_set <- function(formula, data, family) {
+  frame <- model.frame(formula, droplevels(as.data.frame(data)))
+  as_set(model.matrix(terms(frame), frame), model.response(frame), family)
+}
+
+matrix_set <- function(data, x, y, family) as_set(data[[x]], data[[y]], family)
+
+# The last five were picked before any result on them was seen.
+real_sets <- alist(
+  "ISLR::Hitters" = table_set(log(Salary) ~ ., ISLR::Hitters, "gaussian"),
+  "lars::diabetes" = matrix_set(load_data("diabetes", "lars"), "x2", "y", "gaussian"),
+  "MASS::Boston" = table_set(log(medv) ~ .^2, MASS::Boston, "gaussian"),
+  "pls::gasoline" = matrix_set(pls::gasoline, "NIR", "octane", "gaussian"),
+  "MASS::biopsy" = table_set(class ~ . - ID, MASS::biopsy, "binomial"),
+  "mlbench::Sonar" = table_set(Class ~ ., load_data("Sonar", "mlbench"), "binomial"),
+  "spls::lymphoma" = with(load_data("lymphoma", "spls"), as_set(x, y == 0, "binomial")),
+  "MASS::quine" = table_set(Days ~ .^2, MASS::quine, "poisson"),
+  "MASS::Insurance" = table_set(Claims ~ . - Holders + log(Holders), MASS::Insurance, "poisson"),
+  "survival::pbc" = table_set(Surv(time, status == 2) ~ . - id, na.omit(survival::pbc), "cox"),
+  "survival::gbsg" = table_set(Surv(rfstime, status) ~ . - pid, survival::gbsg, "cox"),
+  "ISLR::College" = table_set(Grad.Rate ~ ., ISLR::College, "gaussian"),
+  "spls::prostate" = matrix_set(load_data("prostate", "spls"), "x", "y", "binomial"),
+  "mlbench::Ionosphere" = table_set(
+    Class ~ ., load_data("Ionosphere", "mlbench")[-2], "binomial"
+  ),
+  "pscl::bioChemists" = table_set(art ~ .^2, pscl::bioChemists, "poisson"),
+  "survival::rotterdam" = table_set(
+    Surv(dtime, death) ~ . - pid - rtime - recur, survival::rotterdam, "cox"
+  )
+)
+
+# Each gives the linear predictor of new rows, and the number of nonzero coefficients.
+methods <- list(
+  scadrisk = function(x, y, family, new) {
+    fit <- scad_fit(x, y, family = family, tune = "cv")
+    list(predict(fit, new), sum(coef(fit) != 0))
+  },
+  ncvreg = function(x, y, family, new) {
+    fit <- if (family == "cox") {
+      ncvreg::cv.ncvsurv(x, y, penalty = "SCAD")
+    } else {
+      ncvreg::cv.ncvreg(x, y, family = family, penalty = "SCAD")
+    }
+    list(predict(fit, new, type = "link"), sum(coef(fit) != 0))
+  },
+  glmnet = function(x, y, family, new) {
+    fit <- glmnet::cv.glmnet(x, y, family = family)
+    list(predict(fit, new, s = "lambda.min"), sum(coef(fit, s = "lambda.min") != 0))
+  }
+)
+
+# A row of losses and a row of sizes, with a column for each method.
+contest <- function(x, y, family, new, loss) {
+  vapply(methods, function(method) {
+    result <- suppressWarnings(method(x, y, family, new))
+    c(loss(as.vector(result[[1]])), result[[2]])
+  }, numeric(2))
+}
+
+held_out_deviance <- function(y, eta, family) {
+  if (family == "cox") {
+    return(-2 * survival::coxph(y ~ offset(eta - mean(eta)))$loglik)
+  }
+  if (family == "binomial") {
+    return(-2 * sum(plogis(ifelse(y == 1, eta, -eta), log.p = TRUE)))
+  }
+  sum(get(family)()$dev.resids(y, get(family)()$linkinv(eta), 1))
+}
+
+ratios <- function(scores) c(scores[1, 1:2] / scores[1, 3], size = scores[2, ])
+
+score_real <- function(set) {
+  set.seed(1)
+  folds <- replicate(2, sample(rep_len(1:5, nrow(set$x))))
+  rounds <- Map(function(round, fold) {
+    held <- folds[, round] == fold
+    contest(set$x[!held, ], set$y[!held], set$family, set$x[held, ], function(eta) {
+      held_out_deviance(set$y[held], eta, set$family)
+    })
+  }, rep(1:2, each = 5), 1:5)
+  ratios(Reduce(`+`, rounds) / length(rounds))
+}
+
+sparse_truths <- data.frame(
+  family = c("gaussian", "gaussian", "binomial", "binomial", "poisson", "cox"),
+  n = c(200, 100, 500, 200, 300, 300), p = c(500, 30, 100, 500, 60, 100),
+  signal = c(1, 1, 1, 1.5, 0.15, 0.7)
+)
+
+score_sparse <- function(family, n, p, signal, reps = 40) {
+  set.seed(1)
+  root <- chol(0.5^abs(outer(1:p, 1:p, "-")))
+  theta <- replace(numeric(p), seq(1, 21, 5), signal * (-1)^(0:4))
+  draw <- function(rows) matrix(rnorm(rows * p), rows) %*% root
+  new <- draw(2000)
+  level <- if (family == "poisson") 4 else 0
+  scores <- replicate(reps, {
+    x <- draw(n)
+    eta <- level + drop(x %*% theta)
+    y <- switch(family,
+      gaussian = rnorm(n, eta), binomial = rbinom(n, 1, plogis(eta)), poisson = rpois(n, exp(eta)),
+      cox = Surv(rexp(n, exp(eta)), rbinom(n, 1, 0.7))
+    )
+    contest(x, y, family, new, function(fitted) {
+      error <- fitted - level - drop(new %*% theta)
+      mean((error - (family == "cox") * mean(error))^2)
+    })
+  })
+  ratios(apply(scores, 1:2, stats::median))
+}
+
+with_means <- function(table) {
+  means <- c(exp(colMeans(log(table[, 1:2]))), colMeans(table[, 3:5]))
+  round(rbind(table, mean = means), 2)
+}
+
+parts <- if (length(commandArgs(TRUE))) commandArgs(TRUE) else c("real", "sparse")
+if ("real" %in% parts) {
+  print(with_means(t(vapply(real_sets, function(set) score_real(eval(set)), numeric(5)))))
+}
+if ("sparse" %in% parts) {
+  table <- t(do.call(mapply, c(score_sparse, sparse_truths)))
+  rownames(table) <- do.call(paste, sparse_truths)
+  print(with_means(table))
+}
