@@ -14,8 +14,8 @@
 #' with both signs, and the peak of that curve is the worst point. Up to Monte Carlo error it is a
 #' **lower bound on the worst case**: a longer search could find worse.
 #'
-#' A [group][scad_groups] is varied or held whole. An interaction is varied apart from its marginal
-#' terms, so the table's sizes for those are of their effects averaged over the rows.
+#' A [group][scad_groups] counts as large or small whole. An interaction is varied apart from its
+#' margins, so the table's sizes for those are of their effects averaged over the rows.
 #'
 #' # The comparator
 #'

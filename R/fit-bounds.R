@@ -53,15 +53,17 @@ check_bounds_ungrouped <- function(bounds, leader, labels, traits) {
   }
 }
 
-# The columns whose coefficient is at a bound other than 0. The core reaches a bound on its own
-# scale, so the comparison allows for rounding.
+# The columns whose coefficient a bound holds; a penalised one at 0 is merely not selected. The core
+# reaches a bound on its own scale, so the comparison allows for rounding.
 columns_at_bound <- function(fit) {
   settings <- fit$settings
   if (is.null(settings$lower)) {
     return(integer())
   }
   slopes <- unname(fit$coefficients[slope_rows(fit)])
-  which(slopes != 0 & slopes / ifelse(slopes < 0, settings$lower, settings$upper) > 1 - 1e-12)
+  nearly <- 1 - 1e-12
+  reached <- slopes <= nearly * settings$lower | slopes >= nearly * settings$upper
+  which(reached & (slopes != 0 | column_lambdas(fit) == 0) & !fit$columns %in% names(fit$dropped))
 }
 
 refuse_bounds <- function(fit, user, reason) {

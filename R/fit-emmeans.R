@@ -68,7 +68,7 @@ emm_basis.scad_fit <- function(object, trms, xlev, grid, # nolint: object_name_l
   fit <- opened_with_data(object, "emmeans")
   refuse_by_class(fit, "emmeans")
   full <- full_inference(fit, variance)
-  x <- newdata_matrix(fit, grid)
+  x <- x_dense(newdata_matrix(fit, grid))
   known <- !is.na(diag(full$covariance))
   list(
     X = if (fit$settings$intercept) cbind("(Intercept)" = 1, x) else x,

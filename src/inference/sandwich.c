@@ -21,8 +21,8 @@ static double lqa_weight(const Tuned *tuned, int j, int rank, double norm) {
 static const double AT_BOUND = 1 - 1e-12;
 
 static bool is_at_bound(const PenaltySettings *penalty, int j, double slope) {
-  return penalty->lower && slope != 0 &&
-         slope / (slope < 0 ? penalty->lower[j] : penalty->upper[j]) > AT_BOUND;
+  return penalty->lower &&
+         (slope <= AT_BOUND * penalty->lower[j] || slope >= AT_BOUND * penalty->upper[j]);
 }
 
 // Some of a fit's slopes, with all or none of each group's.

@@ -267,6 +267,14 @@ test_that("standard errors, the hedge and prediction intervals do not depend on 
   expect_true(all(tapply(is.na(split), fits[[1]]$group, function(gone) all(gone == gone[1]))))
 })
 
+test_that("unpenalised coefficients that stop at 0 are held there", {
+  fit <- scad_fit(mpg ~ wt + qsec, mtcars, lambda = 0, lower = 0)
+  peer <- coef(summary(lm(mpg ~ qsec, mtcars)))
+  table <- coef(summary(fit, variance = "model"))
+  expect_equal(table[-2, 1:2], peer[, 1:2])
+  expect_equal(unname(table["wt", 1:2]), c(0, NA))
+})
+
 test_that("a level whose coefficient is exactly 0 is selected with its factor", {
   data <- data.frame(f = gl(3, 4), y = c(1, 2, 3, 2, 1, 2, 3, 2, 7, 8, 9, 8))
   fit <- scad_fit(y ~ f, data, lambda = 0.1)
@@ -358,5 +366,7 @@ test_that("a factor of many levels is sparse, and gives model.matrix()'s columns
   expect_s4_class(newdata_matrix(fit, new), "dgCMatrix")
   expect_equal(predict(fit, new), replace(fitted(fit)[1:3], 2, NA))
   expect_output(print(fit, max_coefficients = 5), " x ")
+  chosen <- srm_fit(y ~ x + id, data, penalty = "bgh")
+  expect_equal(predict(chosen, data), fitted(lm(y ~ x + id, data)))
   expect_warning(scad_fit(y ~ id * x, data, lambda = 0.1), class = "scadrisk_coding_warning")
 })
