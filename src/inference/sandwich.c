@@ -37,7 +37,8 @@ typedef struct {
 // Of M, on the scale that was penalised.
 static double metric_entry(const Slopes *slopes, ptrdiff_t stride, ptrdiff_t j, ptrdiff_t k) {
   const double *gram = slopes->gram;
-  return j == k ? 1 : gram[j + k * stride] / sqrt(gram[j + j * stride]) / sqrt(gram[k + k * stride]);
+  return j == k ? 1
+                : gram[j + k * stride] / sqrt(gram[j + j * stride]) / sqrt(gram[k + k * stride]);
 }
 
 static double norm_of(const Slopes *slopes, ptrdiff_t stride, int rank, const int *member) {
@@ -65,7 +66,8 @@ static int members_of(const FitSettings *settings, const Slopes *slopes, int fir
 }
 
 // For coordinates of which one is `unit` on the scale that was penalised.
-static RowBlock shift_of(Runtime *rt, const Tuned *tuned, const Slopes *slopes, const double *unit) {
+static RowBlock shift_of(Runtime *rt, const Tuned *tuned, const Slopes *slopes,
+                         const double *unit) {
   const ptrdiff_t stride = padded_stride(slopes->count);
   const RowBlock shift = {ALLOCATE(rt, double, (stride * slopes->count)), slopes->count,
                           slopes->count, (int)stride};
@@ -98,7 +100,8 @@ static double *plain_gram(Runtime *rt, const Information *information, bool cent
   }
   double *gram = RESERVE(rt, double, (stride * padded(model->count)));
   columns_gram(rt, &(Columns){*x, center, information->unit},
-               &(Weighting){.diagonal = model->weight}, 0, model->count, model->index, gram, stride);
+               &(Weighting){.diagonal = model->weight}, 0, model->count, model->index, gram,
+               stride);
   return gram;
 }
 
