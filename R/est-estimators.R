@@ -66,8 +66,8 @@ est_scad <- function(..., penalty = "scad", a = NULL, lambda = NULL, tune = NULL
   if (...length() > 0L) refuse_arguments(...)
   if (!is.null(family)) family <- check_family(family)
   options <- fit_options(
-    penalty, a, lambda, tune, solver, penalty_factor, alpha, TRUE, standardize, control, group, lower,
-    upper
+    penalty, a, lambda, tune, solver, penalty_factor, alpha, TRUE, standardize, control,
+    group, lower, upper
   )
   label <- penalties[[options$penalty]]$title
   new_estimator("penalised", label, protect, intercept, options = options, family = family)

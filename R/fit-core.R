@@ -59,6 +59,13 @@ no_candidate_cause <- function(family, settings) {
 
 saturation_cause <- "the outcomes are separated, so that the model saturates"
 
+# A penalty that keeps growing holds the coefficients that it covers.
+separation_remedy <- function(fit) {
+  if (!has_convex_penalty(fit) && fit$settings$alpha == 1 && fit$lambda > 0) {
+    "; the lasso (`a = Inf`) or `alpha` below 1 may avoid this"
+  }
+}
+
 # The standard errors show which coefficients diverge, unless the model is too large to have them.
 describe_separation <- function(fit) {
   fit <- flattened(fit)

@@ -170,7 +170,7 @@ describe_edge <- function(fit, lambda) {
   if (kind == "grid" && fit$settings$tune == "gcv") {
     return(describe_gcv_gain(fit))
   }
-  if (length(lambda) == 1L || fit$settings$open_ended || fit$lambda == 0) {
+  if (any(length(lambda) == 1L, fit$settings$open_ended, fit$lambda == 0)) {
     return(NULL)
   }
   if (fit$lambda == min(lambda)) {
@@ -210,8 +210,9 @@ describe_concavity <- function(fit, digits) {
   fixed <- format(if (is.finite(fit$a)) fit$a else a[is.finite(a)][1L])
   paste0(
     if (is.finite(fit$a)) paste(title, "was kept") else "the lasso (a = Inf) predicted better",
-    ": held-out error ", errors[1L], " under ", title, " and ", errors[2L], " under the lasso; `a = ",
-    fixed, "` fits ", title, " alone"
+    if (is.finite(fit$a) && best[["FALSE"]] < best[["TRUE"]]) ", as the lasso is barely better",
+    ": held-out error ", errors[1L], " under ", title, " and ", errors[2L],
+    " under the lasso; `a = ", fixed, "` fits ", title, " alone"
   )
 }
 
@@ -238,7 +239,7 @@ describe_failures <- function(fit, digits) {
     if (any(saturated)) {
       paste0(
         "no fit from lambda = ", format(max(path$lambda[saturated]), digits = digits), " down: ",
-        saturation_cause
+        saturation_cause, separation_remedy(fit)
       )
     },
     if (unconverged) paste("not converged at", count_of(unconverged, "value"), "of lambda")
@@ -258,15 +259,12 @@ describe_solver <- function(fit) {
     "proved to be the global minimiser"
   } else if (has_convex_penalty(fit) || fit$lambda == 0) {
     "the global minimiser, since the problem is convex"
+  } else if (is.finite(row$gap) && !can_branch(fit$settings)) {
+    paste0(describe_convexity(fit), "; other starts found none lower")
   } else if (is.finite(row$gap)) {
     paste0(
       describe_convexity(fit), "; its objective is within ", format(row$gap, digits = 2L),
-      " of the least",
-      if (can_branch(fit$settings)) {
-        ", and `solver = \"global\"` with more `max_nodes` searches further"
-      } else {
-        ", and other starts found none lower"
-      }
+      " of the least, and `solver = \"global\"` with more `max_nodes` searches further"
     )
   } else {
     describe_convexity(fit)

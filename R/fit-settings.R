@@ -66,12 +66,7 @@ fit_settings <- function(options, family, n, columns, terms = NULL, data = NULL)
   settings <- list(
     intercept = options$intercept && !traits$has_baseline, standardize = options$standardize,
     penalty = options$penalty, a = options$a %or% default_concavity(options$penalty, validating),
-    alpha = options$alpha, curvature = control$curvature %or% NA_real_,
-    factor = factor, lambda_kind = lambda$kind, via = options$via,
-    lambda = if (lambda$kind == "grid") grid_values(lambda, n) else lambda$values,
-    path_length = if (lambda$kind == "path") lambda$length else 0L,
-    min_ratio = lambda$min_ratio %or% default_ratio(n > p, lambda$kind, tune, options$whole_path),
-    open_ended = lambda$kind == "path" && is.null(lambda$min_ratio) && is.null(options$whole_path),
+    alpha = options$alpha, curvature = control$curvature %or% NA_real_, factor = factor,
     tune = tune, df = control$df %or% if (tune %in% counting_rules) "count" else "trace",
     folds = plan$folds, parts = plan$parts, measure = control$measure, one_se = control$one_se,
     solver = if (validating && options$solver == "auto") "local" else options$solver,
@@ -79,7 +74,20 @@ fit_settings <- function(options, family, n, columns, terms = NULL, data = NULL)
     max_nodes = control$max_nodes, threads = check_threads(control$threads)
   )
   penalised <- lambda$kind != "values" || lambda$values[1L] > 0
-  c(settings, structure_settings(options, traits, factor, columns, terms, penalised))
+  c(
+    settings, lambda_settings(lambda, options, tune, n, p),
+    structure_settings(options, traits, factor, columns, terms, penalised)
+  )
+}
+
+lambda_settings <- function(lambda, options, tune, n, p) {
+  list(
+    lambda_kind = lambda$kind, via = options$via,
+    lambda = if (lambda$kind == "grid") grid_values(lambda, n) else lambda$values,
+    path_length = if (lambda$kind == "path") lambda$length else 0L,
+    min_ratio = lambda$min_ratio %or% default_ratio(n > p, lambda$kind, tune, options$whole_path),
+    open_ended = lambda$kind == "path" && is.null(lambda$min_ratio) && is.null(options$whole_path)
+  )
 }
 
 cv_arguments <- c("folds", "measure", "one_se")

@@ -9,12 +9,14 @@ warn_about_fit <- function(fit, fold_fitted) {
     warn_unconverged(path$status, fit$chosen)
     if (fit$settings$tune == "none" || ends_at_saturation(fit)) {
       own <- chosen_a_rows(fit)
-      warn_saturated(path$status[own], path$lambda[own])
+      warn_saturated(path$status[own], path$lambda[own], separation_remedy(fit))
     }
   }
-  if (fit$settings$solver == "global" && !all(path$certified)) warn_unproved(path, can_branch(fit$settings))
+  if (fit$settings$solver == "global" && !all(path$certified)) warn_unproved(path, fit$settings)
   if (path$status[fit$chosen] == "separated") {
-    warn_scadrisk("separation", "In the chosen fit ", describe_separation(fit), ".")
+    warn_scadrisk(
+      "separation", "In the chosen fit ", describe_separation(fit), separation_remedy(fit), "."
+    )
   }
 }
 
@@ -27,10 +29,8 @@ warn_unused <- function(given, settings, control, solver, family) {
     df = if (identical(control$df, "trace") && !family_of(family)$quadratic) {
       "only least squares has a trace"
     },
-    max_nodes = if (solver %in% c("local", "lqa")) {
-      "no global search was made"
-    } else if (!can_branch(settings)) {
-      "the search with groups or bounds has no nodes"
+    max_nodes = if (any(solver == c("local", "lqa"), !can_branch(settings))) {
+      "no search by branch and bound was made"
     },
     start = if (control$start == "ols" && solver != "local") "it is for `solver = \"local\"`",
     curvature = if (!any(is.finite(settings$a))) "it does not change the lasso"
@@ -63,11 +63,11 @@ ends_at_saturation <- function(fit) {
 # Branch and bound does not cover groups and bounds.
 can_branch <- function(settings) is.null(settings$group) && is.null(settings$lower)
 
-warn_unproved <- function(path, branched) {
+warn_unproved <- function(path, settings) {
   warn_scadrisk(
     "nodes", "The global search found no proof at ", sum(!path$certified), " of ",
     length(path$lambda), " values of lambda; `fit$path$gap` bounds how far each is from the ",
-    "minimum. ", if (branched) {
+    "minimum. ", if (can_branch(settings)) {
       paste(
         "It ran out of nodes (raise `max_nodes` in scad_control()), or the columns are so nearly",
         "collinear that rounding hides the minimum."
@@ -89,12 +89,13 @@ warn_unconverged <- function(status, chosen = NULL) {
   }
 }
 
-warn_saturated <- function(status, lambda) {
+warn_saturated <- function(status, lambda, remedy = NULL) {
   saturated <- status == "saturated"
   if (any(saturated)) {
     warn_scadrisk(
       "saturation", "There is no fit at lambda = ", format(max(lambda[saturated]), digits = 3),
-      " and below (", sum(saturated), " of ", length(status), " values): ", saturation_cause, "."
+      " and below (", sum(saturated), " of ", length(status), " values): ", saturation_cause,
+      remedy, "."
     )
   }
 }

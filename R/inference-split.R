@@ -12,7 +12,8 @@ split_estimates <- function(fit, variance, fraction = 0.5, seed = 1L, ...) {
     run_core(parts$select, part_settings(fit, parts$select, parts$rows), fit$columns)
   )
   selected <- nonzero_columns(fit, chosen_coefficients(fit, result))
-  columns <- which(with_whole_groups(fit, selected, result$state) | (is_forced(fit) & fit$state == 0L))
+  selected <- with_whole_groups(fit, selected, result$state)
+  columns <- which(selected | (is_forced(fit) & fit$state == 0L))
   model <- list(
     data = parts$infer(columns), index = seq_along(columns), columns = columns,
     name = "The model that the split selected", advice = "Lower `fraction`, or raise `lambda`."

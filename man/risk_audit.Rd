@@ -82,8 +82,8 @@ evolution strategy. The risk along the direction that it finds is then measured 
 with both signs, and the peak of that curve is the worst point. Up to Monte Carlo error it is a
 \strong{lower bound on the worst case}: a longer search could find worse.
 
-A \link[=scad_groups]{group} is varied or held whole. An interaction is varied apart from its marginal
-terms, so the table's sizes for those are of their effects averaged over the rows.
+A \link[=scad_groups]{group} counts as large or small whole. An interaction is varied apart from its
+margins, so the table's sizes for those are of their effects averaged over the rows.
 }
 
 \section{The comparator}{

@@ -18,7 +18,9 @@ grpreg_gap <- function(family) {
     tune = "none", control = scad_control(tol = 1e-10)
   )
   lambda <- fit$path$lambda
-  peer <- grpreg::grpreg(x, y, group, "grLasso", family, lambda = lambda, eps = 1e-11, max.iter = 1e5)
+  peer <- grpreg::grpreg(
+    x, y, group, "grLasso", family, lambda = lambda, eps = 1e-11, max.iter = 1e5
+  )
   max(abs(coef(fit, lambda = lambda) - peer$beta))
 }
 gaps <- vapply(c("gaussian", "binomial", "poisson"), grpreg_gap, 0)

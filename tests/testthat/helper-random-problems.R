@@ -99,7 +99,8 @@ right_refusal <- function(message, arguments) {
   causes <- c(
     "at least 3 rows" = nrow(x) < 3, "`weights`" = nrow(x) == 0,
     "only one class" = arguments$family == "binomial" && all(y == y[1]),
-    "Every count in" = arguments$family == "poisson" && all(y == 0), "no events" = cox && !any(y > 0),
+    "Every count in" = arguments$family == "poisson" && all(y == 0),
+    "no events" = cox && !any(y > 0),
     "outcomes are separated" = can_be_separated(arguments$family),
     "linearly independent" = arguments$solver == "global" && qr(x)$rank < ncol(x),
     "n / log(n)" = nrow(x) < 2 * ncol(x) + 10

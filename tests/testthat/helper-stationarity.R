@@ -49,7 +49,7 @@ reference_redundant <- function(problem, zero, free) {
 }
 
 # For the Cox family y is the time, or a matrix of time and event. `curvature` is the objective's v,
-# or NULL to compute it.
+# or NULL to compute it. `group`, `lower` and `upper` are NULL or by column.
 reference_problem <- function(x, y, family = "gaussian", weights = NULL, offset = NULL,
                               event = NULL, strata = NULL, penalty = "scad", alpha = 1,
                               factor = NULL, intercept = family != "cox", standardize = TRUE,
@@ -78,8 +78,7 @@ reference_problem <- function(x, y, family = "gaussian", weights = NULL, offset 
     kept = spread > 1e-14 * abs(center),
     y_scale = switch(family, gaussian = sqrt(sum(w * target^2)), huber = corner / 1.345, 1),
     corner = corner,
-    lower = rep_len(if (is.null(lower)) -Inf else lower, ncol(x)),
-    upper = rep_len(if (is.null(upper)) Inf else upper, ncol(x))
+    lower = rep_len(c(lower, -Inf), ncol(x)), upper = rep_len(c(upper, Inf), ncol(x))
   )
   problem$groups <- reference_groups(problem, group, spread)
   problem$curvature <- if (is.null(curvature)) reference_curvature(problem) else curvature

@@ -33,11 +33,11 @@ test_that("options that do not apply are refused", {
 })
 
 test_that("penalty factors are matched by column or term", {
-  factors <- function(factor) {
-    scad_fit(Sepal.Length ~ ., iris, penalty_factor = factor, lambda = 1)$settings$factor
+  factors <- function(factor, ...) {
+    scad_fit(Sepal.Length ~ ., iris, penalty_factor = factor, lambda = 1, ...)$settings$factor
   }
   expect_equal(factors(c(Species = 0, Sepal.Width = 2)), c(2, 1, 1, 0, 0))
-  expect_equal(factors(c(Speciesvirginica = 3, Species = 0)), c(1, 1, 1, 0, 3))
+  expect_equal(factors(c(Speciesvirginica = 3, Species = 0), group = FALSE), c(1, 1, 1, 0, 3))
   expect_equal(factors(1:4), c(1, 2, 3, 4, 4))
   expect_refusal(factors(c(species = 0)), "`species`")
   expect_refusal(factors(c(Species = 0, Species = 1)), "twice")

@@ -17,7 +17,9 @@ group_row <- function(n, groups, family) {
   lambda <- suppressWarnings(grpreg())$lambda
   times <- suppressWarnings(vapply(FUN = timing$milliseconds, FUN.VALUE = 0, list(
     function() {
-      scad_fit(x, y, family = family, group = group, lambda = lambda, tune = "none", solver = "local")
+      scad_fit(x, y,
+        family = family, group = group, lambda = lambda, tune = "none", solver = "local"
+      )
     },
     function() grpreg(lambda = lambda),
     function() grpnet::grpnet(x, y, group, family, penalty = "SCAD", gamma = 3.7, lambda = lambda)
