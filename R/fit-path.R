@@ -38,8 +38,9 @@ one_se_row <- function(fit) {
     stop_scadrisk("argument", "`lambda = \"1se\"` needs a fit with `tune = \"cv\"`.")
   }
   path <- fit$path
-  bar <- path$criterion[fit$chosen] + if (fit$settings$one_se) 0 else path$criterion_se[fit$chosen]
-  min(fit$chosen, which(path$a %in% fit$a & path$converged & path$criterion <= bar))
+  own <- which(path$a %in% fit$a & path$converged)
+  best <- own[which.min(path$criterion[own])]
+  min(fit$chosen, own[which(path$criterion[own] <= path$criterion[best] + path$criterion_se[best])])
 }
 
 append_stored <- function(first, second) {

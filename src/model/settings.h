@@ -15,6 +15,13 @@ typedef struct {
   const double *lower, *upper; // by column, on the user's scale; `lower` is NULL if there are none
 } PenaltySettings;
 
+INLINE bool penalty_tries_lasso(const PenaltySettings *penalty) {
+  bool tries = false;
+  for (int k = 0; k < penalty->a_count; k++)
+    tries |= isinf(penalty->a[k]) != 0;
+  return tries;
+}
+
 typedef enum { LAMBDA_VALUES, LAMBDA_GRID, LAMBDA_PATH } LambdaKind;
 
 typedef struct {

@@ -10,6 +10,11 @@ static const double LEAST_RESIDUAL_SHARE = 1.0 / 3;
 // finite a gives the smaller model, and much the better one where the truth is sparse.
 static const double LASSO_MARGIN = 0.25;
 
+// Once SCAD has its signals, its held-out error is flat over a long run of lambda, and where the
+// least value falls is chance. Against the lasso it takes the largest lambda that is within this
+// share of what one useless coefficient costs.
+static const double FLAT_RUN = 0.5;
+
 static double log_choose(int n, int k) {
   double sum = 0;
   for (int i = 0; i < smaller_int(k, n - k); i++)
@@ -85,9 +90,9 @@ static int best_point(const Model *model, int count, const Point *points, PointS
   return best;
 }
 
-// The largest lambda, under the same a, that comes within a standard error.
-static int within_one_se(const Point *points, int best) {
-  const double bar = points[best].criterion + points[best].criterion_se;
+// The largest lambda, under the same a, that comes within `margin`.
+static int largest_within(const Point *points, int best, double margin) {
+  const double bar = points[best].criterion + margin;
   int chosen = best;
   for (int k = best - 1; k >= 0 && points[k].lambda > points[k + 1].lambda; k--)
     if (points[k].status == POINT_CONVERGED && points[k].criterion <= bar)
@@ -106,5 +111,9 @@ int choose_point(const Model *model, int count, const Point *points) {
   if (concave >= 0 && points[concave].criterion <=
                           points[best].criterion + LASSO_MARGIN * points[best].criterion_se)
     best = concave;
-  return tune->one_se ? within_one_se(points, best) : best;
+  if (tune->one_se)
+    return largest_within(points, best, points[best].criterion_se);
+  const bool beat_lasso = best == concave && penalty_tries_lasso(&model->settings->penalty);
+  return beat_lasso ? largest_within(points, best, FLAT_RUN * criterion_unit(model, points + best))
+                    : best;
 }

@@ -192,14 +192,11 @@ static void pool(Runtime *rt, const Validation *validation, int k, Point *point)
 // costs without bound. Held-out rows seldom show that, so where the lasso limit is a candidate a
 // finite a gives up once it separates the sample or a fold. Forced-in columns may do so throughout.
 static bool yields_to_lasso(const Validation *validation, const Point *points, int first, int k) {
-  const PenaltySettings *penalty = &validation->settings.penalty;
-  bool rival = false, separated = points[k].separated && !points[first].separated;
-  for (int m = 0; m < penalty->a_count; m++)
-    rival |= isinf(penalty->a[m]) != 0;
+  bool separated = points[k].separated && !points[first].separated;
   for (const Track *track = validation->tracks; track < validation->tracks + validation->count;
        track++)
     separated |= track->points[k].separated && !track->points[first].separated;
-  return rival && separated && isfinite(points[k].a);
+  return separated && isfinite(points[k].a) && penalty_tries_lasso(&validation->settings.penalty);
 }
 
 static void follow(Runtime *rt, const Follower *follower, int a_index, int first, int from, int to,

@@ -55,6 +55,9 @@ test_that("SCAD is kept unless the lasso is better by a quarter of a standard er
     best <- lapply(split(fit$path, fit$path$a), function(path) path[which.min(path$criterion), ])
     bar <- best[["Inf"]]$criterion + 0.25 * best[["Inf"]]$criterion_se
     expect_identical(is.finite(fit$a), best[["3.7"]]$criterion <= bar)
+    own <- fit$path[fit$path$a == fit$a, ]
+    near <- own$criterion <= min(own$criterion) * (1 + if (is.finite(fit$a)) 0.5 / 80 else 0)
+    expect_identical(fit$lambda, max(own$lambda[near]))
     expect_output(print(fit), if (is.finite(fit$a)) "SCAD was kept" else "predicted better")
     fit$a
   }, 0)

@@ -76,7 +76,7 @@ test_that("the one-standard-error rule takes the largest lambda within reach of 
   errors <- fold_scores(fit, function(eta, held) mean((fit$data$y - eta)[held]^2))
   expect_equal(fit$path$criterion_se, apply(errors, 1, sd) / 2, tolerance = 1e-6)
   plain <- cv_fit("gaussian")
-  best <- plain$chosen
+  best <- which.min(replace(plain$path$criterion, plain$path$a != plain$a, Inf))
   reach <- fit$path$criterion[best] + fit$path$criterion_se[best]
   expect_equal(fit$chosen, match(TRUE, fit$path$criterion <= reach & fit$path$a == plain$a))
   expect_identical(one_se_row(plain), fit$chosen)
