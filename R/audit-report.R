@@ -96,7 +96,13 @@ warn_of_audit_failures <- function(plan, failed) {
   if (failed > 0L) {
     warn_scadrisk(
       "failed", "Up to ", failed, " of ", plan$reps, " simulated fits failed, for the procedure ",
-      "or for ", plan$comparator_name, ". They are left out, and counted in `failed`."
+      "or for ", plan$comparator_name, ". They are left out, and counted in `failed`.",
+      if (family_of(plan$design$family)$can_separate) {
+        paste(
+          " The usual cause is a rare level with only one outcome. If many failed, merge rare",
+          "levels or use fewer columns."
+        )
+      }
     )
   }
 }

@@ -6,8 +6,8 @@ check_auditable <- function(fit, hedge) {
   trials <- any(fit$data$size != 1) && is.null(fit$data$count)
   if (!family_of(fit$family)$can_simulate || trials) {
     stop_scadrisk(
-      "argument", "risk_audit() takes linear, logistic and Poisson fits, whose numbers of trials ",
-      "are whole."
+      "argument", "risk_audit() takes linear, logistic and Poisson fits",
+      if (trials) " whose numbers of trials are whole" else ", which it can simulate", "."
     )
   }
   refuse_bounds(fit, "risk_audit()", paste(
