@@ -23,12 +23,17 @@ plot_survival <- function(fit, newdata = NULL, offset = NULL, strata = NULL, ...
   if (length(curves) <= most_named_curves) {
     medians <- vapply(curves, function(curve) curve$time[match(TRUE, curve$surv <= 0.5)], 0)
     medians <- ifelse(is.na(medians), "not reached", vapply(medians, format, "", digits = 4L))
-    high <- mean(vapply(curves, function(curve) min(curve$surv), 0)) > 0.5
-    graphics::legend(if (high) "bottomleft" else "topright",
+    graphics::legend(freer_corner(curves, mean(graphics::par("usr")[1:2])),
       paste0(names(curves), ifelse(nzchar(names(curves)), ": ", ""), "median ", medians),
       col = colours, lty = styles, lwd = 2, bty = "n", inset = 0.02
     )
   }
+}
+
+# A legend reaches about to the `middle` of the axis, where falling curves leave it least room.
+freer_corner <- function(curves, middle) {
+  heights <- vapply(curves, function(curve) min(1, curve$surv[curve$time <= middle]), 0)
+  if (min(heights) > 1 - max(heights)) "bottomleft" else "topright"
 }
 
 # A named list of each curve's `time` and `surv`.
