@@ -14,22 +14,25 @@
 #'   `"count"` for the number of nonzero coefficients. `NULL` counts under AIC, BIC and EBIC, and
 #'   takes the trace otherwise.
 #' @param folds The number of folds, or a vector of any type with a fold label for each row of the
-#'   data. Random folds are balanced on the class (binomial), on zero counts (Poisson) or on events
-#'   and strata (Cox), and keep each `cluster` whole. With fewer rows than folds, each is a fold.
+#'   data. Random folds are balanced on the classes, on zero counts (Poisson) or on events and
+#'   strata (Cox), and keep each `cluster` whole. With fewer rows than folds, each is a fold.
 #' @param seed Whole number that fixes the random folds. R's own random stream is neither read
 #'   nor changed.
 #' @param threads Whole number, or `NULL` for the default in [scadrisk-package]. Results do not
 #'   depend on it.
 #' @param measure What cross-validation minimises: `"deviance"` (for the gaussian family, mean
-#'   squared error); for the binomial family also `"class"` (the misclassification rate) or `"auc"`
-#'   (one minus the area under the ROC curve); for the Cox family also `"concordance"` (one minus
-#'   Harrell's C). The last two compare the held-out predictions of all folds with each other.
+#'   squared error); `"class"`, the misclassification rate (binomial and multinomial); `"auc"`, one
+#'   minus the area under the ROC curve (binomial); or `"concordance"`, one minus Harrell's C (Cox).
+#'   The last two compare the held-out predictions of all folds with each other.
 #' @param one_se Logical. If `TRUE`, cross-validation picks the largest lambda whose error is
-#'   within one standard error of the smallest.
-#' @param curvature Positive number: the `v` of the objective in [scad_fit()]. `NULL` takes the
-#'   loss's mean curvature at the null model, and 1 gives Fan and Li's objective in every family.
-#' @param keep_data Logical. If `FALSE`, the fit holds no row of the data. It prints and predicts,
-#'   and says so when asked for something that needs the rows.
+#'   within one standard error of the smallest, under the chosen `a`.
+#' @param curvature Positive number `v`, which makes a coefficient's penalty p(v |theta|) / v.
+#'   `NULL` takes the loss's mean curvature at the null model, and 1 gives Fan and Li's objective in
+#'   every family. See `vignette("method")`.
+#' @param keep_data Logical. If `FALSE`, the fit holds no row of the data and only its chosen
+#'   lambda. It prints, and gives `coef()` and `predict()` (link, response or class) for new rows;
+#'   what needs the rows is an error. It still holds column names, factor levels and constants of
+#'   the formula, such as a spline's knots.
 #' @return A list of class `"scad_control"` with an entry for each argument.
 #' @examples
 #' scad_fit(mpg ~ ., mtcars, tune = "cv", control = scad_control(folds = 5, one_se = TRUE))

@@ -1,123 +1,89 @@
 #' Fit a SCAD-penalised model
 #'
-#' Fits a linear, logistic, Poisson or Cox model under the SCAD, MCP or lasso penalty at a set of
-#' tuning parameters, and chooses one of them.
+#' Fits a regression under the SCAD, MCP or lasso penalty at a set of values of lambda, and chooses
+#' one of them. `vignette("method")` gives the objective, the tuning rules and the solvers.
 #'
-#' @section Objective:
-#' For the gaussian family the fit minimises
-#' \deqn{\frac{\sum_i w_i (y_i - b_0 - x_i'\theta)^2}{2 \sum_i w_i} +
-#'   \sum_j p_\lambda(|\theta_j|),}{
-#'   sum_i w_i (y_i - b_0 - x_i' theta)^2 / (2 sum_i w_i) + sum_j p_lambda(|theta_j|),}
-#' with \eqn{p_\lambda}{p_lambda} as in [scad_penalty()]. The other families put the weighted mean
-#' negative log-likelihood in the first term (for Cox, the partial likelihood with Efron's ties),
-#' and leave the penalty as it is. With `standardize = TRUE`, \eqn{\theta}{theta} belongs to
-#' columns scaled to weighted mean square 1, after centring if there is an intercept; coefficients
-#' are always reported in the units of the data.
-#'
-#' With a penalty factor \eqn{f_j} and `alpha`, a coefficient's penalty is
-#' \deqn{p_{\alpha \lambda f_j}(|\theta_j|) + (1 - \alpha) \lambda f_j \theta_j^2 / (2 s_y),}{
-#'   p_(alpha lambda f_j)(|theta_j|) + (1 - alpha) lambda f_j theta_j^2 / (2 s_y),}
-#' where \eqn{s_y} is the standard deviation of a gaussian response (without an intercept, its root
-#' mean square) and 1 otherwise. `n` counts the rows of positive weight, and weights are scaled to
-#' sum to `n`.
-#'
-#' @section Tuning:
-#' | Data | Default `lambda` | Default `tune` |
-#' |---|---|---|
-#' | Gaussian, `p <= 20` and `n >= 2 * p` | [lambda_grid()] | `"gcv"` |
-#' | Anything else | [lambda_path()] | `"cv"`, 10 folds |
+#' @section Defaults:
+#' | Data | `lambda` | `tune` | `a` |
+#' |---|---|---|---|
+#' | Gaussian, `p <= 20` and `n >= 2 * p` | [lambda_grid()] | `"gcv"` | 3.7 |
+#' | Anything else | [lambda_path()] | `"cv"`, 10 folds | 3.7 or `Inf` (the lasso) |
 #'
 #' Giving [lambda_grid()] makes `"gcv"` the default at any size, and asking for another rule than
-#' `"gcv"` makes [lambda_path()] the default. A single value of `lambda` is not tuned.
-#'
-#' | `tune` | Gaussian family | Other families |
-#' |---|---|---|
-#' | `"gcv"` | `RSS / n / (1 - df / n)^2` | none |
-#' | `"aic"` | `log(RSS / n) + 2 * df / n` | `deviance + 2 * df` |
-#' | `"bic"` | `log(RSS / n) + log(n) * df / n` | `deviance + log(n) * df` |
-#' | `"ebic"` | BIC `+ 2 * lchoose(p, nonzero) / n` | BIC `+ 2 * lchoose(p, nonzero)` |
-#' | `"cv"` | Held-out mean squared error | Held-out deviance, or see [scad_control()] |
-#'
-#' For the gaussian family `df` is the trace of \eqn{(X_A'X_A + n\Sigma)^{-1} X_A'X_A}{
-#' (X_A' X_A + n Sigma)^-1 X_A' X_A} over the nonzero set \eqn{A}, with \eqn{\Sigma}{Sigma} the
-#' diagonal of \eqn{p'_\lambda(|\theta_j|) / |\theta_j|}{p'_lambda(|theta_j|) / |theta_j|};
-#' elsewhere it counts the nonzero coefficients. An intercept adds 1. In the Cox family's BIC, `n`
-#' counts events. When `p >= n` a criterion chooses only among fits with at most `n / log(n)`
-#' coefficients. Ties go to the larger lambda. The same call always gives the same fit.
-#'
-#' Cross-validation centres and scales each training set on its own rows. A fold's Cox deviance is
-#' that of all rows less that of the training rows, since few rows make poor risk sets. A fold that
-#' separates before the whole sample does goes on predicting with its last fit, and one that has no
-#' fit at all is left out.
-#'
-#' @section Solvers:
-#' The SCAD and MCP objectives can have several local minima, and which one the local solver
-#' reaches can depend on the values of lambda that it passes. Once a fit works on more than 256
-#' columns at a time, the sparse and the dense form of one matrix may lead to different ones.
-#'
-#' * `"local"` finds a stationary point, at any size, by following the path down from the largest
-#'   lambda. No stationarity condition is violated by more than `1e-6 * lambda` (or `1e-12` times
-#'   \eqn{s_y} or a Poisson mean, if that is larger; `1e-9` in a separated fit).
-#' * `"global"` finds the global minimiser and proves it, by branch and bound. It needs the
-#'   gaussian family and linearly independent columns. Out of nodes, it returns the best point
-#'   found and its `gap`, with a warning.
-#' * `"auto"` runs the global search for gaussian fits of at most 40 independent columns, within a
-#'   fixed amount of work (about a second), past which `certified` is `FALSE`. Otherwise, and under
-#'   cross-validation, it is `"local"`.
-#' * `"lqa"` is Fan and Li's local quadratic approximation, which starts from least squares and
-#'   drops a coefficient for good once it is below half its standard error. It does not minimise
-#'   the objective; it is there to reproduce published results.
+#' `"gcv"` makes [lambda_path()] the default. A single value of `lambda` is not tuned. The same call
+#' always gives the same fit. To repeat a cross-validated fit at its chosen values, call
+#' `update(fit, lambda = fit$lambda)`.
 #'
 #' @section Awkward data:
-#' Constant columns, exact duplicates and aliased unpenalised columns get the coefficient 0 and
-#' are listed in `dropped`; other collinear columns stay. Formula fits treat missing values as
-#' [lm()] does. In `x` and `y` they are an error.
+#' Constant columns, exact duplicates and aliased unpenalised columns get the coefficient 0 and are
+#' listed in `dropped`; other collinear columns stay. Formula fits treat missing values as [lm()]
+#' does, and `vignette("clinical")` imputes them. In `x` and `y` they are an error.
 #'
-#' SCAD and MCP are bounded, so when the outcomes can be separated no minimiser need exist. From
-#' that lambda down the path has the status `"saturated"` and no coefficients, and there is a
-#' warning. If only some rows are separated (at least 5% of the deviance remains), as when a rare
-#' level has only one outcome, the path goes on with the status `"separated"`. As in [glm()], the
-#' coefficients that separate those rows then stop at large values and the others keep their
-#' meaning; choosing such a fit gives a warning that points to the columns.
-#'
-#' There is also a warning when a fit does not converge; such a fit is chosen only if no other
-#' converged. Errors inherit from `"scadrisk_error"` and warnings from `"scadrisk_warning"`.
+#' SCAD and MCP are bounded, so where the outcomes can be separated there may be no fit, or one with
+#' infinite coefficients. A warning says so if that affects the chosen fit. The lasso, or `alpha`
+#' below 1, keeps every penalised coefficient finite.
 #'
 #' @section Limits:
-#' `x` may have up to 2^31 - 1 rows, columns and (if sparse) nonzeros. A double matrix or a
-#' `dgCMatrix` is never copied or made dense, and the result refers to it. Factors and interactions
-#' may expand to 5e8 numbers. The size of the response and of unscaled columns must lie within
-#' 1e-150 and 1e150, and that of scaled columns within 1e-290 and 1e290 (a range that narrows as the
-#' response's size departs from 1). What needs least squares (`lambda = 0`, [lambda_grid()],
-#' `"lqa"`) takes at most 10,000 of either rows or columns. Cox models take right-censored times
-#' only. Values of lambda times values of `a` times folds may reach 1e8.
+#' * `x` may have up to 2^31 - 1 rows, columns and (if sparse) nonzeros. A double matrix, a
+#'   `dgCMatrix` or a `big.matrix` is read in place, and the result refers to it.
+#' * Factors and interactions may expand to 5e8 numbers or, where a factor of many levels makes them
+#'   sparse, to 1e6 columns with 1e8 nonzeros in a term.
+#' * The size of the response and of unscaled columns must lie within 1e-150 and 1e150, and that of
+#'   scaled columns within 1e-290 and 1e290 (less as the response's size departs from 1).
+#' * What needs least squares (`lambda = 0`, [lambda_grid()], `"lqa"`) is refused when there are
+#'   more than 10,000 of both rows and columns.
+#' * Values of lambda times values of `a` times folds may reach 1e8.
 #'
-#' @param formula A model formula, as for [lm()]. It may hold `offset()` terms and, for the Cox
-#'   family, `strata()` terms.
-#' @param data A data frame with the variables of `formula`. `weights`, `offset`, `strata` and
-#'   `subset` may name its columns.
-#' @param x A numeric or logical matrix, a data frame, or a sparse matrix of the Matrix package,
-#'   without an intercept column. A data frame's factors and text are coded as [lm()] codes them.
-#' @param y The response, with a value for each row. Gaussian: numbers. Binomial: 0 and 1, a
-#'   logical, a factor or text with two values (the second is the success), a two-column matrix of
-#'   successes and failures, or proportions with the trials as `weights`. Poisson: counts. Cox: a
-#'   `survival::Surv(time, event)` object, or a matrix of these two columns.
+#' @param formula A model formula, as for [lm()], or one string that holds it. It may hold
+#'   `offset()` terms, one `cluster()` term and, for the Cox family, `strata()` terms;
+#'   `x * strata(g)` gives `x` an effect in each stratum.
+#' @param data A data frame with the variables of `formula`. `weights`, `offset`, `strata`,
+#'   `cluster` and `subset` may name its columns.
+#' @param x A numeric or logical matrix, a data frame, a sparse matrix of the Matrix package or a
+#'   `bigmemory::big.matrix` of doubles, without an intercept column. A data frame's factors and
+#'   text are coded as [lm()] codes them. A saved fit attaches a file-backed matrix again; if the
+#'   file has changed or gone, `coef()` and `predict(newdata)` still work, and what needs the rows
+#'   is an error. The file must not be shortened while a fit runs.
+#' @param y The response, with a value for each row.
+#'   * Gaussian and Huber: numbers. Poisson: counts.
+#'   * Binomial: 0 and 1, a logical, a factor or text with two values (the second is the success),
+#'     `cbind(successes, failures)`, or proportions with the trials as `weights`.
+#'   * Multinomial: a factor, text or whole numbers, with three classes or more.
+#'   * Cox: `survival::Surv(time, event)`, `Surv(start, stop, event)`, or a matrix of these columns.
+#'     Where a subject has several rows, give the subject as `cluster`.
 #' @param ... Must be empty. The arguments after it match by their full name only.
-#' @param family `"gaussian"`, `"binomial"`, `"poisson"` or `"cox"`; or [gaussian()], [binomial()]
-#'   or [poisson()] with the default link.
-#' @param penalty `"scad"`, `"mcp"` or `"lasso"`.
-#' @param a Numeric vector: where the penalty turns flat, in units of lambda. Above 2 for SCAD
-#'   (default 3.7) and above 1 for MCP (default 3). Several values are tuned along with lambda.
+#' @param family `"gaussian"`, `"huber"`, `"binomial"`, `"multinomial"`, `"poisson"` or `"cox"`; or
+#'   [gaussian()], [binomial()] or [poisson()] with the default link. A `Surv` response makes
+#'   `"cox"` the default. See [scad_families].
+#' @param penalty `"scad"`, `"mcp"` or `"lasso"`: see [scad_penalty()].
+#' @param a Numeric vector: where the penalty turns flat, in units of lambda. Above 2 for SCAD and
+#'   above 1 for MCP; `Inf` is the lasso. Several values are tuned along with lambda. `NULL` is 3.7
+#'   (MCP: 3), and lets cross-validation take `Inf` where that predicts better.
 #' @param lambda Numbers from 0 up in any order, [lambda_grid()], [lambda_path()], or `NULL` for
-#'   the default under Tuning.
-#' @param tune `"gcv"`, `"aic"`, `"bic"`, `"ebic"`, `"cv"`, or `NULL` for the default under Tuning.
-#'   `"none"` only fits the path: give `lambda` to [coef()] and [predict()] afterwards.
-#' @param solver `"auto"`, `"global"`, `"local"` or `"lqa"`: see Solvers.
-#' @param weights Numeric vector of row weights, from 0 up. Weight 2 counts a row twice, except
-#'   that a Cox event is then not tied with itself (as in `survival::coxph()`).
-#' @param offset Numeric vector that is added to the linear predictor.
+#'   the default.
+#' @param tune `"gcv"` (gaussian family only), `"aic"`, `"bic"`, `"ebic"`, `"cv"`, or `NULL` for the
+#'   default. `"none"` only fits the path: give `lambda` to [coef()] and [predict()] afterwards.
+#' @param solver One of these strings.
+#'   * `"local"` follows the path to a stationary point.
+#'   * `"global"` finds the global minimiser and proves it, or warns. It needs the gaussian family
+#'     and linearly independent columns.
+#'   * `"auto"` tries that for about a second on at most 40 such columns. Otherwise, and under
+#'     cross-validation, it is `"local"`.
+#'   * `"lqa"` is Fan and Li's iteration, which does not minimise the objective.
+#' @param weights Numeric vector of row weights, from 0 up. Outside the gaussian family, whole
+#'   numbers count rows, in `n`, folds and intervals alike.
+#' @param offset Numeric vector that is added to the linear predictor; for the multinomial family, a
+#'   matrix with a column for each class.
 #' @param strata For the Cox family, a vector (or a list of vectors) whose values have baseline
-#'   hazards of their own.
+#'   hazards of their own. Strata that `glmnet::stratifySurv()` put on the response are used.
+#' @param cluster Vector of any type with a label for each row. Rows that share a label may be
+#'   dependent: folds keep them together, and robust variances allow for it.
+#' @param group Which columns enter and leave the model together: `NULL` for the terms of a formula
+#'   or data frame (and none for a matrix), `FALSE` for none, or a vector with a label for each
+#'   column. See [scad_groups].
+#' @param lower,upper Numeric bounds on the coefficients, in the units of the data, with
+#'   `lower <= 0 <= upper`: one value, one for each column or term, or values named by column or
+#'   term. Columns in a penalised group cannot have bounds.
 #' @param penalty_factor Numeric vector, from 0 up, that multiplies lambda; it is never rescaled,
 #'   and 0 forces a column in. Give one value for each column or term, or name the columns or terms
 #'   whose factor is not 1.
@@ -125,24 +91,29 @@
 #' @param intercept Logical: fit an unpenalised intercept? `- 1` in a formula also removes it. Cox
 #'   models have none.
 #' @param standardize Logical: penalise the coefficients of scaled columns, so that the units of a
-#'   column do not matter?
-#' @param subset,na.action,contrasts As for [lm()]: the rows to use, a function that treats missing
-#'   values, and a named list of contrasts.
+#'   column do not matter? Coefficients are reported in the units of the data either way.
+#' @param subset,na.action,contrasts As for [lm()]: a vector that picks the rows to use, a function
+#'   that treats missing values, and a named list of contrasts.
 #' @param control Further settings, from [scad_control()].
 #' @return A list of class `"scad_fit"`, which can be saved with [saveRDS()]. Among its entries:
 #'
-#' * `coefficients`: the named coefficients of the chosen fit.
+#' * `coefficients`: the named coefficients of the chosen fit (multinomial: a column per class).
 #' * `lambda`, `a`: the chosen values, and `chosen`: their row in `path`.
-#' * `path`: a data frame with a row for each lambda (largest first) and `a`. It holds `nonzero`,
-#'   `df`, `criterion` (smaller is better) with `criterion_se` under cross-validation, `deviance`,
-#'   `objective`, `kkt` (the largest violation of stationarity), `converged`, `status`, `certified`
-#'   (proved to be the global minimiser) and `gap` (how far above the minimum it can be). Past 256
-#'   coefficients (2,000 where a criterion needs it), `df` is their count.
+#' * `path`: a data frame with a row for each `a` and `lambda` (largest first) that was fitted. It
+#'   holds `nonzero`, `df`, `criterion` (smaller is better) with `criterion_se` under
+#'   cross-validation, `deviance`, `objective`, `kkt` (the largest violation of stationarity),
+#'   `converged`, `status` (`"converged"`, `"max_iter"`, `"separated"` or `"saturated"`),
+#'   `certified` (proved to be the global minimiser) and `gap` (how far above it the fit can be).
+#' * `held_out`: under cross-validation, each row's linear predictor from the fold without it.
+#' * `curvature`: the number `v` that scales the penalty, p(v |theta|) / v.
+#' * `group`: each column's group, from 1, and `group_names` (`NULL` without groups).
 #' * `dropped`: why each dropped column was dropped, named by the column.
-#' * `n`: the number of rows with positive weight.
-#' * `sigma`: the error standard deviation from least squares, if the fit needed it.
-#' @seealso [predict.scad_fit()], [residuals.scad_fit()], [plot.scad_fit()], and
-#'   [scadrisk-migration] if you know ncvreg or glmnet.
+#' * `n`: the number of rows with positive weight, or the number that the weights count.
+#' * `sigma`: the error standard deviation from least squares, if the fit computed it; for Huber,
+#'   the robust scale.
+#' * `solver`: the solver that was used.
+#' @seealso [summary.scad_fit()], [predict.scad_fit()], [confint.scad_fit()], [plot.scad_fit()], and
+#'   [scadrisk-migration] if you know glmnet, ncvreg or grpreg.
 #' @examples
 #' fit <- scad_fit(mpg ~ ., mtcars)
 #' fit
@@ -159,10 +130,7 @@
 #' )
 #'
 #' if (requireNamespace("survival", quietly = TRUE)) {
-#'   scad_fit(survival::Surv(time, status) ~ age + karno + trt + strata(celltype),
-#'     survival::veteran,
-#'     family = "cox"
-#'   )
+#'   scad_fit(survival::Surv(time, status) ~ age + karno + trt + strata(celltype), survival::veteran)
 #' }
 #' @name scad_fit
 NULL

@@ -11,15 +11,19 @@
 #' at 1.9.
 #'
 #' `lambda_path()` is evenly spaced on the log scale, down from a value at which every penalised
-#' coefficient is zero.
+#' coefficient is zero. With `min_ratio` it has exactly `length` values. Without it, the steps are
+#' those that would reach 0.001 of the first value in `length` values (0.01 when `p >= n`), and the
+#' path ends where tuning is settled: often sooner, at most four times later, and at another place
+#' for each `a`. An untuned path has `length` values, down to 0.001 (0.05 when `p >= n`), and goes
+#' on only while it is above the level of the noise. `vignette("method")` gives the rules.
 #'
 #' @param delta Numeric vector of positive multipliers.
 #' @param rate How the grid grows with the sample size: `"log"` for `s(n) = log(n) / log(60)`, a
 #'   number `r` for `s(n) = (n / 60)^r`, or a function of `n` that returns a positive number.
-#' @param length Whole number, at most 100,000: how many values the path has.
-#' @param min_ratio Number between 0 and 1: the smallest value over the largest. `NULL` means
-#'   0.001 when there are more rows than columns, and 0.05 otherwise, or less where that would
-#'   stop above the level of the noise, as it does when one predictor dwarfs the rest.
+#' @param length Whole number, at most 100,000: how many values lead from the largest to
+#'   `min_ratio` times it.
+#' @param min_ratio Number between 0 and 1: the smallest value over the largest. `NULL` lets the
+#'   data decide where the path ends.
 #' @return A list of class `"scad_lambda"`, to be given as `lambda`.
 #' @examples
 #' scad_fit(mpg ~ ., mtcars, lambda = lambda_grid(rate = 1 / 4))$path$lambda
@@ -49,7 +53,8 @@ lambda_path <- function(length = 100L, min_ratio = NULL) {
 print.scad_lambda <- function(x, ...) {
   if (x$kind == "path") {
     ratio <- if (!is.null(x$min_ratio)) paste(" to", format(x$min_ratio), "of it")
-    cat(x$length, " log-spaced values, down from lambda_max", ratio, "\n", sep = "")
+    ending <- ratio %or% "; fewer or more, as the data need"
+    cat(x$length, " log-spaced values, down from lambda_max", ending, "\n", sep = "")
   } else {
     rate <- if (is.numeric(x$rate)) paste0("(n / 60)^", format(x$rate)) else "log(n) / log(60)"
     if (is.function(x$rate)) rate <- "rate(n)"

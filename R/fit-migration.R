@@ -1,68 +1,92 @@
-#' Coming from ncvreg or glmnet
+#' Coming from glmnet, ncvreg or grpreg
 #'
-#' How the arguments of ncvreg (3.16) and glmnet (4.1) translate to [scad_fit()], and why the
-#' numbers may differ. One call to `scad_fit()` both fits the path and tunes it, so it stands for
-#' `ncvreg()`, `ncvsurv()`, `glmnet()` and their `cv.` versions.
+#' How the arguments of glmnet (5.2), ncvreg (3.16) and grpreg (3.6) translate to [scad_fit()], and
+#' why the numbers may differ. One call to `scad_fit()` both fits the path and tunes it, so it
+#' stands for their fitting functions and the `cv.` versions.
+#'
+#' @section Three traps:
+#' * **A two-column binomial response** is `cbind(successes, failures)` here, as in [glm()]. glmnet
+#'   takes the *second* column as the success, so the same matrix reverses every sign.
+#' * **`measure = "auc"`** makes `fit$path$criterion` 1 - AUC, since smaller is always better here;
+#'   glmnet's `cvm` is the AUC itself. `"concordance"` is likewise 1 - C. Both compare the held-out
+#'   predictions of all folds together, where glmnet averages over the folds.
+#' * **`cvse`** in ncvreg and grpreg is the standard deviation of the *rows'* losses over
+#'   `sqrt(n)`. `criterion_se`, like glmnet's `cvsd`, comes from the spread between the *folds*. So
+#'   the same folds give other error bars, and another one-standard-error choice.
 #'
 #' @section Fitting:
-#' | ncvreg | glmnet | `scad_fit()` |
+#' | glmnet | ncvreg, grpreg | `scad_fit()` |
 #' |---|---|---|
-#' | `X`, `y` | `x`, `y` | `x`, `y`; or `formula`, `data` |
-#' | `family`; `ncvsurv()` | `family` | `family` |
-#' | `penalty` (default `"MCP"`) | the lasso | `penalty`, in lower case (default `"scad"`) |
-#' | `gamma` | | `a` |
-#' | `alpha` | `alpha` | `alpha` |
-#' | `lambda` | `lambda` | `lambda` |
+#' | `x`, `y` | `X`, `y` | `x`, `y`; or `formula`, `data` |
+#' | `family` | `family`; `ncvsurv()`, `grpsurv()` | `family` |
+#' | the lasso | `"lasso"`, `"grLasso"` (grpreg's default) | `penalty = "lasso"` |
+#' | | `"MCP"` (ncvreg's default), `"grMCP"` | `penalty = "mcp"` |
+#' | | `"SCAD"`, `"grSCAD"` | `penalty = "scad"` (the default) |
+#' | | `gamma` (4 for `"grSCAD"`) | `a` (3.7 for SCAD) |
+#' | `alpha`, `lambda` | `alpha`, `lambda` | `alpha`, `lambda` |
 #' | `nlambda` | `nlambda` | `lambda = lambda_path(length)` |
-#' | `lambda.min` | `lambda.min.ratio` | `lambda = lambda_path(min_ratio = )` |
+#' | `lambda.min.ratio` | `lambda.min` | `lambda = lambda_path(min_ratio = )` |
 #' | `penalty.factor` | `penalty.factor` | `penalty_factor` |
-#' | | `weights`, `offset` | `weights`, `offset` |
-#' | | `intercept`, `standardize` | `intercept`, `standardize` |
-#' | | `stratifySurv()` | `strata`, or `strata()` in the formula |
-#' | `eps` | `thresh` | `scad_control(tol = )` |
-#' | `max.iter` (whole path) | `maxit` (whole path) | `scad_control(max_iter = )` (each lambda) |
-#' | `nfolds`, `fold` | `nfolds`, `foldid` | `tune = "cv"`, `scad_control(folds = )` |
-#' | | `type.measure` | `scad_control(measure = )` |
-#' | `cluster` | `parallel` | `scad_control(threads = )` |
+#' | | `group` | `group` |
+#' | | group 0, which is not penalised | `penalty_factor` of 0 |
+#' | | `group.multiplier` | `penalty_factor = group.multiplier / sqrt(size)`, by column |
+#' | `lower.limits`, `upper.limits` | | `lower`, `upper` |
+#' | `weights`, `offset` | | `weights`, `offset` |
+#' | `intercept`, `standardize` | | `intercept`, `standardize` |
+#' | `stratifySurv()` | | the same, `strata`, or `strata()` in the formula |
+#' | `thresh` | `eps` | `scad_control(tol = )` |
+#' | `maxit` (whole path) | `max.iter` (whole path) | `scad_control(max_iter = )` (each lambda) |
+#' | `nfolds`, `foldid` | `nfolds`, `fold` | `scad_control(folds = )` |
+#' | `type.measure` | | `scad_control(measure = )` |
+#' | `parallel` | ncvreg's `cluster` | `scad_control(threads = )` |
 #'
-#' Nothing corresponds to `dfmax`, `pmax`, `exclude`, limits on coefficients, the relaxed lasso,
-#' marginal false discovery rates, multinomial or multi-response models, or start-stop survival
-#' times.
+#' Here `cluster` labels dependent rows. Nothing corresponds to `dfmax`, `pmax`, `gmax`, `exclude`,
+#' the relaxed lasso, multi-response or ungrouped multinomial models, or grpreg's selection within
+#' groups (`"gel"`, `"cMCP"`).
 #'
 #' @section Using a fit:
-#' | ncvreg | glmnet | scadrisk |
+#' | glmnet | ncvreg, grpreg | scadrisk |
 #' |---|---|---|
 #' | `cv$lambda.min` | `cv$lambda.min` | `fit$lambda` |
-#' | | `cv$lambda.1se` | `fit$lambda`, with `scad_control(one_se = TRUE)` |
 #' | `fit$lambda` | `fit$lambda` | `fit$path$lambda` |
-#' | `cv$cve`, `cv$cvse` | `cv$cvm`, `cv$cvsd` | `fit$path$criterion`, `fit$path$criterion_se` |
+#' | `cv$cvm`, `cv$cvsd` | `cv$cve` | `fit$path$criterion`, `fit$path$criterion_se` |
+#' | `cv$fit.preval` | `cv$Y` | `fit$held_out` (linear predictors, at the chosen lambda) |
 #' | `coef(fit)` | `coef(fit)` | `coef(fit, lambda = fit$path$lambda)` |
-#' | `coef(cv)` | `coef(cv, s = "lambda.min")` | `coef(fit)` |
-#' | `predict(fit, X, lambda = )` | `predict(fit, newx, s = )` | `predict(fit, newdata, lambda)` |
+#' | `coef(cv, s = "lambda.min")` | `coef(cv)` | `coef(fit)` |
+#' | `coef(cv)` | | `coef(fit, lambda = "1se")` |
+#' | `predict(fit, newx, s = )` | `predict(fit, X, lambda = )` | `predict(fit, newdata, lambda)` |
 #' | `plot(fit)`, `plot(cv)` | `plot(fit)`, `plot(cv)` | `plot(fit)`, `plot(fit, "criterion")` |
+#' | | `mfdr(fit)` | [scad_mfdr()] |
 #'
 #' @section Why the numbers may differ:
 #' * **Tuning.** A small gaussian problem is tuned by GCV over [lambda_grid()]; `tune = "cv"` gives
 #'   a cross-validated path instead. The folds come from a fixed seed, not from `set.seed()`.
+#' * **The lasso as a candidate.** Unless you give `a`, cross-validation also tries the lasso, and
+#'   `fit$path` has rows for both.
+#' * **The end of the path.** A tuned path ends where the choice is settled. Give `min_ratio` or
+#'   numbers to get every value; `fit$path$status` then says where a fit does not exist.
+#' * **Factors.** Each factor of a formula or data frame is a [group][scad_groups]. `group = FALSE`
+#'   selects its columns one by one, as glmnet and ncvreg do.
 #' * **Local minima.** Where the objective is not convex, two correct solvers can stop at different
 #'   points. By default `scad_fit()` searches small gaussian problems for the global minimiser;
-#'   `solver = "local"` follows the path, as ncvreg does. `fit$path$objective` tells which is lower.
-#' * **Tolerance.** Both packages stop when the coefficients change little, which at their defaults
-#'   can be well short of a stationary point. `tol` bounds the violation of stationarity itself.
-#' * **Logistic, Poisson and Cox models.** ncvreg rescales the SCAD and MCP penalties by each
-#'   coefficient's current curvature, so its `gamma` is another quantity than `a` there.
-#'   `scad_fit()` minimises the stated objective, in which coefficients escape shrinkage sooner.
-#' * **Ties.** Cox models use Efron's method, as `survival::coxph()` does; glmnet uses Breslow's.
+#'   `solver = "local"` follows the path, as ncvreg does.
+#' * **Tolerance.** The others stop when the coefficients change little, which at their defaults can
+#'   be well short of a stationary point. `tol` bounds the violation of stationarity itself.
+#' * **Logistic, Poisson and Cox models.** ncvreg rescales SCAD and MCP by each coefficient's
+#'   current curvature. Here one number, the null model's curvature, scales them all. grpreg's
+#'   logistic penalty is that of `scad_control(curvature = 0.25)`.
+#' * **Multinomial models** are glmnet's `type.multinomial = "grouped"`, whose lambda is ours times
+#'   the root of one less than the number of classes.
+#' * **Ties.** Cox models use Efron's method, as `survival::coxph()` does. glmnet uses Breslow's
+#'   unless given `cox.ties = "efron"`, and ncvreg takes tied times in the order of the rows.
 #' * **Penalty factors.** glmnet rescales them to sum to the number of columns. Here they are used
 #'   as given.
 #' * **`alpha` below 1.** For a gaussian response the ridge term is divided by its standard
 #'   deviation, as in glmnet, so that its units do not matter. ncvreg does not divide.
 #' * **No intercept.** With `intercept = FALSE`, columns are scaled by their root mean square;
 #'   glmnet scales them by their standard deviation.
-#' * **Other values of lambda.** Both packages interpolate between fitted values by default.
+#' * **Other values of lambda.** The others interpolate between fitted values by default.
 #'   [coef.scad_fit()] solves them.
-#' * **The end of the path.** Both may return fewer values than were asked for. Here the path keeps
-#'   its length, and `fit$path$status` says where a fit does not exist.
 #'
 #' @examples
 #' x <- as.matrix(swiss[-1])
@@ -74,10 +98,10 @@
 #'   cbind(scadrisk = coef(fit), ncvreg = coef(peer, which = fit$chosen))
 #' }
 #' @name scadrisk-migration
-#' @aliases ncvreg-users glmnet-users
+#' @aliases ncvreg-users glmnet-users grpreg-users
 NULL
 
-# Arguments of ncvreg and glmnet, and what stands for them here.
+# Arguments of glmnet, ncvreg and grpreg, and what stands for them here.
 foreign_arguments <- c(
   X = "`x`", gamma = "`a`", penalty.factor = "`penalty_factor`", s = "`lambda`",
   newx = "`newdata`", newoffset = "`offset`", nlambda = "`lambda = lambda_path(length = )`",
@@ -87,7 +111,14 @@ foreign_arguments <- c(
   fold = "`control = scad_control(folds = )`", eps = "`control = scad_control(tol = )`",
   thresh = "`control = scad_control(tol = )`", max.iter = "`control = scad_control(max_iter = )`",
   maxit = "`control = scad_control(max_iter = )`",
-  type.measure = "`control = scad_control(measure = )`"
+  type.measure = "`control = scad_control(measure = )`", lower.limits = "`lower`",
+  upper.limits = "`upper`", parallel = "`control = scad_control(threads = )`",
+  group.multiplier = "`penalty_factor`, which multiplies the root of a group's rank",
+  exclude = "only the columns that you want", newstrata = "`strata`",
+  keep = "`fit$held_out`, which cross-validation always keeps",
+  returnY = "`fit$held_out`, which cross-validation always keeps",
+  cox.ties = "nothing: ties are always Efron's",
+  type.multinomial = "nothing: a column always enters for all classes at once"
 )
 
 refuse_arguments <- function(...) {

@@ -16,7 +16,8 @@
 #' `scad_threshold()` is the global minimiser over `b` of `curvature * (b - x)^2 / 2` plus the
 #' penalty of `b`: the estimate for one column with mean square `curvature` and least-squares
 #' coefficient `x`. It is continuous in `x` when `curvature` exceeds `1 / (a - 1)` for SCAD or
-#' `1 / a` for MCP, and jumps otherwise.
+#' `1 / a` for MCP, and jumps otherwise. This `curvature` belongs to the loss; that of
+#' [scad_control()] rescales the penalty.
 #'
 #' @param x Numeric vector or array. Missing values stay missing.
 #' @param lambda A number from 0 up, or one for each element of `x`.

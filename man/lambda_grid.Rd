@@ -15,11 +15,11 @@ lambda_path(length = 100L, min_ratio = NULL)
 \item{rate}{How the grid grows with the sample size: \code{"log"} for \code{s(n) = log(n) / log(60)}, a
 number \code{r} for \code{s(n) = (n / 60)^r}, or a function of \code{n} that returns a positive number.}
 
-\item{length}{Whole number, at most 100,000: how many values the path has.}
+\item{length}{Whole number, at most 100,000: how many values lead from the largest to
+\code{min_ratio} times it.}
 
-\item{min_ratio}{Number between 0 and 1: the smallest value over the largest. \code{NULL} means
-0.001 when there are more rows than columns, and 0.05 otherwise, or less where that would
-stop above the level of the noise, as it does when one predictor dwarfs the rest.}
+\item{min_ratio}{Number between 0 and 1: the smallest value over the largest. \code{NULL} lets the
+data decide where the path ends.}
 }
 \value{
 A list of class \code{"scad_lambda"}, to be given as \code{lambda}.
@@ -37,7 +37,11 @@ of freedom. The paper lists 0.9, 1.1, ..., 2, which steps of 0.2 never reach; th
 at 1.9.
 
 \code{lambda_path()} is evenly spaced on the log scale, down from a value at which every penalised
-coefficient is zero.
+coefficient is zero. With \code{min_ratio} it has exactly \code{length} values. Without it, the steps are
+those that would reach 0.001 of the first value in \code{length} values (0.01 when \code{p >= n}), and the
+path ends where tuning is settled: often sooner, at most four times later, and at another place
+for each \code{a}. An untuned path has \code{length} values, down to 0.001 (0.05 when \code{p >= n}), and goes
+on only while it is above the level of the noise. \code{vignette("method")} gives the rules.
 }
 \examples{
 scad_fit(mpg ~ ., mtcars, lambda = lambda_grid(rate = 1 / 4))$path$lambda

@@ -36,8 +36,8 @@ from least squares (gaussian family only).}
 takes the trace otherwise.}
 
 \item{folds}{The number of folds, or a vector of any type with a fold label for each row of the
-data. Random folds are balanced on the class (binomial), on zero counts (Poisson) or on events
-and strata (Cox), and keep each \code{cluster} whole. With fewer rows than folds, each is a fold.}
+data. Random folds are balanced on the classes, on zero counts (Poisson) or on events and
+strata (Cox), and keep each \code{cluster} whole. With fewer rows than folds, each is a fold.}
 
 \item{seed}{Whole number that fixes the random folds. R's own random stream is neither read
 nor changed.}
@@ -46,18 +46,21 @@ nor changed.}
 depend on it.}
 
 \item{measure}{What cross-validation minimises: \code{"deviance"} (for the gaussian family, mean
-squared error); for the binomial family also \code{"class"} (the misclassification rate) or \code{"auc"}
-(one minus the area under the ROC curve); for the Cox family also \code{"concordance"} (one minus
-Harrell's C). The last two compare the held-out predictions of all folds with each other.}
+squared error); \code{"class"}, the misclassification rate (binomial and multinomial); \code{"auc"}, one
+minus the area under the ROC curve (binomial); or \code{"concordance"}, one minus Harrell's C (Cox).
+The last two compare the held-out predictions of all folds with each other.}
 
 \item{one_se}{Logical. If \code{TRUE}, cross-validation picks the largest lambda whose error is
-within one standard error of the smallest.}
+within one standard error of the smallest, under the chosen \code{a}.}
 
-\item{curvature}{Positive number: the \code{v} of the objective in \code{\link[=scad_fit]{scad_fit()}}. \code{NULL} takes the
-loss's mean curvature at the null model, and 1 gives Fan and Li's objective in every family.}
+\item{curvature}{Positive number \code{v}, which makes a coefficient's penalty p(v |theta|) / v.
+\code{NULL} takes the loss's mean curvature at the null model, and 1 gives Fan and Li's objective in
+every family. See \code{vignette("method")}.}
 
-\item{keep_data}{Logical. If \code{FALSE}, the fit holds no row of the data. It prints and predicts,
-and says so when asked for something that needs the rows.}
+\item{keep_data}{Logical. If \code{FALSE}, the fit holds no row of the data and only its chosen
+lambda. It prints, and gives \code{coef()} and \code{predict()} (link, response or class) for new rows;
+what needs the rows is an error. It still holds column names, factor levels and constants of
+the formula, such as a spline's knots.}
 }
 \value{
 A list of class \code{"scad_control"} with an entry for each argument.

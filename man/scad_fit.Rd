@@ -61,40 +61,55 @@ scad_fit(x, ...)
 )
 }
 \arguments{
-\item{x}{A numeric or logical matrix, a data frame, or a sparse matrix of the Matrix package,
-without an intercept column. A data frame's factors and text are coded as \code{\link[=lm]{lm()}} codes them.}
+\item{x}{A numeric or logical matrix, a data frame, a sparse matrix of the Matrix package or a
+\code{bigmemory::big.matrix} of doubles, without an intercept column. A data frame's factors and
+text are coded as \code{\link[=lm]{lm()}} codes them. A saved fit attaches a file-backed matrix again; if the
+file has changed or gone, \code{coef()} and \code{predict(newdata)} still work, and what needs the rows
+is an error. The file must not be shortened while a fit runs.}
 
 \item{...}{Must be empty. The arguments after it match by their full name only.}
 
-\item{formula}{A model formula, as for \code{\link[=lm]{lm()}}. It may hold \code{offset()} terms and, for the Cox
-family, \code{strata()} terms.}
+\item{formula}{A model formula, as for \code{\link[=lm]{lm()}}, or one string that holds it. It may hold
+\code{offset()} terms, one \code{cluster()} term and, for the Cox family, \code{strata()} terms;
+\code{x * strata(g)} gives \code{x} an effect in each stratum.}
 
-\item{data}{A data frame with the variables of \code{formula}. \code{weights}, \code{offset}, \code{strata} and
-\code{subset} may name its columns.}
+\item{data}{A data frame with the variables of \code{formula}. \code{weights}, \code{offset}, \code{strata},
+\code{cluster} and \code{subset} may name its columns.}
 
-\item{family}{\code{"gaussian"}, \code{"binomial"}, \code{"poisson"} or \code{"cox"}; or \code{\link[=gaussian]{gaussian()}}, \code{\link[=binomial]{binomial()}}
-or \code{\link[=poisson]{poisson()}} with the default link.}
+\item{family}{\code{"gaussian"}, \code{"huber"}, \code{"binomial"}, \code{"multinomial"}, \code{"poisson"} or \code{"cox"}; or
+\code{\link[=gaussian]{gaussian()}}, \code{\link[=binomial]{binomial()}} or \code{\link[=poisson]{poisson()}} with the default link. A \code{Surv} response makes
+\code{"cox"} the default. See \link{scad_families}.}
 
-\item{penalty}{\code{"scad"}, \code{"mcp"} or \code{"lasso"}.}
+\item{penalty}{\code{"scad"}, \code{"mcp"} or \code{"lasso"}: see \code{\link[=scad_penalty]{scad_penalty()}}.}
 
-\item{a}{Numeric vector: where the penalty turns flat, in units of lambda. Above 2 for SCAD
-(default 3.7) and above 1 for MCP (default 3). Several values are tuned along with lambda.}
+\item{a}{Numeric vector: where the penalty turns flat, in units of lambda. Above 2 for SCAD and
+above 1 for MCP; \code{Inf} is the lasso. Several values are tuned along with lambda. \code{NULL} is 3.7
+(MCP: 3), and lets cross-validation take \code{Inf} where that predicts better.}
 
 \item{lambda}{Numbers from 0 up in any order, \code{\link[=lambda_grid]{lambda_grid()}}, \code{\link[=lambda_path]{lambda_path()}}, or \code{NULL} for
-the default under Tuning.}
+the default.}
 
-\item{tune}{\code{"gcv"}, \code{"aic"}, \code{"bic"}, \code{"ebic"}, \code{"cv"}, or \code{NULL} for the default under Tuning.
-\code{"none"} only fits the path: give \code{lambda} to \code{\link[=coef]{coef()}} and \code{\link[=predict]{predict()}} afterwards.}
+\item{tune}{\code{"gcv"} (gaussian family only), \code{"aic"}, \code{"bic"}, \code{"ebic"}, \code{"cv"}, or \code{NULL} for the
+default. \code{"none"} only fits the path: give \code{lambda} to \code{\link[=coef]{coef()}} and \code{\link[=predict]{predict()}} afterwards.}
 
-\item{solver}{\code{"auto"}, \code{"global"}, \code{"local"} or \code{"lqa"}: see Solvers.}
+\item{solver}{One of these strings.
+\itemize{
+\item \code{"local"} follows the path to a stationary point.
+\item \code{"global"} finds the global minimiser and proves it, or warns. It needs the gaussian family
+and linearly independent columns.
+\item \code{"auto"} tries that for about a second on at most 40 such columns. Otherwise, and under
+cross-validation, it is \code{"local"}.
+\item \code{"lqa"} is Fan and Li's iteration, which does not minimise the objective.
+}}
 
-\item{weights}{Numeric vector of row weights, from 0 up. Weight 2 counts a row twice, except
-that a Cox event is then not tied with itself (as in \code{survival::coxph()}).}
+\item{weights}{Numeric vector of row weights, from 0 up. Outside the gaussian family, whole
+numbers count rows, in \code{n}, folds and intervals alike.}
 
-\item{offset}{Numeric vector that is added to the linear predictor.}
+\item{offset}{Numeric vector that is added to the linear predictor; for the multinomial family, a
+matrix with a column for each class.}
 
 \item{strata}{For the Cox family, a vector (or a list of vectors) whose values have baseline
-hazards of their own.}
+hazards of their own. Strata that \code{glmnet::stratifySurv()} put on the response are used.}
 
 \item{penalty_factor}{Numeric vector, from 0 up, that multiplies lambda; it is never rescaled,
 and 0 forces a column in. Give one value for each column or term, or name the columns or terms
@@ -106,136 +121,96 @@ whose factor is not 1.}
 models have none.}
 
 \item{standardize}{Logical: penalise the coefficients of scaled columns, so that the units of a
-column do not matter?}
+column do not matter? Coefficients are reported in the units of the data either way.}
 
-\item{subset, na.action, contrasts}{As for \code{\link[=lm]{lm()}}: the rows to use, a function that treats missing
-values, and a named list of contrasts.}
+\item{subset, na.action, contrasts}{As for \code{\link[=lm]{lm()}}: a vector that picks the rows to use, a function
+that treats missing values, and a named list of contrasts.}
+
+\item{cluster}{Vector of any type with a label for each row. Rows that share a label may be
+dependent: folds keep them together, and robust variances allow for it.}
+
+\item{group}{Which columns enter and leave the model together: \code{NULL} for the terms of a formula
+or data frame (and none for a matrix), \code{FALSE} for none, or a vector with a label for each
+column. See \link{scad_groups}.}
+
+\item{lower, upper}{Numeric bounds on the coefficients, in the units of the data, with
+\verb{lower <= 0 <= upper}: one value, one for each column or term, or values named by column or
+term. Columns in a penalised group cannot have bounds.}
 
 \item{control}{Further settings, from \code{\link[=scad_control]{scad_control()}}.}
 
-\item{y}{The response, with a value for each row. Gaussian: numbers. Binomial: 0 and 1, a
-logical, a factor or text with two values (the second is the success), a two-column matrix of
-successes and failures, or proportions with the trials as \code{weights}. Poisson: counts. Cox: a
-\code{survival::Surv(time, event)} object, or a matrix of these two columns.}
+\item{y}{The response, with a value for each row.
+\itemize{
+\item Gaussian and Huber: numbers. Poisson: counts.
+\item Binomial: 0 and 1, a logical, a factor or text with two values (the second is the success),
+\code{cbind(successes, failures)}, or proportions with the trials as \code{weights}.
+\item Multinomial: a factor, text or whole numbers, with three classes or more.
+\item Cox: \code{survival::Surv(time, event)}, \code{Surv(start, stop, event)}, or a matrix of these columns.
+Where a subject has several rows, give the subject as \code{cluster}.
+}}
 }
 \value{
 A list of class \code{"scad_fit"}, which can be saved with \code{\link[=saveRDS]{saveRDS()}}. Among its entries:
 \itemize{
-\item \code{coefficients}: the named coefficients of the chosen fit.
+\item \code{coefficients}: the named coefficients of the chosen fit (multinomial: a column per class).
 \item \code{lambda}, \code{a}: the chosen values, and \code{chosen}: their row in \code{path}.
-\item \code{path}: a data frame with a row for each lambda (largest first) and \code{a}. It holds \code{nonzero},
-\code{df}, \code{criterion} (smaller is better) with \code{criterion_se} under cross-validation, \code{deviance},
-\code{objective}, \code{kkt} (the largest violation of stationarity), \code{converged}, \code{status}, \code{certified}
-(proved to be the global minimiser) and \code{gap} (how far above the minimum it can be). Past 256
-coefficients (2,000 where a criterion needs it), \code{df} is their count.
+\item \code{path}: a data frame with a row for each \code{a} and \code{lambda} (largest first) that was fitted. It
+holds \code{nonzero}, \code{df}, \code{criterion} (smaller is better) with \code{criterion_se} under
+cross-validation, \code{deviance}, \code{objective}, \code{kkt} (the largest violation of stationarity),
+\code{converged}, \code{status} (\code{"converged"}, \code{"max_iter"}, \code{"separated"} or \code{"saturated"}),
+\code{certified} (proved to be the global minimiser) and \code{gap} (how far above it the fit can be).
+\item \code{held_out}: under cross-validation, each row's linear predictor from the fold without it.
+\item \code{curvature}: the number \code{v} that scales the penalty, p(v |theta|) / v.
+\item \code{group}: each column's group, from 1, and \code{group_names} (\code{NULL} without groups).
 \item \code{dropped}: why each dropped column was dropped, named by the column.
-\item \code{n}: the number of rows with positive weight.
-\item \code{sigma}: the error standard deviation from least squares, if the fit needed it.
+\item \code{n}: the number of rows with positive weight, or the number that the weights count.
+\item \code{sigma}: the error standard deviation from least squares, if the fit computed it; for Huber,
+the robust scale.
+\item \code{solver}: the solver that was used.
 }
 }
 \description{
-Fits a linear, logistic, Poisson or Cox model under the SCAD, MCP or lasso penalty at a set of
-tuning parameters, and chooses one of them.
+Fits a regression under the SCAD, MCP or lasso penalty at a set of values of lambda, and chooses
+one of them. \code{vignette("method")} gives the objective, the tuning rules and the solvers.
 }
-\section{Objective}{
-
-For the gaussian family the fit minimises
-\deqn{\frac{\sum_i w_i (y_i - b_0 - x_i'\theta)^2}{2 \sum_i w_i} +
-  \sum_j p_\lambda(|\theta_j|),}{
-  sum_i w_i (y_i - b_0 - x_i' theta)^2 / (2 sum_i w_i) + sum_j p_lambda(|theta_j|),}
-with \eqn{p_\lambda}{p_lambda} as in \code{\link[=scad_penalty]{scad_penalty()}}. The other families put the weighted mean
-negative log-likelihood in the first term (for Cox, the partial likelihood with Efron's ties),
-and leave the penalty as it is. With \code{standardize = TRUE}, \eqn{\theta}{theta} belongs to
-columns scaled to weighted mean square 1, after centring if there is an intercept; coefficients
-are always reported in the units of the data.
-
-With a penalty factor \eqn{f_j} and \code{alpha}, a coefficient's penalty is
-\deqn{p_{\alpha \lambda f_j}(|\theta_j|) + (1 - \alpha) \lambda f_j \theta_j^2 / (2 s_y),}{
-  p_(alpha lambda f_j)(|theta_j|) + (1 - alpha) lambda f_j theta_j^2 / (2 s_y),}
-where \eqn{s_y} is the standard deviation of a gaussian response (without an intercept, its root
-mean square) and 1 otherwise. \code{n} counts the rows of positive weight, and weights are scaled to
-sum to \code{n}.
-}
-
-\section{Tuning}{
-\tabular{lll}{
-   Data \tab Default \code{lambda} \tab Default \code{tune} \cr
-   Gaussian, \code{p <= 20} and \code{n >= 2 * p} \tab \code{\link[=lambda_grid]{lambda_grid()}} \tab \code{"gcv"} \cr
-   Anything else \tab \code{\link[=lambda_path]{lambda_path()}} \tab \code{"cv"}, 10 folds \cr
+\section{Defaults}{
+\tabular{llll}{
+   Data \tab \code{lambda} \tab \code{tune} \tab \code{a} \cr
+   Gaussian, \code{p <= 20} and \code{n >= 2 * p} \tab \code{\link[=lambda_grid]{lambda_grid()}} \tab \code{"gcv"} \tab 3.7 \cr
+   Anything else \tab \code{\link[=lambda_path]{lambda_path()}} \tab \code{"cv"}, 10 folds \tab 3.7 or \code{Inf} (the lasso) \cr
 }
 
 
 Giving \code{\link[=lambda_grid]{lambda_grid()}} makes \code{"gcv"} the default at any size, and asking for another rule than
-\code{"gcv"} makes \code{\link[=lambda_path]{lambda_path()}} the default. A single value of \code{lambda} is not tuned.\tabular{lll}{
-   \code{tune} \tab Gaussian family \tab Other families \cr
-   \code{"gcv"} \tab \code{RSS / n / (1 - df / n)^2} \tab none \cr
-   \code{"aic"} \tab \code{log(RSS / n) + 2 * df / n} \tab \code{deviance + 2 * df} \cr
-   \code{"bic"} \tab \code{log(RSS / n) + log(n) * df / n} \tab \code{deviance + log(n) * df} \cr
-   \code{"ebic"} \tab BIC \code{+ 2 * lchoose(p, nonzero) / n} \tab BIC \code{+ 2 * lchoose(p, nonzero)} \cr
-   \code{"cv"} \tab Held-out mean squared error \tab Held-out deviance, or see \code{\link[=scad_control]{scad_control()}} \cr
-}
-
-
-For the gaussian family \code{df} is the trace of \eqn{(X_A'X_A + n\Sigma)^{-1} X_A'X_A}{
-(X_A' X_A + n Sigma)^-1 X_A' X_A} over the nonzero set \eqn{A}, with \eqn{\Sigma}{Sigma} the
-diagonal of \eqn{p'_\lambda(|\theta_j|) / |\theta_j|}{p'_lambda(|theta_j|) / |theta_j|};
-elsewhere it counts the nonzero coefficients. An intercept adds 1. In the Cox family's BIC, \code{n}
-counts events. When \code{p >= n} a criterion chooses only among fits with at most \code{n / log(n)}
-coefficients. Ties go to the larger lambda. The same call always gives the same fit.
-
-Cross-validation centres and scales each training set on its own rows. A fold's Cox deviance is
-that of all rows less that of the training rows, since few rows make poor risk sets. A fold that
-separates before the whole sample does goes on predicting with its last fit, and one that has no
-fit at all is left out.
-}
-
-\section{Solvers}{
-
-The SCAD and MCP objectives can have several local minima, and which one the local solver
-reaches can depend on the values of lambda that it passes. Once a fit works on more than 256
-columns at a time, the sparse and the dense form of one matrix may lead to different ones.
-\itemize{
-\item \code{"local"} finds a stationary point, at any size, by following the path down from the largest
-lambda. No stationarity condition is violated by more than \code{1e-6 * lambda} (or \code{1e-12} times
-\eqn{s_y} or a Poisson mean, if that is larger; \code{1e-9} in a separated fit).
-\item \code{"global"} finds the global minimiser and proves it, by branch and bound. It needs the
-gaussian family and linearly independent columns. Out of nodes, it returns the best point
-found and its \code{gap}, with a warning.
-\item \code{"auto"} runs the global search for gaussian fits of at most 40 independent columns, within a
-fixed amount of work (about a second), past which \code{certified} is \code{FALSE}. Otherwise, and under
-cross-validation, it is \code{"local"}.
-\item \code{"lqa"} is Fan and Li's local quadratic approximation, which starts from least squares and
-drops a coefficient for good once it is below half its standard error. It does not minimise
-the objective; it is there to reproduce published results.
-}
+\code{"gcv"} makes \code{\link[=lambda_path]{lambda_path()}} the default. A single value of \code{lambda} is not tuned. The same call
+always gives the same fit. To repeat a cross-validated fit at its chosen values, call
+\code{update(fit, lambda = fit$lambda)}.
 }
 
 \section{Awkward data}{
 
-Constant columns, exact duplicates and aliased unpenalised columns get the coefficient 0 and
-are listed in \code{dropped}; other collinear columns stay. Formula fits treat missing values as
-\code{\link[=lm]{lm()}} does. In \code{x} and \code{y} they are an error.
+Constant columns, exact duplicates and aliased unpenalised columns get the coefficient 0 and are
+listed in \code{dropped}; other collinear columns stay. Formula fits treat missing values as \code{\link[=lm]{lm()}}
+does, and \code{vignette("clinical")} imputes them. In \code{x} and \code{y} they are an error.
 
-SCAD and MCP are bounded, so when the outcomes can be separated no minimiser need exist. From
-that lambda down the path has the status \code{"saturated"} and no coefficients, and there is a
-warning. If only some rows are separated (at least 5\% of the deviance remains), as when a rare
-level has only one outcome, the path goes on with the status \code{"separated"}. As in \code{\link[=glm]{glm()}}, the
-coefficients that separate those rows then stop at large values and the others keep their
-meaning; choosing such a fit gives a warning that points to the columns.
-
-There is also a warning when a fit does not converge; such a fit is chosen only if no other
-converged. Errors inherit from \code{"scadrisk_error"} and warnings from \code{"scadrisk_warning"}.
+SCAD and MCP are bounded, so where the outcomes can be separated there may be no fit, or one with
+infinite coefficients. A warning says so if that affects the chosen fit. The lasso, or \code{alpha}
+below 1, keeps every penalised coefficient finite.
 }
 
 \section{Limits}{
 
-\code{x} may have up to 2^31 - 1 rows, columns and (if sparse) nonzeros. A double matrix or a
-\code{dgCMatrix} is never copied or made dense, and the result refers to it. Factors and interactions
-may expand to 5e8 numbers. The size of the response and of unscaled columns must lie within
-1e-150 and 1e150, and that of scaled columns within 1e-290 and 1e290 (a range that narrows as the
-response's size departs from 1). What needs least squares (\code{lambda = 0}, \code{\link[=lambda_grid]{lambda_grid()}},
-\code{"lqa"}) takes at most 10,000 of either rows or columns. Cox models take right-censored times
-only. Values of lambda times values of \code{a} times folds may reach 1e8.
+\itemize{
+\item \code{x} may have up to 2^31 - 1 rows, columns and (if sparse) nonzeros. A double matrix, a
+\code{dgCMatrix} or a \code{big.matrix} is read in place, and the result refers to it.
+\item Factors and interactions may expand to 5e8 numbers or, where a factor of many levels makes them
+sparse, to 1e6 columns with 1e8 nonzeros in a term.
+\item The size of the response and of unscaled columns must lie within 1e-150 and 1e150, and that of
+scaled columns within 1e-290 and 1e290 (less as the response's size departs from 1).
+\item What needs least squares (\code{lambda = 0}, \code{\link[=lambda_grid]{lambda_grid()}}, \code{"lqa"}) is refused when there are
+more than 10,000 of both rows and columns.
+\item Values of lambda times values of \code{a} times folds may reach 1e8.
+}
 }
 
 \examples{
@@ -254,13 +229,10 @@ scad_fit(case ~ age + parity + education + spontaneous + induced, infert,
 )
 
 if (requireNamespace("survival", quietly = TRUE)) {
-  scad_fit(survival::Surv(time, status) ~ age + karno + trt + strata(celltype),
-    survival::veteran,
-    family = "cox"
-  )
+  scad_fit(survival::Surv(time, status) ~ age + karno + trt + strata(celltype), survival::veteran)
 }
 }
 \seealso{
-\code{\link[=predict.scad_fit]{predict.scad_fit()}}, \code{\link[=residuals.scad_fit]{residuals.scad_fit()}}, \code{\link[=plot.scad_fit]{plot.scad_fit()}}, and
-\link{scadrisk-migration} if you know ncvreg or glmnet.
+\code{\link[=summary.scad_fit]{summary.scad_fit()}}, \code{\link[=predict.scad_fit]{predict.scad_fit()}}, \code{\link[=confint.scad_fit]{confint.scad_fit()}}, \code{\link[=plot.scad_fit]{plot.scad_fit()}}, and
+\link{scadrisk-migration} if you know glmnet, ncvreg or grpreg.
 }

@@ -46,7 +46,8 @@ With \code{t = abs(x)}:\tabular{llll}{
 \code{scad_threshold()} is the global minimiser over \code{b} of \code{curvature * (b - x)^2 / 2} plus the
 penalty of \code{b}: the estimate for one column with mean square \code{curvature} and least-squares
 coefficient \code{x}. It is continuous in \code{x} when \code{curvature} exceeds \code{1 / (a - 1)} for SCAD or
-\code{1 / a} for MCP, and jumps otherwise.
+\code{1 / a} for MCP, and jumps otherwise. This \code{curvature} belongs to the loss; that of
+\code{\link[=scad_control]{scad_control()}} rescales the penalty.
 }
 \examples{
 scad_threshold(c(0.5, 1.5, 3, 5), lambda = 1)

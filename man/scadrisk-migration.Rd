@@ -4,51 +4,73 @@
 \alias{scadrisk-migration}
 \alias{ncvreg-users}
 \alias{glmnet-users}
-\title{Coming from ncvreg or glmnet}
+\alias{grpreg-users}
+\title{Coming from glmnet, ncvreg or grpreg}
 \description{
-How the arguments of ncvreg (3.16) and glmnet (4.1) translate to \code{\link[=scad_fit]{scad_fit()}}, and why the
-numbers may differ. One call to \code{scad_fit()} both fits the path and tunes it, so it stands for
-\code{ncvreg()}, \code{ncvsurv()}, \code{glmnet()} and their \code{cv.} versions.
+How the arguments of glmnet (5.2), ncvreg (3.16) and grpreg (3.6) translate to \code{\link[=scad_fit]{scad_fit()}}, and
+why the numbers may differ. One call to \code{scad_fit()} both fits the path and tunes it, so it
+stands for their fitting functions and the \code{cv.} versions.
 }
+\section{Three traps}{
+
+\itemize{
+\item \strong{A two-column binomial response} is \code{cbind(successes, failures)} here, as in \code{\link[=glm]{glm()}}. glmnet
+takes the \emph{second} column as the success, so the same matrix reverses every sign.
+\item \strong{\code{measure = "auc"}} makes \code{fit$path$criterion} 1 - AUC, since smaller is always better here;
+glmnet's \code{cvm} is the AUC itself. \code{"concordance"} is likewise 1 - C. Both compare the held-out
+predictions of all folds together, where glmnet averages over the folds.
+\item \strong{\code{cvse}} in ncvreg and grpreg is the standard deviation of the \emph{rows'} losses over
+\code{sqrt(n)}. \code{criterion_se}, like glmnet's \code{cvsd}, comes from the spread between the \emph{folds}. So
+the same folds give other error bars, and another one-standard-error choice.
+}
+}
+
 \section{Fitting}{
 \tabular{lll}{
-   ncvreg \tab glmnet \tab \code{scad_fit()} \cr
-   \code{X}, \code{y} \tab \code{x}, \code{y} \tab \code{x}, \code{y}; or \code{formula}, \code{data} \cr
-   \code{family}; \code{ncvsurv()} \tab \code{family} \tab \code{family} \cr
-   \code{penalty} (default \code{"MCP"}) \tab the lasso \tab \code{penalty}, in lower case (default \code{"scad"}) \cr
-   \code{gamma} \tab  \tab \code{a} \cr
-   \code{alpha} \tab \code{alpha} \tab \code{alpha} \cr
-   \code{lambda} \tab \code{lambda} \tab \code{lambda} \cr
+   glmnet \tab ncvreg, grpreg \tab \code{scad_fit()} \cr
+   \code{x}, \code{y} \tab \code{X}, \code{y} \tab \code{x}, \code{y}; or \code{formula}, \code{data} \cr
+   \code{family} \tab \code{family}; \code{ncvsurv()}, \code{grpsurv()} \tab \code{family} \cr
+   the lasso \tab \code{"lasso"}, \code{"grLasso"} (grpreg's default) \tab \code{penalty = "lasso"} \cr
+    \tab \code{"MCP"} (ncvreg's default), \code{"grMCP"} \tab \code{penalty = "mcp"} \cr
+    \tab \code{"SCAD"}, \code{"grSCAD"} \tab \code{penalty = "scad"} (the default) \cr
+    \tab \code{gamma} (4 for \code{"grSCAD"}) \tab \code{a} (3.7 for SCAD) \cr
+   \code{alpha}, \code{lambda} \tab \code{alpha}, \code{lambda} \tab \code{alpha}, \code{lambda} \cr
    \code{nlambda} \tab \code{nlambda} \tab \code{lambda = lambda_path(length)} \cr
-   \code{lambda.min} \tab \code{lambda.min.ratio} \tab \code{lambda = lambda_path(min_ratio = )} \cr
+   \code{lambda.min.ratio} \tab \code{lambda.min} \tab \code{lambda = lambda_path(min_ratio = )} \cr
    \code{penalty.factor} \tab \code{penalty.factor} \tab \code{penalty_factor} \cr
-    \tab \code{weights}, \code{offset} \tab \code{weights}, \code{offset} \cr
-    \tab \code{intercept}, \code{standardize} \tab \code{intercept}, \code{standardize} \cr
-    \tab \code{stratifySurv()} \tab \code{strata}, or \code{strata()} in the formula \cr
-   \code{eps} \tab \code{thresh} \tab \code{scad_control(tol = )} \cr
-   \code{max.iter} (whole path) \tab \code{maxit} (whole path) \tab \code{scad_control(max_iter = )} (each lambda) \cr
-   \code{nfolds}, \code{fold} \tab \code{nfolds}, \code{foldid} \tab \code{tune = "cv"}, \code{scad_control(folds = )} \cr
-    \tab \code{type.measure} \tab \code{scad_control(measure = )} \cr
-   \code{cluster} \tab \code{parallel} \tab \code{scad_control(threads = )} \cr
+    \tab \code{group} \tab \code{group} \cr
+    \tab group 0, which is not penalised \tab \code{penalty_factor} of 0 \cr
+    \tab \code{group.multiplier} \tab \code{penalty_factor = group.multiplier / sqrt(size)}, by column \cr
+   \code{lower.limits}, \code{upper.limits} \tab  \tab \code{lower}, \code{upper} \cr
+   \code{weights}, \code{offset} \tab  \tab \code{weights}, \code{offset} \cr
+   \code{intercept}, \code{standardize} \tab  \tab \code{intercept}, \code{standardize} \cr
+   \code{stratifySurv()} \tab  \tab the same, \code{strata}, or \code{strata()} in the formula \cr
+   \code{thresh} \tab \code{eps} \tab \code{scad_control(tol = )} \cr
+   \code{maxit} (whole path) \tab \code{max.iter} (whole path) \tab \code{scad_control(max_iter = )} (each lambda) \cr
+   \code{nfolds}, \code{foldid} \tab \code{nfolds}, \code{fold} \tab \code{scad_control(folds = )} \cr
+   \code{type.measure} \tab  \tab \code{scad_control(measure = )} \cr
+   \code{parallel} \tab ncvreg's \code{cluster} \tab \code{scad_control(threads = )} \cr
 }
 
 
-Nothing corresponds to \code{dfmax}, \code{pmax}, \code{exclude}, limits on coefficients, the relaxed lasso,
-marginal false discovery rates, multinomial or multi-response models, or start-stop survival
-times.
+Here \code{cluster} labels dependent rows. Nothing corresponds to \code{dfmax}, \code{pmax}, \code{gmax}, \code{exclude},
+the relaxed lasso, multi-response or ungrouped multinomial models, or grpreg's selection within
+groups (\code{"gel"}, \code{"cMCP"}).
 }
 
 \section{Using a fit}{
 \tabular{lll}{
-   ncvreg \tab glmnet \tab scadrisk \cr
+   glmnet \tab ncvreg, grpreg \tab scadrisk \cr
    \code{cv$lambda.min} \tab \code{cv$lambda.min} \tab \code{fit$lambda} \cr
-    \tab \code{cv$lambda.1se} \tab \code{fit$lambda}, with \code{scad_control(one_se = TRUE)} \cr
    \code{fit$lambda} \tab \code{fit$lambda} \tab \code{fit$path$lambda} \cr
-   \code{cv$cve}, \code{cv$cvse} \tab \code{cv$cvm}, \code{cv$cvsd} \tab \code{fit$path$criterion}, \code{fit$path$criterion_se} \cr
+   \code{cv$cvm}, \code{cv$cvsd} \tab \code{cv$cve} \tab \code{fit$path$criterion}, \code{fit$path$criterion_se} \cr
+   \code{cv$fit.preval} \tab \code{cv$Y} \tab \code{fit$held_out} (linear predictors, at the chosen lambda) \cr
    \code{coef(fit)} \tab \code{coef(fit)} \tab \code{coef(fit, lambda = fit$path$lambda)} \cr
-   \code{coef(cv)} \tab \code{coef(cv, s = "lambda.min")} \tab \code{coef(fit)} \cr
-   \code{predict(fit, X, lambda = )} \tab \code{predict(fit, newx, s = )} \tab \code{predict(fit, newdata, lambda)} \cr
+   \code{coef(cv, s = "lambda.min")} \tab \code{coef(cv)} \tab \code{coef(fit)} \cr
+   \code{coef(cv)} \tab  \tab \code{coef(fit, lambda = "1se")} \cr
+   \code{predict(fit, newx, s = )} \tab \code{predict(fit, X, lambda = )} \tab \code{predict(fit, newdata, lambda)} \cr
    \code{plot(fit)}, \code{plot(cv)} \tab \code{plot(fit)}, \code{plot(cv)} \tab \code{plot(fit)}, \code{plot(fit, "criterion")} \cr
+    \tab \code{mfdr(fit)} \tab \code{\link[=scad_mfdr]{scad_mfdr()}} \cr
 }
 }
 
@@ -57,25 +79,32 @@ times.
 \itemize{
 \item \strong{Tuning.} A small gaussian problem is tuned by GCV over \code{\link[=lambda_grid]{lambda_grid()}}; \code{tune = "cv"} gives
 a cross-validated path instead. The folds come from a fixed seed, not from \code{set.seed()}.
+\item \strong{The lasso as a candidate.} Unless you give \code{a}, cross-validation also tries the lasso, and
+\code{fit$path} has rows for both.
+\item \strong{The end of the path.} A tuned path ends where the choice is settled. Give \code{min_ratio} or
+numbers to get every value; \code{fit$path$status} then says where a fit does not exist.
+\item \strong{Factors.} Each factor of a formula or data frame is a \link[=scad_groups]{group}. \code{group = FALSE}
+selects its columns one by one, as glmnet and ncvreg do.
 \item \strong{Local minima.} Where the objective is not convex, two correct solvers can stop at different
 points. By default \code{scad_fit()} searches small gaussian problems for the global minimiser;
-\code{solver = "local"} follows the path, as ncvreg does. \code{fit$path$objective} tells which is lower.
-\item \strong{Tolerance.} Both packages stop when the coefficients change little, which at their defaults
-can be well short of a stationary point. \code{tol} bounds the violation of stationarity itself.
-\item \strong{Logistic, Poisson and Cox models.} ncvreg rescales the SCAD and MCP penalties by each
-coefficient's current curvature, so its \code{gamma} is another quantity than \code{a} there.
-\code{scad_fit()} minimises the stated objective, in which coefficients escape shrinkage sooner.
-\item \strong{Ties.} Cox models use Efron's method, as \code{survival::coxph()} does; glmnet uses Breslow's.
+\code{solver = "local"} follows the path, as ncvreg does.
+\item \strong{Tolerance.} The others stop when the coefficients change little, which at their defaults can
+be well short of a stationary point. \code{tol} bounds the violation of stationarity itself.
+\item \strong{Logistic, Poisson and Cox models.} ncvreg rescales SCAD and MCP by each coefficient's
+current curvature. Here one number, the null model's curvature, scales them all. grpreg's
+logistic penalty is that of \code{scad_control(curvature = 0.25)}.
+\item \strong{Multinomial models} are glmnet's \code{type.multinomial = "grouped"}, whose lambda is ours times
+the root of one less than the number of classes.
+\item \strong{Ties.} Cox models use Efron's method, as \code{survival::coxph()} does. glmnet uses Breslow's
+unless given \code{cox.ties = "efron"}, and ncvreg takes tied times in the order of the rows.
 \item \strong{Penalty factors.} glmnet rescales them to sum to the number of columns. Here they are used
 as given.
 \item \strong{\code{alpha} below 1.} For a gaussian response the ridge term is divided by its standard
 deviation, as in glmnet, so that its units do not matter. ncvreg does not divide.
 \item \strong{No intercept.} With \code{intercept = FALSE}, columns are scaled by their root mean square;
 glmnet scales them by their standard deviation.
-\item \strong{Other values of lambda.} Both packages interpolate between fitted values by default.
+\item \strong{Other values of lambda.} The others interpolate between fitted values by default.
 \code{\link[=coef.scad_fit]{coef.scad_fit()}} solves them.
-\item \strong{The end of the path.} Both may return fewer values than were asked for. Here the path keeps
-its length, and \code{fit$path$status} says where a fit does not exist.
 }
 }
 

@@ -11,9 +11,11 @@ all three on one data set.
 }
 \section{What is the SCAD estimate?}{
 
-\code{\link[=scad_fit]{scad_fit()}} fits linear, logistic, Poisson and Cox models and tunes them. Small linear models
-come with a proof that the fit is the global minimiser. \code{\link[=confint.scad_fit]{confint.scad_fit()}} gives intervals that
-stay valid after selection, and \link{scadrisk-migration} translates from ncvreg and glmnet.
+\code{\link[=scad_fit]{scad_fit()}} fits and tunes linear, Huber, logistic, multinomial, Poisson and Cox
+\link[=scad_families]{models}, with \link[=scad_groups]{groups and bounds}. For a small linear model it tries
+to prove that the fit is the global minimiser. \code{\link[=summary.scad_fit]{summary.scad_fit()}} and \code{\link[=confint.scad_fit]{confint.scad_fit()}} give
+intervals that do not depend on the selection, and \code{\link[=scad_mfdr]{scad_mfdr()}} estimates how many selected
+columns are noise. \link{scadrisk-migration} translates from glmnet, ncvreg and grpreg.
 }
 
 \section{What does its sparsity cost?}{
@@ -23,20 +25,36 @@ it, by a factor that grows with the sample size, when they are merely small. \co
 measures that for your own fit, \code{\link[=risk_study]{risk_study()}} for any design and estimator, and
 \code{\link[=paper_figure]{paper_figure()}} redraws the figures of Leeb and Pötscher's "Sparse Estimators and the Oracle
 Property, or the Return of Hodges' Estimator". \code{\link[=threshold_risk]{threshold_risk()}} is exact in the orthogonal
-case.
+case. \code{\link[=risk_hedge]{risk_hedge()}} gives up the exact zeros to avoid that worst case.
 }
 
 \section{What can be guaranteed?}{
 
 \code{\link[=srm_fit]{srm_fit()}} selects a model by structural risk minimisation, \code{\link[=srm_oracle]{srm_oracle()}} checks its oracle
-inequality against a population, and \code{\link[=srm_certificate]{srm_certificate()}} bounds a fit's risk from the data alone.
+inequality against a population, and \code{\link[=srm_certificate]{srm_certificate()}} bounds a fit's prediction error.
+}
+
+\section{Vignettes}{
+\tabular{ll}{
+   \code{vignette()} \tab Topic \cr
+   \code{"scadrisk"} \tab Getting started \cr
+   \code{"clinical"} \tab From factors and missing values to a table and a figure \cr
+   \code{"method"} \tab The objective, tuning, solvers and separation \cr
+   \code{"groups"} \tab Factors, splines, interactions and bounds \cr
+   \code{"inference"} \tab Intervals, and their measured coverage \cr
+   \code{"prediction"}, \code{"speed"} \tab Comparisons with other packages \cr
+   \code{"figures"}, \code{"hodges"} \tab The paper's figures and theorems \cr
+   \code{"hedge"} \tab The hedge's formula, proof and measurements \cr
+   \code{"srm"} \tab Structural risk minimisation and certificates \cr
+}
 }
 
 \section{Threads}{
 
-Long computations use two threads. \code{options(scadrisk.threads = k)} changes that for the session,
-and a \code{threads} argument for one call. Results do not depend on the number. A forked process,
-as under \code{\link[parallel:mclapply]{parallel::mclapply()}}, uses one, and so does a build without OpenMP.
+Long computations use two threads, or one under \code{OMP_NUM_THREADS=1} or \code{OMP_THREAD_LIMIT=1}.
+\code{options(scadrisk.threads = k)} changes that for the session, and a \code{threads} argument for one
+call, up to the number of processors. Results do not depend on the number. A forked process, as
+under \code{\link[parallel:mclapply]{parallel::mclapply()}}, uses one, and so does a build without OpenMP.
 }
 
 \section{Errors and saved results}{

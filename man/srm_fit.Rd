@@ -44,8 +44,11 @@ srm_fit(x, ...)
 )
 }
 \arguments{
-\item{x}{A numeric or logical matrix, a data frame, or a sparse matrix of the Matrix package,
-without an intercept column. A data frame's factors and text are coded as \code{\link[=lm]{lm()}} codes them.}
+\item{x}{A numeric or logical matrix, a data frame, a sparse matrix of the Matrix package or a
+\code{bigmemory::big.matrix} of doubles, without an intercept column. A data frame's factors and
+text are coded as \code{\link[=lm]{lm()}} codes them. A saved fit attaches a file-backed matrix again; if the
+file has changed or gone, \code{coef()} and \code{predict(newdata)} still work, and what needs the rows
+is an error. The file must not be shortened while a fit runs.}
 
 \item{...}{Must be empty. The arguments after it match by their full name only.}
 
@@ -77,8 +80,8 @@ changed.}
 \item{threads}{Whole number, or \code{NULL} for \code{getOption("scadrisk.threads", 2)}. Results do not
 depend on it.}
 
-\item{subset, na.action, contrasts}{As for \code{\link[=lm]{lm()}}: the rows to use, a function that treats missing
-values, and a named list of contrasts.}
+\item{subset, na.action, contrasts}{As for \code{\link[=lm]{lm()}}: a vector that picks the rows to use, a function
+that treats missing values, and a named list of contrasts.}
 
 \item{y}{Numeric vector: the response.}
 }
