@@ -28,7 +28,8 @@
 #' the rows to find, it includes what they add, and the fit comes closer to least squares.
 #'
 #' * `deviance()` is twice the sum of the losses, which wild responses dominate. They also inflate
-#'   the standard errors of cross-validation, so that `"1se"` chooses too small a model.
+#'   the standard errors of cross-validation, so that `"1se"` chooses too small a model. Responses
+#'   a million scales out make every rule of tuning choose too large a `lambda`.
 #' * `logLik()` is that of the density proportional to `exp(-loss / sigma^2)`.
 #' * `weights(fit, "working")` is the weight that each row has in effect: small for a wild one.
 #' * Intervals come from the unpenalised Huber fit at the same scale. `variance = "model"` is
@@ -74,10 +75,10 @@
 #'
 #' | Columns | Wild | Huber | Gaussian | Scale |
 #' |---|---|---|---|---|
-#' | 20 | none | 0.025 | 0.028 | 0.86 to 1.14 |
-#' | 20 | a tenth | 0.103 | 22.8 | 0.97 to 1.26 |
-#' | 1,000 | none | 0.026 | 0.027 | 0.87 to 1.17 |
-#' | 1,000 | a tenth | 0.081 | 30.4 | 1.01 to 1.29 |
+#' | 20 | none | 0.024 | 0.028 | 0.86 to 1.14 |
+#' | 20 | a tenth | 0.102 | 22.8 | 0.97 to 1.26 |
+#' | 1,000 | none | 0.025 | 0.025 | 0.87 to 1.17 |
+#' | 1,000 | a tenth | 0.078 | 30.2 | 1.01 to 1.29 |
 #'
 #' The default multinomial call beside `cv.glmnet()` 5.2 at `lambda.min`, with each row held out
 #' twice in four-fold splits:

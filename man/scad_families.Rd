@@ -34,7 +34,8 @@ distance of the others from them, or 1 if there are no others. Where the signals
 the rows to find, it includes what they add, and the fit comes closer to least squares.
 \itemize{
 \item \code{deviance()} is twice the sum of the losses, which wild responses dominate. They also inflate
-the standard errors of cross-validation, so that \code{"1se"} chooses too small a model.
+the standard errors of cross-validation, so that \code{"1se"} chooses too small a model. Responses
+a million scales out make every rule of tuning choose too large a \code{lambda}.
 \item \code{logLik()} is that of the density proportional to \code{exp(-loss / sigma^2)}.
 \item \code{weights(fit, "working")} is the weight that each row has in effect: small for a wild one.
 \item Intervals come from the unpenalised Huber fit at the same scale. \code{variance = "model"} is
@@ -80,10 +81,10 @@ moved up by 20 to 60.
 With 200 rows: the mean squared error of the default call's fitted means (40 data sets), and the
 range that holds 90\% of Huber's scales (100 data sets).\tabular{lllll}{
    Columns \tab Wild \tab Huber \tab Gaussian \tab Scale \cr
-   20 \tab none \tab 0.025 \tab 0.028 \tab 0.86 to 1.14 \cr
-   20 \tab a tenth \tab 0.103 \tab 22.8 \tab 0.97 to 1.26 \cr
-   1,000 \tab none \tab 0.026 \tab 0.027 \tab 0.87 to 1.17 \cr
-   1,000 \tab a tenth \tab 0.081 \tab 30.4 \tab 1.01 to 1.29 \cr
+   20 \tab none \tab 0.024 \tab 0.028 \tab 0.86 to 1.14 \cr
+   20 \tab a tenth \tab 0.102 \tab 22.8 \tab 0.97 to 1.26 \cr
+   1,000 \tab none \tab 0.025 \tab 0.025 \tab 0.87 to 1.17 \cr
+   1,000 \tab a tenth \tab 0.078 \tab 30.2 \tab 1.01 to 1.29 \cr
 }
 
 
