@@ -111,7 +111,7 @@
 #' * `n`: the number of rows with positive weight, or the number that the weights count.
 #' * `sigma`: the error standard deviation from least squares, if the fit computed it; for Huber,
 #'   the robust scale.
-#' * `solver`: the solver that was used.
+#' * `solver`: the argument, with `"local"` for `"auto"` where no global search was made.
 #' @seealso [summary.scad_fit()], [predict.scad_fit()], [confint.scad_fit()], [plot.scad_fit()], and
 #'   [scadrisk-migration] if you know glmnet, ncvreg or grpreg.
 #' @examples

@@ -62,7 +62,8 @@
 #' * **Tuning.** A small gaussian problem is tuned by GCV over [lambda_grid()]; `tune = "cv"` gives
 #'   a cross-validated path instead. The folds come from a fixed seed, not from `set.seed()`.
 #' * **The lasso as a candidate.** Unless you give `a`, cross-validation also tries the lasso, and
-#'   `fit$path` has rows for both.
+#'   `fit$path` has rows for both; `coef()` and `predict()` use the chosen `a`. If SCAD or MCP is
+#'   kept, it takes the largest lambda whose error is very near the least: see `vignette("method")`.
 #' * **The end of the path.** A tuned path ends where the choice is settled. Give `min_ratio` or
 #'   numbers to get every value; `fit$path$status` then says where a fit does not exist.
 #' * **Factors.** Each factor of a formula or data frame is a [group][scad_groups]. `group = FALSE`
@@ -117,8 +118,8 @@ foreign_arguments <- c(
   exclude = "only the columns that you want", newstrata = "`strata`",
   keep = "`fit$held_out`, which cross-validation always keeps",
   returnY = "`fit$held_out`, which cross-validation always keeps",
-  cox.ties = "nothing: ties are always Efron's",
-  type.multinomial = "nothing: a column always enters for all classes at once"
+  cox.ties = "no argument: ties are always Efron's",
+  type.multinomial = "no argument: a column always enters for all classes at once"
 )
 
 refuse_arguments <- function(...) {
