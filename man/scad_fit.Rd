@@ -166,7 +166,7 @@ cross-validation, \code{deviance}, \code{objective}, \code{kkt} (the largest vio
 \item \code{n}: the number of rows with positive weight, or the number that the weights count.
 \item \code{sigma}: the error standard deviation from least squares, if the fit computed it; for Huber,
 the robust scale.
-\item \code{solver}: the solver that was used.
+\item \code{solver}: the argument, with \code{"local"} for \code{"auto"} where no global search was made.
 }
 }
 \description{

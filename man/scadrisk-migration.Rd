@@ -80,7 +80,8 @@ groups (\code{"gel"}, \code{"cMCP"}).
 \item \strong{Tuning.} A small gaussian problem is tuned by GCV over \code{\link[=lambda_grid]{lambda_grid()}}; \code{tune = "cv"} gives
 a cross-validated path instead. The folds come from a fixed seed, not from \code{set.seed()}.
 \item \strong{The lasso as a candidate.} Unless you give \code{a}, cross-validation also tries the lasso, and
-\code{fit$path} has rows for both.
+\code{fit$path} has rows for both; \code{coef()} and \code{predict()} use the chosen \code{a}. If SCAD or MCP is
+kept, it takes the largest lambda whose error is very near the least: see \code{vignette("method")}.
 \item \strong{The end of the path.} A tuned path ends where the choice is settled. Give \code{min_ratio} or
 numbers to get every value; \code{fit$path$status} then says where a fit does not exist.
 \item \strong{Factors.} Each factor of a formula or data frame is a \link[=scad_groups]{group}. \code{group = FALSE}

@@ -180,3 +180,9 @@ test_that("limits and standard errors are those of the unpenalised coxph()", {
   expect_refusal(survival::survfit(fit, se.fit = TRUE), "method = \"full\"")
   expect_refusal(survival::survfit(update(plain, cluster = age), se.fit = TRUE), "clusters")
 })
+
+test_that("the legend of survival curves takes the corner with more room", {
+  curves <- function(...) lapply(c(...), function(mid) list(time = c(1, 3), surv = c(mid, 0)))
+  expect_identical(freer_corner(curves(0.8, 0.3), 2), "bottomleft")
+  expect_identical(freer_corner(curves(0.6, 0.1), 2), "topright")
+})
