@@ -130,7 +130,7 @@
 #' )
 #'
 #' if (requireNamespace("survival", quietly = TRUE)) {
-#'   scad_fit(survival::Surv(time, status) ~ age + karno + trt + strata(celltype), survival::veteran)
+#'   scad_fit(survival::Surv(time, status) ~ age + karno + strata(celltype), survival::veteran)
 #' }
 #' @name scad_fit
 NULL

@@ -229,7 +229,7 @@ scad_fit(case ~ age + parity + education + spontaneous + induced, infert,
 )
 
 if (requireNamespace("survival", quietly = TRUE)) {
-  scad_fit(survival::Surv(time, status) ~ age + karno + trt + strata(celltype), survival::veteran)
+  scad_fit(survival::Surv(time, status) ~ age + karno + strata(celltype), survival::veteran)
 }
 }
 \seealso{
