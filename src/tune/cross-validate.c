@@ -7,12 +7,18 @@
 
 // The folds keep their models from one stretch of the path to the next while together these take
 // less than this many bytes, or the room that X allows. Otherwise each is built again, and resumes
-// from its last coefficients; that costs more, so the stretches are longer.
+// from its last coefficients; that costs more, so the stretches are longer. Working sets grow along
+// the path, so this is asked before each stretch.
 static const double LASTING_BYTES = 4e8;
 
 // The held-out moments, a third of a fold and most of its cost, last up to this many times that.
 static const double SUMS_ALLOWANCE = 13;
 enum { SHORT_STRETCH = 2, LONG_STRETCH = 12 };
+
+// What a fold holds: a dozen vectors by row and by column (Cox's as many again by row), and squares
+// over its coordinates. A working set's are the corner of a larger array, so each of their columns
+// takes up to a page more than its entries.
+enum { FOLD_VECTORS = 12, MOMENT_SQUARES = 3, WORKING_SQUARES = 2, PAGE_ENTRIES = 512 };
 
 // A fold's result at one point.
 typedef struct {
@@ -27,14 +33,16 @@ typedef struct {
   Fold *fold;  // while it lasts
   HeldMoments sums;
   double reached;
+  Coefficients latest; // the model's own, before unseen levels are settled
   FoldPoint *points;
 } Track;
 
 struct Validation {
   Follower follower;
   const Design *design;
-  const MomentModel *moments;
-  FitSettings settings; // the folds'
+  const Model *whole;
+  const MomentModel *moments; // the whole sample's, if the folds' are had from them
+  FitSettings settings;       // the folds'
   bool lasting, sums_last;
   int count, capacity;
   Runtime *arenas;
@@ -55,7 +63,7 @@ static void start_stretch(Runtime *rt, const Stretch *stretch, Track *track, Mod
   } else if (!stretch->validation->lasting) {
     model_restart(rt, model, stretch->a_index);
     if (track->points[stretch->from - 1].fitted)
-      model->resume(model, rt, &track->points[stretch->from - 1].coefficients);
+      model->resume(model, rt, &track->latest);
   }
 }
 
@@ -89,7 +97,9 @@ static void follow_stretch(Runtime *local, void *data, ptrdiff_t index, int work
       track->points[k].separated = true;
       continue;
     }
-    point.coefficients = fold_coefficients(rt, store, track->fold, point.coefficients.count);
+    point.coefficients = track->latest = model_coefficients(store, model, point.coefficients.count);
+    if (track->fold->unseen)
+      point.coefficients = unseen_settle(rt, store, track->fold->unseen, &track->latest);
     track->points[k] = (FoldPoint){point.coefficients, fold_loss(rt, track->fold, &point), true,
                                    point.status == POINT_CONVERGED, point.separated};
   }
@@ -199,9 +209,34 @@ static bool yields_to_lasso(const Validation *validation, const Point *points, i
   return separated && isfinite(points[k].a) && penalty_tries_lasso(&validation->settings.penalty);
 }
 
-static void follow(Runtime *rt, const Follower *follower, int a_index, int first, int from, int to,
+// Roughly. The whole sample's model is a stretch ahead of the folds', and foretells their size.
+static double fold_bytes(const Validation *validation) {
+  const Design *design = validation->design;
+  const Matrix *x = &design->columns.x;
+  const double limit = smaller_int(design_gram_limit(design), design->kept);
+  const double size = smaller(validation->whole->solver.size, limit);
+  const double squares = moments_of_model(validation->whole)
+                             ? (double)MOMENT_SQUARES * design->kept * design->kept
+                             : WORKING_SQUARES * size * smaller(size + PAGE_ENTRIES, limit);
+  const double rows = (design->data->family->has_baseline ? 2.0 : 1.0) * x->n;
+  return (double)sizeof(double) *
+         (squares + (validation->moments ? 0 : FOLD_VECTORS * (rows + x->p)));
+}
+
+static bool folds_fit(const Validation *validation, double allowance) {
+  const double room = (double)sizeof(double) * matrix_room(&validation->design->columns.x);
+  return validation->count * fold_bytes(validation) <= allowance * larger(LASTING_BYTES, room);
+}
+
+static void review_lasting(Validation *validation) {
+  validation->lasting = validation->lasting && folds_fit(validation, 1);
+  validation->follower.stretch = validation->lasting ? SHORT_STRETCH : LONG_STRETCH;
+}
+
+static void follow(Runtime *rt, Follower *follower, int a_index, int first, int from, int to,
                    Point *points) {
-  const Validation *validation = (const Validation *)follower;
+  Validation *validation = (Validation *)follower;
+  review_lasting(validation);
   const Design *design = validation->design;
   Stretch stretch = {validation, a_index, first, from, to, points};
   const double rows = validation->moments && from > 0 ? 0 : matrix_column_cost(&design->columns.x);
@@ -241,20 +276,12 @@ static void gather_parts(Runtime *rt, Validation *validation, const Folds *folds
   }
 }
 
-// Roughly. A model from rows has a dozen vectors by row and by column, and Cox's as many again.
-static double fold_bytes(const Validation *validation) {
-  const Design *design = validation->design;
-  const Matrix *x = &design->columns.x;
-  if (validation->moments)
-    return 8.0 * 3 * design->kept * design->kept;
-  return 8.0 * 12 * ((design->data->family->has_baseline ? 2.0 : 1.0) * x->n + x->p);
-}
-
 Validation *validation_new(Runtime *rt, const Design *design, const Model *model, Runtime *arenas) {
   const FitSettings *settings = (design->base ? design->base : design)->settings;
-  const Matrix *x = &design->columns.x;
   Validation *validation = RESERVE(rt, Validation, 1);
-  *validation = (Validation){.design = design,
+  *validation = (Validation){.follower.follow = follow,
+                             .design = design,
+                             .whole = model,
                              .settings = *settings,
                              .count = settings->tune.folds.count,
                              .capacity = path_capacity(settings),
@@ -263,12 +290,9 @@ Validation *validation_new(Runtime *rt, const Design *design, const Model *model
     validation->settings.lambda.kind = LAMBDA_PATH;
   if (!settings_need_least_squares(&validation->settings))
     validation->moments = moments_of_model(model);
-  const double affordable = larger(LASTING_BYTES, 8 * matrix_room(x));
-  validation->lasting = (settings->lambda.open_ended || settings->penalty.a_count > 1) &&
-                        validation->count * fold_bytes(validation) <= affordable;
-  validation->sums_last = validation->lasting ||
-                          validation->count * fold_bytes(validation) <= SUMS_ALLOWANCE * affordable;
-  validation->follower = (Follower){validation->lasting ? SHORT_STRETCH : LONG_STRETCH, follow};
+  validation->lasting = settings->lambda.open_ended || settings->penalty.a_count > 1;
+  validation->sums_last = folds_fit(validation, SUMS_ALLOWANCE);
+  review_lasting(validation);
   validation->tracks = ALLOCATE(rt, Track, validation->count);
   gather_parts(rt, validation, &settings->tune.folds);
   const Parts *parts = &validation->parts;
@@ -278,7 +302,7 @@ Validation *validation_new(Runtime *rt, const Design *design, const Model *model
   return validation;
 }
 
-const Follower *validation_follower(const Validation *validation) {
+Follower *validation_follower(Validation *validation) {
   return &validation->follower;
 }
 

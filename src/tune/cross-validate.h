@@ -11,7 +11,7 @@ typedef struct Validation Validation;
 // `arenas` are lasting ones, one for each fold.
 Validation *validation_new(Runtime *rt, const Design *design, const Model *model, Runtime *arenas);
 
-const Follower *validation_follower(const Validation *validation);
+Follower *validation_follower(Validation *validation);
 
 // Makes Fit's `held_out`, at the given point, and `fold_fitted`.
 void validation_report(Runtime *rt, const Validation *validation, int point, double **held_out,

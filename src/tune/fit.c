@@ -14,7 +14,7 @@ typedef struct {
 static void tune(Runtime *rt, void *data) {
   const Tuning *tuning = data;
   Fit *fit = tuning->fit;
-  const Follower *follower = tuning->validation ? validation_follower(tuning->validation) : NULL;
+  Follower *follower = tuning->validation ? validation_follower(tuning->validation) : NULL;
   const Path path = path_fit(rt, tuning->model, DETAIL_ALL, follower);
   fit->point_count = path.count;
   fit->points = path.points;

@@ -102,11 +102,6 @@ Fold *fold_open(Runtime *rt, const Design *whole, const HeldMoments *sums,
   return fold;
 }
 
-Coefficients fold_coefficients(Runtime *rt, Runtime *store, const Fold *fold, int count) {
-  const Coefficients own = model_coefficients(store, fold->model, count);
-  return fold->unseen ? unseen_settle(rt, store, fold->unseen, &own) : own;
-}
-
 // Every row's eta. A model from rows has it at hand, but for a response with a scale that is less
 // its centre and offset: then `*shifted` is set.
 static const double *predict_all(Runtime *rt, const Fold *fold, const Point *point, bool *shifted) {

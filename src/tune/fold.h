@@ -31,9 +31,6 @@ typedef struct {
 Fold *fold_open(Runtime *rt, const Design *whole, const HeldMoments *sums,
                 const FitSettings *settings, const Parts *held);
 
-// The model's current coefficients, of which `count` are nonzero, in store's arena.
-Coefficients fold_coefficients(Runtime *rt, Runtime *store, const Fold *fold, int count);
-
 // The held-out parts' share of the mean deviance or error rate, at the model's current point.
 double fold_loss(Runtime *rt, const Fold *fold, const Point *point);
 

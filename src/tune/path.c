@@ -131,16 +131,16 @@ int path_capacity(const FitSettings *settings) {
 
 // Adds the points under one a to the path.
 static void add_points(Runtime *rt, Pass *pass, int a_index, const double *lambda,
-                       const Follower *follower, Path *path) {
+                       Follower *follower, Path *path) {
   const FitSettings *settings = pass->model->settings;
   const int length = settings->lambda.count, capacity = lambda_capacity(&settings->lambda);
-  const int stretch = !settings->lambda.open_ended ? capacity : follower ? follower->stretch : 1;
   const bool rival = follower && a_index > 0 && isinf(pass->a);
   const int first = path->count;
   Point *points = path->points + first;
   Ending ending = ending_new(pass->model);
   int count = 0;
   do {
+    const int stretch = !settings->lambda.open_ended ? capacity : follower ? follower->stretch : 1;
     const int left = (pass->last + 1 < length ? length : capacity) - 1 - pass->last, from = count;
     const int stride =
         rival && left >= STRIDE * stretch && ending_far(&ending, count, points, STRIDE * stretch)
@@ -157,7 +157,7 @@ static void add_points(Runtime *rt, Pass *pass, int a_index, const double *lambd
   path->count += count;
 }
 
-Path path_fit(Runtime *rt, Model *model, Detail detail, const Follower *follower) {
+Path path_fit(Runtime *rt, Model *model, Detail detail, Follower *follower) {
   const FitSettings *settings = model->settings;
   const double *lambda = lambda_values(rt, model);
   Path path = {.points = RESERVE(rt, Point, path_capacity(settings))};

@@ -17,14 +17,14 @@ typedef enum {
 // What goes down a path beside the model, a stretch at a time, and gives its points a criterion.
 typedef struct Follower Follower;
 struct Follower {
-  int stretch;
+  int stretch; // follow() may change it
   // The points [from, to) of the path are new. Those under a[a_index] begin at `first`.
-  void (*follow)(Runtime *rt, const Follower *follower, int a_index, int first, int from, int to,
+  void (*follow)(Runtime *rt, Follower *follower, int a_index, int first, int from, int to,
                  Point *points);
 };
 
 // At the values of lambda that the settings describe. `follower` may be NULL.
-Path path_fit(Runtime *rt, Model *model, Detail detail, const Follower *follower);
+Path path_fit(Runtime *rt, Model *model, Detail detail, Follower *follower);
 
 // The most points that path_fit() may return.
 int path_capacity(const FitSettings *settings);
