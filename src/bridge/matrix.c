@@ -47,9 +47,9 @@ Matrix read_matrix(SEXP x) {
 typedef struct {
   Columns columns;
   int count, *index;
-} Selection;
+} ChosenColumns;
 
-static Selection read_selection(Runtime *rt, SEXP arguments) {
+static ChosenColumns read_selection(Runtime *rt, SEXP arguments) {
   const Matrix x = read_matrix(list_get(arguments, "x"));
   const int count = Rf_length(list_get(arguments, "columns"));
   const int *given = list_ints(arguments, "columns");
@@ -59,11 +59,11 @@ static Selection read_selection(Runtime *rt, SEXP arguments) {
       Rf_error("internal error: `x` has no column %d", given[k]);
     index[k] = given[k] - 1;
   }
-  return (Selection){columns_unscaled(rt, &x, ALLOCATE(rt, double, x.p)), count, index};
+  return (ChosenColumns){columns_unscaled(rt, &x, ALLOCATE(rt, double, x.p)), count, index};
 }
 
 static SEXP product(Runtime *rt, SEXP arguments) {
-  const Selection x = read_selection(rt, arguments);
+  const ChosenColumns x = read_selection(rt, arguments);
   const int n = x.columns.x.n, width = Rf_ncols(list_get(arguments, "by"));
   const double *by = list_doubles(arguments, "by"), *constant = list_doubles(arguments, "constant");
   SEXP result = PROTECT(Rf_allocMatrix(REALSXP, n, width));
@@ -83,7 +83,7 @@ SEXP ffi_matrix_product(SEXP arguments) {
 
 static SEXP cross_product(Runtime *rt, SEXP arguments) {
   enum { COLUMNS_PER_POLL = 64 };
-  const Selection x = read_selection(rt, arguments);
+  const ChosenColumns x = read_selection(rt, arguments);
   const int n = x.columns.x.n, width = Rf_ncols(list_get(arguments, "by"));
   const double *by = list_doubles(arguments, "by");
   SEXP result = PROTECT(Rf_allocMatrix(REALSXP, x.count, width));
@@ -104,7 +104,7 @@ SEXP ffi_matrix_cross_product(SEXP arguments) {
 }
 
 static SEXP checksums(Runtime *rt, SEXP arguments) {
-  const Selection x = read_selection(rt, arguments);
+  const ChosenColumns x = read_selection(rt, arguments);
   SEXP result = PROTECT(Rf_allocVector(REALSXP, x.count));
   for (int k = 0; k < x.count; k++) {
     REAL(result)[k] = columns_checksum(&x.columns, x.index[k]);

@@ -38,16 +38,19 @@ static Loss *make(Runtime *rt, const Data *data, const Loss *base, double count)
 }
 
 // The Poisson quantile at the normal score z. The sum starts where the mass does, and a huge mean
-// takes the Cornish-Fisher expansion, which is then off by under a hundredth of a count.
+// takes the Cornish-Fisher expansion, which is then off by under a hundredth of a count. Further
+// out than TAIL_DEVIATIONS the mass is under NO_MASS, which no sum of doubles feels.
+static const double LARGE_MEAN = 150, HUGE_MEAN = 1e4, TAIL_DEVIATIONS = 9, NO_MASS = 1e-17;
+
 static double respond(double eta, double z) {
   const double mean = exp(eta), two_pi = 6.283185307179586;
-  if (mean > 1e4)
+  if (mean > HUGE_MEAN)
     return round(mean + z * sqrt(mean) + (z * z - 1) / 6);
-  double k = mean > 150 ? floor(mean - 9 * sqrt(mean)) : 0, mass = exp(-mean);
+  double k = mean > LARGE_MEAN ? floor(mean - TAIL_DEVIATIONS * sqrt(mean)) : 0, mass = exp(-mean);
   if (k > 0) // Stirling's series for k!
     mass = exp(k * log(mean / k) + k - mean - (1 - 1 / (30 * k * k)) / (12 * k)) / sqrt(two_pi * k);
   double left = erfc(-z * sqrt(0.5)) / 2 - mass;
-  while (left > 0 && (k < mean || mass > 1e-17)) {
+  while (left > 0 && (k < mean || mass > NO_MASS)) {
     mass *= mean / ++k;
     left -= mass;
   }

@@ -3,6 +3,7 @@
 
 #include "runtime/vector.h"
 
+#include <limits.h>
 #include <stdlib.h>
 
 typedef struct {
@@ -160,7 +161,7 @@ RiskSets risk_sets_new(Runtime *rt, const Data *data, const double *weight, bool
   // Each time is tapped by the chain that ends its stratum, and by two for each bit of its index.
   const double links = (data->entry ? 2.0 : 1.0) * n;
   const double taps = data->entry ? (3 + 2 * log2(n + 1.0)) * n : n;
-  if (taps > 2e9)
+  if (taps > INT_MAX)
     runtime_fail(rt, STATUS_NO_MEMORY);
   RiskSets sets = {.n = n, .weight = weight};
   sets.event = RESERVE(rt, int, n);

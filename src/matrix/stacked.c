@@ -13,10 +13,10 @@ typedef struct {
   Storage storage; // first, so that the matrix's pointer leads here
   Matrix base;
   int blocks;
-} Stack;
+} StackedStorage;
 
-static const Stack *stack_of(const Matrix *x) {
-  return (const Stack *)x->storage;
+static const StackedStorage *stack_of(const Matrix *x) {
+  return (const StackedStorage *)x->storage;
 }
 
 // Where a column's entries are.
@@ -38,9 +38,10 @@ INLINE Place place_of(const Columns *columns, int column) {
 typedef struct {
   int next, count, column[BATCH], place[BATCH];
   int ones; // the place of the block's column of ones, or -1
-} Batch;
+} ColumnBatch;
 
-static bool next_batch(const Stack *stack, int block, int count, const int *index, Batch *batch) {
+static bool next_batch(const StackedStorage *stack, int block, int count, const int *index,
+                       ColumnBatch *batch) {
   const int p = stack->base.p;
   const bool any = batch->next < count;
   batch->ones = -1;
@@ -72,7 +73,7 @@ static void stacked_load(const Columns *columns, int j, int first, int count, do
 static void stacked_dots(const Columns *columns, int count, const int *index, const double *r,
                          double r_sum, double *out) {
   (void)r_sum;
-  const Stack *stack = stack_of(&columns->x);
+  const StackedStorage *stack = stack_of(&columns->x);
   if (count == 1) { // as a sweep asks
     const Place at = place_of(columns, *index);
     const double sum =
@@ -83,7 +84,7 @@ static void stacked_dots(const Columns *columns, int count, const int *index, co
   for (int block = 0; block < stack->blocks; block++) {
     const Place at = place_of(columns, block * (stack->base.p + 1));
     double products[BATCH], sum = NAN;
-    for (Batch batch = {0}; next_batch(stack, block, count, index, &batch);) {
+    for (ColumnBatch batch = {0}; next_batch(stack, block, count, index, &batch);) {
       if (isnan(sum) && (batch.ones >= 0 || (batch.count > 0 && stack->storage.sparse)))
         sum = vector_sum(stack->base.n, r + at.first);
       storage_of(&stack->base)
@@ -116,11 +117,11 @@ static double stacked_add(const Columns *columns, int j, double a, const double 
 
 static double stacked_combine(const Columns *columns, int count, const int *index,
                               const double *coefficient, double *out) {
-  const Stack *stack = stack_of(&columns->x);
+  const StackedStorage *stack = stack_of(&columns->x);
   for (int block = 0; block < stack->blocks; block++) {
     const Place at = place_of(columns, block * (stack->base.p + 1));
     double own[BATCH], constant = 0;
-    for (Batch batch = {0}; next_batch(stack, block, count, index, &batch);) {
+    for (ColumnBatch batch = {0}; next_batch(stack, block, count, index, &batch);) {
       for (int k = 0; k < batch.count; k++)
         own[k] = coefficient[batch.place[k]];
       constant += batch.ones >= 0 ? coefficient[batch.ones] : 0;
@@ -136,11 +137,11 @@ static double stacked_combine(const Columns *columns, int count, const int *inde
 // The panel has every row.
 static void stacked_cross(const Columns *columns, int count, const int *index, const Panel *panel,
                           double *out, ptrdiff_t stride) {
-  const Stack *stack = stack_of(&columns->x);
+  const StackedStorage *stack = stack_of(&columns->x);
   const int n = stack->base.n;
   for (int block = 0; block < stack->blocks; block++) {
     const Place at = place_of(columns, block * (stack->base.p + 1));
-    for (Batch batch = {0}; next_batch(stack, block, count, index, &batch);)
+    for (ColumnBatch batch = {0}; next_batch(stack, block, count, index, &batch);)
       for (int from = 0; from < panel->width; from += TILE) {
         const Panel part = {panel->values + at.first + from * panel->stride, panel->stride, 0, n,
                             smaller_int(TILE, panel->width - from)};
@@ -160,18 +161,18 @@ static void stacked_cross(const Columns *columns, int count, const int *index, c
 Matrix stacked_matrix(Runtime *rt, const Matrix *x, int blocks) {
   if ((double)x->n * blocks > INT_MAX || (x->p + 1.0) * blocks > INT_MAX)
     runtime_fail(rt, STATUS_NO_MEMORY);
-  Stack *stack = RESERVE(rt, Stack, 1);
-  *stack = (Stack){{.entries = stacked_entries,
-                    .load = stacked_load,
-                    .dots = stacked_dots,
-                    .square = stacked_square,
-                    .add = stacked_add,
-                    .combine = stacked_combine,
-                    .cross = stacked_cross,
-                    .panel_height = INT_MAX,
-                    .sparse = matrix_is_sparse(x),
-                    .room = storage_of(x)->room},
-                   *x,
-                   blocks};
+  StackedStorage *stack = RESERVE(rt, StackedStorage, 1);
+  *stack = (StackedStorage){{.entries = stacked_entries,
+                             .load = stacked_load,
+                             .dots = stacked_dots,
+                             .square = stacked_square,
+                             .add = stacked_add,
+                             .combine = stacked_combine,
+                             .cross = stacked_cross,
+                             .panel_height = INT_MAX,
+                             .sparse = matrix_is_sparse(x),
+                             .room = storage_of(x)->room},
+                            *x,
+                            blocks};
   return (Matrix){.storage = &stack->storage, .n = x->n * blocks, .p = (x->p + 1) * blocks};
 }

@@ -127,6 +127,9 @@ static void find_groups(Runtime *rt, Design *design) {
   }
 }
 
+// Products of a column with y, and coefficients, must be doubles; unscaled, so must squares.
+static const double PRODUCT_RANGE = 1e290, SQUARE_RANGE = 1e150;
+
 Design design_of_data(Runtime *rt, const Data *data, const FitSettings *settings) {
   const int p = data->x.p;
   const RowWeights rows = weigh_rows(rt, data);
@@ -154,9 +157,9 @@ Design design_of_data(Runtime *rt, const Data *data, const FitSettings *settings
                     RESERVE(rt, Profile, p)};
   parallel_for_work(rt, 2 * cost * p, (p + (ptrdiff_t)job.per_task - 1) / job.per_task,
                     profile_columns, &job);
-  // Products of a column with y, and coefficients, must be doubles; unscaled, so must squares.
   const double y_range = design.y_scale > 0 ? larger(design.y_scale, 1 / design.y_scale) : 1;
-  const double range = settings->standardize ? larger(1e290 / y_range, 1e150) : 1e150;
+  const double range =
+      settings->standardize ? larger(PRODUCT_RANGE / y_range, SQUARE_RANGE) : SQUARE_RANGE;
   for (int j = 0; j < p; j++) {
     const Profile *profile = job.profile + j;
     if (!profile_within(profile, range)) {

@@ -2,9 +2,12 @@
 #include "linalg/rank.h"
 #include "model/separation.h"
 
+// Evaluating the loss at a row costs about as much as this many columns.
+static const double LOSS_COLUMNS = 20;
+
 // Counted as if dense, so that sparse and dense data take the same steps to the same minimum.
 static double pass_cost(const WorkingSet *set) {
-  return (set->model.solver.size + 20.0) * set->loss->n;
+  return (set->model.solver.size + LOSS_COLUMNS) * set->loss->n;
 }
 
 typedef struct {
@@ -72,7 +75,7 @@ VECTORISED static void evaluate_point(Runtime *rt, WorkingSet *set, Step *step) 
     columns_dots(&block, size, set->column, set->score + first, solver->scratch);
     vector_add(size, 1, solver->scratch, set->gradient);
     set->score_sum += set->model.settings->intercept ? vector_sum(count, set->score + first) : 0;
-    runtime_poll(rt, 6.0 * (size + 20) * count);
+    runtime_poll(rt, 6.0 * (size + LOSS_COLUMNS) * count);
   }
 }
 
@@ -139,7 +142,7 @@ void expansion_renew(Runtime *rt, WorkingSet *set) {
   if (loss->hold)
     loss->hold(loss);
   set->model.solver.rows.weight_sum = vector_sum(loss->n, set->curvature);
-  set->most_curvature = set->model.family->quadratic ? 1 : 1e-100;
+  set->most_curvature = set->model.family->quadratic ? 1 : LEAST_CURVATURE;
   for (int i = 0; i < loss->n && set->model.solver.shrinkage.groups; i++)
     if (loss->weight[i] > 0)
       set->most_curvature = larger(set->most_curvature, loss->curvature[i] / loss->weight[i]);
@@ -152,23 +155,34 @@ void expansion_renew(Runtime *rt, WorkingSet *set) {
   set->model.solver.sweeps_spent = spent;
 }
 
+// A Gram matrix's products run in the cache, this many times faster than a pass's.
+static const double GRAM_SPEED = 8;
+
 static double renewal_cost(const WorkingSet *set) {
   const Solver *solver = &set->model.solver;
   const double size = solver->size;
   if (!solver->gram)
     return 0;
-  return pass_cost(set) * (2 + size / 8) + size * size * size / 2;
+  return pass_cost(set) * (2 + size / GRAM_SPEED) + size * size * size / 2;
 }
 
+// An inexact expansion gets no more, as it is better to expand again.
 enum { MOST_SWEEPS_PER_STEP = 100 };
 
 // The share of the violation that a step may leave: the less, the cheaper the solver's sweeps are
-// beside a pass over the rows, and most where the quadratic is only a bound.
+// beside a pass over the rows, and most where the quadratic is only a bound. Sweeps are cheap if
+// this many cost less than a pass.
+static const double BOUND_SHARE = 0.3, USUAL_SHARE = 0.02, CHEAP_SHARE = 0.002, CHEAP_SWEEPS = 50;
+
+// The solver aims inside the tolerance and the noise, as the gradient is then recomputed from rows.
+static const double INNER_TOLERANCE = 0.5, INNER_NOISE = 0.1;
+
 static double inner_share(const WorkingSet *set) {
   const Solver *solver = &set->model.solver;
   if (!solver->gram && set->loss->apply)
-    return 0.3;
-  return solver->gram && 50.0 * solver->size * solver->size < pass_cost(set) ? 0.002 : 0.02;
+    return BOUND_SHARE;
+  return solver->gram && CHEAP_SWEEPS * solver->size * solver->size < pass_cost(set) ? CHEAP_SHARE
+                                                                                     : USUAL_SHARE;
 }
 
 // Minimises the expansion about the current point, and moves the coefficients there.
@@ -189,8 +203,9 @@ static void propose(Runtime *rt, WorkingSet *set, double violation, int *sweeps)
   }
   // An inexact expansion is not worth solving exactly, but the step must always improve on now.
   const double tolerance = solver->tolerance, noise = solver->noise;
-  solver->tolerance = set->model.family->quadratic ? 0.5 * tolerance : inner_share(set) * violation;
-  solver->noise = 0.1 * noise;
+  solver->tolerance =
+      set->model.family->quadratic ? INNER_TOLERANCE * tolerance : inner_share(set) * violation;
+  solver->noise = INNER_NOISE * noise;
   int allowed = set->model.family->quadratic ? *sweeps : smaller_int(*sweeps, MOST_SWEEPS_PER_STEP);
   *sweeps -= allowed;
   solver_minimise(rt, solver, &allowed);
@@ -258,11 +273,18 @@ static void shorten(WorkingSet *set, const Step *step, double share) {
       share > 0 ? step->intercept + share * (*intercept - step->intercept) : step->intercept;
 }
 
+// A step may raise the objective by this share, which is its rounding.
+static const double OBJECTIVE_ROUNDING = 1e-13;
+
+// A step that went too far is cut to this share of the longest that is allowed.
+static const double WITHIN_REACH = 0.95;
+
 static Step try_step(Runtime *rt, WorkingSet *set, StepKind kind, double violation, int *sweeps) {
   Solver *solver = &set->model.solver;
   const bool exact = set->model.family->quadratic;
   const double before = objective(set);
-  const double rounding = 1e-13 * (fabs(before) + set->model.gradient_scale * set->model.y_scale);
+  const double rounding =
+      OBJECTIVE_ROUNDING * (fabs(before) + set->model.gradient_scale * set->model.y_scale);
   Step step = {.intercept = set->model.intercept};
   double *spare = set->previous_eta;
   set->previous_eta = set->eta;
@@ -283,7 +305,8 @@ static Step try_step(Runtime *rt, WorkingSet *set, StepKind kind, double violati
     }
     anderson_forget(&set->anderson);
     shorten(set, &step,
-            halvings == MOST_HALVINGS[kind] ? 0 : 0.5 / larger(step.overshoot / 1.9, 1));
+            halvings == MOST_HALVINGS[kind] ? 0
+                                            : 0.5 / larger(step.overshoot / (2 * WITHIN_REACH), 1));
   }
 }
 
@@ -331,15 +354,19 @@ static Separation watch_step(Runtime *rt, WorkingSet *set, Watch *watch, const S
 }
 
 // A sliding gradient reaches zero only at infinity, and the Hessian vanishes on the way.
+static const double SLIDING_NOISE = 0.5e-9;
+
 static void ease_tolerance(WorkingSet *set) {
   if (set->separation != SEPARATION_NONE)
-    set->model.solver.noise = 0.5e-9 * set->model.gradient_scale;
+    set->model.solver.noise = SLIDING_NOISE * set->model.gradient_scale;
 }
 
 // Steps past the second are the price of a stale Hessian, and slow ones foretell many more.
+static const double SLOW_PROGRESS = 0.5, STEPS_FORETOLD = 4;
+
 static void charge_stale_hessian(WorkingSet *set, int steps, double progress) {
   if (steps >= 2)
-    set->stale_work += pass_cost(set) * (progress > 0.5 ? 4 : 1);
+    set->stale_work += pass_cost(set) * (progress > SLOW_PROGRESS ? STEPS_FORETOLD : 1);
 }
 
 PointStatus expansion_minimise(Runtime *rt, WorkingSet *set, int *sweeps) {

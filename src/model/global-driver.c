@@ -6,6 +6,9 @@
 // A proof closes the gap to this share of the objective, as the search's does.
 static const double PROOF_GAP = 2e-9;
 
+// The least eigenvalue is lowered by this share, to stay a bound despite its rounding.
+static const double EIGENVALUE_MARGIN = 1e-6;
+
 static double objective(const MomentModel *moments) {
   const Solver *solver = &moments->model.solver;
   return 0.5 * moments_mean_rss(moments) +
@@ -96,7 +99,7 @@ static Proof prove_by_groups(Runtime *rt, MomentModel *moments, double least) {
     moments->least_eigenvalue = least_curvature(rt, solver);
   for (bool improved = true;; improved = try_neighbours(rt, moments, &least)) {
     moments_start_at(moments, moments->best);
-    const double mu = moments->least_eigenvalue * (1 - 1e-6);
+    const double mu = moments->least_eigenvalue * (1 - EIGENVALUE_MARGIN);
     const double gap = mu > 0 ? smaller(separable_gap(solver, mu), least) : least;
     if (gap <= PROOF_GAP * least || !improved)
       return (Proof){gap <= PROOF_GAP * least, gap};

@@ -40,6 +40,9 @@ Group single_group(const FitSettings *settings, int column, double unit, int fir
                  .upper = penalty->lower ? penalty->upper[column] / unit : INFINITY};
 }
 
+// The squared error that rounding alone leaves in the test below; one shared row leaves far more.
+static const double DISJOINT_ROUNDING = 1e-22;
+
 // Columns that never overlap have the Gram matrix diag(square) - mean mean'. Tests that on a vector
 // with no pattern, in two passes.
 static bool are_disjoint(Runtime *rt, const Columns *columns, const double *weight, int count,
@@ -60,7 +63,7 @@ static bool are_disjoint(Runtime *rt, const Columns *columns, const double *weig
     error += pow(product[k] - square[k] * probe[k] + mean[k] * along, 2) / square[k];
     size += square[k] * probe[k] * probe[k];
   }
-  return error <= 1e-22 * size;
+  return error <= DISJOINT_ROUNDING * size;
 }
 
 // Returns how many are not marked.

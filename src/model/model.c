@@ -1,5 +1,12 @@
 #include "model/model.h"
 
+// The solver stops inside the promised tolerance, and at half the promised floor of rounding, so
+// that the promises survive being checked in other arithmetic.
+static const double TOLERANCE_SHARE = 0.9, GRADIENT_ROUNDING = 0.5e-12;
+
+// lambda_max is raised by this share, so that rounding lets no coefficient in there.
+static const double ABOVE_ENTRY = 1e-9;
+
 VECTORISED void model_set_lambda(Model *model, double lambda) {
   Solver *solver = &model->solver;
   const FitSettings *settings = model->settings;
@@ -10,10 +17,10 @@ VECTORISED void model_set_lambda(Model *model, double lambda) {
   const Shrinkage shrinkage = solver->shrinkage;
   FOR_PADDED(j, solver->size, shrinkage.level[j] = smaller(level * factor[j], LAMBDA_UNBOUNDED);
              shrinkage.ridge[j] = ridge * factor[j])
-  // Less than is promised, so that the promise survives being checked in other arithmetic.
-  solver->noise = 0.5e-12 * model->gradient_scale;
+  solver->noise = GRADIENT_ROUNDING * model->gradient_scale;
   solver->tolerance =
-      unbounded ? 0 : 0.9 * settings->solver.tol * smaller(lambda, model->gradient_scale);
+      unbounded ? 0
+                : TOLERANCE_SHARE * settings->solver.tol * smaller(lambda, model->gradient_scale);
 }
 
 double model_entry_lambda(const Model *model, double pull, double norm, double factor) {
@@ -21,7 +28,7 @@ double model_entry_lambda(const Model *model, double pull, double norm, double f
   if (factor == 0 || pull <= solver->noise * norm)
     return 0;
   const double alpha = larger(model->settings->penalty.alpha, LEAST_ALPHA);
-  return (1 + 1e-9) * pull / (alpha * factor * model_entry(model, norm));
+  return (1 + ABOVE_ENTRY) * pull / (alpha * factor * model_entry(model, norm));
 }
 
 double model_restart(Runtime *rt, Model *model, int a_index) {

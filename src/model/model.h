@@ -13,6 +13,12 @@
 // Ridge alone has no lambda_max, so a smaller alpha starts its path where this one does.
 #define LEAST_ALPHA 1e-3
 
+// The share of a sum of squares that rounding leaves unresolved.
+#define SQUARES_ROUNDING 1e-14
+
+// Stands in for a curvature of zero, so that it can be divided by.
+#define LEAST_CURVATURE 1e-100
+
 typedef enum {
   POINT_CONVERGED,
   POINT_MAX_ITER,

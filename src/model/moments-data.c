@@ -29,6 +29,10 @@ static bool solve_normal_equations(Runtime *rt, MomentModel *moments) {
   return true;
 }
 
+// A residual is a sum of a few rounded terms, and QR resolves a coefficient's part in an exact fit
+// to this share of the response.
+static const double SUM_ROUNDING = 8 * DBL_EPSILON, EXACT_FIT_ROUNDING = 1e-12;
+
 // If the residual is only the rounding of the data, so are some coefficients: both become zero.
 static void clean_exact_fit(const Design *design, LeastSquares *fit) {
   double magnitude = design->y_scale + fabs(design->y_center);
@@ -37,11 +41,11 @@ static void clean_exact_fit(const Design *design, LeastSquares *fit) {
     const double size = design->norm[j] + fabs(design->columns.center[j]) * design->columns.unit[j];
     magnitude += fabs(fit->coefficient[k]) * size;
   }
-  const double rounding = 8 * DBL_EPSILON * magnitude;
+  const double rounding = SUM_ROUNDING * magnitude;
   if (sqrt(fit->rss) > rounding)
     return;
   fit->rss = 0;
-  const double negligible = larger(rounding, 1e-12 * design->y_scale);
+  const double negligible = larger(rounding, EXACT_FIT_ROUNDING * design->y_scale);
   for (int k = 0; k < design->kept; k++)
     if (fabs(fit->coefficient[k]) * design->norm[design->index[k]] <= negligible)
       fit->coefficient[k] = 0;

@@ -6,6 +6,9 @@
 enum { AUTO_SEARCH_LIMIT = 40 };
 static const double AUTO_SEARCH_WORK = 4e9; // about a second
 
+// Least squares' residuals are not resolved below this share of the response.
+static const double RESIDUAL_ROUNDING = 1e-12;
+
 void moments_start_at(MomentModel *moments, const double *theta) {
   Solver *solver = &moments->model.solver;
   vector_copy(padded(solver->size), theta, solver->theta);
@@ -241,7 +244,7 @@ void moments_set_response(MomentModel *moments, double mean_square) {
   }
   model->y_scale = model->gradient_scale = mean_square > 0 ? sqrt(mean_square) : 1;
   model->null_deviance = moments->anchor_rss = mean_square;
-  model->deviance_noise = 1e-14 * mean_square;
+  model->deviance_noise = SQUARES_ROUNDING * mean_square;
   moments->budget = (SearchBudget){settings->solver.max_nodes, INFINITY};
   if (settings->solver.kind == SOLVER_AUTO)
     moments->budget.work = AUTO_SEARCH_WORK;
@@ -261,5 +264,6 @@ void moments_set_least_squares(MomentModel *moments, const double *coefficient, 
     moments->solver_kind = model->settings->solver.kind;
   model->looks_beyond_zero = searching || model->settings->solver.from_least_squares;
   model->sigma = residual_df > 0 ? sqrt(mean_rss * model->n / residual_df) : NAN;
-  model->deviance_noise = 1e-14 * model->y_scale * larger(sqrt(mean_rss), 1e-12 * model->y_scale);
+  model->deviance_noise = SQUARES_ROUNDING * model->y_scale *
+                          larger(sqrt(mean_rss), RESIDUAL_ROUNDING * model->y_scale);
 }

@@ -6,6 +6,12 @@ enum { MOST_SNAPSHOTS = 32, NO_SNAPSHOT = MOST_SNAPSHOTS };
 // of few rows count as dense, and so are screened alike.
 static const double SCAN_OVER_SNAPSHOTS = 40, FEW_ROWS = 2000;
 
+// What a snapshot leaves unexplained is a difference of squares, rounded to this share of them.
+static const double AWAY_ROUNDING = 1e-13;
+
+// Each task sums the score, so it must read this many entries for each row to dwarf that.
+static const double ENTRIES_PER_ROW = 10;
+
 Screen screen_new(Runtime *rt, const Design *design) {
   const ptrdiff_t n = design->columns.x.n, p = design->columns.x.p;
   const double column_cost =
@@ -57,8 +63,7 @@ static void compute_fresh(Runtime *rt, Screen *screen, const double *score) {
   if (design->groups)
     count = design_members(design, screen->fresh_count, screen->fresh, screen->members);
   const double cost = matrix_column_cost(&design->columns.x) + COLUMN_OVERHEAD;
-  const double entries =
-      larger(ENTRIES_PER_TASK, 10.0 * design->columns.x.n); // each sums the score
+  const double entries = larger(ENTRIES_PER_TASK, ENTRIES_PER_ROW * design->columns.x.n);
   ScanJob job = {screen, score, count, 4 * (2 + (int)(entries / cost / 4))};
   parallel_for_work(rt, 2 * cost * count, (count + (ptrdiff_t)job.per_task - 1) / job.per_task,
                     compute_products, &job);
@@ -85,7 +90,7 @@ VECTORISED void screen_scan(Runtime *rt, Screen *screen, const double *score, do
     if (s < screen->snapshot_count && screen->square[s] > 0)
       along[s] = vector_dot(n, scaled, screen->snapshots + s * n) / screen->square[s];
     const double explained = along[s] == 0 ? 0 : along[s] * along[s] * screen->square[s];
-    away[s] = sqrt(larger(square - explained, 0) + 1e-13 * square);
+    away[s] = sqrt(larger(square - explained, 0) + AWAY_ROUNDING * square);
   }
 
   const int p = design->columns.x.p;

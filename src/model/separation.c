@@ -7,8 +7,11 @@ static const double FAR = 1e10;
 // That rounding adds about its square to the loss, as a share of the null model's.
 static const double ROUNDING_OF_LOSS = 1e-5;
 
+// One row that is not fitted with certainty keeps more of the loss, in up to a million rows.
+static const double NO_LOSS = 1e-6;
+
 bool separation_complete(const WorkingSet *set, double loss) {
-  return loss <= 0.1 * ROUNDING_OF_LOSS * smaller(set->null_loss, 1);
+  return loss <= NO_LOSS * smaller(set->null_loss, 1);
 }
 
 // The loss far out from the current point, in the direction of theta less `origin` (NULL for 0)

@@ -248,7 +248,7 @@ static void fit_null_model(Runtime *rt, WorkingSet *set) {
   model->null_deviance = mean_deviance(set);
   const double given = model->settings->penalty.curvature;
   const double mean = model->family->has_scale ? 1 : loss_mean_curvature(set->loss);
-  model->penalty_curvature = isnan(given) ? larger(mean, 1e-100) : given;
+  model->penalty_curvature = isnan(given) ? larger(mean, LEAST_CURVATURE) : given;
 }
 
 static double restart(Model *model, Runtime *rt) {
@@ -331,8 +331,9 @@ Model *working_set_model(Runtime *rt, const Design *design) {
                    .dispersion = data->family->quadratic ? 0 : set->loss->dispersion,
                    .gradient_scale = y_scale * set->loss->gradient_scale,
                    .sigma = NAN,
-                   .deviance_noise =
-                       data->family->quadratic ? 1e-14 * design->y_scale * design->y_scale : 0,
+                   .deviance_noise = data->family->quadratic
+                                         ? SQUARES_ROUNDING * design->y_scale * design->y_scale
+                                         : 0,
                    .restart = restart,
                    .resume = resume,
                    .solve = solve};

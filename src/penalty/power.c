@@ -22,7 +22,8 @@ static double log_step(double t, double u, double k, double q) {
 }
 
 // A Newton step of relative size s leaves an error of s^2.
-static const double CLOSE_STEP = 1e-4, LAST_STEP = 1e-7;
+static const double GOOD_GUESS = 1e-3, CLOSE_STEP = 1e-4, LAST_STEP = 1e-7;
+enum { MOST_STEPS = 100 }; // a guard: the descent is monotone
 
 static double threshold(double q, double level, double z, double h, double guess) {
   const double u = z / h, k = level / h;
@@ -36,11 +37,11 @@ static double threshold(double q, double level, double z, double h, double guess
   if (q < 1 && jump * jump <= 2 * k * (1 - q) * power_of(jump, q))
     return 0;
   const double nudge = guess > 0 ? log_step(guess, u, k, q) : INFINITY;
-  if (fabs(nudge) < 10 * CLOSE_STEP)
+  if (fabs(nudge) < GOOD_GUESS)
     return guess * (1 - nudge);
   // The left side is convex in log t, so Newton's method descends to the root from above.
   double t = q < 1 ? u : smaller(u, pow(u / (k * q), 1 / (q - 1)));
-  for (int i = 0; i < 100 && t > 0; i++) {
+  for (int i = 0; i < MOST_STEPS && t > 0; i++) {
     const double step = log_step(t, u, k, q);
     t *= step < CLOSE_STEP ? 1 - step : exp(-step);
     if (step < LAST_STEP)

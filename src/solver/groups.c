@@ -13,6 +13,9 @@ enum { CHEAP_NEWTON = 8, MOST_HALVINGS = 10, MOST_CUTS = 8 };
 // step along the flat direction until it meets a boundary.
 static const double DAMPING = 1e-10;
 
+// A step may raise the objective by this share of the penalty, which is its rounding.
+static const double PENALTY_ROUNDING = 1e-14;
+
 double group_step(Solver *solver, const Group *group) {
   const int first = group->first;
   double *next = solver->residual + first;
@@ -114,8 +117,8 @@ static bool newton_step(Runtime *rt, Solver *solver, int count) {
   if (factor_active(rt, solver, count, CURVATURE_EXACT, root, step) < count) {
     factor_active(rt, solver, count, CURVATURE_CONVEX, root, step);
     for (ptrdiff_t k = 0; k < count; k++)
-      solver->singular |=
-          !rank_resolved(pow(root[k + k * stride], 2), 100 * solver->diagonal[solver->list[k]]);
+      solver->singular |= !rank_resolved(pow(root[k + k * stride], 2),
+                                         USABLE_PIVOT * solver->diagonal[solver->list[k]]);
   }
   triangle_solve(count, stride, root, step);
   arena_release(rt, mark);
@@ -128,7 +131,7 @@ static bool newton_step(Runtime *rt, Solver *solver, int count) {
     const double change = move_from(solver, origin, origin_gradient, count, step, reach, share);
     runtime_poll(rt, 2.0 * solver->size * count);
     const double after = shrinkage_value(&solver->shrinkage, solver->size, solver->theta);
-    if (change + after <= before * (1 + 1e-14))
+    if (change + after <= before * (1 + PENALTY_ROUNDING))
       break;
     share = tries + 1 == MOST_HALVINGS ? 0 : first < share ? first : share / 2;
   }

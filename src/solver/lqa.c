@@ -2,6 +2,9 @@
 // dropped for good once it is below half its least-squares standard error.
 #include "solver/solver.h"
 
+// The rounding of a solution, before collinearity magnifies it.
+static const double SOLVE_ROUNDING = 1e-14;
+
 bool solver_lqa(Runtime *rt, Solver *solver, const double *error, double y_scale, double tol,
                 int max_iter) {
   const Shrinkage *shrinkage = &solver->shrinkage;
@@ -23,7 +26,7 @@ bool solver_lqa(Runtime *rt, Solver *solver, const double *error, double y_scale
     padded_multiply(size, 1, solver->inverse.matrix, solver->inverse.stride, solver->linear, next);
     settled = true;
     for (int j = 0; j < size; j++) {
-      const double rounding = 1e-14 * (fabs(theta[j]) + y_scale / solver->norm[j]);
+      const double rounding = SOLVE_ROUNDING * (fabs(theta[j]) + y_scale / solver->norm[j]);
       settled &=
           fabs(next[j] - theta[j]) <= tol * error[j] + rounding / solver->inverse.least_pivot;
       theta[j] = next[j];

@@ -11,6 +11,15 @@ static const double PAST_KNOT = 1e-13;
 // momentum cross them far more cheaply, so they get a turn.
 enum { LARGE = 64, STEPS_BEFORE_MOMENTUM = 12, SWEEPS_OF_MOMENTUM = 100 };
 
+// Steps enough for each coordinate to cross two boundaries, and a few more.
+enum { STEPS_PER_COORDINATE = 2, SPARE_STEPS = 20 };
+
+// This many full steps that change no piece and still fall short mean that the inverse has drifted.
+enum { DRIFTED = 3 };
+
+// Of each diagonal term of a quadratic form.
+static const double TERM_ROUNDING = 1e-15;
+
 // Brings the inverse up to date, stiffening before softening so that it stays positive definite.
 // Returns the least stationary coordinate that could not be a member, or -1.
 INLINE int update_inverse(Runtime *rt, Solver *solver, int size) {
@@ -83,7 +92,7 @@ static double escape_step(Solver *solver, int j) {
   double rounding = 0;
   for (int k = 0; k < padded(solver->size); k++) {
     solver->direction[k] = slope < 0 ? -border[k] : border[k];
-    rounding += 1e-15 * solver->diagonal[k] * border[k] * border[k];
+    rounding += TERM_ROUNDING * solver->diagonal[k] * border[k] * border[k];
   }
   return curvature < -rounding ? INFINITY : fabs(slope) / larger(curvature, rounding);
 }
@@ -92,7 +101,7 @@ INLINE bool newton(Runtime *rt, Solver *solver, Pieces pieces, int size) {
   double *direction = solver->direction;
   bool at_minimum = false; // over the members
   int repeats = 0;
-  for (int steps = 0; steps < 2 * size + 20; steps++) {
+  for (int steps = 0; steps < STEPS_PER_COORDINATE * size + SPARE_STEPS; steps++) {
     const int blocked = pieces.pending ? update_inverse(rt, solver, size) : -1;
     const bool escaping = blocked >= 0 && at_minimum;
     double step = 1;
@@ -114,9 +123,8 @@ INLINE bool newton(Runtime *rt, Solver *solver, Pieces pieces, int size) {
       break;
     }
     at_minimum = !cut && !escaping;
-    // Full steps that change no piece and still fall short mean that the inverse has drifted.
     repeats += !cut && (pieces.pending == 0 || escaping);
-    if (repeats == 3) {
+    if (repeats == DRIFTED) {
       solver_forget(solver);
       break;
     }

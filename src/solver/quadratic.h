@@ -47,6 +47,9 @@ INLINE double quadratic_cost(const Solver *solver) {
   return 10 + (solver->gram ? solver->size : 4 * matrix_column_cost(&solver->rows.columns->x));
 }
 
+// Columns that fill more than this share of the rows meet often enough to be correlated.
+static const double OVERLAPPING_SHARE = 0.02;
+
 // What is kept up to date. It is linear in theta, so it can be extrapolated along with it.
 typedef struct {
   int length;
@@ -60,7 +63,7 @@ INLINE QuadraticState quadratic_state(Solver *solver) {
     return (QuadraticState){solver->size, solver->gradient, solver->product, true};
   const Matrix *x = &rows->columns->x;
   return (QuadraticState){x->n, rows->residual, rows->earlier_residual,
-                          matrix_column_cost(x) > 0.02 * x->n};
+                          matrix_column_cost(x) > OVERLAPPING_SHARE * x->n};
 }
 
 INLINE void quadratic_state_changed(Solver *solver) {

@@ -95,8 +95,7 @@ bool solver_singular(const Solver *solver) {
   for (int j = 0; j < solver->size && solver->gram; j++)
     if (solver->theta[j] != 0 && solver->inverse.shift[j] == INFINITY)
       return true;
-  // A hundred times the least pivot that is resolved at all leaves a step five digits.
-  return solver->gram && !rank_resolved(solver->inverse.least_pivot, 100);
+  return solver->gram && !rank_resolved(solver->inverse.least_pivot, USABLE_PIVOT);
 }
 
 VECTORISED Kkt solver_kkt(const Solver *solver, const double *gradient) {

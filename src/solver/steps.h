@@ -4,6 +4,9 @@
 
 #include "solver/quadratic.h"
 
+// This many times the least pivot that is resolved at all leaves a step five digits.
+static const double USABLE_PIVOT = 100;
+
 // The objective's downhill gradient in coordinate j; at zero, how far it exceeds the level.
 INLINE double downhill(const Solver *solver, ptrdiff_t j, double gradient) {
   const Shrinkage *shrinkage = &solver->shrinkage;

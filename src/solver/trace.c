@@ -3,6 +3,12 @@
 #include "linalg/rank.h"
 #include "solver/steps.h"
 
+// A trace of ridge keeps collinear flat coefficients invertible.
+static const double LEAST_RIDGE = 1e-15;
+
+// The lower bound is lowered by this share, to stay one despite its rounding.
+static const double FLOOR_MARGIN = 1e-6;
+
 // A square matrix over some of the coordinates.
 typedef struct {
   int size, *coordinate;
@@ -57,9 +63,9 @@ INLINE double shrinkage_afresh(Runtime *rt, const Solver *solver, const double *
   const int size = part->size;
   reserve_square(rt, part);
   double *added = RESERVE(rt, double, size);
-  for (int k = 0; k < size; k++) // a trace of ridge keeps collinear flat coefficients invertible
+  for (int k = 0; k < size; k++)
     part->diagonal[k] =
-        (added[k] = s[part->coordinate[k]]) + 1e-15 * solver->diagonal[part->coordinate[k]];
+        (added[k] = s[part->coordinate[k]]) + LEAST_RIDGE * solver->diagonal[part->coordinate[k]];
   const double *gram = solver->gram;
   ptrdiff_t stride = solver->inverse.stride;
   if (!gram) {
@@ -120,5 +126,5 @@ VECTORISED double solver_trace_floor(const Solver *solver, const double *least) 
     const double t = fabs(s.theta[j]);
     sum[lane_] += least[j] * t / ((least[j] + s.shrinkage.ridge[j]) * t + slopes[j] + 1e-300);
   })
-  return lanes_sum(sum) * (1 - 1e-6);
+  return lanes_sum(sum) * (1 - FLOOR_MARGIN);
 }

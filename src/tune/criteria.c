@@ -46,14 +46,19 @@ double criterion_of(const Model *model, double deviance, double df, int nonzero)
                                : log(larger(resolved, DBL_MIN)) + price / n;
 }
 
+// Relative widths of a tie: folds are solved only to a tolerance, a likelihood at its minimum to
+// about the square of that, and a sum of squares to rounding. Rounding never ties fits that differ
+// by more than WIDEST_TIE.
+static const double FOLDS_TIE = 1e-7, LIKELIHOOD_TIE = 1e-9, SQUARES_TIE = 1e-12, WIDEST_TIE = 1e-4;
+
 double criterion_tie_width(const Model *model, double criterion, double deviance) {
   const Tune rule = model->settings->tune.rule;
   if (rule == TUNE_CV)
-    return 1e-7 * fabs(criterion) + model->deviance_noise;
+    return FOLDS_TIE * fabs(criterion) + model->deviance_noise;
   if (model->dispersion > 0)
-    return 1e-9 * (1 + fabs(criterion));
+    return LIKELIHOOD_TIE * (1 + fabs(criterion));
   const double resolved = larger(larger(deviance, model->deviance_noise), DBL_MIN);
-  const double relative = 1e-12 + smaller(model->deviance_noise / resolved, 1e-4);
+  const double relative = SQUARES_TIE + smaller(model->deviance_noise / resolved, WIDEST_TIE);
   return rule == TUNE_GCV ? relative * criterion : relative;
 }
 

@@ -14,6 +14,9 @@ static const double NEGLIGIBLE = 0.05, TURN = 1, STEEP = 2;
 // A signal that noise does not hide has entered by this share of the noise's level.
 static const double BELOW_NOISE = 0.5;
 
+// A deviance within this many times its own rounding is that of an exact fit.
+static const double EXACT_FIT = 100;
+
 Ending ending_new(const Model *model) {
   return (Ending){model, (int)larger(PATIENCE * model->settings->lambda.count, LEAST_PATIENCE)};
 }
@@ -36,7 +39,7 @@ static bool above_noise(const Model *model, const Point *last) {
   const int nonzero = last->coefficients.count;
   return model->settings->standardize && last->status == POINT_CONVERGED && !last->separated &&
          nonzero < model->candidates && nonzero <= model->n / log(model->n) &&
-         last->deviance > 100 * model->deviance_noise &&
+         last->deviance > EXACT_FIT * model->deviance_noise &&
          last->lambda > BELOW_NOISE * noise_lambda(model, last);
 }
 
@@ -81,7 +84,8 @@ bool ending_reached(Ending *ending, int count, const Point *points, bool at_leng
          (at_length && !above_noise(model, last));
 }
 
-enum { FAR = 10 }; // units
+// In units: with more than this still to lose, the best value is not among those passed over.
+enum { FAR = 10 };
 
 // What shrinkage costs goes as lambda^2, so the last fall tells how much of it is left. The noise
 // that a smaller lambda lets in costs about a unit for each coefficient.

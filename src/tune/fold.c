@@ -16,8 +16,9 @@ void deal_folds(Runtime *rt, int size, const int *shuffle, const double *key, in
   arena_release(rt, mark);
 }
 
-// Less than this share of a weight is the rounding of a subtraction.
-static const double NOTHING = 1e-13;
+// Less than this share of a weight is the rounding of a subtraction. A share of successes is then
+// divided by the weight that is left, and rounds worse.
+static const double NOTHING = 1e-13, NO_SHARE = 1e-10;
 
 // False if no row is left.
 static bool take_training_rows(Runtime *rt, Fold *fold) {
@@ -39,7 +40,7 @@ static bool take_training_rows(Runtime *rt, Fold *fold) {
     }
     // Successes and failures were dealt apart.
     const double share = y[i] + (y[i] - held->y[k]) * held->weight[k] / left;
-    y[i] = share < 1e3 * NOTHING ? 0 : share > 1 - 1e3 * NOTHING ? 1 : share;
+    y[i] = share < NO_SHARE ? 0 : share > 1 - NO_SHARE ? 1 : share;
   }
   const double kept = vector_sum(n, weight);
   fold->data.weights = weight;

@@ -87,6 +87,9 @@ static bool cannot_win(const Pass *pass, const Point *point) {
          pass->best + criterion_tie_width(model, pass->best, point->deviance);
 }
 
+// A value on the way that is this close to the goal is the goal, as printed to seven digits.
+static const double SAME_LAMBDA = 1e-6;
+
 // Given values are reached by the way that a path took, so that the same local minimum is found.
 static void pass_via(Runtime *rt, Pass *pass, double lambda, bool first) {
   const FitSettings *settings = pass->model->settings;
@@ -95,7 +98,7 @@ static void pass_via(Runtime *rt, Pass *pass, double lambda, bool first) {
     return;
   for (;; pass->passed++) {
     const double via = lambda_via(&settings->lambda, pass->lambda_max, pass->passed);
-    if (!(via > lambda * (1 + 1e-6)))
+    if (!(via > lambda * (1 + SAME_LAMBDA)))
       return;
     if (settings->lambda.via)
       approach(rt, pass->model, pass->reached, via);
