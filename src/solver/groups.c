@@ -16,6 +16,21 @@ static const double DAMPING = 1e-10;
 // A step may raise the objective by this share of the penalty, which is its rounding.
 static const double PENALTY_ROUNDING = 1e-14;
 
+// Where its penalty is flat no move of a group can raise that, so each column may take a step of
+// its own. Without Newton steps this is what moves a level whose curvature is far below the
+// group's stiffness, as it is when the level's outcomes are all alike.
+static void step_columns(Solver *solver, const Group *group) {
+  for (int j = group->first; j < group->first + group->size; j++)
+    quadratic_move(solver, j,
+                   solver->theta[j] + quadratic_gradient(solver, j) / solver->diagonal[j],
+                   solver->size);
+}
+
+static bool is_flat(const Solver *solver, const Group *group) {
+  const Shrinkage *shrinkage = &solver->shrinkage;
+  return shrinkage->ridge[group->first] == 0 && group_slope(shrinkage, group, solver->theta) == 0;
+}
+
 double group_step(Solver *solver, const Group *group) {
   const int first = group->first;
   double *next = solver->residual + first;
@@ -27,6 +42,8 @@ double group_step(Solver *solver, const Group *group) {
       group_minimum(&solver->shrinkage, group, solver->theta, solver->gradient, jump, next);
   if (moved > 0)
     solver_move(solver, first, group->size, next);
+  if (!solver->gram && group->metric && moved > 0 && is_flat(solver, group))
+    step_columns(solver, group);
   return moved * group->stiffness;
 }
 
