@@ -2,6 +2,8 @@
 #include "linalg/rank.h"
 #include "model/separation.h"
 
+#include <float.h>
+
 // Evaluating the loss at a row costs about as much as this many columns.
 static const double LOSS_COLUMNS = 20;
 
@@ -356,9 +358,13 @@ static Separation watch_step(Runtime *rt, WorkingSet *set, Watch *watch, const S
 // A sliding gradient reaches zero only at infinity, and the Hessian vanishes on the way.
 static const double SLIDING_NOISE = 0.5e-9;
 
+// One wild value drags its column's centre far from the other rows, and the intercept cancels
+// that. Every eta then has the intercept's rounding, and no gradient is resolved below its effect.
 static void ease_tolerance(WorkingSet *set) {
-  if (set->separation != SEPARATION_NONE)
-    set->model.solver.noise = SLIDING_NOISE * set->model.gradient_scale;
+  Model *model = &set->model;
+  const double rounding = 2 * DBL_EPSILON * fabs(model->intercept) * model->solver.rows.weight_sum;
+  model->solver.noise = set->separation != SEPARATION_NONE ? SLIDING_NOISE * model->gradient_scale
+                                                           : larger(model->solver.noise, rounding);
 }
 
 // Steps past the second are the price of a stale Hessian, and slow ones foretell many more.
@@ -394,6 +400,7 @@ PointStatus expansion_minimise(Runtime *rt, WorkingSet *set, int *sweeps) {
       kind = STEP_NEWTON;
       set->hessian_current = family->quadratic;
       const double before = kkt.violation;
+      ease_tolerance(set);
       kkt = measure(set);
       charge_stale_hessian(set, steps, kkt.violation / before);
       if (family->can_separate)
