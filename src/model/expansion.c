@@ -221,6 +221,12 @@ static void propose(Runtime *rt, WorkingSet *set, double violation, int *sweeps)
     set->model.intercept -= center_shift(set, j) * (solver->theta[j] - set->previous_theta[j]);
 }
 
+// One wild value drags its column's centre far from the other rows, and the intercept cancels
+// that. Every eta then has the intercept's rounding, which the loss and its gradient inherit.
+static double eta_rounding(const WorkingSet *set) {
+  return 2 * DBL_EPSILON * fabs(set->model.intercept);
+}
+
 static double objective(const WorkingSet *set) {
   const Solver *solver = &set->model.solver;
   return set->value + shrinkage_value(&solver->shrinkage, solver->size, solver->theta);
@@ -286,7 +292,8 @@ static Step try_step(Runtime *rt, WorkingSet *set, StepKind kind, double violati
   const bool exact = set->model.family->quadratic;
   const double before = objective(set);
   const double rounding =
-      OBJECTIVE_ROUNDING * (fabs(before) + set->model.gradient_scale * set->model.y_scale);
+      OBJECTIVE_ROUNDING * (fabs(before) + set->model.gradient_scale * set->model.y_scale) +
+      eta_rounding(set) * set->model.gradient_scale;
   Step step = {.intercept = set->model.intercept};
   double *spare = set->previous_eta;
   set->previous_eta = set->eta;
@@ -358,11 +365,9 @@ static Separation watch_step(Runtime *rt, WorkingSet *set, Watch *watch, const S
 // A sliding gradient reaches zero only at infinity, and the Hessian vanishes on the way.
 static const double SLIDING_NOISE = 0.5e-9;
 
-// One wild value drags its column's centre far from the other rows, and the intercept cancels
-// that. Every eta then has the intercept's rounding, and no gradient is resolved below its effect.
 static void ease_tolerance(WorkingSet *set) {
   Model *model = &set->model;
-  const double rounding = 2 * DBL_EPSILON * fabs(model->intercept) * model->solver.rows.weight_sum;
+  const double rounding = eta_rounding(set) * model->solver.rows.weight_sum;
   model->solver.noise = set->separation != SEPARATION_NONE ? SLIDING_NOISE * model->gradient_scale
                                                            : larger(model->solver.noise, rounding);
 }

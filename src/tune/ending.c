@@ -18,7 +18,9 @@ static const double BELOW_NOISE = 0.5;
 static const double EXACT_FIT = 100;
 
 Ending ending_new(const Model *model) {
-  return (Ending){model, (int)larger(PATIENCE * model->settings->lambda.count, LEAST_PATIENCE)};
+  return (Ending){.model = model,
+                  .patience =
+                      (int)larger(PATIENCE * model->settings->lambda.count, LEAST_PATIENCE)};
 }
 
 // The largest gradient that noise alone gives one of the columns, as a lambda.

@@ -1,4 +1,4 @@
-# What the core does only when a problem outgrows its memory or its Gram matrix.
+# What the core does only when a problem outgrows its memory, its Gram matrix or its digits.
 
 test_that("folds that are built again go on along the same path, also without a level", {
   set.seed(1)
@@ -26,4 +26,17 @@ test_that("levels that separate are found in a factor too wide for a Gram matrix
   fit <- suppressWarnings(scad_fit(y ~ level, rows, family = "binomial", lambda = 0.001))
   expect_identical(as.character(fit$path$status), "separated")
   expect_lt(max(abs(predict(fit, rows, type = "response") - ave(rows$y, level))), 1e-5)
+})
+
+test_that("a value that dwarfs its column does not keep a fit from converging", {
+  for (seed in 1:10) {
+    set.seed(seed)
+    x <- matrix(rnorm(1500), 300)
+    y <- rpois(300, exp(-x[, 1]))
+    row <- match(0, y)
+    fit <- scad_fit(replace(x, row, 1e9), y, family = "poisson", lambda = 0)
+    expect_identical(fit$path$status, "converged")
+    rest <- glm(y[-row] ~ x[-row, ], poisson)
+    expect_equal(unname(coef(fit)), unname(coef(rest)), tolerance = 1e-5)
+  }
 })
