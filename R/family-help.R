@@ -28,8 +28,7 @@
 #' the rows to find, it includes what they add, and the fit comes closer to least squares.
 #'
 #' * `deviance()` is twice the sum of the losses, which wild responses dominate. They also inflate
-#'   the standard errors of cross-validation, so that `"1se"` chooses too small a model. Responses
-#'   a million scales out make every rule of tuning choose too large a `lambda`.
+#'   the standard errors of cross-validation, so that `"1se"` chooses too small a model.
 #' * `logLik()` is that of the density proportional to `exp(-loss / sigma^2)`.
 #' * `weights(fit, "working")` is the weight that each row has in effect: small for a wild one.
 #' * Intervals come from the unpenalised Huber fit at the same scale. `variance = "model"` is

@@ -66,10 +66,11 @@ add_huber_scale <- function(data, options, columns) {
     "If this is a code for a missing value, make it NA"
   ))
   best <- list(size = 0L, residuals = own)
+  n <- effective_rows(data, columns)
   for (pilot in seq_len(if (start > 0) most_pilots else 0L)) {
     data$corner <- huber_k * sigma
     tame <- deviations(best$residuals, data, options$intercept) <= wild_residual * sigma
-    best <- best_pilot(data, tame, options, columns, best$size)
+    best <- best_pilot(data, n, tame, options, columns, best$size)
     last <- sigma
     sigma <- min(max(best$scale, least_scale_share * start), start)
     if (sigma > (1 - settled_scale) * last) break
@@ -77,10 +78,18 @@ add_huber_scale <- function(data, options, columns) {
   replace(data, "corner", huber_k * sigma)
 }
 
+# A pilot can fit heavy or repeated rows exactly, however many they count for. So it goes by Kish's
+# effective number of the distinct rows, which an arbitrary combination of columns tells apart.
+effective_rows <- function(data, columns) {
+  mixed <- x_product(data$x, seq_along(columns), matrix(sin(seq_along(columns))))
+  key <- complex(real = data$y, imaginary = signif(mixed, 10L))
+  pooled <- rowsum(data$weights %or% rep(1, length(key)), match(key, key), reorder = FALSE)
+  1 / sum((pooled / sum(pooled))^2)
+}
+
 # The `scale`, `size` and `residuals` of the best fit on a short SCAD path. Each of k columns out of
 # p costs 2 log(e p / k), which is about what the best k columns of noise gain, per residual.
-best_pilot <- function(data, tame, options, columns, last_size) {
-  n <- sample_size(data)
+best_pilot <- function(data, n, tame, options, columns, last_size) {
   p <- max(length(columns), 1L)
   most <- min(n / 2, p, 2 * last_size + pilot_reach)
   false <- most / pilot_growth^(max(ceiling(log(2 * most, pilot_growth)), 0):0)
@@ -93,12 +102,12 @@ best_pilot <- function(data, tame, options, columns, last_size) {
   )
   own[c("via", "group", "recoding")] <- list(lambda, options$group, options$recoding)
   part <- recounted(replace(data, "weights", list((data$weights %or% 1) * tame)))
-  result <- run_core(part, fit_settings(own, data$family, n, columns), columns)
+  result <- run_core(part, fit_settings(own, data$family, sample_size(data), columns), columns)
   fits <- sparse_coefficients(list(stored = result, rows = seq_along(lambda), saturated = FALSE))
   eta <- unname(sparse_predictors(data$x, fits, data$offset))
   size <- result$path$nonzero
   scale <- vapply(seq_along(size), function(k) {
-    residual_scale(data, eta[, k], size[k] + options$intercept, options$intercept)
+    residual_scale(data, n, eta[, k], size[k] + options$intercept, options$intercept)
   }, 0)
   price <- size * log(exp(1) * p / pmax(size, 1))
   best <- which.min(log(scale) + price / pmax(n - size, 1))
@@ -107,8 +116,7 @@ best_pilot <- function(data, tame, options, columns, last_size) {
 
 # Had a row been left out, its residual would be larger by its score times df / (rows inside - df).
 # Such residuals hold the error of the fit too, which the root of 1 - df / n takes out.
-residual_scale <- function(data, eta, df, centred) {
-  n <- sample_size(data)
+residual_scale <- function(data, n, eta, df, centred) {
   spare <- n * share_inside(data, eta) - df
   if (spare < 1) {
     return(data$corner / huber_k)

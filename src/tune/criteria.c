@@ -53,6 +53,10 @@ static const double FOLDS_TIE = 1e-7, LIKELIHOOD_TIE = 1e-9, SQUARES_TIE = 1e-12
 
 double criterion_tie_width(const Model *model, double criterion, double deviance) {
   const Tune rule = model->settings->tune.rule;
+  // Wild responses add a constant to a robust loss, which says nothing of how well it is solved.
+  if (model->family->has_scale && model->dispersion > 0)
+    return (rule == TUNE_CV ? FOLDS_TIE * model->dispersion : LIKELIHOOD_TIE * model->n) +
+           4 * DBL_EPSILON * fabs(criterion);
   if (rule == TUNE_CV)
     return FOLDS_TIE * fabs(criterion) + model->deviance_noise;
   if (model->dispersion > 0)

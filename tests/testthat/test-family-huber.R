@@ -134,3 +134,27 @@ test_that("a Huber fit predicts, with intervals, from any storage", {
   sparse <- update(fit, x = Matrix::Matrix(data$x[train, ], sparse = TRUE))
   expect_equal(coef(sparse), coef(fit), tolerance = 1e-5)
 })
+
+test_that("how wild the wild responses are does not change the tuned fit", {
+  set.seed(1)
+  x <- matrix(rnorm(800), 100)
+  y <- 2 * x[, 1] + rnorm(100)
+  for (tune in c("cv", "bic", "ebic")) {
+    fits <- lapply(c(1e3, 1e8), function(wild) {
+      scad_fit(x, replace(y, 1:10, wild), family = "huber", tune = tune)
+    })
+    expect_equal(coef(fits[[2]]), coef(fits[[1]]), tolerance = 1e-2)
+    expect_lt(abs(coef(fits[[2]])[[2]] - 2), 0.3)
+  }
+})
+
+test_that("repeated rows among many columns do not collapse the scale", {
+  set.seed(1)
+  x <- matrix(rnorm(100 * 200), 100)
+  y <- drop(x[, 1:3] %*% c(2, 2, 2)) + rnorm(100)
+  counts <- rpois(100, 2)
+  rows <- rep(1:100, counts)
+  counted <- scad_fit(x, y, family = "huber", weights = counts, tune = "ebic")
+  expect_equal(scad_fit(x[rows, ], y[rows], family = "huber", tune = "ebic")$sigma, counted$sigma)
+  expect_lt(abs(log(counted$sigma)), log(2))
+})
