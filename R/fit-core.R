@@ -1,9 +1,5 @@
 # The call into the C core, and the errors that its statuses become.
 
-refit <- function(fit, data = fit$data, settings = fit$settings) {
-  run_core(data, settings, fit$columns)
-}
-
 run_core <- function(data, settings, columns) {
   check_status(call_core(data, settings), data, settings, columns)
 }

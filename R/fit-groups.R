@@ -23,7 +23,7 @@ check_group <- function(group) {
 
 # The label of each column's group, or NULL if every column stands alone.
 group_labels <- function(group, columns, terms) {
-  if (isFALSE(group)) {
+  if (if (is.null(group)) is.null(terms) else isFALSE(group)) {
     return(NULL)
   }
   if (!is.null(group) && length(group) != length(columns)) {

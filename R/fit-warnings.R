@@ -1,19 +1,22 @@
 # What a new fit has to report: arguments without effect, and what went wrong on its path.
 
 warn_about_fit <- function(fit, fold_fitted) {
-  given <- attr(fit$options$control, "given")
-  if (length(given)) warn_unused(given, fit$settings, fit$options$control, fit$solver, fit$family)
+  own <- unclass(fit) # `$` looks for a method otherwise, which small fits feel
+  given <- attr(own$options$control, "given")
+  if (any(given != "threads")) {
+    warn_unused(given, own$settings, unclass(own$options$control), own$solver, own$family)
+  }
   if (!all(fold_fitted)) warn_unscored(fit, fold_fitted)
-  path <- unclass(fit$path)
+  path <- unclass(own$path)
   if (!all(path$converged)) {
     warn_unconverged(path$status, fit$chosen)
     if (fit$settings$tune == "none" || ends_at_saturation(fit)) {
-      own <- chosen_a_rows(fit)
-      warn_saturated(path$status[own], path$lambda[own], separation_remedy(fit))
+      rows <- chosen_a_rows(fit)
+      warn_saturated(path$status[rows], path$lambda[rows], separation_remedy(fit))
     }
   }
-  if (fit$settings$solver == "global" && !all(path$certified)) warn_unproved(path, fit$settings)
-  if (path$status[fit$chosen] == "separated") {
+  if (own$settings$solver == "global" && !all(path$certified)) warn_unproved(path, own$settings)
+  if (path$status[own$chosen] == "separated") {
     warn_scadrisk(
       "separation", "In the chosen fit ", describe_separation(fit), separation_remedy(fit), "."
     )

@@ -34,8 +34,7 @@ distance of the others from them, or 1 if there are no others. Where the signals
 the rows to find, it includes what they add, and the fit comes closer to least squares.
 \itemize{
 \item \code{deviance()} is twice the sum of the losses, which wild responses dominate. They also inflate
-the standard errors of cross-validation, so that \code{"1se"} chooses too small a model. Responses
-a million scales out make every rule of tuning choose too large a \code{lambda}.
+the standard errors of cross-validation, so that \code{"1se"} chooses too small a model.
 \item \code{logLik()} is that of the density proportional to \code{exp(-loss / sigma^2)}.
 \item \code{weights(fit, "working")} is the weight that each row has in effect: small for a wild one.
 \item Intervals come from the unpenalised Huber fit at the same scale. \code{variance = "model"} is

@@ -1,4 +1,4 @@
-# saved/format-1.rds was written by the first release, and is never rewritten.
+# Each file in saved/ was written by the release of its format, and is never rewritten.
 
 test_that("fits saved in format 1 work", {
   saved <- readRDS(test_path("saved", "format-1.rds"))
@@ -28,4 +28,25 @@ test_that("studies, audits and SRM fits saved in format 1 work", {
   expect_equal(
     srm_certificate(saved$srm)$emp_risk, mean((rows$mag - predict(saved$srm, rows))^2)
   )
+})
+
+test_that("results saved in format 2 give the answers that they gave then", {
+  skip_if_not_installed("survival")
+  saved <- readRDS(test_path("saved", "format-2.rds"))
+  data <- list(
+    grouped = mtcars, cox = survival::heart, classes = iris, huber = stackloss, bare = infert,
+    srm = quakes[1:200, ], hedge = mtcars
+  )
+  for (name in names(data)) {
+    expect_equal(predict(saved[[name]], data[[name]]), saved$answers[[name]], label = name)
+  }
+  for (name in c("grouped", "cox", "classes", "huber")) {
+    expect_output(print(summary(saved[[name]])), "lambda")
+  }
+  expect_equal(
+    coef(saved$grouped, lambda = 0)[, 1], coef(lm(mpg ~ wt + qsec + hp + factor(cyl), mtcars)),
+    tolerance = 1e-6
+  )
+  expect_equal(worst_case(saved$study)$gamma, 4)
+  expect_output(print(saved$audit), "lower bound")
 })
