@@ -9,7 +9,7 @@ static const double PAST_KNOT = 1e-13;
 
 // A large problem that needs more steps than this is crossing many boundaries. Sweeps with
 // momentum cross them far more cheaply, so they get a turn.
-enum { LARGE = 64, STEPS_BEFORE_MOMENTUM = 12, SWEEPS_OF_MOMENTUM = 100 };
+enum { LARGE = 64, STEPS_BEFORE_MOMENTUM = 12, SWEEPS_OF_MOMENTUM = 60 };
 
 // Steps enough for each coordinate to cross two boundaries, and a few more.
 enum { STEPS_PER_COORDINATE = 2, SPARE_STEPS = 20 };
@@ -119,7 +119,7 @@ INLINE bool newton(Runtime *rt, Solver *solver, Pieces pieces, int size) {
     if (pieces.settled && !cut)
       break;
     if (size > LARGE && steps == STEPS_BEFORE_MOMENTUM) {
-      solver->sweeps_spent = -SWEEPS_OF_MOMENTUM;
+      solver->sweeps_spent = -SWEEPS_OF_MOMENTUM - solver->usual_sweeps; // see newton_price()
       break;
     }
     at_minimum = !cut && !escaping;
