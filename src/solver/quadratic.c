@@ -1,12 +1,17 @@
 #include "solver/steps.h"
 
-VECTORISED void solver_refresh(Solver *solver) {
+VECTORISED static void refresh(Solver *solver) {
   if (solver->gram) {
     gram_refresh(solver, solver->size);
   } else {
     const RowQuadratic *rows = &solver->rows;
     columns_dots(rows->columns, solver->size, rows->index, rows->residual, solver->gradient);
   }
+}
+
+// quadratic.h calls this, and clang cannot clone a function after its first use.
+void solver_refresh(Solver *solver) {
+  refresh(solver);
 }
 
 VECTORISED void solver_set_linear(Solver *solver) {
