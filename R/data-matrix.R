@@ -76,7 +76,7 @@ as_columns <- function(values, height) {
 new_sparse <- function(row, column, value, n, p) {
   order <- order(column, method = "radix")
   methods::new(
-    methods::getClass("dgCMatrix", where = loadNamespace("Matrix")),
+    methods::getClass("dgCMatrix", where = environment(Matrix::sparseMatrix)),
     i = row[order] - 1L, p = c(0L, cumsum(tabulate(column, p))), x = as.double(value[order]),
     Dim = c(n, p)
   )

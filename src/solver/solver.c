@@ -54,8 +54,11 @@ void solver_visit_steepest(Runtime *rt, Solver *solver) {
 void solver_nudge(Solver *solver, const double *change) {
   const Shrinkage *shrinkage = &solver->shrinkage;
   double *theta = solver->theta;
-  for (int j = 0; j < solver->size && !shrinkage->groups; j++)
-    theta[j] += theta[j] * (theta[j] + change[j]) > 0 ? change[j] : 0;
+  if (!shrinkage->groups) {
+    for (int j = 0; j < solver->size; j++)
+      theta[j] += theta[j] * (theta[j] + change[j]) > 0 ? change[j] : 0;
+    return;
+  }
   for (int k = 0; k < shrinkage->group_count; k++) {
     const Group *group = shrinkage->groups + k;
     const double old = theta[group->first], next = old + change[group->first];

@@ -67,7 +67,7 @@ fit_glmnet <- function(task, lambda) {
   }
 }
 
-# The lasso's values of lambda, at the same spacing, until it has as many nonzeros as `fit` ever has.
+# The lasso's lambdas, at the same spacing, until it has as many nonzeros as `fit` reaches.
 as_many_nonzeros <- function(task, lambda, fit) {
   longer <- lambda[1] * (lambda[2] / lambda[1])^(0:149)
   most <- max(fit$path$nonzero, na.rm = TRUE)
