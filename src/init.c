@@ -40,7 +40,6 @@ FORWARD_TO_CLONES(split_add_ridge);
 FORWARD_TO_CLONES(split_rebalance);
 FORWARD_TO_CLONES(solver_momentum);
 FORWARD_TO_CLONES(solver_newton);
-FORWARD_TO_CLONES(solver_refresh);
 FORWARD_TO_CLONES(solver_set_linear);
 FORWARD_TO_CLONES(solver_move);
 FORWARD_TO_CLONES(solver_kkt);
