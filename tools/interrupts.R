@@ -8,6 +8,7 @@ y <- dense[, 1] + rnorm(4000)
 sparse <- Matrix::rsparsematrix(4000, 20000, 0.01)
 collinear <- sqrt(0.05) * dense[1:120, 1:60] + sqrt(0.95) * rnorm(120)
 crowded <- rowSums(collinear) / 8 + rnorm(120)
+whole <- lambda_path(min_ratio = 0.001) # tuning would end these paths at once
 small <- scad_fit(dense[1:200, 1:18], y[1:200])
 
 # At the limit of least squares. Run this on the reference BLAS too, whose calls take longest.
@@ -24,12 +25,14 @@ routines <- alist(
   "inverse" = factorise("inverse", largest),
   "QR" = factorise("qr", tall, tall[, 1]),
   "eigenvectors" = factorise("eigen", largest),
-  "cross-validation" = scad_fit(dense, y),
-  "dense path" = scad_fit(dense, y, tune = "bic"),
-  "sparse path" = scad_fit(sparse, y, tune = "bic"),
+  "cross-validation" = scad_fit(dense, y, lambda = whole),
+  "dense path" = scad_fit(dense, y, lambda = whole, tune = "none"),
+  "sparse path" = scad_fit(sparse, y, lambda = whole, tune = "none"),
   "least squares" = scad_fit(dense, y, lambda = lambda_grid()),
-  "logistic" = scad_fit(dense[, 1:1500], y > 0, family = "binomial"),
-  "Cox" = scad_fit(dense[, 1:1500], cbind(exp(y), 1), family = "cox"),
+  "logistic" = scad_fit(dense[, 1:1500], y > 0, family = "binomial", lambda = whole),
+  "Cox" = scad_fit(dense[, 1:1500], cbind(exp(y), 1), family = "cox", lambda = whole),
+  "groups" = scad_fit(dense, y, group = rep(1:600, 5), lambda = whole),
+  "multinomial" = scad_fit(dense, cut(y, 4), family = "multinomial", lambda = whole),
   "global search" = scad_fit(collinear, crowded,
     solver = "global", tune = "bic", control = scad_control(max_nodes = Inf)
   ),

@@ -14,6 +14,7 @@ correlated <- function(n, p) {
 
 # SCAD stops where the classes separate, so the lasso's time is the one for the whole path.
 compare <- function(x, y, family, lambda, peer, target) {
+  force(lambda) # or our first time would include the peer's fit
   path <- function(...) {
     suppressWarnings(scad_fit(x, y, family = family, lambda = lambda, tune = "none", ...))
   }
