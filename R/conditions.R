@@ -2,13 +2,16 @@
 # The kinds of error: "argument", "data", "limit", "memory".
 stop_scadrisk <- function(kind, ...) {
   classes <- c(paste0("scadrisk_", kind, "_error"), "scadrisk_error")
-  stop(errorCondition(paste0(...), class = classes))
+  stop(errorCondition(valid_text(paste0(...)), class = classes))
 }
 
 warn_scadrisk <- function(kind, ...) {
   classes <- c(paste0("scadrisk_", kind, "_warning"), "scadrisk_warning")
-  warning(warningCondition(paste0(...), class = classes))
+  warning(warningCondition(valid_text(paste0(...)), class = classes))
 }
+
+# Users' text may hold invalid bytes, which R's string functions refuse. They become "<e9>".
+valid_text <- function(text) iconv(enc2utf8(text), "UTF-8", "UTF-8", sub = "byte")
 
 # Called by the C bridge.
 stop_out_of_memory <- function() {

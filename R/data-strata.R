@@ -62,7 +62,7 @@ sorted_strata <- function(strata, labels = combine_strata(strata)) {
 }
 
 # So that different combinations of values get different labels.
-double_commas <- function(labels) gsub(",", ",,", enc2utf8(labels), fixed = TRUE)
+double_commas <- function(labels) gsub(",", ",,", valid_text(labels), fixed = TRUE)
 
 # glmnet::stratifySurv() puts strata on the response.
 response_strata <- function(y, strata) {

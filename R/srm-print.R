@@ -1,7 +1,6 @@
 # Bytes that are no text in their encoding are shown as <e9>.
 printable <- function(text) {
-  text <- enc2utf8(text)
-  if (!all(validUTF8(text))) text[] <- iconv(text, "UTF-8", "UTF-8", sub = "byte")
+  text[] <- valid_text(text)
   text
 }
 
