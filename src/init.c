@@ -8,16 +8,16 @@
 
 #ifdef FORWARD_TO_CLONES
 FORWARD_TO_CLONES(covariance_add);
-FORWARD_TO_CLONES(row_products);
 FORWARD_TO_CLONES(sandwich_covariance);
 FORWARD_TO_CLONES(block_scale_rows);
+FORWARD_TO_CLONES(block_row_products);
 FORWARD_TO_CLONES(symmetric_eigen);
 FORWARD_TO_CLONES(symmetric_eigen_range);
 FORWARD_TO_CLONES(inverse_grow);
 FORWARD_TO_CLONES(inverse_border);
 FORWARD_TO_CLONES(inverse_set);
 FORWARD_TO_CLONES(triangle_forward);
-FORWARD_TO_CLONES(triangle_inverse_diagonal);
+FORWARD_TO_CLONES(triangle_inverse);
 FORWARD_TO_CLONES(triangle_add_cross);
 FORWARD_TO_CLONES(risks_set);
 FORWARD_TO_CLONES(risks_log_likelihood);

@@ -4,6 +4,7 @@
 #include "linalg/inverse.h"
 #include "linalg/triangle.h"
 #include "matrix/least-squares.h"
+#include "runtime/order.h"
 
 // Everything is read from R and allocated there beforehand, since a task may not call it.
 typedef struct {
@@ -15,11 +16,10 @@ typedef struct {
   double *scalars;         // two
 } Factorisation;
 
-static double *padded_copy(Runtime *rt, const Matrix *a) {
-  const ptrdiff_t stride = padded_stride(a->p);
-  double *copy = ALLOCATE(rt, double, stride * a->p);
-  for (ptrdiff_t j = 0; j < a->p; j++)
-    vector_copy(a->p, a->values + j * a->p, copy + j * stride);
+static RowBlock padded_copy(Runtime *rt, const Matrix *a) {
+  const RowBlock copy = block_new(rt, a->p, a->p);
+  for (int j = 0; j < a->p; j++)
+    vector_copy(a->p, a->values + (ptrdiff_t)j * a->p, block_column(&copy, j));
   return copy;
 }
 
@@ -43,7 +43,8 @@ static void variances(Runtime *rt, const Factorisation *job) {
 // The inverse, whether there is one, and the least pivot.
 static void invert(Runtime *rt, const Factorisation *job) {
   Inverse inverse = inverse_new(rt, job->a.p);
-  job->scalars[0] = inverse_shifted(rt, &inverse, padded_copy(rt, &job->a), job->given, job->a.p);
+  job->scalars[0] =
+      inverse_shifted(rt, &inverse, padded_copy(rt, &job->a).values, job->given, job->a.p);
   job->scalars[1] = inverse.least_pivot;
   if (job->scalars[0] != 0)
     return_padded(job, inverse.matrix);
@@ -55,16 +56,9 @@ static void cross(Runtime *rt, const Factorisation *job) {
   triangle_add_cross(rt, a->p, a->p, 1, a->n, a->values, a->n, job->matrix);
 }
 
-static int *all_columns(Runtime *rt, int p) {
-  int *index = RESERVE(rt, int, p);
-  for (int j = 0; j < p; j++)
-    index[j] = j;
-  return index;
-}
-
 // The Gram matrix, about the centres if they are given, in two steps as a working set builds it.
 static void gram(Runtime *rt, const Factorisation *job) {
-  const int p = job->a.p, *index = all_columns(rt, p);
+  const int p = job->a.p, *index = identity_order(rt, p);
   const double *center = job->given ? job->given : ALLOCATE(rt, double, p);
   const Columns columns = columns_unscaled(rt, &job->a, center);
   const Weighting weighting = {.diagonal = job->weight};
@@ -80,7 +74,7 @@ static void least_squares(Runtime *rt, const Factorisation *job) {
   const Matrix *a = &job->a;
   const Columns columns = columns_unscaled(rt, a, ALLOCATE(rt, double, a->p));
   const LeastSquares fit =
-      qr_least_squares(rt, &columns, a->p, all_columns(rt, a->p), job->weight, job->given);
+      qr_least_squares(rt, &columns, a->p, identity_order(rt, a->p), job->weight, job->given);
   for (int j = 0; j < a->p; j++)
     job->vector[j] = fit.aliased[j] ? NAN : fit.coefficient[j];
   job->scalars[0] = fit.rank;
@@ -89,18 +83,14 @@ static void least_squares(Runtime *rt, const Factorisation *job) {
 
 // The vectors and the values.
 static void eigen(Runtime *rt, const Factorisation *job) {
-  const ptrdiff_t stride = padded_stride(job->a.p);
-  double *vectors = RESERVE(rt, double, stride * job->a.p);
-  symmetric_eigen(rt, job->a.p, padded_copy(rt, &job->a), stride, job->vector, vectors,
-                  RESERVE(rt, double, 4 * stride));
-  return_padded(job, vectors);
+  const RowBlock matrix = padded_copy(rt, &job->a);
+  return_padded(job, symmetric_eigen(rt, &matrix, job->vector).values);
 }
 
 // The least and the largest eigenvalue.
 static void eigen_range(Runtime *rt, const Factorisation *job) {
-  const ptrdiff_t stride = padded_stride(job->a.p);
-  const EigenRange range = symmetric_eigen_range(rt, job->a.p, padded_copy(rt, &job->a), stride,
-                                                 RESERVE(rt, double, 4 * stride));
+  const RowBlock matrix = padded_copy(rt, &job->a);
+  const EigenRange range = symmetric_eigen_range(rt, &matrix);
   job->scalars[0] = range.least;
   job->scalars[1] = range.most;
 }

@@ -3,10 +3,16 @@
 #include "linalg/eigen.h"
 #include "linalg/triangle.h"
 
-// Adds some rows' scores to `score`, and makes their z stand for all of their copies.
-static RowBlock gather_rows(const Influence *influence, const Chunk *chunk, int first, int height,
-                            double *score) {
-  const RowBlock z = block_rows(&chunk->z, first, height);
+// Some of a cluster's rows, whitened, and their loadings.
+typedef struct {
+  RowBlock z, loadings;
+} LoadedRows;
+
+// Adds some rows' scores to `score`, and makes the rows stand for all of their copies.
+static LoadedRows gather_rows(const Influence *influence, const Chunk *chunk, int first, int height,
+                              double *score) {
+  const LoadedRows rows = {block_slice(&chunk->z, first, height),
+                           block_slice(&influence->loadings, first, height)};
   const bool coupled = influence->information->loss->apply != NULL;
   double *weight = influence->by_row[0], *root = influence->by_row[1];
   for (int i = 0; i < height; i++) {
@@ -14,77 +20,69 @@ static RowBlock gather_rows(const Influence *influence, const Chunk *chunk, int 
     weight[i] = copies * (coupled ? 1 : chunk->residual[first + i]);
     root[i] = sqrt(copies);
   }
-  for (int j = 0; j < z.width; j++)
+  for (int j = 0; j < rows.z.width; j++)
     score[j] +=
         vector_dot(height, weight, block_column(coupled ? &chunk->u : &chunk->z, j) + first);
-  block_scale_rows(&z, root);
-  return z;
+  block_scale_rows(&rows.z, root);
+  block_scale_rows(&rows.loadings, root);
+  return rows;
 }
 
-// The eigenvectors, as columns, of a matrix whose upper triangle is set.
-static RowBlock eigenvectors(Runtime *rt, const RowBlock *matrix, double *values) {
-  const int size = matrix->width;
-  const RowBlock vectors = block_new(rt, size, size);
-  triangle_mirror(0, size, matrix->stride, matrix->values);
-  symmetric_eigen(rt, size, matrix->values, matrix->stride, values, vectors.values,
-                  ALLOCATE(rt, double, 4 * padded(size)));
-  return vectors;
+static void add_cross(Runtime *rt, const RowBlock *z, const RowBlock *cross) {
+  triangle_add_cross(rt, z->width, cross->stride, 1, z->height, z->values, z->stride,
+                     cross->values);
+  triangle_mirror(0, cross->width, cross->stride, cross->values);
 }
 
 // A cluster's principal axes: orthogonal rows with its cross-products, whose squared lengths are
-// its leverages. One more row is left free.
-static RowBlock axes_of_rows(Runtime *rt, const RowBlock *z, double *leverage) {
-  const RowBlock columns = block_new(rt, z->width, z->height);
-  const RowBlock hat = block_new(rt, z->height, z->height);
-  for (int j = 0; j < z->width; j++)
-    for (int i = 0; i < z->height; i++)
-      block_column(&columns, i)[j] = block_column(z, j)[i];
-  triangle_add_cross(rt, hat.width, hat.stride, 1, columns.height, columns.values, columns.stride,
-                     hat.values);
-  const RowBlock vectors = eigenvectors(rt, &hat, leverage);
-  const RowBlock axes = block_new(rt, z->height + 1, z->width);
-  block_cross(rt, &vectors, z, &axes);
+// its leverages. They are a rotation of its rows, and so are their loadings.
+static LoadedRows axes_of_rows(Runtime *rt, const LoadedRows *rows, double *leverage) {
+  const RowBlock columns = block_transposed(rt, &rows->z);
+  const RowBlock hat = block_new(rt, columns.width, columns.width);
+  add_cross(rt, &columns, &hat);
+  const RowBlock vectors = symmetric_eigen(rt, &hat, leverage);
+  return (LoadedRows){block_cross(rt, &vectors, &rows->z),
+                      block_cross(rt, &vectors, &rows->loadings)};
+}
+
+static LoadedRows axes_of_cross(Runtime *rt, const Information *information, const RowBlock *cross,
+                                double *leverage) {
+  const RowBlock vectors = symmetric_eigen(rt, cross, leverage);
+  const LoadedRows axes = {block_transposed(rt, &vectors), vectors};
+  double *length = RESERVE(rt, double, cross->width);
+  for (int r = 0; r < cross->width; r++)
+    length[r] = sqrt(larger(leverage[r], 0));
+  block_scale_rows(&axes.z, length);
+  block_copy(&axes.z, &axes.loadings);
+  influence_loadings(rt, information, &axes.loadings);
   return axes;
 }
 
-static RowBlock axes_of_cross(Runtime *rt, const RowBlock *cross, double *leverage) {
-  const RowBlock vectors = eigenvectors(rt, cross, leverage);
-  const RowBlock axes = block_new(rt, cross->width + 1, cross->width);
-  for (int r = 0; r < cross->width; r++) {
-    const double length = sqrt(larger(leverage[r], 0));
-    for (int j = 0; j < cross->width; j++)
-      block_column(&axes, j)[r] = length * block_column(&vectors, r)[j];
-  }
-  return axes;
-}
-
-// The change is u + sum over axes w of w (w'u) / (1 - h).
-static void add_cluster(Runtime *rt, Influence *influence, const RowBlock *axes,
-                        const double *leverage, const double *score) {
-  const int count = axes->height - 1;
+// Turns the score u into the whitened change, u + the sum over axes w of w (w'u) / (1 - h).
+VECTORISED static void add_cluster(Runtime *rt, Influence *influence, const LoadedRows *axes,
+                                   const double *leverage, double *score) {
+  const int count = axes->z.height, size = axes->z.width;
   double *pull = ALLOCATE(rt, double, count), *boosts = RESERVE(rt, double, count);
-  for (int j = 0; j < axes->width; j++)
-    vector_add(count, score[j], block_column(axes, j), pull);
+  for (int j = 0; j < size; j++)
+    vector_add(count, score[j], block_column(&axes->z, j), pull);
   for (int r = 0; r < count; r++) {
     boosts[r] = leverage_boost(leverage[r]);
     pull[r] *= boosts[r];
   }
-  for (int j = 0; j < axes->width; j++)
-    block_column(axes, j)[count] = score[j] + vector_dot(count, pull, block_column(axes, j));
-  influence_loadings(rt, influence->information, axes);
-  const RowBlock change = block_rows(axes, count, 1);
-  covariance_add(rt, &change, &influence->out->covariance);
-  const RowBlock loadings = block_rows(axes, 0, count);
-  influence_add_bias(influence, &loadings, pull);
+  for (int j = 0; j < size; j++)
+    score[j] += vector_dot(count, pull, block_column(&axes->z, j));
+  influence_add_bias(influence, &axes->loadings, pull);
   influence->units++;
-  for (int j = 0; j < axes->width; j++) {
-    const double *a = block_column(axes, j);
-    double v = 0, boosted = 0;
+  for (int j = 0; j < size; j++) {
+    const double *a = block_column(&axes->loadings, j);
+    double v = 0, boosted = 0, pinned = 0;
+    SIMD_REDUCE(+ : v, boosted, pinned)
     for (int r = 0; r < count; r++) {
       v += a[r] * a[r] * boosts[r];
       boosted += a[r] * a[r] * boosts[r] * boosts[r];
-      influence->out->pinned[j] += boosts[r] == 0 ? a[r] * a[r] : 0;
+      pinned += boosts[r] == 0 ? a[r] * a[r] : 0;
     }
+    influence->out->pinned[j] += pinned;
     influence->mean[j] += v;
     influence->square[j] += v * v;
     influence->fourth[j] += v * v * v * v;
@@ -101,8 +99,8 @@ typedef struct {
 } ClusterChunk;
 
 // Up to `count` rows from `first` on: all of them if they fit in a chunk.
-static RowBlock next_rows(Runtime *rt, Influence *influence, ClusterChunk *held, int first,
-                          int count, double *score) {
+static LoadedRows next_rows(Runtime *rt, Influence *influence, ClusterChunk *held, int first,
+                            int count, double *score) {
   Chunk *chunk = held->chunk;
   if (first == held->end) {
     const Clusters *clusters = held->clusters;
@@ -119,28 +117,43 @@ static RowBlock next_rows(Runtime *rt, Influence *influence, ClusterChunk *held,
                      score);
 }
 
-// A cluster's axes come from the smaller of its two cross-product matrices.
-void leave_out_clusters(Runtime *rt, Influence *influence, Chunk *chunk, const Clusters *clusters) {
+// Writes cluster g's whitened change. Its axes come from the smaller of its two cross-product
+// matrices.
+static void leave_out_cluster(Runtime *rt, Influence *influence, ClusterChunk *held, int g,
+                              double *change) {
+  const ArenaMark mark = arena_mark(rt);
   const int size = influence->information->size;
-  ClusterChunk held = {.chunk = chunk, .clusters = clusters};
-  for (int g = 0; g < clusters->count; g++) {
-    const ArenaMark mark = arena_mark(rt);
-    const int first = clusters->start[g], end = clusters->start[g + 1];
-    double *score = ALLOCATE(rt, double, size), *leverage = ALLOCATE(rt, double, padded(size));
-    RowBlock axes;
-    if (end - first <= size) {
-      const RowBlock z = next_rows(rt, influence, &held, first, end - first, score);
-      axes = axes_of_rows(rt, &z, leverage);
-    } else {
-      const RowBlock cross = block_new(rt, size, size);
-      for (int at = first; at < end;) {
-        const RowBlock z = next_rows(rt, influence, &held, at, end - at, score);
-        triangle_add_cross(rt, size, cross.stride, 1, z.height, z.values, z.stride, cross.values);
-        at += z.height;
-      }
-      axes = axes_of_cross(rt, &cross, leverage);
+  const int first = held->clusters->start[g], end = held->clusters->start[g + 1];
+  double *leverage = RESERVE(rt, double, size);
+  LoadedRows axes;
+  if (end - first <= size) {
+    const LoadedRows rows = next_rows(rt, influence, held, first, end - first, change);
+    axes = axes_of_rows(rt, &rows, leverage);
+  } else {
+    const RowBlock cross = block_new(rt, size, size);
+    for (int at = first; at < end;) {
+      const RowBlock z = next_rows(rt, influence, held, at, end - at, change).z;
+      add_cross(rt, &z, &cross);
+      at += z.height;
     }
-    add_cluster(rt, influence, &axes, leverage, score);
+    axes = axes_of_cross(rt, influence->information, &cross, leverage);
+  }
+  add_cluster(rt, influence, &axes, leverage, change);
+  arena_release(rt, mark);
+}
+
+void leave_out_clusters(Runtime *rt, Influence *influence, Chunk *chunk, const Clusters *clusters) {
+  enum { BATCH = 256 }; // changes that are solved for at once, so that the BLAS has its full speed
+  ClusterChunk held = {.chunk = chunk, .clusters = clusters};
+  for (int first = 0; first < clusters->count; first += BATCH) {
+    const ArenaMark mark = arena_mark(rt);
+    const RowBlock by_cluster =
+        block_new(rt, influence->information->size, smaller_int(BATCH, clusters->count - first));
+    for (int k = 0; k < by_cluster.width; k++)
+      leave_out_cluster(rt, influence, &held, first + k, block_column(&by_cluster, k));
+    const RowBlock changes = block_transposed(rt, &by_cluster);
+    influence_loadings(rt, influence->information, &changes);
+    covariance_add(rt, &changes, &influence->out->covariance);
     arena_release(rt, mark);
   }
 }

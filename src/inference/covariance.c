@@ -17,20 +17,22 @@ VECTORISED void covariance_add(Runtime *rt, const RowBlock *changes, const Covar
                        changes->stride, out->matrix);
 }
 
-// The rows of a root of I stand in for the data's. With no shift, whitening makes them the
-// identity.
+// The rows of a root of I stand in for the data's. With no shift, their loadings are R'^-1.
 void covariance_by_model(Runtime *rt, const Information *information, bool shifted,
                          const Covariance *out) {
   const ArenaMark mark = arena_mark(rt);
-  const int size = information->size;
-  const RowBlock rows = block_new(rt, size, size);
+  const RowBlock *root = &information->root;
+  RowBlock rows;
   if (shifted) {
-    triangle_factor(rt, size, rows.stride, information->matrix.values, rows.values);
-    block_forward(rt, information->root.values, information->root.stride, &rows);
+    rows = block_new(rt, root->width, root->width);
+    triangle_factor(rt, root->width, rows.stride, information->matrix.values, rows.values);
+    block_forward(rt, root->values, root->stride, &rows);
+    block_backward(rt, root->values, root->stride, &rows);
+  } else {
+    const RowBlock inverse = triangle_inverse(rt, root->width, root->stride, root->values);
+    rows = block_transposed(rt, &inverse);
   }
-  for (int j = 0; j < size && !shifted; j++)
-    block_column(&rows, j)[j] = 1;
-  influence_loadings(rt, information, &rows);
+  information_uncentre(information, &rows);
   covariance_add(rt, &rows, out);
   arena_release(rt, mark);
 }
@@ -113,7 +115,7 @@ static void add_row_changes(Runtime *rt, const Influence *influence, const Chunk
 static void add_coupled_changes(Runtime *rt, const Influence *influence, const Chunk *chunk) {
   double *root = influence->by_row[0], *pull = influence->by_row[1],
          *total_pull = influence->by_row[2];
-  row_products(&chunk->z, &chunk->u, pull);
+  block_row_products(&chunk->z, &chunk->u, pull);
   for (int i = 0; i < chunk->z.height; i++) {
     const double copies = influence->information->model->copies[chunk->row[i]];
     root[i] = sqrt(copies);

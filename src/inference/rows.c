@@ -5,15 +5,18 @@
 enum { CHUNK_ENTRIES = 1 << 16, LEAST_ROWS = 512 };
 
 // Rows out of order, and those in risk sets, take a pass over whole columns for each chunk. So
-// their chunks have 32 MB, or as much more as bounds the passes.
-enum { PASS_ENTRIES = 1 << 22, MOST_PASSES = 16 };
+// their chunks have 32 MB, or as much more as bounds the passes. Merely to reorder, fewer do: with
+// ENTRIES_PER_ROW for each row of the data, the passes cost little beside the solves.
+enum { PASS_ENTRIES = 1 << 22, MOST_PASSES = 16, ENTRIES_PER_ROW = 64 };
 
 Chunk chunk_new(Runtime *rt, const Information *information, const int *order) {
   const int n = information->loss->n, size = information->size;
   const bool coupled = information->loss->apply != NULL;
   double wanted = larger(larger(LEAST_ROWS, size), CHUNK_ENTRIES / larger(size, 1));
+  const double entries =
+      coupled ? PASS_ENTRIES : smaller(PASS_ENTRIES, (double)ENTRIES_PER_ROW * n);
   if (coupled || order)
-    wanted = larger(larger(wanted, PASS_ENTRIES / larger(size, 1)), ceil((double)n / MOST_PASSES));
+    wanted = larger(larger(wanted, entries / larger(size, 1)), ceil((double)n / MOST_PASSES));
   const int capacity = (int)smaller(wanted, n);
   Chunk chunk = {
       .information = information,
@@ -29,15 +32,6 @@ Chunk chunk_new(Runtime *rt, const Information *information, const int *order) {
   for (int k = 0; k < (coupled ? 3 : 1); k++)
     chunk.whole[k] = ALLOCATE(rt, double, n);
   return chunk;
-}
-
-VECTORISED void row_products(const RowBlock *a, const RowBlock *b, double *out) {
-  const int height = a->height;
-  vector_zero(height, out);
-  for (int j = 0; j < a->width; j++) {
-    const double *left = block_column(a, j), *right = block_column(b, j);
-    SIMD for (int i = 0; i < height; i++) out[i] += left[i] * right[i];
-  }
 }
 
 static void load_plain(Runtime *rt, const Chunk *chunk) {
@@ -95,5 +89,5 @@ void chunk_load(Runtime *rt, Chunk *chunk, int first, int height) {
   }
   (information->loss->apply ? load_coupled : load_plain)(rt, chunk);
   block_forward(rt, information->root.values, information->root.stride, &chunk->z);
-  row_products(&chunk->z, &chunk->z, chunk->leverage);
+  block_row_products(&chunk->z, &chunk->z, chunk->leverage);
 }

@@ -27,7 +27,4 @@ Chunk chunk_new(Runtime *rt, const Information *information, const int *order);
 // Reads the rows at places [first, first + height) of the order.
 void chunk_load(Runtime *rt, Chunk *chunk, int first, int height);
 
-// out[i] = the product of row i of a with row i of b
-void row_products(const RowBlock *a, const RowBlock *b, double *out);
-
 #endif

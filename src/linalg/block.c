@@ -16,6 +16,14 @@ void block_copy(const RowBlock *from, const RowBlock *to) {
     vector_copy(from->height, block_column(from, j), block_column(to, j));
 }
 
+RowBlock block_transposed(Runtime *rt, const RowBlock *block) {
+  const RowBlock out = block_new(rt, block->width, block->height);
+  for (int j = 0; j < block->width; j++)
+    for (int i = 0; i < block->height; i++)
+      block_column(&out, i)[j] = block_column(block, j)[i];
+  return out;
+}
+
 VECTORISED void block_scale_rows(const RowBlock *block, const double *factor) {
   const int height = block->height;
   for (int j = 0; j < block->width; j++) {
@@ -24,15 +32,25 @@ VECTORISED void block_scale_rows(const RowBlock *block, const double *factor) {
   }
 }
 
-void block_cross(Runtime *rt, const RowBlock *a, const RowBlock *b, const RowBlock *out) {
-  const bool large = uses_lapack(rt, b->width);
-  for (int j = 0; j < b->width; j++)
-    for (int i = 0; i < a->width; i++)
-      block_column(out, j)[i] =
-          large ? 0 : vector_dot(a->height, block_column(a, i), block_column(b, j));
-  if (large)
+VECTORISED void block_row_products(const RowBlock *a, const RowBlock *b, double *out) {
+  const int height = a->height;
+  vector_zero(height, out);
+  for (int j = 0; j < a->width; j++) {
+    const double *left = block_column(a, j), *right = block_column(b, j);
+    SIMD for (int i = 0; i < height; i++) out[i] += left[i] * right[i];
+  }
+}
+
+RowBlock block_cross(Runtime *rt, const RowBlock *a, const RowBlock *b) {
+  const RowBlock out = block_new(rt, a->width, b->width);
+  if (uses_lapack(rt, b->width))
     lapack_add_product(rt, "TN", a->width, b->width, a->height, 1, a->values, a->stride, b->values,
-                       b->stride, out->values, out->stride);
+                       b->stride, out.values, out.stride);
+  else
+    for (int j = 0; j < b->width; j++)
+      for (int i = 0; i < a->width; i++)
+        block_column(&out, j)[i] = vector_dot(a->height, block_column(a, i), block_column(b, j));
+  return out;
 }
 
 // Solves within the columns [from, end), those outside having been taken off already.

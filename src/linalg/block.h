@@ -10,7 +10,7 @@ typedef struct {
   int height, width, stride;
 } RowBlock;
 
-// Of zeros.
+// Of zeros, with padded columns.
 RowBlock block_new(Runtime *rt, int height, int width);
 
 static inline double *block_column(const RowBlock *block, int j) {
@@ -18,17 +18,21 @@ static inline double *block_column(const RowBlock *block, int j) {
 }
 
 // Rows [first, first + height), in place.
-static inline RowBlock block_rows(const RowBlock *block, int first, int height) {
+static inline RowBlock block_slice(const RowBlock *block, int first, int height) {
   return (RowBlock){block->values + first, height, block->width, block->stride};
 }
 
 void block_copy(const RowBlock *from, const RowBlock *to);
+RowBlock block_transposed(Runtime *rt, const RowBlock *block);
 
 // Multiplies row i by factor[i].
 void block_scale_rows(const RowBlock *block, const double *factor);
 
-// out = a'b
-void block_cross(Runtime *rt, const RowBlock *a, const RowBlock *b, const RowBlock *out);
+// out[i] = the product of row i of a with row i of b
+void block_row_products(const RowBlock *a, const RowBlock *b, double *out);
+
+// a'b
+RowBlock block_cross(Runtime *rt, const RowBlock *a, const RowBlock *b);
 
 // z <- z R^-1, which solves R'x = row for each row, and z <- z R'^-1, which solves R x = row. R is
 // from triangle_factor(), and its spanned columns give zeros.

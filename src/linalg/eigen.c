@@ -43,15 +43,31 @@ INLINE double reflect(int n, int i, double *matrix, ptrdiff_t stride, double *ve
   return kept;
 }
 
-// Writes the diagonal d, and the entries e[i] at (i, i + 1). `scratch` holds two padded vectors.
-INLINE void tridiagonalise(Runtime *rt, int n, double *matrix, ptrdiff_t stride, double *d,
-                           double *e, double *vectors, double *scratch) {
-  for (int i = n - 1; i >= 0; i--) {
-    d[i] = matrix[i * stride + i];
-    if (i > 0)
-      e[i - 1] = reflect(n, i, matrix, stride, vectors, scratch, scratch + padded(n));
-    runtime_poll(rt, 4.0 * n * i);
-  }
+// The diagonal d, and the entries e[i] at (i, i + 1). `tau` is for LAPACK's reflections.
+typedef struct {
+  double *d, *e, *tau;
+} Tridiagonal;
+
+// The small kernel applies its reflections to `vectors`, unless that is NULL.
+INLINE Tridiagonal tridiagonalise(Runtime *rt, const RowBlock *matrix, double *vectors) {
+  const int n = matrix->width;
+  const ptrdiff_t width = padded(n);
+  double *d = RESERVE(rt, double, 4 * width), *e = d + width, *scratch = e + width;
+  if (padded_uses_lapack(rt, n))
+    lapack_tridiagonalise(rt, n, matrix->values, matrix->stride, d, e, scratch);
+  else
+    for (int i = n - 1; i >= 0; i--) {
+      d[i] = block_column(matrix, i)[i];
+      if (i > 0)
+        e[i - 1] = reflect(n, i, matrix->values, matrix->stride, vectors, scratch, scratch + width);
+      runtime_poll(rt, 4.0 * n * i);
+    }
+  e[n - 1] = 0;
+  // No iteration converges on what is not finite, and LAPACK's may not even end.
+  for (int i = 0; i < n; i++)
+    if (!isfinite(d[i]) || !isfinite(e[i]))
+      runtime_fail(rt, STATUS_NUMERICAL);
+  return (Tridiagonal){d, e, scratch};
 }
 
 INLINE void rotate_rows(int n, double c, double s, double *restrict upper, double *restrict lower) {
@@ -89,34 +105,25 @@ INLINE int block_end(int n, int top, const double *d, const double *e) {
   return i;
 }
 
-// No iteration converges on these, and LAPACK's may not even end.
-static void require_finite(const Runtime *rt, int n, const double *d, const double *e) {
+VECTORISED RowBlock symmetric_eigen(Runtime *rt, const RowBlock *matrix, double *values) {
+  const int n = matrix->width, stride = matrix->stride;
+  const RowBlock vectors = {RESERVE(rt, double, ((ptrdiff_t)stride * n)), n, n, stride};
   for (int i = 0; i < n; i++)
-    if (!isfinite(d[i]) || (i > 0 && !isfinite(e[i - 1])))
-      runtime_fail(rt, STATUS_NUMERICAL);
-}
-
-VECTORISED void symmetric_eigen(Runtime *rt, int n, double *matrix, ptrdiff_t stride,
-                                double *values, double *vectors, double *scratch) {
-  double *off_diagonal = scratch, *rest = scratch + padded(n);
-  for (int i = 0; i < n; i++)
-    FOR_PADDED(j, n, vectors[i * stride + j] = j == i);
-  if (padded_uses_lapack(rt, n)) {
-    lapack_tridiagonalise(rt, n, matrix, (int)stride, values, off_diagonal, rest);
-    require_finite(rt, n, values, off_diagonal);
-    lapack_eigenvectors(rt, n, matrix, (int)stride, values, off_diagonal, rest, vectors);
-    return;
-  }
-  tridiagonalise(rt, n, matrix, stride, values, off_diagonal, vectors, rest);
-  require_finite(rt, n, values, off_diagonal);
-  for (int top = 0; top < n; top++) {
-    for (int step = 0, bottom; (bottom = block_end(n, top, values, off_diagonal)) > top; step++) {
-      if (step == MAX_QL_STEPS)
-        runtime_fail(rt, STATUS_NUMERICAL);
-      ql_step(n, top, bottom, values, off_diagonal, vectors, stride);
+    FOR_PADDED(j, n, block_column(&vectors, i)[j] = j == i);
+  const Tridiagonal t = tridiagonalise(rt, matrix, vectors.values);
+  if (padded_uses_lapack(rt, n))
+    lapack_eigenvectors(rt, n, matrix->values, stride, t.d, t.e, t.tau, vectors.values);
+  else
+    for (int top = 0; top < n; top++) {
+      for (int step = 0, bottom; (bottom = block_end(n, top, t.d, t.e)) > top; step++) {
+        if (step == MAX_QL_STEPS)
+          runtime_fail(rt, STATUS_NUMERICAL);
+        ql_step(n, top, bottom, t.d, t.e, vectors.values, stride);
+      }
+      runtime_poll(rt, 4.0 * n * n);
     }
-    runtime_poll(rt, 4.0 * n * n);
-  }
+  vector_copy(n, t.d, values);
+  return vectors;
 }
 
 // The sums of 1 / u and 1 / u^2 over the eigenvalues u of sign * T - x I, from the pivots of that
@@ -149,16 +156,11 @@ INLINE bool laguerre_step(int n, const Pivots *p, double tolerance, double *x) {
 
 // The largest eigenvalue of T is minus the least of -T. The two searches share a loop, so that each
 // runs while the other waits for a division.
-VECTORISED EigenRange symmetric_eigen_range(Runtime *rt, int n, double *matrix, ptrdiff_t stride,
-                                            double *scratch) {
-  const ptrdiff_t width = padded(n);
-  double *d = scratch, *e = scratch + width, low = INFINITY, high = INFINITY;
-  if (padded_uses_lapack(rt, n))
-    lapack_tridiagonalise(rt, n, matrix, (int)stride, d, e, scratch + 2 * width);
-  else
-    tridiagonalise(rt, n, matrix, stride, d, e, NULL, scratch + 2 * width);
-  require_finite(rt, n, d, e);
-  e[n - 1] = 0;
+VECTORISED EigenRange symmetric_eigen_range(Runtime *rt, const RowBlock *matrix) {
+  const int n = matrix->width;
+  const Tridiagonal t = tridiagonalise(rt, matrix, NULL);
+  const double *d = t.d, *e = t.e;
+  double low = INFINITY, high = INFINITY;
   for (int i = 0; i < n; i++) {
     const double disc = fabs(e[i]) + (i > 0 ? fabs(e[i - 1]) : 0); // Gershgorin's
     low = smaller(low, d[i] - disc);

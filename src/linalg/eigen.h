@@ -2,24 +2,20 @@
 // LAPACK (see lapack.h). An entry that is not finite, or an iteration that does not converge,
 // leaves the computation with STATUS_NUMERICAL.
 //
-// `matrix` has n >= 1 padded rows, `stride` apart, and is destroyed. `scratch` holds 4 * padded(n)
-// numbers.
+// `matrix` has at least one column, each padded. Both its triangles are read, and destroyed.
 #ifndef SCADRISK_LINALG_EIGEN_H
 #define SCADRISK_LINALG_EIGEN_H
 
-#include "runtime/runtime.h"
+#include "linalg/block.h"
 
-// `values` come in no order, and row i of `vectors` (laid out as `matrix`) is the unit eigenvector
-// of values[i]. Small eigenvalues of a badly scaled matrix come out best when its diagonal
-// increases in size.
-void symmetric_eigen(Runtime *rt, int n, double *matrix, ptrdiff_t stride, double *values,
-                     double *vectors, double *scratch);
+// `values` come in no order, and column i of the result is the unit eigenvector of values[i]. Small
+// eigenvalues of a badly scaled matrix come out best when its diagonal increases in size.
+RowBlock symmetric_eigen(Runtime *rt, const RowBlock *matrix, double *values);
 
 typedef struct {
   double least, most;
 } EigenRange;
 
-EigenRange symmetric_eigen_range(Runtime *rt, int n, double *matrix, ptrdiff_t stride,
-                                 double *scratch);
+EigenRange symmetric_eigen_range(Runtime *rt, const RowBlock *matrix);
 
 #endif

@@ -13,15 +13,11 @@ INLINE double dot(int n, const double *x, const double *y) {
   return sum;
 }
 
-INLINE void forward(int p, int stride, const double *r, const double *from, double *x) {
+VECTORISED void triangle_forward(int p, int stride, const double *r, double *x) {
   for (int j = 0; j < p; j++) {
     const double *column = r + (ptrdiff_t)j * stride;
-    x[j] = column[j] != 0 ? (from[j] - dot(j, column, x)) * (1 / column[j]) : 0;
+    x[j] = column[j] != 0 ? (x[j] - dot(j, column, x)) * (1 / column[j]) : 0;
   }
-}
-
-VECTORISED void triangle_forward(int p, int stride, const double *r, double *x) {
-  forward(p, stride, r, x, x);
 }
 
 void triangle_backward(int p, int stride, const double *r, double *x) {
@@ -39,18 +35,21 @@ void triangle_solve(int p, int stride, const double *r, double *x) {
 }
 
 // The small kernel. `whole`, if set, is the diagonal against which pivots are judged. It also does
-// the corners of a large matrix, since dpotrf stops at the first spanned column.
-VECTORISED static int small_factor(Runtime *rt, int p, int stride, const double *a,
+// the corners of a large matrix, since dpotrf stops at the first spanned column. It goes by rows,
+// whose entries do not wait for each other.
+VECTORISED static int small_factor(Runtime *rt, int p, ptrdiff_t stride, const double *a,
                                    const double *whole, double *r) {
   int rank = 0;
-  for (int j = 0; j < p; j++) {
-    double *column = r + (ptrdiff_t)j * stride;
-    const double *source = a + (ptrdiff_t)j * stride, square = source[j];
-    forward(j, stride, r, source, column);
-    const double own = square - dot(j, column, column);
-    column[j] = rank_resolved(own, fabs(whole ? whole[j] : square)) ? sqrt(own) : 0;
-    rank += column[j] > 0;
-    runtime_poll(rt, (double)j * j);
+  for (int i = 0; i < p; i++) {
+    double *column = r + i * stride;
+    const double square = a[i + i * stride], own = square - dot(i, column, column);
+    const bool resolved = rank_resolved(own, fabs(whole ? whole[i] : square));
+    column[i] = resolved ? sqrt(own) : 0;
+    rank += resolved;
+    const double reciprocal = 1 / column[i];
+    for (ptrdiff_t at = (i + 1) * stride; at < p * stride; at += stride)
+      r[i + at] = resolved ? (a[i + at] - dot(i, column, r + at)) * reciprocal : 0;
+    runtime_poll(rt, 2.0 * i * (p - i));
   }
   return rank;
 }
@@ -77,39 +76,46 @@ int triangle_factor(Runtime *rt, int p, int stride, const double *a, double *r) 
   return factor_by_blocks(rt, p, stride, r);
 }
 
-// (A^-1)_jj is the sum of squares of row j of R^-1.
-static void inverse_diagonal_by_blocks(Runtime *rt, int p, int stride, const double *r,
-                                       double *diagonal) {
-  const ArenaMark mark = arena_mark(rt);
-  double *inverse = ALLOCATE(rt, double, (ptrdiff_t)p *stride);
-  for (ptrdiff_t j = 0; j < p; j++)
+// A spanned column is inverted as one of the identity.
+static void invert_by_blocks(Runtime *rt, ptrdiff_t stride, const double *r, const RowBlock *out) {
+  for (int j = 0; j < out->width; j++)
     if (r[j + j * stride] != 0)
-      vector_copy(j + 1, r + j * stride, inverse + j * stride);
+      vector_copy(j + 1, r + j * stride, block_column(out, j));
     else
-      inverse[j + j * stride] = 1;
-  lapack_invert_triangle(rt, p, inverse, stride);
-  vector_zero(p, diagonal);
-  for (ptrdiff_t j = 0; j < p; j++)
-    for (int i = 0; i <= j && r[j + j * stride] != 0; i++)
-      diagonal[i] += inverse[i + j * stride] * inverse[i + j * stride];
-  arena_release(rt, mark);
+      block_column(out, j)[j] = 1;
+  lapack_invert_triangle(rt, out->width, out->values, out->stride);
+  for (int j = 0; j < out->width; j++)
+    block_column(out, j)[j] *= r[j + j * stride] != 0;
 }
 
-// That row is R'^-1 e_j, which starts at entry j, so the unfilled part of `diagonal` can hold it.
-VECTORISED void triangle_inverse_diagonal(Runtime *rt, int p, int stride, const double *r,
-                                          double *diagonal) {
-  if (uses_lapack(rt, p)) {
-    inverse_diagonal_by_blocks(rt, p, stride, r, diagonal);
-    return;
+// Column j of R^-1 is (e_j - the sum of R_kj times its column k) / R_jj.
+INLINE void invert_by_columns(Runtime *rt, ptrdiff_t stride, const double *r, const RowBlock *out,
+                              int size) {
+  for (int j = 0; j < out->width; j++, r += stride) {
+    double *column = block_column(out, j);
+    const double reciprocal = r[j] != 0 ? 1 / r[j] : 0;
+    FOR_PADDED(i, size, column[i] = (int)i == j ? reciprocal : 0)
+    for (int k = 0; k < j; k++)
+      padded_add(size == LANES ? LANES : k + 1, -r[k] * reciprocal, block_column(out, k), column);
+    runtime_poll(rt, (double)j * j);
   }
-  for (int j = 0; j < p; j++) {
-    double *tail = diagonal + j;
-    vector_zero(p - j, tail);
-    tail[0] = 1;
-    forward(p - j, stride, r + (ptrdiff_t)j * stride + j, tail, tail);
-    tail[0] = dot(p - j, tail, tail);
-    runtime_poll(rt, (double)(p - j) * (p - j));
-  }
+}
+
+VECTORISED RowBlock triangle_inverse(Runtime *rt, int p, int stride, const double *r) {
+  const RowBlock inverse = block_new(rt, p, p);
+  if (uses_lapack(rt, p))
+    invert_by_blocks(rt, stride, r, &inverse);
+  else
+    WITH_SIZE(p, invert_by_columns, rt, stride, r, &inverse);
+  return inverse;
+}
+
+// (A^-1)_jj is the sum of squares of row j of R^-1.
+void triangle_inverse_diagonal(Runtime *rt, int p, int stride, const double *r, double *diagonal) {
+  const ArenaMark mark = arena_mark(rt);
+  const RowBlock inverse = triangle_inverse(rt, p, stride, r);
+  block_row_products(&inverse, &inverse, diagonal);
+  arena_release(rt, mark);
 }
 
 VECTORISED void triangle_add_cross(Runtime *rt, int p, int stride, double factor, int height,

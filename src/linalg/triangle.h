@@ -4,7 +4,7 @@
 #ifndef SCADRISK_LINALG_TRIANGLE_H
 #define SCADRISK_LINALG_TRIANGLE_H
 
-#include "runtime/runtime.h"
+#include "linalg/block.h"
 #include "runtime/vector.h"
 
 // Returns the rank: a column that the earlier ones span gets a zero row. r may be a.
@@ -15,7 +15,8 @@ void triangle_forward(int p, int stride, const double *r, double *x);
 void triangle_backward(int p, int stride, const double *r, double *x);
 void triangle_solve(int p, int stride, const double *r, double *x);
 
-// The diagonal of A^-1, with spanned columns left out of A and given 0.
+// R^-1, and the diagonal of A^-1. Spanned columns are left out of A, and get zeros.
+RowBlock triangle_inverse(Runtime *rt, int p, int stride, const double *r);
 void triangle_inverse_diagonal(Runtime *rt, int p, int stride, const double *r, double *diagonal);
 
 // a += factor * z'z, for z of height x p

@@ -46,7 +46,7 @@ static double least_curvature(Runtime *rt, const Solver *solver) {
           metric_whiten_dual(group->metric, column + group->first);
     }
   const double least =
-      symmetric_eigen_range(rt, (int)size, whole, stride, whole + stride * stride).least;
+      symmetric_eigen_range(rt, &(RowBlock){whole, solver->size, solver->size, (int)stride}).least;
   arena_release(rt, mark);
   return least;
 }

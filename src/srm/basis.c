@@ -21,7 +21,7 @@ struct Basis {
   ptrdiff_t length, stride; // of a combination, and of `whitened`
   BasisStep *step;          // step[0] is the empty list
   double *q, *residual;     // the basis, and what is left of y after each step
-  double *whitened, *eigen_matrix, *eigen_scratch;
+  double *whitened;
   BasisStep last; // with y
   double risk;
 };
@@ -48,9 +48,7 @@ Basis *basis_new(Runtime *rt, const Variables *m, const Variables *n, int widest
                    .step = ALLOCATE(rt, BasisStep, widest + 1),
                    .q = RESERVE(rt, double, (length * widest)),
                    .residual = RESERVE(rt, double, (length * (widest + 1))),
-                   .whitened = ALLOCATE(rt, double, square),
-                   .eigen_matrix = RESERVE(rt, double, square),
-                   .eigen_scratch = RESERVE(rt, double, 4 * stride)};
+                   .whitened = ALLOCATE(rt, double, square)};
   load(basis, m->order - 1, basis->residual);
   return basis;
 }
@@ -150,10 +148,10 @@ VECTORISED double basis_log_deviation(Runtime *rt, Basis *basis) {
     return basis->last.unbounded ? INFINITY : 0;
   if (basis->risk > 0)
     border(basis, rank - 1, 1 / sqrt(basis->risk), basis->residual + basis->count * basis->length);
+  const RowBlock copy = {RESERVE(rt, double, (rank * stride)), rank, rank, (int)stride};
   for (int i = 0; i < rank; i++)
-    FOR_PADDED(j, rank, basis->eigen_matrix[i * stride + j] = basis->whitened[i * stride + j]);
-  const EigenRange ratio =
-      symmetric_eigen_range(rt, rank, basis->eigen_matrix, stride, basis->eigen_scratch);
+    FOR_PADDED(j, rank, copy.values[i * stride + j] = basis->whitened[i * stride + j]);
+  const EigenRange ratio = symmetric_eigen_range(rt, &copy);
   return rank_resolved(ratio.least, ratio.most) ? log(larger(ratio.most, 1 / ratio.least))
                                                 : INFINITY;
 }

@@ -4,6 +4,7 @@
 #include "srm/trust-region.h"
 
 #include "linalg/eigen.h"
+#include "runtime/order.h"
 #include "runtime/vector.h"
 
 #include <float.h>
@@ -29,44 +30,32 @@ double form_square(ptrdiff_t k, const double *entry, const double *b) {
 }
 
 typedef struct {
-  int k;
   int *order; // the coefficient at each position of an eigenvector
-  double *lambda, *c, *vectors;
-  ptrdiff_t stride;
+  double *lambda, *c;
+  RowBlock vectors;
 } Spectrum;
-
-static void order_by_diagonal(Form form, int *order) {
-  const ptrdiff_t diagonal = form.k + 2;
-  for (int i = 0; i < form.k; i++) {
-    const double size = fabs(form.entry[i * diagonal]);
-    int place = i;
-    for (; place > 0 && fabs(form.entry[order[place - 1] * diagonal]) > size; place--)
-      order[place] = order[place - 1];
-    order[place] = i;
-  }
-}
 
 // Of the form divided by its largest entry, which has the same extreme points.
 static Spectrum decompose(Runtime *rt, Form form, bool semidefinite) {
-  const ptrdiff_t k = form.k, stride = padded_stride(form.k);
-  const Spectrum s = {form.k,
-                      RESERVE(rt, int, k),
-                      RESERVE(rt, double, k),
-                      RESERVE(rt, double, k),
-                      RESERVE(rt, double, (k * stride)),
-                      stride};
-  double *matrix = ALLOCATE(rt, double, (k * stride)), largest = DBL_MIN;
+  const ptrdiff_t k = form.k;
+  Spectrum s = {.order = identity_order(rt, form.k),
+                .lambda = RESERVE(rt, double, k),
+                .c = RESERVE(rt, double, k)};
+  double *diagonal = RESERVE(rt, double, k), largest = DBL_MIN;
   for (ptrdiff_t i = 0; i < k * (k + 1); i++)
     largest = larger(largest, fabs(form.entry[i]));
-  order_by_diagonal(form, s.order);
+  for (int i = 0; i < k; i++)
+    diagonal[i] = fabs(form.entry[i * (k + 2)]);
+  order_by(rt, form.k, diagonal, s.order);
+  const RowBlock matrix = block_new(rt, form.k, form.k);
   for (int i = 0; i < k; i++)
     for (int j = 0; j < k; j++)
-      matrix[i * stride + j] = form.entry[s.order[i] * (k + 1) + s.order[j]] / largest;
-  symmetric_eigen(rt, form.k, matrix, stride, s.lambda, s.vectors, RESERVE(rt, double, 4 * stride));
+      block_column(&matrix, i)[j] = form.entry[s.order[i] * (k + 1) + s.order[j]] / largest;
+  s.vectors = symmetric_eigen(rt, &matrix, s.lambda);
   for (int i = 0; i < k; i++) {
     double c = 0, size = 0;
     for (int j = 0; j < k; j++) {
-      const double *row = form.entry + s.order[j] * (k + 1), share = s.vectors[i * stride + j];
+      const double *row = form.entry + s.order[j] * (k + 1), share = block_column(&s.vectors, i)[j];
       c += share * row[k];
       size += semidefinite ? fabs(share) * sqrt(row[s.order[j]]) : 0;
     }
@@ -100,7 +89,7 @@ static double solve_secular(int k, const double *gap, const double *c, double *z
 
 // The minimiser of sign * form.
 static void extreme_point(Runtime *rt, const Spectrum *s, double sign, double radius, double *b) {
-  const int k = s->k;
+  const int k = s->vectors.width;
   double *gap = RESERVE(rt, double, k), *c = RESERVE(rt, double, k), *z = RESERVE(rt, double, k);
   int lowest = 0;
   for (int i = 0; i < k; i++)
@@ -118,7 +107,7 @@ static void extreme_point(Runtime *rt, const Spectrum *s, double sign, double ra
   vector_zero(k, b);
   for (int i = 0; i < k; i++)
     for (int j = 0; j < k; j++)
-      b[s->order[j]] += scale * z[i] * s->vectors[i * s->stride + j];
+      b[s->order[j]] += scale * z[i] * block_column(&s->vectors, i)[j];
 }
 
 void trust_region(Runtime *rt, Form form, bool semidefinite, double radius, double *minimiser,
