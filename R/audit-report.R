@@ -13,7 +13,9 @@ audit_report <- function(plan, point, level) {
   seed <- study_seed(NULL)
   measure <- function(truths) measure_truths(plan, truths, seed, level)
   curve <- risk_curve(plan, function(sizes) {
-    cbind(size = sizes, measure(audit_truths(plan, outer(point, sizes))))
+    simulated <- if (is_symmetric(plan)) abs(sizes) else sizes
+    rows <- measure(audit_truths(plan, outer(point, unique(simulated))))
+    cbind(size = sizes, rows[match(simulated, unique(simulated)), ])
   })
   peak <- curve_peak(curve)
   worst <- audit_truths(plan, point * curve$size[peak])[, 1L]
@@ -30,6 +32,10 @@ audit_report <- function(plan, point, level) {
     worst = stats::setNames(replace(numeric(length(plan$columns)), plan$kept, worst), plan$columns)
   )
 }
+
+# Reversing the truth and the errors reverses a linear fit. So unless some coefficients are held
+# away from zero, both signs have the same risk and coverage.
+is_symmetric <- function(plan) family_of(plan$design$family)$quadratic && all(plan$anchor == 0)
 
 # A row for each truth. `naive` and `full` are matrices: each varied coefficient's coverage.
 measure_truths <- function(plan, truths, seed, level) {

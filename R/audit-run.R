@@ -12,7 +12,8 @@
 #' search starts from the directions that selection misses most easily, and improves the best by an
 #' evolution strategy. The risk along the direction that it finds is then measured on fresh draws,
 #' with both signs, and the peak of that curve is the worst point. Up to Monte Carlo error it is a
-#' **lower bound on the worst case**: a longer search could find worse.
+#' **lower bound on the worst case**: a longer search could find worse. In a linear model with no
+#' coefficient held, both signs have the same risk, and one simulation serves for both.
 #'
 #' A [group][scad_groups] counts as large or small whole. An interaction is varied apart from its
 #' margins, so the table's sizes for those are of their effects averaged over the rows.

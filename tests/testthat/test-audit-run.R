@@ -180,6 +180,20 @@ test_that("the worst point is the peak of the curve, which is followed until it 
   expect_equal(curve_peak(data.frame(size = 0:4, risk = c(0.5, 2, 2.99, 3, 3.001))), 3)
 })
 
+test_that("one sign stands for both only where the other has the same risk", {
+  fit <- scad_fit(mag ~ ., quakes)
+  audit <- risk_audit(fit, vary = TRUE, reps = 400, seed = 1)
+  expect_equal(audit$curve$risk, rev(audit$curve$risk))
+  design <- design_fixed(fit$data$x, fit$sigma, intercept = TRUE)
+  for (sign in c(-1, 1)) {
+    run <- risk_at(design, list(fit = est_scad()), cbind(sign * audit$worst), 2000, 2)$results
+    error <- sqrt(run$rel_me_se^2 + audit$risk["worst", "se"]^2)
+    expect_lt(abs(run$rel_me - audit$risk["worst", "risk"]), 4 * error)
+  }
+  held <- risk_audit(fit, reps = 50, seed = 1)$curve
+  expect_false(isTRUE(all.equal(held$risk, rev(held$risk))))
+})
+
 test_that("a level of one row is set aside, wherever it stands among the levels", {
   set.seed(5)
   data <- data.frame(u = rnorm(200), v = rnorm(200), site = c("b", "c"))
