@@ -31,23 +31,25 @@ typedef struct {
   const int *column;
   const double *value;
   const double *scale; // value * scale was penalised
-  const double *gram;  // M in any units, padded_stride(count) apart; read only within groups
+  const double *gram;  // M in any units; read only within groups
+  ptrdiff_t stride;
 } Slopes;
 
 // Of M, on the scale that was penalised.
-static double metric_entry(const Slopes *slopes, ptrdiff_t stride, ptrdiff_t j, ptrdiff_t k) {
+static double metric_entry(const Slopes *slopes, ptrdiff_t j, ptrdiff_t k) {
   const double *gram = slopes->gram;
+  const ptrdiff_t stride = slopes->stride;
   return j == k ? 1
                 : gram[j + k * stride] / sqrt(gram[j + j * stride]) / sqrt(gram[k + k * stride]);
 }
 
-static double norm_of(const Slopes *slopes, ptrdiff_t stride, int rank, const int *member) {
+static double norm_of(const Slopes *slopes, int rank, const int *member) {
   if (rank == 1)
     return fabs(slopes->value[*member] * slopes->scale[*member]);
   double square = 0;
   for (const int *j = member; j < member + rank; j++)
     for (const int *k = member; k < member + rank; k++)
-      square += slopes->value[*j] * slopes->scale[*j] * metric_entry(slopes, stride, *k, *j) *
+      square += slopes->value[*j] * slopes->scale[*j] * metric_entry(slopes, *k, *j) *
                 slopes->value[*k] * slopes->scale[*k];
   return sqrt(larger(square, 0));
 }
@@ -68,20 +70,18 @@ static int members_of(const FitSettings *settings, const Slopes *slopes, int fir
 // For coordinates of which one is `unit` on the scale that was penalised.
 static RowBlock shift_of(Runtime *rt, const Tuned *tuned, const Slopes *slopes,
                          const double *unit) {
-  const ptrdiff_t stride = padded_stride(slopes->count);
-  const RowBlock shift = {ALLOCATE(rt, double, (stride * slopes->count)), slopes->count,
-                          slopes->count, (int)stride};
+  const RowBlock shift = block_new(rt, slopes->count, slopes->count);
   int *member = RESERVE(rt, int, slopes->count);
   for (int first = 0; first < slopes->count; first++) {
     const int rank = members_of(tuned->settings, slopes, first, member), j = slopes->column[first];
     const double weight = is_at_bound(&tuned->settings->penalty, j, slopes->value[first])
                               ? INFINITY
-                              : lqa_weight(tuned, j, rank, norm_of(slopes, stride, rank, member));
+                              : lqa_weight(tuned, j, rank, norm_of(slopes, rank, member));
     for (const int *k = member; k < member + rank; k++)
       for (const int *i = member; i < member + rank; i++)
         if (i == k || weight < INFINITY)
           block_column(&shift, *k)[*i] =
-              weight * metric_entry(slopes, stride, *i, *k) * unit[*i] * unit[*k];
+              weight * metric_entry(slopes, *i, *k) * unit[*i] * unit[*k];
     runtime_poll(rt, 8.0 * rank * rank);
   }
   return shift;
@@ -113,86 +113,47 @@ RowBlock sandwich_shift(Runtime *rt, const Tuned *tuned, const Information *info
   double *unit = RESERVE(rt, double, model->count);
   for (int k = 0; k < model->count; k++)
     unit[k] = scale[k] * information->unit[model->index[k]] / sqrt(information->curvature);
-  const Slopes slopes = {model->count, model->index, slope, scale,
-                         grouped ? plain_gram(rt, information, centred) : NULL};
+  const Slopes slopes = {model->count,
+                         model->index,
+                         slope,
+                         scale,
+                         grouped ? plain_gram(rt, information, centred) : NULL,
+                         padded_stride(model->count)};
   return shift_of(rt, tuned, &slopes, unit);
 }
 
-int sandwich_free_count(const RowBlock *shift) {
-  int count = 0;
-  for (int j = 0; j < shift->width; j++)
-    count += block_column(shift, j)[j] < INFINITY;
-  return count;
-}
-
-VECTORISED bool sandwich_covariance(Runtime *rt, const double *information, const RowBlock *shift,
-                                    double *covariance) {
-  const ArenaMark mark = arena_mark(rt);
-  const int size = shift->width;
-  Inverse bread = inverse_new(rt, size);
-  const ptrdiff_t stride = bread.stride;
-  double *finite = ALLOCATE(rt, double, (stride * size));
-  double *sum = ALLOCATE(rt, double, (stride * size));
-  for (ptrdiff_t j = 0; j < size; j++)
-    for (ptrdiff_t k = 0, at = j * stride; k < size; k++, at++) {
-      finite[at] = shift->values[at] < INFINITY ? shift->values[at] : 0;
-      sum[at] = information[at] + (k == j ? 0 : finite[at]);
-    }
-  bool regular = true;
-  inverse_reset(&bread, 0);
-  for (int j = 0; j < size && regular; j++) {
-    const double own = block_column(shift, j)[j];
-    inverse_grow(&bread, j + 1);
-    regular = own == INFINITY || inverse_set(&bread, sum, j, own);
-    runtime_poll(rt, 2.0 * j * j);
-  }
-  // With B the inverse, B I B = B - B S B, which does not square the rounding in B.
-  for (int j = 0; j < size && regular; j++) {
-    const double *column = bread.matrix + j * stride;
-    double *half = bread.scratch, *out = covariance + j * stride;
-    FOR_PADDED(k, size, half[k] = 0)
-    padded_multiply(size, 1, finite, stride, column, half);
-    FOR_PADDED(k, size, out[k] = column[k])
-    padded_multiply(size, -1, bread.matrix, stride, half, out);
-    out[j] = larger(out[j], 0);
-    runtime_poll(rt, 4.0 * size * size);
-  }
-  arena_release(rt, mark);
-  return regular;
-}
-
-// (u - v)' M (u - v), where v may be NULL for 0
-static double quadratic_form(int p, const double *matrix, const double *u, const double *v) {
-  double sum = 0;
+RowBlock sandwich_moment_shift(Runtime *rt, const Tuned *tuned, int p, const double *xx,
+                               const double *slopes) {
+  double *scale = RESERVE(rt, double, p);
   for (ptrdiff_t j = 0; j < p; j++)
-    for (ptrdiff_t k = 0; k < p; k++)
-      sum += (u[j] - (v ? v[j] : 0)) * matrix[k + j * p] * (u[k] - (v ? v[k] : 0));
-  return sum;
-}
-
-double sandwich_moment_errors(Runtime *rt, const Tuned *tuned, int p, double n, const double *xx,
-                              const double *least_squares, double mean_rss, const double *slopes,
-                              double *errors) {
-  const ArenaMark mark = arena_mark(rt);
-  const ptrdiff_t stride = padded_stride(p);
-  double *information = ALLOCATE(rt, double, p *stride), *scale = RESERVE(rt, double, p);
-  double *covariance = RESERVE(rt, double, p *stride);
-  Tuned scaled = *tuned;
-  const double curvature = tuned->settings->penalty.curvature;
-  scaled.curvature = isnan(curvature) ? 1 : curvature;
-  if (tuned->settings->penalty.alpha < 1)
-    scaled.y_scale = sqrt(mean_rss + quadratic_form(p, xx, least_squares, NULL));
-  for (ptrdiff_t j = 0; j < p; j++) {
     scale[j] = settings_scaled(tuned->settings, (int)j) ? sqrt(xx[j + j * p]) : 1;
-    vector_copy(p, xx + j * p, information + j * stride);
+  return shift_of(rt, tuned, &(Slopes){p, identity_order(rt, p), slopes, scale, xx, p}, scale);
+}
+
+// With B the inverse, B I B = B - B S B, which does not square the rounding in B.
+VECTORISED int sandwich_variances(Runtime *rt, const RowBlock *information, const RowBlock *shift,
+                                  double *variance) {
+  const int size = shift->width;
+  const RowBlock sum = block_new(rt, size, size);
+  double *own = RESERVE(rt, double, size);
+  int free_count = 0;
+  for (int j = 0; j < size; j++) {
+    double *column = block_column(shift, j);
+    own[j] = column[j];
+    free_count += own[j] < INFINITY;
+    for (int k = 0; k < size; k++)
+      block_column(&sum, j)[k] = block_column(information, j)[k] + (k == j ? 0 : column[k]);
+    column[j] = own[j] < INFINITY ? own[j] : 0;
   }
-  const Slopes all = {p, identity_order(rt, p), slopes, scale, information};
-  const RowBlock shift = shift_of(rt, &scaled, &all, scale);
-  const double df = n - tuned->settings->intercept - sandwich_free_count(&shift);
-  const bool found = df > 0 && sandwich_covariance(rt, information, &shift, covariance);
-  const double dispersion_by_n = (mean_rss + quadratic_form(p, xx, slopes, least_squares)) / df;
-  for (ptrdiff_t j = 0; j < p; j++)
-    errors[j] = found ? sqrt(dispersion_by_n * covariance[j + j * stride]) : NAN;
-  arena_release(rt, mark);
-  return found ? df : NAN;
+  Inverse bread = inverse_new(rt, size);
+  if (!inverse_shifted(rt, &bread, sum.values, own, size))
+    return -1;
+  for (int j = 0; j < size; j++) {
+    const double *column = bread.matrix + j * bread.stride;
+    FOR_PADDED(k, size, bread.scratch[k] = 0)
+    padded_multiply(size, 1, shift->values, shift->stride, column, bread.scratch);
+    variance[j] = larger(column[j] - vector_dot(size, column, bread.scratch), 0);
+    runtime_poll(rt, 2.0 * size * size);
+  }
+  return free_count;
 }

@@ -1,7 +1,7 @@
 // Fan and Li's sandwich, (I + S)^-1 I (I + S)^-1, over the coefficients that a fit selected.
 // I is the information per row, and S has the block (p'(v t) / t + ridge) M for each group, where M
 // is the Gram matrix of its columns (weighted, centred) and t its norm; for one scaled column M = 1
-// and t = |theta|. It treats the selection as given. Nothing here calls R or BLAS.
+// and t = |theta|. It treats the selection as given. Safe in worker threads.
 #ifndef SCADRISK_INFERENCE_SANDWICH_H
 #define SCADRISK_INFERENCE_SANDWICH_H
 
@@ -20,19 +20,13 @@ typedef struct {
 RowBlock sandwich_shift(Runtime *rt, const Tuned *tuned, const Information *information,
                         const double *slope, const double *scale);
 
-// How many slopes are not held in place.
-int sandwich_free_count(const RowBlock *shift);
+// The same for all p slopes of a gaussian fit from moments, whose information is xx = X'X / n.
+RowBlock sandwich_moment_shift(Runtime *rt, const Tuned *tuned, int p, const double *xx,
+                               const double *slopes);
 
-// Both matrices are laid out as `shift` is. A coordinate with an infinite shift gets zeros.
-// Multiply the result by dispersion / n. False if I + S is singular.
-bool sandwich_covariance(Runtime *rt, const double *information, const RowBlock *shift,
-                         double *covariance);
-
-// The p standard errors of a gaussian fit from moments, with the arguments of moment_fit_design()
-// and moment_fit_run(); 0 for a slope that was not selected. tuned->y_scale is not read. Returns
-// the residual degrees of freedom, for the t quantile, or NAN if there are no standard errors.
-double sandwich_moment_errors(Runtime *rt, const Tuned *tuned, int p, double n, const double *xx,
-                              const double *least_squares, double mean_rss, const double *slopes,
-                              double *errors);
+// The sandwich's diagonal, to be multiplied by dispersion / n; 0 for a slope that is held in place.
+// Returns how many are not, or -1 if I + S is singular. It overwrites `shift`.
+int sandwich_variances(Runtime *rt, const RowBlock *information, const RowBlock *shift,
+                       double *variance);
 
 #endif

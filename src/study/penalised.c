@@ -13,23 +13,19 @@ static void sandwich_row_errors(Runtime *rt, const Data *data, const FitSettings
   const Coefficients *own = &point->coefficients;
   const Tuned tuned = {settings, point->a, point->lambda, fit->y_scale, fit->curvature};
   const Information information = point_information(rt, data, settings->intercept, point);
-  const ptrdiff_t size = own->count, stride = padded_stride(own->count);
-  double *scale = RESERVE(rt, double, size), *matrix = ALLOCATE(rt, double, (size * stride));
-  double *covariance = RESERVE(rt, double, (size * stride));
-  for (int k = 0; k < size; k++) {
+  double *scale = RESERVE(rt, double, own->count), *variance = RESERVE(rt, double, own->count);
+  for (int k = 0; k < own->count; k++)
     scale[k] = fit->scale[own->column[k]];
-    vector_copy(size, block_column(&information.matrix, k), matrix + k * stride);
-  }
   const RowBlock shift = sandwich_shift(rt, &tuned, &information, own->value, scale);
-  const double df = fit->n - sandwich_free_count(&shift) - settings->intercept;
+  const int free_count = sandwich_variances(rt, &information.matrix, &shift, variance);
+  const double df = fit->n - free_count - settings->intercept;
   const double by_n = data->family->quadratic ? point->deviance / df : 1.0 / fit->n;
-  const bool found = df > 0 && sandwich_covariance(rt, matrix, &shift, covariance);
   vector_zero(data->x.p, estimate->errors);
-  for (int k = 0; k < size; k++)
+  for (int k = 0; k < own->count; k++)
     estimate->errors[own->column[k]] =
-        found ? sqrt(by_n * covariance[k + k * stride] / information.curvature) *
-                    information.unit[own->column[k]]
-              : NAN;
+        free_count >= 0 && df > 0
+            ? sqrt(by_n * variance[k] / information.curvature) * information.unit[own->column[k]]
+            : NAN;
 }
 
 static bool fit_all_columns(Runtime *rt, const Data *data, const FitSettings *settings,
@@ -102,6 +98,24 @@ static bool prepare_penalised(Runtime *rt, void *workspace, const Sample *sample
   return moment_fit_design(rt, ((Penalised *)workspace)->moments, sample->n, sample->xx);
 }
 
+// `tuning` is the chosen lambda and a.
+static void sandwich_moment_errors(Runtime *rt, const FitSettings *settings, const double *tuning,
+                                   const Case *now, const Estimate *estimate) {
+  const Sample *sample = now->sample;
+  const int p = sample->p;
+  const double *full = now->least_squares, curvature = settings->penalty.curvature;
+  const double y_square = sample->mean_rss + sample_distance(sample, full, ALLOCATE(rt, double, p));
+  const Tuned tuned = {settings, tuning[1], tuning[0], sqrt(y_square),
+                       isnan(curvature) ? 1 : curvature};
+  const RowBlock shift = sandwich_moment_shift(rt, &tuned, p, sample->xx, estimate->slopes);
+  double *errors = estimate->errors;
+  const int free_count = sandwich_variances(rt, &(RowBlock){sample->xx, p, p, p}, &shift, errors);
+  const double mean_rss = sample->mean_rss + sample_distance(sample, full, estimate->slopes);
+  const double by_n = mean_rss / (sample->df + p - free_count);
+  for (int j = 0; j < p; j++)
+    errors[j] = free_count >= 0 ? sqrt(by_n * errors[j]) : NAN;
+}
+
 static bool run_penalised(Runtime *rt, const Estimator *estimator, void *workspace, const Case *now,
                           const Estimate *estimate) {
   Penalised *work = workspace;
@@ -110,16 +124,12 @@ static bool run_penalised(Runtime *rt, const Estimator *estimator, void *workspa
       work->settings.tune.folds.fold = balanced_folds(rt, estimator, now->data);
     return fit_rows(rt, now->data, &work->settings, NULL, estimate);
   }
-  const Sample *sample = now->sample;
-  double tuning[2]; // lambda, a
-  if (!moment_fit_run(rt, work->moments, now->least_squares, sample->mean_rss, estimate->slopes,
-                      tuning))
+  double tuning[2];
+  if (!moment_fit_run(rt, work->moments, now->least_squares, now->sample->mean_rss,
+                      estimate->slopes, tuning))
     return false;
-  if (estimate->errors) {
-    const Tuned tuned = {.settings = &work->settings, .lambda = tuning[0], .a = tuning[1]};
-    sandwich_moment_errors(rt, &tuned, sample->p, sample->n, sample->xx, now->least_squares,
-                           sample->mean_rss, estimate->slopes, estimate->errors);
-  }
+  if (estimate->errors)
+    sandwich_moment_errors(rt, &work->settings, tuning, now, estimate);
   return true;
 }
 
@@ -145,12 +155,9 @@ static bool weigh_by_rows(Runtime *rt, const Estimator *estimator, const Data *d
     return false;
   const double error =
       sqrt(point->deviance / (fit.n - point->coefficients.count - pilot.intercept));
-  for (int j = 0, i = 0; j < data->x.p; j++) {
-    const double slope = i < point->coefficients.count && point->coefficients.column[i] == j
-                             ? point->coefficients.value[i++]
-                             : 0;
-    factor[j] = adaptive_weight(estimator, j, slope * fit.scale[j], error);
-  }
+  point_slopes(point, data->x.p, factor);
+  for (int j = 0; j < data->x.p; j++)
+    factor[j] = adaptive_weight(estimator, j, factor[j] * fit.scale[j], error);
   return true;
 }
 
