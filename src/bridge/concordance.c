@@ -1,13 +1,12 @@
 #include "tune/concordance.h"
 #include "bridge/settings.h"
+#include "runtime/order.h"
 
 static SEXP run_concordance(Runtime *rt, SEXP arguments) {
   const Data data = read_data(arguments);
   const int n = data.x.n;
-  int *rows = RESERVE(rt, int, n);
-  for (int i = 0; i < n; i++)
-    rows[i] = i;
-  const Pairing *pairing = pairing_new(rt, &data, n, rows, list_doubles(arguments, "by"), data.y);
+  const Pairing *pairing =
+      pairing_new(rt, &data, n, identity_order(rt, n), list_doubles(arguments, "by"), data.y);
 
   const char *names[] = {"discordant", "all", ""};
   SEXP result = PROTECT(Rf_mkNamed(VECSXP, names));

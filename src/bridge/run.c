@@ -1,6 +1,7 @@
 // Runs core code under R: memory, interrupts, progress and forks.
 #include "bridge/bridge.h"
 
+#include <setjmp.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>

@@ -140,9 +140,3 @@ void triangle_mirror(int from, int p, ptrdiff_t stride, double *a) {
         a[m + k * stride] = a[k + m * stride];
   }
 }
-
-void triangle_gather(int stride, const double *a, int size, const int *column, double *part) {
-  for (ptrdiff_t j = 0; j < size; j++)
-    for (int i = 0; i <= j; i++)
-      part[i + j * size] = a[column[i] + (ptrdiff_t)column[j] * stride];
-}

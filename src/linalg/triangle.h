@@ -26,7 +26,4 @@ void triangle_add_cross(Runtime *rt, int p, int stride, double factor, int heigh
 // Copies columns [from, p) of the upper triangle to the rows of the lower.
 void triangle_mirror(int from, int p, ptrdiff_t stride, double *a);
 
-// The upper triangle of a[column, column], as a size x size matrix.
-void triangle_gather(int stride, const double *a, int size, const int *column, double *part);
-
 #endif

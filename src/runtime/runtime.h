@@ -5,7 +5,6 @@
 #ifndef SCADRISK_RUNTIME_RUNTIME_H
 #define SCADRISK_RUNTIME_RUNTIME_H
 
-#include <setjmp.h>
 #include <stdbool.h>
 #include <stddef.h>
 
@@ -17,6 +16,7 @@ typedef enum {
 } Status;
 
 typedef struct ArenaBlock ArenaBlock;
+typedef struct Escape Escape;
 
 typedef struct {
   ArenaBlock *block;
@@ -30,7 +30,7 @@ typedef struct {
   // The rest starts as zero.
   ArenaBlock *first;
   ArenaMark top;
-  jmp_buf *escape;
+  Escape *escape;
   int *stop;    // in a worker: the status shared by its team
   bool in_task; // inside parallel_for(), on however many threads
   double work;

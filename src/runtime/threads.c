@@ -3,6 +3,8 @@
 #include "runtime/runtime.h"
 #include "runtime/vector.h"
 
+#include <setjmp.h>
+
 #ifdef _OPENMP
 #include <omp.h>
 #include <time.h>
@@ -22,30 +24,23 @@ int runtime_threads(int wanted) {
   return smaller_int(wanted, 1);
 }
 
+struct Escape {
+  jmp_buf jump;
+  volatile Status status;
+};
+
 Status runtime_guard(Runtime *rt, void (*job)(Runtime *rt, void *data), void *data) {
-  jmp_buf escape;
-  jmp_buf *const outer = rt->escape;
-  volatile Status status = STATUS_OK;
+  Escape escape = {.status = STATUS_OK}, *const outer = rt->escape;
   rt->escape = &escape;
-  switch (setjmp(escape)) {
-  case STATUS_OK:
+  if (!setjmp(escape.jump))
     job(rt, data);
-    break;
-  case STATUS_NO_MEMORY:
-    status = STATUS_NO_MEMORY;
-    break;
-  case STATUS_NUMERICAL:
-    status = STATUS_NUMERICAL;
-    break;
-  default:
-    status = STATUS_INTERRUPTED;
-  }
   rt->escape = outer;
-  return status;
+  return escape.status;
 }
 
 void runtime_fail(const Runtime *rt, Status status) {
-  longjmp(*rt->escape, (int)status);
+  rt->escape->status = status;
+  longjmp(rt->escape->jump, 1);
 }
 
 void runtime_check(Runtime *rt) {

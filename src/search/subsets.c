@@ -12,8 +12,8 @@
 // Criteria within this share of each other tie, and the smaller subset wins.
 static const double TIE = 2 * DBL_EPSILON;
 
-// A larger excess of log penalty already rules a size out, and its exponential could overflow.
-static const double MOST_LOG_EXCESS = 100;
+// A larger price on the log scale already rules a size out, and its exponential could overflow.
+static const double MOST_LOG_PRICE = 100;
 
 enum { NODE_WORK = 200 }; // what a node costs besides its sweeps, in operations
 
@@ -31,9 +31,9 @@ struct SubsetSearch {
   double *unit, *pivot_row;
   double *rss_without; // p for each depth
   double least_rss;
-  double *weight, *addend; // the criterion is weight[size] * rss + addend[size]
-  double *cutoff;          // a subset must have an rss below this for its size to be of use
-  double *reach;           // the largest cutoff from each size on
+  double *weight; // the criterion is weight[size] * rss
+  double *cutoff; // a subset must have an rss below this for its size to be of use
+  double *reach;  // the largest cutoff from each size on
   Subset best, *by_size;
 };
 
@@ -42,7 +42,7 @@ static SubsetNode node_new(Runtime *rt, int p) {
                       .cross = RESERVE(rt, double, (p + 1) * padded(p))};
 }
 
-SubsetSearch *subset_search_new(Runtime *rt, int p) {
+SubsetSearch *subset_search_new(Runtime *rt, int p, double price) {
   SubsetSearch *search = RESERVE(rt, SubsetSearch, 1);
   *search = (SubsetSearch){.p = p,
                            .by_depth = RESERVE(rt, SubsetNode, p + 2),
@@ -51,24 +51,13 @@ SubsetSearch *subset_search_new(Runtime *rt, int p) {
                            .pivot_row = RESERVE(rt, double, padded(p)),
                            .rss_without = RESERVE(rt, double, (p + 2) * p),
                            .weight = RESERVE(rt, double, p + 1),
-                           .addend = RESERVE(rt, double, p + 1),
                            .cutoff = RESERVE(rt, double, p + 1),
                            .reach = RESERVE(rt, double, p + 2)};
   for (int depth = 0; depth < p + 2; depth++)
     search->by_depth[depth] = node_new(rt, p);
+  for (int size = 0; size <= p; size++)
+    search->weight[size] = exp(smaller(price * size, MOST_LOG_PRICE));
   return search;
-}
-
-void subset_set_penalty(SubsetSearch *search, const double *penalty, bool log_scale) {
-  double least = INFINITY;
-  for (int size = 0; size <= search->p; size++)
-    least = smaller(least, penalty[size]);
-  for (int size = 0; size <= search->p; size++) {
-    const double excess = isfinite(penalty[size]) ? penalty[size] - least : INFINITY;
-    const bool multiplies = log_scale && isfinite(excess);
-    search->weight[size] = multiplies ? exp(smaller(excess, MOST_LOG_EXCESS)) : 1;
-    search->addend[size] = multiplies ? 0 : excess;
-  }
 }
 
 INLINE double *node_row(const SubsetNode *node, int i) {
@@ -130,11 +119,10 @@ static void record(SubsetSearch *search, Subset subset) {
     search->by_size[subset.size] = subset;
   } else {
     search->best = subset;
-    const double value = search->weight[subset.size] * subset.rss + search->addend[subset.size];
-    for (int size = 0; size <= search->p; size++) {
-      const double tie = (value - search->addend[size]) / search->weight[size];
-      search->cutoff[size] = tie + (size < subset.size ? TIE : -TIE) * value;
-    }
+    const double value = search->weight[subset.size] * subset.rss;
+    for (int size = 0; size <= search->p; size++)
+      search->cutoff[size] =
+          value / search->weight[size] + (size < subset.size ? TIE : -TIE) * value;
   }
   search->cutoff[subset.size] = subset.rss;
   update_reach(search);
@@ -257,7 +245,7 @@ Subset subset_best(Runtime *rt, SubsetSearch *search, const SubsetMoments *momen
   search->by_size = NULL;
   search->best = (Subset){.rss = INFINITY};
   for (int size = 0; size <= search->p; size++)
-    search->cutoff[size] = isfinite(search->addend[size]) ? INFINITY : -INFINITY;
+    search->cutoff[size] = INFINITY;
   search_from_root(rt, search, moments);
   return search->best;
 }

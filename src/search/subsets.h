@@ -26,16 +26,12 @@ typedef struct {
 
 // A workspace for p <= SUBSETS_MAX_COLUMNS. A result never depends on earlier calls.
 typedef struct SubsetSearch SubsetSearch;
-SubsetSearch *subset_search_new(Runtime *rt, int p);
+SubsetSearch *subset_search_new(Runtime *rt, int p, double price);
 
-// Sets the criterion: rss + penalty[size], or log(rss) + penalty[size], for size in 0..p.
-// INFINITY excludes a size.
-void subset_set_penalty(SubsetSearch *search, const double *penalty, bool log_scale);
-
-// The subset of least criterion. Ties, exact fits among them, go to the smaller subset.
+// The subset of least log(rss) + price * size. Ties, exact fits among them, go to the smaller.
 Subset subset_best(Runtime *rt, SubsetSearch *search, const SubsetMoments *moments);
 
-// The subset of least rss for each size in 0..max_size. Needs no penalty.
+// The subset of least rss for each size in 0..max_size. The price plays no part.
 void subset_best_by_size(Runtime *rt, SubsetSearch *search, const SubsetMoments *moments,
                          int max_size, Subset *best);
 

@@ -76,7 +76,7 @@ const Subset *best_subsets(Runtime *rt, const Law *law, bool intercept, int max_
   if (full.accurate) {
     const double *y = variables_moments(rt, &all, 1, p + 1) + p * (p + 1L);
     const SubsetMoments moments = {.xx = variables_moments(rt, &all, 1, p), .xy = y, .yy = y[p]};
-    subset_best_by_size(rt, subset_search_new(rt, p), &moments, max_size, walk.best);
+    subset_best_by_size(rt, subset_search_new(rt, p, 0), &moments, max_size, walk.best);
     return walk.best;
   }
   for (int size = 0; size <= max_size; size++)

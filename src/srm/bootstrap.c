@@ -1,8 +1,7 @@
 #include "srm/bootstrap.h"
 
+#include "runtime/order.h"
 #include "runtime/vector.h"
-
-#include <stdlib.h>
 
 // Every deviation of every resample is kept, unless that takes more numbers or operations than
 // these (400 MB, and some seconds). Then PILOT resamples give the means, to about a twentieth.
@@ -101,14 +100,10 @@ static void typical_deviations(Resampling *job) {
   drop_undetermined(job, 1, job->kept);
 }
 
-static int increasing(const void *a, const void *b) {
-  const double x = *(const double *)a, y = *(const double *)b;
-  return (x > y) - (x < y);
-}
-
-static double upper_quantile(int count, double *values, double level) {
-  qsort(values, (size_t)count, sizeof(double), increasing);
-  return values[smaller_int((int)larger(1, ceil(level * (count + 1) - 1e-9)), count) - 1];
+static double upper_quantile(Runtime *rt, int count, const double *values, double level) {
+  int *order = identity_order(rt, count);
+  order_by(rt, count, values, order);
+  return values[order[smaller_int((int)larger(1, ceil(level * (count + 1) - 1e-9)), count) - 1]];
 }
 
 static double common_factor(Runtime *rt, Resampling *job) {
@@ -116,14 +111,15 @@ static double common_factor(Runtime *rt, Resampling *job) {
   job->infinite = ALLOCATE(rt, int, ((ptrdiff_t)rt->threads * job->count));
   for (ptrdiff_t b = 0; b < job->kept; b++)
     score(job, b, 0, job->table + b * job->count);
-  const double least = upper_quantile(job->kept, job->worst, FLOOR_LEVEL * job->bootstrap->level);
+  const double least =
+      upper_quantile(rt, job->kept, job->worst, FLOOR_LEVEL * job->bootstrap->level);
   if (isinf(least))
     return least;
   job->enough = RESERVE(rt, double, job->count);
   for (int m = 0; m < job->count; m++)
     job->enough[m] = isfinite(job->typical[m]) ? least * job->typical[m] : INFINITY;
   parallel_for(rt, resamples - job->kept, resample, job);
-  return larger(least, upper_quantile(resamples, job->worst, job->bootstrap->level));
+  return larger(least, upper_quantile(rt, resamples, job->worst, job->bootstrap->level));
 }
 
 static int kept_resamples(const Resampling *job) {

@@ -1,5 +1,6 @@
 #include "srm/coverage.h"
 
+#include "runtime/order.h"
 #include "runtime/vector.h"
 #include "srm/theorem.h"
 
@@ -108,10 +109,7 @@ static void run_replicate(Runtime *rt, void *data, ptrdiff_t index, int worker) 
 
 void coverage_run(Runtime *rt, const Coverage *study, double *outcomes) {
   const int p = study->design->p, start[] = {0, p};
-  int *columns = RESERVE(rt, int, p);
-  for (int j = 0; j < p; j++)
-    columns[j] = j;
-  const Models full = {1, start, columns, study->models->intercept, INFINITY, true};
+  const Models full = {1, start, identity_order(rt, p), study->models->intercept, INFINITY, true};
   Job job = {study, full, NULL};
   job.outcomes = outcomes;
   parallel_for(rt, study->batch->count, run_replicate, &job);

@@ -142,12 +142,7 @@ static bool run_stein(Runtime *rt, const Estimator *estimator, void *workspace, 
 }
 
 static void *open_subset(Runtime *rt, const Estimator *estimator, int p) {
-  SubsetSearch *search = subset_search_new(rt, p);
-  double *price = RESERVE(rt, double, p + 1);
-  for (int size = 0; size <= p; size++)
-    price[size] = estimator->cutoff * size;
-  subset_set_penalty(search, price, true);
-  return search;
+  return subset_search_new(rt, p, estimator->cutoff);
 }
 
 // A column whose loss alone would cost more than the price of all columns is in the best subset.

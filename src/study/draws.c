@@ -269,18 +269,14 @@ Rows draw_rows(Runtime *rt, const Sampling *design, const Replicate *replicate) 
   return (Rows){(int)n, design->x ? design->x : x, e};
 }
 
-VECTORISED void rows_predictor(const Rows *rows, int p, const double *offset, double intercept,
-                               const double *slopes, double *eta) {
+VECTORISED void rows_response(const Sampling *design, const Rows *rows, const double *theta,
+                              double *y) {
   const ptrdiff_t n = rows->n;
   for (int i = 0; i < n; i++)
-    eta[i] = intercept + (offset ? offset[i] : 0);
-  for (int j = 0; j < p; j++)
-    if (slopes[j] != 0)
-      vector_add(n, slopes[j], rows->x + j * n, eta);
-}
-
-void rows_response(const Sampling *design, const Rows *rows, const double *theta, double *y) {
-  rows_predictor(rows, design->p, design->offset, design->baseline, theta, y);
-  for (int i = 0; i < rows->n; i++)
+    y[i] = design->baseline + (design->offset ? design->offset[i] : 0);
+  for (int j = 0; j < design->p; j++)
+    if (theta[j] != 0)
+      vector_add(n, theta[j], rows->x + j * n, y);
+  for (int i = 0; i < n; i++)
     y[i] = design->family->respond(y[i], rows->e[i]);
 }

@@ -50,8 +50,6 @@ typedef struct {
 
 Rows draw_rows(Runtime *rt, const Sampling *design, const Replicate *replicate);
 void rows_moments(Runtime *rt, const Sampling *design, const Rows *rows, Moments *moments);
-void rows_predictor(const Rows *rows, int p, const double *offset, double intercept,
-                    const double *slopes, double *eta);
 void rows_response(const Sampling *design, const Rows *rows, const double *theta, double *y);
 
 #endif

@@ -3,6 +3,7 @@
 #ifndef SCADRISK_STUDY_ESTIMATOR_H
 #define SCADRISK_STUDY_ESTIMATOR_H
 
+#include "hedge/hedge.h"
 #include "study/sample.h"
 #include "tune/fit.h"
 
@@ -22,6 +23,7 @@ typedef struct {
   bool absolute;      // the threshold is in the coefficients' units, not in standard errors
   bool joint;         // one F test, not a t test each
   bool signal_scaled; // Bridge: lambda is in units of sigma-hat^2 / (n mean |slope|^q)
+  HedgeSettings hedge;
 } Estimator;
 
 // One replicate at one truth.
@@ -51,6 +53,7 @@ extern const Method least_squares_method, oracle_method, threshold_method, subse
     pretest_method, stein_method;                      // classical.c
 extern const Method penalised_method, adaptive_method; // penalised.c
 extern const Method bridge_method, garrote_method;     // power.c
+extern const Method hedge_method;                      // hedged.c
 
 // The standard errors that lm() gives for the model of the nonzero slopes.
 void selected_model_errors(Runtime *rt, const Case *now, const Estimate *estimate);

@@ -1,12 +1,7 @@
-#include "study/hedged.h"
-
+// The hedge as an estimator. Its `fit` must describe the unpenalised fit.
 #include "linalg/triangle.h"
+#include "study/estimator.h"
 #include "study/point.h"
-
-typedef struct {
-  Method method; // first, so that an Estimator's pointer to it leads to the settings
-  HedgeSettings settings;
-} HedgeMethod;
 
 // The workspace is the covariance of the slopes, times n over the dispersion.
 static void *open_hedge(Runtime *rt, const Estimator *estimator, int p) {
@@ -58,13 +53,8 @@ static bool run_hedge(Runtime *rt, const Estimator *estimator, void *workspace, 
     full = (FullModel){sample->p, now->least_squares, workspace, sample->mean_rss / sample->df,
                        sample->df};
   }
-  const HedgeMethod *method = (const HedgeMethod *)estimator->method;
-  vector_copy(full.p, hedge_estimate(rt, &full, &method->settings).slopes, estimate->slopes);
+  vector_copy(full.p, hedge_estimate(rt, &full, &estimator->hedge).slopes, estimate->slopes);
   return true;
 }
 
-const Method *hedge_method_new(Runtime *rt, HedgeSettings settings) {
-  HedgeMethod *hedged = RESERVE(rt, HedgeMethod, 1);
-  *hedged = (HedgeMethod){{open_hedge, prepare_hedge, run_hedge}, settings};
-  return &hedged->method;
-}
+const Method hedge_method = {open_hedge, prepare_hedge, run_hedge};

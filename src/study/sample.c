@@ -81,7 +81,10 @@ void submodel_choose(Runtime *rt, Restriction *model, const Sample *sample, cons
   if (same && size == model->size)
     return;
   model->size = size;
-  triangle_gather(sample->p, sample->xx, size, model->column, model->factor);
+  for (ptrdiff_t j = 0; j < size; j++)
+    for (int i = 0; i <= j; i++)
+      model->factor[i + j * size] =
+          sample->xx[model->column[i] + (ptrdiff_t)model->column[j] * sample->p];
   triangle_factor(rt, size, size, model->factor, model->factor);
 }
 

@@ -1,5 +1,4 @@
-#include "bridge/study/hedge.h"
-
+#include "bridge/study/design.h"
 #include "runtime/vector.h"
 
 HedgeSettings read_hedge_settings(SEXP settings) {

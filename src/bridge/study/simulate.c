@@ -1,27 +1,23 @@
 #include "study/simulate.h"
 #include "bridge/settings.h"
 #include "bridge/study/design.h"
-#include "bridge/study/hedge.h"
-#include "study/hedged.h"
 #include "study/median.h"
 #include "study/tally.h"
 
-static const Method *read_method(Runtime *rt, SEXP estimator) {
-  SEXP hedge = list_get(estimator, "hedge");
-  if (!Rf_isNull(hedge))
-    return hedge_method_new(rt, read_hedge_settings(hedge));
+static const Method *read_method(SEXP estimator) {
   static const char *const kinds[] = {"ls",      "oracle",  "threshold", "subset",
                                       "pretest", "stein",   "penalised", "adaptive",
-                                      "bridge",  "garrote", NULL};
+                                      "bridge",  "garrote", "hedge",     NULL};
   static const Method *const methods[] = {
-      &least_squares_method, &oracle_method,    &threshold_method, &subset_method, &pretest_method,
-      &stein_method,         &penalised_method, &adaptive_method,  &bridge_method, &garrote_method};
+      &least_squares_method, &oracle_method,  &threshold_method, &subset_method,
+      &pretest_method,       &stein_method,   &penalised_method, &adaptive_method,
+      &bridge_method,        &garrote_method, &hedge_method};
   return methods[list_choice(estimator, "kind", kinds)];
 }
 
-static Estimator read_estimator(Runtime *rt, SEXP estimator) {
+static Estimator read_estimator(SEXP estimator) {
   static const char *const rules[] = {"hard", "soft", "scad", NULL};
-  return (Estimator){.method = read_method(rt, estimator),
+  return (Estimator){.method = read_method(estimator),
                      .by_rows = list_flag(estimator, "by_rows"),
                      .protect = list_ints(estimator, "protect"),
                      .fit = read_fit_settings(list_get(estimator, "settings")),
@@ -31,7 +27,8 @@ static Estimator read_estimator(Runtime *rt, SEXP estimator) {
                      .rule = (ThresholdRule)list_choice(estimator, "rule", rules),
                      .absolute = list_flag(estimator, "absolute"),
                      .joint = list_flag(estimator, "joint"),
-                     .signal_scaled = list_flag(estimator, "signal_scaled")};
+                     .signal_scaled = list_flag(estimator, "signal_scaled"),
+                     .hedge = read_hedge_settings(list_get(estimator, "hedge"))};
 }
 
 static SEXP simulate_job(Runtime *rt, SEXP arguments) {
@@ -49,7 +46,7 @@ static SEXP simulate_job(Runtime *rt, SEXP arguments) {
   const R_xlen_t length = Rf_xlength(truths) * simulation.batch.count;
   SEXP all = PROTECT(Rf_allocVector(VECSXP, count));
   for (int e = 0; e < count; e++) {
-    estimators[e] = read_estimator(rt, VECTOR_ELT(listed, e));
+    estimators[e] = read_estimator(VECTOR_ELT(listed, e));
     SEXP one = SET_VECTOR_ELT(all, e, Rf_mkNamed(VECSXP, (const char *[]){"slopes", "errors", ""}));
     results[e].slopes = list_new_doubles(one, 0, length);
     if (list_flag(VECTOR_ELT(listed, e), "intervals"))
