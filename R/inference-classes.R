@@ -214,9 +214,7 @@ class_covariance <- function(design, state, variance, whole) {
   by_coefficient <- function(value) rep(value, nrow(design$contrasts))
   in_units <- function(covariance) {
     covariance <- design$map %*% tcrossprod(covariance, design$map)
-    root <- sqrt(pmax(diag(covariance), 0))
-    scale <- ifelse(root > 0, 1 / root, 0)
-    list(error = root * design$units, correlation = if (whole) covariance * outer(scale, scale))
+    error_part(diag(covariance), design$units, if (whole) covariance)
   }
   inverse <- state$inverse
   result <- c(lapply(design$linear[c("determined", "spanned")], by_coefficient), list(

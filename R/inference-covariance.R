@@ -38,12 +38,8 @@ run_covariance <- function(model, variance, whole = FALSE, ...) {
   first <- c(if (model$intercept) count + 1L, seq_len(count))
   spread <- c(core$spread, 1)[first]
   in_units <- function(part, noise, whole = FALSE) {
-    root <- sqrt(part$diagonal[first])
-    scale <- ifelse(root > 0, 1 / root, 0)
-    list(
-      error = noise * root / spread,
-      correlation = if (whole) part$matrix[first, first, drop = FALSE] * outer(scale, scale)
-    )
+    covariance <- if (whole) part$matrix[first, first, drop = FALSE]
+    error_part(part$diagonal[first], noise / spread, covariance)
   }
   noise <- model_noise(model, core, variance)
   result <- list(
@@ -62,6 +58,15 @@ run_covariance <- function(model, variance, whole = FALSE, ...) {
     )
   }
   result
+}
+
+# Errors, from variances that are in these `units`, and the correlation of a `covariance` if given.
+error_part <- function(variances, units, covariance = NULL) {
+  root <- sqrt(pmax(variances, 0))
+  scale <- ifelse(root > 0, 1 / root, 0)
+  list(
+    error = root * units, correlation = if (!is.null(covariance)) covariance * outer(scale, scale)
+  )
 }
 
 # In a risk set, the other rows share the information about a level that only one row or cluster

@@ -33,9 +33,7 @@ mapped_errors <- function(map, error, correlation) {
   map <- ifelse(map != 0, map * rep(error, each = nrow(map)), 0)
   size <- apply(abs(map), 1L, max, .Machine$double.xmin)
   covariance <- tcrossprod((map / size) %*% correlation, map / size)
-  root <- sqrt(pmax(diag(covariance), 0))
-  scale <- ifelse(root > 0, 1 / root, 0)
-  list(error = size * root, correlation = covariance * outer(scale, scale))
+  error_part(diag(covariance), size, covariance)
 }
 
 # The same for the columns `index` of a fit as it was solved, with the others held.

@@ -80,7 +80,8 @@ penalty still shrinks or which lie within four standard errors of zero, are vari
 search starts from the directions that selection misses most easily, and improves the best by an
 evolution strategy. The risk along the direction that it finds is then measured on fresh draws,
 with both signs, and the peak of that curve is the worst point. Up to Monte Carlo error it is a
-\strong{lower bound on the worst case}: a longer search could find worse.
+\strong{lower bound on the worst case}: a longer search could find worse. In a linear model with no
+coefficient held, both signs have the same risk, and one simulation serves for both.
 
 A \link[=scad_groups]{group} counts as large or small whole. An interaction is varied apart from its
 margins, so the table's sizes for those are of their effects averaged over the rows.

@@ -9,7 +9,8 @@
 void bridge_on_load(void);
 
 // Runs job with a fresh runtime, whose memory is freed however the job ends. A failure
-// becomes a classed R error, and an interrupt resumes its course in R.
+// becomes a classed R error, and an interrupt resumes its course in R. init.c runs every ffi_
+// function that is a BridgeJob this way, on the `threads` in its arguments, or on one.
 typedef SEXP (*BridgeJob)(Runtime *rt, SEXP arguments);
 SEXP bridge_run(BridgeJob job, SEXP arguments, int threads);
 
@@ -20,6 +21,7 @@ SEXP bridge_call(const char *function, SEXP argument);
 SEXP list_get(SEXP list, const char *name);
 const double *list_doubles(SEXP list, const char *name);
 const int *list_ints(SEXP list, const char *name);
+int *list_positions(Runtime *rt, SEXP list, const char *name); // from 0, where R counts from 1
 double list_double(SEXP list, const char *name);
 int list_int(SEXP list, const char *name);
 bool list_flag(SEXP list, const char *name);
@@ -32,6 +34,8 @@ Matrix read_matrix(SEXP x);
 
 // Set entry `slot` of a protected list to a new vector, and return its contents.
 double *list_new_doubles(SEXP list, int slot, R_xlen_t length);
+double *list_new_zeros(SEXP list, int slot, R_xlen_t length);
+double *list_new_matrix(SEXP list, int slot, int rows, int columns); // of zeros
 int *list_new_ints(SEXP list, int slot, R_xlen_t length);
 int *list_new_flags(SEXP list, int slot, R_xlen_t length);
 

@@ -2,7 +2,8 @@
 #include "bridge/settings.h"
 #include "runtime/order.h"
 
-static SEXP run_concordance(Runtime *rt, SEXP arguments) {
+// arguments: a fit's data, with eta and by, a weight for each row
+SEXP ffi_concordance(Runtime *rt, SEXP arguments) {
   const Data data = read_data(arguments);
   const int n = data.x.n;
   const Pairing *pairing =
@@ -14,9 +15,4 @@ static SEXP run_concordance(Runtime *rt, SEXP arguments) {
   pairing_count(rt, pairing, list_doubles(arguments, "eta"), discordant, all);
   UNPROTECT(1);
   return result;
-}
-
-// arguments: a fit's data, with eta and by, a weight for each row
-SEXP ffi_concordance(SEXP arguments) {
-  return bridge_run(run_concordance, arguments, 1);
 }

@@ -108,7 +108,8 @@ static void run(Runtime *rt, void *data, ptrdiff_t index, int worker) {
     ROUTINES[job->kind](rt, job);
 }
 
-static SEXP factorise(Runtime *rt, SEXP arguments) {
+// arguments: kind, a (a double matrix), given, weight, in_task, repeats
+SEXP ffi_factorise(Runtime *rt, SEXP arguments) {
   Factorisation job = {.kind = list_choice(arguments, "kind", KINDS),
                        .repeats = list_int(arguments, "repeats"),
                        .a = read_matrix(list_get(arguments, "a")),
@@ -117,19 +118,13 @@ static SEXP factorise(Runtime *rt, SEXP arguments) {
   const int p = job.a.p;
   const char *names[] = {"matrix", "vector", "scalars", ""};
   SEXP result = PROTECT(Rf_mkNamed(VECSXP, names));
-  job.matrix = REAL(SET_VECTOR_ELT(result, 0, Rf_allocMatrix(REALSXP, p, p)));
-  vector_zero((ptrdiff_t)p * p, job.matrix);
-  vector_zero(p, job.vector = list_new_doubles(result, 1, p));
-  vector_zero(2, job.scalars = list_new_doubles(result, 2, 2));
+  job.matrix = list_new_matrix(result, 0, p, p);
+  job.vector = list_new_zeros(result, 1, p);
+  job.scalars = list_new_zeros(result, 2, 2);
   if (list_flag(arguments, "in_task"))
     parallel_for(rt, 1, run, &job);
   else
     run(rt, &job, 0, 0);
   UNPROTECT(1);
   return result;
-}
-
-// arguments: kind, a (a double matrix), given, weight, in_task, repeats
-SEXP ffi_factorise(SEXP arguments) {
-  return bridge_run(factorise, arguments, 1);
 }

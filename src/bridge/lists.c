@@ -1,6 +1,6 @@
 #include "bridge/bridge.h"
 
-#include <string.h>
+#include "runtime/vector.h"
 
 SEXP list_get(SEXP list, const char *name) {
   SEXP names = Rf_getAttrib(list, R_NamesSymbol);
@@ -18,6 +18,14 @@ const double *list_doubles(SEXP list, const char *name) {
 const int *list_ints(SEXP list, const char *name) {
   SEXP value = list_get(list, name);
   return Rf_isNull(value) ? NULL : INTEGER_RO(value);
+}
+
+int *list_positions(Runtime *rt, SEXP list, const char *name) {
+  const int count = Rf_length(list_get(list, name)), *given = list_ints(list, name);
+  int *positions = RESERVE(rt, int, count);
+  for (int k = 0; k < count; k++)
+    positions[k] = given[k] - 1;
+  return positions;
 }
 
 double list_double(SEXP list, const char *name) {
@@ -42,6 +50,18 @@ int list_choice(SEXP list, const char *name, const char *const *choices) {
 
 double *list_new_doubles(SEXP list, int slot, R_xlen_t length) {
   return REAL(SET_VECTOR_ELT(list, slot, Rf_allocVector(REALSXP, length)));
+}
+
+double *list_new_zeros(SEXP list, int slot, R_xlen_t length) {
+  double *values = list_new_doubles(list, slot, length);
+  vector_zero(length, values);
+  return values;
+}
+
+double *list_new_matrix(SEXP list, int slot, int rows, int columns) {
+  double *values = REAL(SET_VECTOR_ELT(list, slot, Rf_allocMatrix(REALSXP, rows, columns)));
+  vector_zero((ptrdiff_t)rows * columns, values);
+  return values;
 }
 
 int *list_new_ints(SEXP list, int slot, R_xlen_t length) {

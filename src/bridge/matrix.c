@@ -52,17 +52,15 @@ typedef struct {
 static ChosenColumns read_selection(Runtime *rt, SEXP arguments) {
   const Matrix x = read_matrix(list_get(arguments, "x"));
   const int count = Rf_length(list_get(arguments, "columns"));
-  const int *given = list_ints(arguments, "columns");
-  int *index = RESERVE(rt, int, count);
-  for (int k = 0; k < count; k++) {
-    if (given[k] < 1 || given[k] > x.p)
-      Rf_error("internal error: `x` has no column %d", given[k]);
-    index[k] = given[k] - 1;
-  }
+  int *index = list_positions(rt, arguments, "columns");
+  for (int k = 0; k < count; k++)
+    if (index[k] < 0 || index[k] >= x.p)
+      Rf_error("internal error: `x` has no column %d", index[k] + 1);
   return (ChosenColumns){columns_unscaled(rt, &x, ALLOCATE(rt, double, x.p)), count, index};
 }
 
-static SEXP product(Runtime *rt, SEXP arguments) {
+// arguments: x, columns (from 1), by (a row for each of them), constant (one for each column of by)
+SEXP ffi_matrix_product(Runtime *rt, SEXP arguments) {
   const ChosenColumns x = read_selection(rt, arguments);
   const int n = x.columns.x.n, width = Rf_ncols(list_get(arguments, "by"));
   const double *by = list_doubles(arguments, "by"), *constant = list_doubles(arguments, "constant");
@@ -76,12 +74,8 @@ static SEXP product(Runtime *rt, SEXP arguments) {
   return result;
 }
 
-// arguments: x, columns (from 1), by (a row for each of them), constant (one for each column of by)
-SEXP ffi_matrix_product(SEXP arguments) {
-  return bridge_run(product, arguments, 1);
-}
-
-static SEXP cross_product(Runtime *rt, SEXP arguments) {
+// arguments: x, columns (from 1), by (a row for each row of x)
+SEXP ffi_matrix_cross_product(Runtime *rt, SEXP arguments) {
   enum { COLUMNS_PER_POLL = 64 };
   const ChosenColumns x = read_selection(rt, arguments);
   const int n = x.columns.x.n, width = Rf_ncols(list_get(arguments, "by"));
@@ -98,12 +92,8 @@ static SEXP cross_product(Runtime *rt, SEXP arguments) {
   return result;
 }
 
-// arguments: x, columns (from 1), by (a row for each row of x)
-SEXP ffi_matrix_cross_product(SEXP arguments) {
-  return bridge_run(cross_product, arguments, 1);
-}
-
-static SEXP checksums(Runtime *rt, SEXP arguments) {
+// arguments: x, columns (from 1)
+SEXP ffi_matrix_checksums(Runtime *rt, SEXP arguments) {
   const ChosenColumns x = read_selection(rt, arguments);
   SEXP result = PROTECT(Rf_allocVector(REALSXP, x.count));
   for (int k = 0; k < x.count; k++) {
@@ -112,9 +102,4 @@ static SEXP checksums(Runtime *rt, SEXP arguments) {
   }
   UNPROTECT(1);
   return result;
-}
-
-// arguments: x, columns (from 1)
-SEXP ffi_matrix_checksums(SEXP arguments) {
-  return bridge_run(checksums, arguments, 1);
 }

@@ -104,9 +104,10 @@ static void free_call(void *data) {
 SEXP bridge_run(BridgeJob job, SEXP arguments, int threads) {
   Call call = {.job = job, .arguments = arguments, .result = R_NilValue, .start = time(NULL)};
   call.interrupt = PROTECT(R_MakeUnwindCont());
-  call.rt = (Runtime){.interrupted = interrupted,
-                      .context = &call,
-                      .threads = getpid() == threaded_process ? runtime_threads(threads) : 1};
+  call.rt = (Runtime){
+      .interrupted = interrupted,
+      .context = &call,
+      .threads = threads > 1 && getpid() == threaded_process ? runtime_threads(threads) : 1};
   SEXP result = R_ExecWithCleanup(run_guarded, &call, free_call, &call);
   UNPROTECT(1);
   return result;

@@ -1,7 +1,8 @@
 #include "loss/survival.h"
 #include "bridge/settings.h"
 
-static SEXP run_survival(Runtime *rt, SEXP arguments) {
+// arguments: a Cox fit's data, with eta and z, a dense matrix
+SEXP ffi_survival(Runtime *rt, SEXP arguments) {
   const Data data = read_data(arguments);
   const Matrix z = read_matrix(list_get(arguments, "z"));
   const int n = data.x.n;
@@ -19,9 +20,4 @@ static SEXP run_survival(Runtime *rt, SEXP arguments) {
     survival_means(rt, &model, z.values + at, mean + at, expected_mean + at);
   UNPROTECT(1);
   return result;
-}
-
-// arguments: a Cox fit's data, with eta and z, a dense matrix
-SEXP ffi_survival(SEXP arguments) {
-  return bridge_run(run_survival, arguments, 1);
 }

@@ -6,20 +6,6 @@
 #include "inference/sandwich.h"
 #include "linalg/triangle.h"
 
-static double *new_zeros(SEXP list, int slot, int length) {
-  double *values = list_new_doubles(list, slot, length);
-  for (int k = 0; k < length; k++)
-    values[k] = 0;
-  return values;
-}
-
-static double *new_square(SEXP list, int slot, int size) {
-  double *values = REAL(SET_VECTOR_ELT(list, slot, Rf_allocMatrix(REALSXP, size, size)));
-  for (ptrdiff_t k = 0; k < (ptrdiff_t)size * size; k++)
-    values[k] = 0;
-  return values;
-}
-
 // Fills slots 0 and 1.
 static void put_scales(SEXP result, const Information *information) {
   const Submodel *model = information->model;
@@ -31,7 +17,8 @@ static void put_scales(SEXP result, const Information *information) {
   *list_new_doubles(result, 1, 1) = information->curvature;
 }
 
-static SEXP information_of(Runtime *rt, SEXP arguments) {
+// arguments: those of read_information(), and threads
+SEXP ffi_information(Runtime *rt, SEXP arguments) {
   Information information = read_information(rt, arguments);
   information_update(rt, &information);
   const int count = information.model->count;
@@ -39,14 +26,9 @@ static SEXP information_of(Runtime *rt, SEXP arguments) {
   SEXP result = PROTECT(Rf_mkNamed(VECSXP, names));
   put_scales(result, &information);
   const RowBlock columns = {information.matrix.values, count, count, information.matrix.stride};
-  block_copy(&columns, &(RowBlock){new_square(result, 2, count), count, count, count});
+  block_copy(&columns, &(RowBlock){list_new_matrix(result, 2, count, count), count, count, count});
   UNPROTECT(1);
   return result;
-}
-
-// arguments: those of read_information(), and threads
-SEXP ffi_information(SEXP arguments) {
-  return bridge_run(information_of, arguments, list_int(arguments, "threads"));
 }
 
 // Fan and Li's S in the information's coordinates, or NULL without a `penalty`: a list of settings,
@@ -65,8 +47,8 @@ static const RowBlock *read_shift(Runtime *rt, SEXP penalty, const Information *
 
 // Fills two slots: the diagonal, and the matrix if it is wanted.
 static Covariance new_covariance(SEXP list, int slot, int size, bool whole) {
-  double *diagonal = new_zeros(list, slot, size);
-  return (Covariance){diagonal, whole ? new_square(list, slot + 1, size) : NULL};
+  double *diagonal = list_new_zeros(list, slot, size);
+  return (Covariance){diagonal, whole ? list_new_matrix(list, slot + 1, size, size) : NULL};
 }
 
 static void complete(const Covariance *covariance, int size) {
@@ -81,7 +63,7 @@ static SEXP jackknife_of(Runtime *rt, SEXP arguments, Information *information) 
   Jackknife out = {.covariance = new_covariance(result, 0, size, list_flag(arguments, "whole"))};
   double **fields[] = {&out.inflation, &out.df, &out.skewness, &out.pinned, &out.bias};
   for (int k = 0; k < 5; k++)
-    *fields[k] = new_zeros(result, 2 + k, size);
+    *fields[k] = list_new_zeros(result, 2 + k, size);
   covariance_by_jackknife(rt, information, read_clusters(rt, arguments), &out);
   complete(&out.covariance, size);
   UNPROTECT(1);
@@ -93,18 +75,21 @@ enum { ESTIMATE = 2, CORRECTION, CONVERGED, ETA, RANK, DETERMINED, DIAGONAL, MAT
 static void refit(Runtime *rt, SEXP arguments, Information *information, SEXP result) {
   const int size = information->size, n = information->loss->n;
   const double *start = list_doubles(arguments, "start");
-  double *estimate = new_zeros(result, ESTIMATE, size);
+  double *estimate = list_new_zeros(result, ESTIMATE, size);
   if (start && size > 0)
     vector_copy(size, start, estimate);
   else if (information->model->intercept)
     estimate[size - 1] = information->loss->start;
   const bool converged =
-      full_model_fit(rt, information, estimate, new_zeros(result, CORRECTION, size));
+      full_model_fit(rt, information, estimate, list_new_zeros(result, CORRECTION, size));
   *list_new_flags(result, CONVERGED, 1) = converged;
   vector_copy(n, information->eta, list_new_doubles(result, ETA, n));
 }
 
-static SEXP covariance_of(Runtime *rt, SEXP arguments) {
+// arguments: those of read_information() and read_clusters(); threads; robust; whole, for matrices
+// as well as diagonals; bread, for B in place of B I B; and either refit, with the coefficients
+// `start` of any `eta`, or a penalty
+SEXP ffi_covariance(Runtime *rt, SEXP arguments) {
   const char *names[] = {"spread", "curvature",  "estimate", "correction", "converged", "eta",
                          "rank",   "determined", "diagonal", "matrix",     "jackknife", ""};
   SEXP result = PROTECT(Rf_mkNamed(VECSXP, names));
@@ -128,11 +113,4 @@ static SEXP covariance_of(Runtime *rt, SEXP arguments) {
     SET_VECTOR_ELT(result, JACKKNIFE, jackknife_of(rt, arguments, &information));
   UNPROTECT(1);
   return result;
-}
-
-// arguments: those of read_information() and read_clusters(); threads; robust; whole, for matrices
-// as well as diagonals; bread, for B in place of B I B; and either refit, with the coefficients
-// `start` of any `eta`, or a penalty
-SEXP ffi_covariance(SEXP arguments) {
-  return bridge_run(covariance_of, arguments, list_int(arguments, "threads"));
 }

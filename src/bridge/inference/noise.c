@@ -1,7 +1,10 @@
 #include "inference/noise.h"
 #include "bridge/inference/read.h"
 
-static SEXP noise_along_path(Runtime *rt, SEXP arguments) {
+// arguments: those of read_information() and read_clusters(); the center and scale of every column;
+// a threshold for each of the submodel's; fits, as columns, slopes, constant and level; and
+// whether to return the scores' variances
+SEXP ffi_noise(Runtime *rt, SEXP arguments) {
   Information information = read_information(rt, arguments);
   const Data *data = information.model->data;
   const Clusters *clusters = read_clusters(rt, arguments);
@@ -13,13 +16,13 @@ static SEXP noise_along_path(Runtime *rt, SEXP arguments) {
   }
   const Columns raw = columns_unscaled(rt, &data->x, ALLOCATE(rt, double, data->x.p));
   const int count = Rf_length(list_get(arguments, "columns"));
-  const int *columns = read_positions(rt, arguments, "columns");
+  const int *columns = list_positions(rt, arguments, "columns");
   const int fits = Rf_length(list_get(arguments, "level"));
   const int kept = list_flag(arguments, "variances") ? information.model->count : 0;
   const char *names[] = {"expected", "variances", ""};
   SEXP result = PROTECT(Rf_mkNamed(VECSXP, names));
   double *expected = list_new_doubles(result, 0, fits);
-  double *variances = REAL(SET_VECTOR_ELT(result, 1, Rf_allocMatrix(REALSXP, kept, fits)));
+  double *variances = list_new_matrix(result, 1, kept, fits);
   for (ptrdiff_t k = 0; k < fits; k++) {
     const double *slopes = count > 0 ? list_doubles(arguments, "slopes") + k * count : NULL;
     columns_combine(&raw, count, columns, slopes, list_doubles(arguments, "constant")[k],
@@ -32,11 +35,4 @@ static SEXP noise_along_path(Runtime *rt, SEXP arguments) {
   }
   UNPROTECT(1);
   return result;
-}
-
-// arguments: those of read_information() and read_clusters(); the center and scale of every column;
-// a threshold for each of the submodel's; fits, as columns, slopes, constant and level; and
-// whether to return the scores' variances
-SEXP ffi_noise(SEXP arguments) {
-  return bridge_run(noise_along_path, arguments, 1);
 }

@@ -2,14 +2,6 @@
 
 #include "bridge/settings.h"
 
-const int *read_positions(Runtime *rt, SEXP arguments, const char *name) {
-  const int count = Rf_length(list_get(arguments, name)), *given = list_ints(arguments, name);
-  int *positions = RESERVE(rt, int, count);
-  for (int k = 0; k < count; k++)
-    positions[k] = given[k] - 1;
-  return positions;
-}
-
 Information read_information(Runtime *rt, SEXP arguments) {
   Data *data = RESERVE(rt, Data, 1);
   *data = read_data(list_get(arguments, "data"));
@@ -17,7 +9,7 @@ Information read_information(Runtime *rt, SEXP arguments) {
   *model = (Submodel){.data = data,
                       .weight = list_doubles(arguments, "weight"),
                       .count = Rf_length(list_get(arguments, "index")),
-                      .index = read_positions(rt, arguments, "index"),
+                      .index = list_positions(rt, arguments, "index"),
                       .intercept = list_flag(arguments, "intercept"),
                       .total = list_double(arguments, "total"),
                       .copies = list_doubles(arguments, "copies"),
@@ -34,7 +26,7 @@ const Clusters *read_clusters(Runtime *rt, SEXP arguments) {
     return NULL;
   Clusters *clusters = RESERVE(rt, Clusters, 1);
   *clusters = (Clusters){.count = Rf_length(list_get(arguments, "cluster_start")) - 1,
-                         .start = read_positions(rt, arguments, "cluster_start"),
-                         .order = read_positions(rt, arguments, "cluster_order")};
+                         .start = list_positions(rt, arguments, "cluster_start"),
+                         .order = list_positions(rt, arguments, "cluster_order")};
   return clusters;
 }

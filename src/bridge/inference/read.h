@@ -11,7 +11,4 @@ Information read_information(Runtime *rt, SEXP arguments);
 // NULL if the rows are independent.
 const Clusters *read_clusters(Runtime *rt, SEXP arguments);
 
-// Positions that R counts from 1.
-const int *read_positions(Runtime *rt, SEXP arguments, const char *name);
-
 #endif

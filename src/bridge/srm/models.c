@@ -29,28 +29,20 @@ static Observations read_observations(SEXP sample) {
                         list_ints(sample, "index"), list_doubles(sample, "y")};
 }
 
-static SEXP run_threaded(BridgeJob job, SEXP arguments) {
-  return bridge_run(job, arguments, list_int(arguments, "threads"));
-}
-
-static SEXP law_job(Runtime *rt, SEXP arguments) {
+// arguments: x, index (from 0), y, weight, threads
+SEXP ffi_srm_law(Runtime *rt, SEXP arguments) {
   const Observations sample = read_observations(arguments);
   const Law law = law_of_sample(rt, &sample, list_doubles(arguments, "weight"));
   const int size = law.p + 1;
   SEXP result = PROTECT(Rf_mkNamed(VECSXP, (const char *[]){"mean", "root", ""}));
   vector_copy(size, law.mean, list_new_doubles(result, 0, size));
-  vector_copy((ptrdiff_t)size * size, law.root,
-              REAL(SET_VECTOR_ELT(result, 1, Rf_allocMatrix(REALSXP, size, size))));
+  vector_copy((ptrdiff_t)size * size, law.root, list_new_matrix(result, 1, size, size));
   UNPROTECT(1);
   return result;
 }
 
-// arguments: x, index (from 0), y, weight, threads
-SEXP ffi_srm_law(SEXP arguments) {
-  return run_threaded(law_job, arguments);
-}
-
-static SEXP scan_job(Runtime *rt, SEXP arguments) {
+// arguments: classes, law, other (or NULL), threads
+SEXP ffi_srm_scan(Runtime *rt, SEXP arguments) {
   const Models models = read_models(list_get(arguments, "classes"));
   const Law law = read_law(list_get(arguments, "law"));
   const bool compares = !Rf_isNull(list_get(arguments, "other"));
@@ -63,12 +55,8 @@ static SEXP scan_job(Runtime *rt, SEXP arguments) {
   return result;
 }
 
-// arguments: classes, law, other (or NULL), threads
-SEXP ffi_srm_scan(SEXP arguments) {
-  return run_threaded(scan_job, arguments);
-}
-
-static SEXP best_job(Runtime *rt, SEXP arguments) {
+// arguments: classes, law, model (from 1)
+SEXP ffi_srm_best(Runtime *rt, SEXP arguments) {
   const Models models = read_models(list_get(arguments, "classes"));
   const Law law = read_law(list_get(arguments, "law"));
   SEXP coefficients = PROTECT(Rf_allocVector(REALSXP, law.p + 1));
@@ -77,22 +65,14 @@ static SEXP best_job(Runtime *rt, SEXP arguments) {
   return coefficients;
 }
 
-// arguments: classes, law, model (from 1)
-SEXP ffi_srm_best(SEXP arguments) {
-  return bridge_run(best_job, arguments, 1);
-}
-
-static SEXP risk_job(Runtime *rt, SEXP arguments) {
+// arguments: law, coefficients (the intercept first)
+SEXP ffi_srm_risk(Runtime *rt, SEXP arguments) {
   const Law law = read_law(list_get(arguments, "law"));
   return Rf_ScalarReal(law_risk(rt, &law, list_doubles(arguments, "coefficients")));
 }
 
-// arguments: law, coefficients (the intercept first)
-SEXP ffi_srm_risk(SEXP arguments) {
-  return bridge_run(risk_job, arguments, 1);
-}
-
-static SEXP subsets_job(Runtime *rt, SEXP arguments) {
+// arguments: law, intercept, max_size. The columns of the best subset of each size, from size 0.
+SEXP ffi_srm_subsets(Runtime *rt, SEXP arguments) {
   const Law law = read_law(list_get(arguments, "law"));
   const int p = law.p, max_size = list_int(arguments, "max_size");
   const Subset *best = best_subsets(rt, &law, list_flag(arguments, "intercept"), max_size);
@@ -110,12 +90,8 @@ static SEXP subsets_job(Runtime *rt, SEXP arguments) {
   return sets;
 }
 
-// arguments: law, intercept, max_size. The columns of the best subset of each size, from size 0.
-SEXP ffi_srm_subsets(SEXP arguments) {
-  return bridge_run(subsets_job, arguments, 1);
-}
-
-static SEXP bootstrap_job(Runtime *rt, SEXP arguments) {
+// arguments: rule, classes, x, index, y, threads, and for fixed predictors member_of (from 0)
+SEXP ffi_srm_bootstrap(Runtime *rt, SEXP arguments) {
   const Bootstrap bootstrap = read_bootstrap(list_get(arguments, "rule"));
   const Models models = read_models(list_get(arguments, "classes"));
   const Observations sample = read_observations(arguments);
@@ -126,12 +102,9 @@ static SEXP bootstrap_job(Runtime *rt, SEXP arguments) {
   return penalty;
 }
 
-// arguments: rule, classes, x, index, y, threads, and for fixed predictors member_of (from 0)
-SEXP ffi_srm_bootstrap(SEXP arguments) {
-  return run_threaded(bootstrap_job, arguments);
-}
-
-static SEXP study_job(Runtime *rt, SEXP arguments) {
+// arguments: design, population, batch, truths, classes, rule, penalty (NULL for the bootstrap),
+// threads, and perhaps factor and cost
+SEXP ffi_srm_study(Runtime *rt, SEXP arguments) {
   const Sampling design = read_design(rt, list_get(arguments, "design"));
   const Batch batch = read_batch(list_get(arguments, "batch"));
   const Models models = read_models(list_get(arguments, "classes"));
@@ -149,10 +122,4 @@ static SEXP study_job(Runtime *rt, SEXP arguments) {
   coverage_run(rt, &study, REAL(outcomes));
   UNPROTECT(1);
   return outcomes;
-}
-
-// arguments: design, population, batch, truths, classes, rule, penalty (NULL for the bootstrap),
-// threads, and perhaps factor and cost
-SEXP ffi_srm_study(SEXP arguments) {
-  return run_threaded(study_job, arguments);
 }

@@ -60,7 +60,8 @@ SEXP ffi_srm_gaussian(SEXP arguments) {
   return penalty;
 }
 
-static SEXP shapes_job(Runtime *rt, SEXP arguments) {
+// arguments: values (a dense matrix), few
+SEXP ffi_srm_shapes(Runtime *rt, SEXP arguments) {
   const Matrix x = read_matrix(list_get(arguments, "values"));
   SEXP result =
       PROTECT(Rf_mkNamed(VECSXP, (const char *[]){"mean", "skewness", "kurtosis", "distinct", ""}));
@@ -76,9 +77,4 @@ static SEXP shapes_job(Runtime *rt, SEXP arguments) {
   }
   UNPROTECT(1);
   return result;
-}
-
-// arguments: values (a dense matrix), few
-SEXP ffi_srm_shapes(SEXP arguments) {
-  return bridge_run(shapes_job, arguments, 1);
 }

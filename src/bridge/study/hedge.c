@@ -6,7 +6,8 @@ HedgeSettings read_hedge_settings(SEXP settings) {
                          list_int(settings, "sweeps")};
 }
 
-static SEXP hedge_job(Runtime *rt, SEXP arguments) {
+// arguments: the fields of a FullModel and settings. `inclusion` comes back by column.
+SEXP ffi_hedge(Runtime *rt, SEXP arguments) {
   const FullModel full = {Rf_length(list_get(arguments, "slopes")),
                           list_doubles(arguments, "slopes"), list_doubles(arguments, "covariance"),
                           list_double(arguments, "dispersion"), list_double(arguments, "df")};
@@ -22,9 +23,4 @@ static SEXP hedge_job(Runtime *rt, SEXP arguments) {
   *list_new_doubles(result, 3, 1) = hedge.sampling_error;
   UNPROTECT(1);
   return result;
-}
-
-// arguments: the fields of a FullModel and settings. `inclusion` comes back by column.
-SEXP ffi_hedge(SEXP arguments) {
-  return bridge_run(hedge_job, arguments, 1);
 }

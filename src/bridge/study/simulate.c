@@ -31,7 +31,8 @@ static Estimator read_estimator(SEXP estimator) {
                      .hedge = read_hedge_settings(list_get(estimator, "hedge"))};
 }
 
-static SEXP simulate_job(Runtime *rt, SEXP arguments) {
+// arguments: design, batch, truths, estimators, threads. For each estimator, list(slopes, errors).
+SEXP ffi_study_simulate(Runtime *rt, SEXP arguments) {
   SEXP listed = list_get(arguments, "estimators"), truths = list_get(arguments, "truths");
   const int count = Rf_length(listed);
   Estimator *estimators = RESERVE(rt, Estimator, count);
@@ -57,16 +58,8 @@ static SEXP simulate_job(Runtime *rt, SEXP arguments) {
   return all;
 }
 
-// arguments: design, batch, truths, estimators, threads. For each estimator, list(slopes, errors).
-SEXP ffi_study_simulate(SEXP arguments) {
-  return bridge_run(simulate_job, arguments, list_int(arguments, "threads"));
-}
-
-static double *list_new_matrix(SEXP list, int slot, ptrdiff_t rows, int columns) {
-  return REAL(SET_VECTOR_ELT(list, slot, Rf_allocMatrix(REALSXP, (int)rows, columns)));
-}
-
-static SEXP tally_job(Runtime *rt, SEXP arguments) {
+// arguments: batch, truths, metric, contrasts, base, estimates, threads
+SEXP ffi_study_tally(Runtime *rt, SEXP arguments) {
   SEXP listed = list_get(arguments, "estimates"), truths = list_get(arguments, "truths");
   SEXP metric = list_get(arguments, "metric"), contrasts = list_get(arguments, "contrasts");
   const Batch batch = read_batch(list_get(arguments, "batch"));
@@ -92,20 +85,16 @@ static SEXP tally_job(Runtime *rt, SEXP arguments) {
   const char *names[] = {"counts", "sums", "squares", "ratios", ""};
   SEXP result = PROTECT(Rf_mkNamed(VECSXP, names));
   tally.counts = list_new_doubles(result, 0, cells);
-  tally.sums = list_new_matrix(result, 1, tally_width(&tally), cells);
-  tally.squares = list_new_matrix(result, 2, tally_width(&tally), cells);
+  tally.sums = list_new_matrix(result, 1, (int)tally_width(&tally), cells);
+  tally.squares = list_new_matrix(result, 2, (int)tally_width(&tally), cells);
   tally.ratios = list_new_matrix(result, 3, batch.count, cells);
   tally_run(rt, &tally);
   UNPROTECT(1);
   return result;
 }
 
-// arguments: batch, truths, metric, contrasts, base, estimates, threads
-SEXP ffi_study_tally(SEXP arguments) {
-  return bridge_run(tally_job, arguments, list_int(arguments, "threads"));
-}
-
-static SEXP medians_job(Runtime *rt, SEXP arguments) {
+// arguments: ratios (matrices to be stacked), threads. Each column's median and its error.
+SEXP ffi_study_medians(Runtime *rt, SEXP arguments) {
   SEXP listed = list_get(arguments, "ratios");
   const int count = Rf_length(listed), cells = Rf_ncols(VECTOR_ELT(listed, 0));
   Matrix *blocks = RESERVE(rt, Matrix, count);
@@ -115,9 +104,4 @@ static SEXP medians_job(Runtime *rt, SEXP arguments) {
   column_medians(rt, blocks, count, REAL(result));
   UNPROTECT(1);
   return result;
-}
-
-// arguments: ratios (matrices to be stacked), threads. Each column's median and its error.
-SEXP ffi_study_medians(SEXP arguments) {
-  return bridge_run(medians_job, arguments, list_int(arguments, "threads"));
 }
