@@ -8,7 +8,7 @@ check_flag <- function(value, name) {
 }
 
 check_choice <- function(value, name, choices) {
-  if (!(is.character(value) && length(value) == 1L && value %in% choices)) {
+  if (!(is.character(value) && length(value) == 1L && !is.na(value) && any(value == choices))) {
     stop_scadrisk(
       "argument", "`", name, "` must be one of ", paste0("\"", choices, "\"", collapse = ", "), "."
     )
@@ -23,8 +23,7 @@ check_numbers <- function(value, name, min = -Inf, max = Inf, open = FALSE, whol
   if (!is.numeric(value) || length(value) == 0L) {
     stop_scadrisk("argument", "`", name, "` must be numeric and not empty.")
   }
-  bad <- is.na(value) | value < min | value > max
-  if (finite) bad <- bad | is.infinite(value)
+  bad <- (if (finite) !is.finite(value) else is.na(value)) | value < min | value > max
   if (open) bad <- bad | (is.finite(value) & (value == min | value == max))
   if (whole) bad <- bad | value != round(value)
   if (any(bad)) {
@@ -52,7 +51,13 @@ check_number <- function(value, name, ...) {
 }
 
 check_count <- function(value, name, min = 1, max = .Machine$integer.max) {
-  as.integer(check_number(value, name, min = min, max = max, whole = TRUE))
+  valid <- is_plain_number(value) && value >= min && value <= max && value == floor(value)
+  as.integer(if (valid) value else check_number(value, name, min = min, max = max, whole = TRUE))
+}
+
+# The usual case, which can be checked in a fraction of the time that check_numbers() takes.
+is_plain_number <- function(value) {
+  is.null(attributes(value)) && is.numeric(value) && length(value) == 1L && !is.na(value)
 }
 
 check_no_dots <- function(...) {

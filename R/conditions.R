@@ -10,6 +10,10 @@ warn_scadrisk <- function(kind, ...) {
   warning(warningCondition(valid_text(paste0(...)), class = classes))
 }
 
+warn_no_effect <- function(name, why, place = NULL) {
+  warn_scadrisk("unused", "`", name, "`", place, " has no effect: ", why, ".")
+}
+
 # Users' text may hold invalid bytes, which R's string functions refuse. They become "<e9>".
 valid_text <- function(text) iconv(enc2utf8(text), "UTF-8", "UTF-8", sub = "byte")
 

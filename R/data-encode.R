@@ -6,16 +6,18 @@ build_design <- function(design, values, rows) {
   blocks <- values[design$mains]
   names <- as.list(design$labels[design$mains])
   coded <- which(design$kinds[design$mains] != "number")
-  blocks[coded] <- lapply(design$mains[coded], function(j) {
-    encode_variable(design, j, values[[j]], identical(j, design$full))
-  })
-  products <- lapply(design$interactions, function(term) {
+  for (k in coded) {
+    j <- design$mains[k]
+    blocks[[k]] <- encode_variable(design, j, values[[j]], identical(j, design$full))
+  }
+  for (term in design$interactions) {
     parts <- Map(encode_variable, list(design), term$variables, values[term$variables], term$full)
-    Reduce(row_products, parts)
-  })
-  names[coded] <- lapply(blocks[coded], colnames)
-  names <- c(names, lapply(products, colnames))
-  x <- .Call(ffi_bind_columns, c(blocks, products))
+    blocks[[length(blocks) + 1L]] <- Reduce(row_products, parts)
+  }
+  for (k in c(coded, seq_along(design$interactions) + length(names))) {
+    names[k] <- list(colnames(blocks[[k]]))
+  }
+  x <- .Call(ffi_bind_columns, blocks)
   dim(x) <- c(length(rows), sum(lengths(names)))
   dimnames(x) <- list(rows, unlist(names, use.names = FALSE))
   list(x = x, assign = rep(seq_along(names), lengths(names)))

@@ -153,8 +153,10 @@ implied_functions <- function(head, parts) {
 
 # do.call() puts values into a call. Those that are formulas or functions lose their environments.
 stored_call <- function(call) {
-  for (k in seq_along(call)[-1L]) {
-    if (is.object(call[[k]]) || is.function(call[[k]])) call[[k]] <- stored_argument(call[[k]])
+  k <- 0L
+  for (value in as.vector(call, "list")) {
+    k <- k + 1L
+    if (k > 1L && (is.object(value) || is.function(value))) call[[k]] <- stored_argument(value)
   }
   call
 }

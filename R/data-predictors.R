@@ -43,9 +43,12 @@ describe_type <- function(x) {
   if (is.object(x)) paste("of class", class(x)[1L]) else paste("of type", typeof(x))
 }
 
+# Making a name takes longer than a small fit spends on its column.
+first_names <- sprintf("V%d", 1:1000)
+
 complete_names <- function(names, p) {
   if (is.null(names)) {
-    return(sprintf("V%d", seq_len(p)))
+    return(if (p <= length(first_names)) first_names[seq_len(p)] else sprintf("V%d", seq_len(p)))
   }
   blank <- is.na(names) | !nzchar(names)
   if (any(blank)) names[blank] <- sprintf("V%d", which(blank))

@@ -137,7 +137,8 @@ estimator_options <- function(estimator, model, intercept) {
     options$lambda <- options$lambda %or% lambda_grid(2^seq(-2, 4, 0.5))
   }
   if (estimator$kind == "penalised" && length(estimator$protect)) {
-    factor <- match_penalty_factor(options$penalty_factor, model$columns, model$terms) %or% 1
+    factor <- options$penalty_factor %or% rep(1, length(model$columns))
+    factor <- values_by_column(factor, "penalty_factor", 1, model$columns, model$terms)
     protect <- protected_columns(estimator$protect, model$columns, model$terms)
     options$penalty_factor <- factor * !protect
   }

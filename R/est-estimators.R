@@ -8,10 +8,6 @@ new_estimator <- function(kind, label, protect = NULL, intercept = NULL, ...) {
   structure(rapply(fields, unshared, how = "replace"), class = "risk_estimator")
 }
 
-warn_no_effect <- function(name, why) {
-  warn_scadrisk("unused", "`", name, "` has no effect: ", why, ".")
-}
-
 #' @export
 print.risk_estimator <- function(x, ...) {
   warn_ignored(...)
@@ -60,15 +56,13 @@ est_scad <- function(..., penalty = "scad", a = NULL, lambda = NULL, tune = NULL
                      penalty_factor = NULL, alpha = 1, intercept = TRUE, standardize = TRUE,
                      control = scad_control(), protect = NULL, family = NULL, group = NULL,
                      lower = -Inf, upper = Inf) {
-  if (any(c("weights", "offset") %in% names(match.call()))) {
+  given <- names(match.call())
+  if (any(c("weights", "offset") %in% given)) {
     stop_scadrisk("argument", "In a study, `weights` and `offset` are given to design_fixed().")
   }
   if (...length() > 0L) refuse_arguments(...)
   if (!is.null(family)) family <- check_family(family)
-  options <- fit_options(
-    penalty, a, lambda, tune, solver, penalty_factor, alpha, TRUE, standardize, control,
-    group, lower, upper
-  )
+  options <- given_options(environment(), setdiff(given, "intercept"))
   label <- penalties[[options$penalty]]$title
   new_estimator("penalised", label, protect, intercept, options = options, family = family)
 }

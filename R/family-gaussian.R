@@ -1,7 +1,7 @@
 # Least squares. The fields are described in family.R.
 
 add_gaussian <- function(data, y, name, rows) {
-  if (is.factor(y)) {
+  if (is.object(y) && is.factor(y)) {
     stop_scadrisk(
       "data", "`", name, "` is a factor: for two classes, use `family = \"binomial\"`, and for ",
       "more, `family = \"multinomial\"`."

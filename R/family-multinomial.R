@@ -54,6 +54,12 @@ class_contrasts <- function(classes) {
   helmert / rep(sqrt(colSums(helmert^2)), each = classes)
 }
 
+# From the core's blocks of rows to a column for each class.
+class_predictors <- function(eta, data) {
+  eta <- tcrossprod(matrix(eta, length(data$y)), class_contrasts(length(data$classes)))
+  `dimnames<-`(eta, list(x_row_names(data$x), class_names(data)))
+}
+
 read_class_offset <- function(offset, data, rows) {
   offset <- class_offset(offset, data)
   for (k in seq_len(ncol(offset))) read_numbers(offset[, k], "offset", rows)
@@ -113,7 +119,7 @@ family_multinomial <- list(
   describe = function(data) paste(length(data$classes), "classes"),
   # In order of appearance, so that the folds do not depend on the order of the classes.
   fold_groups = function(data) match(data$y, unique(weighted_rows(data$y, data)), 0L),
-  check_folds = check_class_folds, mean = class_probabilities,
+  check_folds = check_class_folds, shape_predictors = class_predictors, mean = class_probabilities,
   unit_deviance = function(y, eta, data) -2 * log_probabilities(eta)[cbind(seq_along(y), y + 1)],
   log_likelihood = function(data, deviance) -deviance / 2,
   measures = c("deviance", "class"), prediction_types = c("link", "response", "class"),

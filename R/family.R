@@ -34,6 +34,7 @@ family_fields <- list(
   check_folds = function(data, plan) NULL, # refuses a result of plan_folds() that cannot work
 
   # The likelihood
+  shape_predictors = function(eta, data) `names<-`(eta, x_row_names(data$x)), # from the core's
   mean = NULL, # (eta): the inverse link
   variance = NULL, # (eta): of a response of weight 1, which is also the slope of mean()
   unit_deviance = NULL, # (y, eta, data), if the deviance is a sum over rows
@@ -66,9 +67,10 @@ registered_families <- list(
   multinomial = family_multinomial
 )
 
+# Each is an environment, in which `$` is quick and exact.
 families <- Map(function(name, own) {
   stopifnot(names(own) %in% names(family_fields))
-  c(list(name = name), replace(family_fields, names(own), own))
+  list2env(c(list(name = name), replace(family_fields, names(own), own)), parent = emptyenv())
 }, names(registered_families), registered_families)
 
 family_of <- function(name) families[[name]]

@@ -2,7 +2,7 @@
 
 check_bound <- function(bound, name) {
   lower <- name == "lower"
-  if (is.null(bound) || identical(bound, if (lower) -Inf else Inf)) {
+  if (identical(bound, if (lower) -Inf else Inf)) {
     return(NULL)
   }
   values <- check_numbers(bound, name, finite = FALSE)

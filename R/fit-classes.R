@@ -12,21 +12,18 @@ refuse_by_class <- function(fit, user) {
   }
 }
 
-# From the core's blocks of rows to a column for each class.
-class_predictors <- function(eta, data) {
-  eta <- tcrossprod(matrix(eta, length(data$y)), class_contrasts(length(data$classes)))
-  `dimnames<-`(eta, list(x_row_names(data$x), class_names(data)))
-}
-
-# The core counts stored entries, and users count columns.
-with_column_counts <- function(path, stored, fit) {
-  entries <- stored_entries(stored, seq_len(nrow(path)))
+# Completes a new fit. The core counts stored entries, and users count columns.
+with_class_fields <- function(fit) {
+  fit$coefficients <- chosen_coefficients(fit, c(fit$path_coefficients, chosen = fit$chosen))
+  path <- fit$path
+  entries <- stored_entries(fit$path_coefficients, seq_len(nrow(path)))
   width <- length(fit$columns) + 1L
   column <- entries$column %% width
   counted <- column > 0L & !duplicated(entries$place * as.double(width) + column)
   path$nonzero <- replace(tabulate(entries$place[counted], nrow(path)), is.na(path$nonzero), NA)
   path$df <- as.double(fit$data$predictors * (path$nonzero + fit$settings$intercept))
-  path
+  fit$path <- path
+  fit
 }
 
 # The `columns` that some fit of path_at() selects, and their `values` by column, class and fit. The

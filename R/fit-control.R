@@ -41,6 +41,9 @@ scad_control <- function(tol = 1e-6, max_iter = 10000L, max_nodes = 1e5, start =
                          df = NULL, folds = 10L, seed = 1L, threads = NULL,
                          measure = "deviance", one_se = FALSE, curvature = NULL, keep_data = TRUE) {
   # Checking the defaults would take longer than a small fit does.
+  if (nargs() == 0L) {
+    return(default_control)
+  }
   if (!missing(tol)) tol <- check_number(tol, "tol", min = 0, max = 1, open = TRUE)
   if (!missing(max_iter)) max_iter <- check_count(max_iter, "max_iter")
   if (!missing(max_nodes)) max_nodes <- check_number(max_nodes, "max_nodes", 1, finite = FALSE)
@@ -53,15 +56,12 @@ scad_control <- function(tol = 1e-6, max_iter = 10000L, max_nodes = 1e5, start =
   if (!missing(one_se)) check_flag(one_se, "one_se")
   if (!is.null(curvature)) curvature <- check_number(curvature, "curvature", 0, 1e100, open = TRUE)
   if (!missing(keep_data)) check_flag(keep_data, "keep_data")
-  control <- list(
-    tol = tol, max_iter = max_iter, max_nodes = max_nodes, start = start, df = df, folds = folds,
-    seed = seed, threads = threads, measure = measure, one_se = one_se,
-    curvature = curvature, keep_data = keep_data
-  )
-  if (nargs() > 0L) attr(control, "given") <- names(match.call())[-1L]
-  class(control) <- "scad_control"
-  control
+  control <- mget(names(default_control), environment())
+  attr(control, "given") <- names(match.call())[-1L]
+  `class<-`(control, "scad_control")
 }
+
+default_control <- structure(as.list(formals(scad_control)), class = "scad_control")
 
 cv_measures <- c(
   deviance = "deviance", class = "misclassification rate", auc = "1 - AUC",
@@ -78,5 +78,5 @@ check_folds <- function(folds) {
   if (anyNA(folds)) {
     stop_scadrisk("argument", "`folds` is missing in row ", which(is.na(folds))[1L], ".")
   }
-  folds
+  if (inherits(folds, "integer64")) as_labels(folds) else unshared(folds)
 }

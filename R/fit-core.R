@@ -1,7 +1,8 @@
 # The call into the C core, and the errors that its statuses become.
 
 run_core <- function(data, settings, columns) {
-  check_status(call_core(data, settings), data, settings, columns)
+  result <- call_core(data, settings)
+  if (result$status == "ok") result else refuse_status(result, data, settings, columns)
 }
 
 call_core <- function(data, settings) {
@@ -14,9 +15,8 @@ call_core <- function(data, settings) {
   if (result$status == "ok") decoded_result(result, recoding, x_dim(data$x)[2L]) else result
 }
 
-check_status <- function(result, data, settings, columns) {
+refuse_status <- function(result, data, settings, columns) {
   switch(result$status,
-    ok = result,
     nonfinite_x = refuse_column(data$x, result$bad_column, columns[result$bad_column]),
     no_residual_df = stop_scadrisk(
       "data", least_squares_user(settings), " needs a least-squares fit with residual degrees of ",

@@ -1,7 +1,7 @@
 # Which columns enter and leave the model together.
 
 check_group <- function(group) {
-  if (is.null(group) || isFALSE(group)) {
+  if (isFALSE(group)) {
     return(group)
   }
   if (inherits(group, "integer64")) group <- as_labels(group)
@@ -22,11 +22,11 @@ check_group <- function(group) {
 }
 
 # The label of each column's group, or NULL if every column stands alone.
-group_labels <- function(group, columns, terms) {
-  if (if (is.null(group)) is.null(terms) else isFALSE(group)) {
+group_labels <- function(group, columns) {
+  if (!is.character(group)) {
     return(NULL)
   }
-  if (!is.null(group) && length(group) != length(columns)) {
+  if (length(group) != length(columns)) {
     stop_scadrisk(
       "argument", "`group` has ", count_of(length(group), "label"), " but the model has ",
       count_of(length(columns), "column"), ": ", quote_names(columns), "."
@@ -39,8 +39,7 @@ group_labels <- function(group, columns, terms) {
     }
     group <- group[columns]
   }
-  labels <- unname(group) %or% terms
-  if (anyDuplicated(labels)) labels
+  if (anyDuplicated(group)) unname(group)
 }
 
 # What the core reads: the first column of each column's group, or 0 for a column that stands alone
@@ -62,9 +61,15 @@ group_leaders <- function(labels, factor, columns) {
   if (any(leader > 0L)) leader
 }
 
+# Whether options may have groups or bounds. Their `group` is labels, NULL for the terms, or FALSE.
+has_structure <- function(options) {
+  !is.logical(options$group) || !is.null(c(options$lower, options$upper, options$recoding))
+}
+
 # The `group`, `lower`, `upper` and `recoding` of a fit's settings.
-structure_settings <- function(options, traits, factor, columns, terms, penalised) {
-  labels <- group_labels(options$group, columns, terms)
+structure_settings <- function(options, traits, factor, columns, terms, lambda) {
+  penalised <- is.null(lambda) || lambda[1L] > 0
+  labels <- group_labels(options$group %or% terms, columns)
   leader <- group_leaders(labels, factor, columns)
   bounds <- column_bounds(options, columns, terms)
   if (!is.null(bounds)) check_bounds_ungrouped(bounds, leader, labels, traits)
@@ -86,20 +91,15 @@ options_by_column <- function(options, read, data) {
     bounds <- column_bounds(options, read$columns, column_terms(read))
     options[c("lower", "upper")] <- list(bounds$lower, bounds$upper)
   }
-  if (is.null(options$group)) {
+  if (!is.null(options$group)) {
+    options$group <- group_labels(options$group, read$columns) %or% FALSE
+  } else if (is.null(read$design)) {
+    options$group <- FALSE
+  } else {
     options$recoding <- learn_recoding(read, data, options$intercept, which(is_bounded(options)))
+    options$group <- group_labels(term_groups(read), read$columns) %or% FALSE
   }
-  options$group <- group_labels(options$group, read$columns, term_groups(read)) %or% FALSE
   options
-}
-
-# `group` numbers the groups in order of appearance, and `group_names` is NULL if there are none.
-group_fields <- function(labels, p) {
-  if (!is.character(labels)) {
-    return(list(group = seq_len(p), group_names = NULL))
-  }
-  names <- unique(labels)
-  list(group = match(labels, names), group_names = names)
 }
 
 has_groups <- function(fit) !is.null(fit$group_names)

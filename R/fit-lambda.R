@@ -30,6 +30,9 @@
 #' scad_fit(mpg ~ ., mtcars, lambda = lambda_path(20, min_ratio = 0.01))
 #' @export
 lambda_grid <- function(delta = seq(0.9, 1.9, 0.2), rate = "log") {
+  if (nargs() == 0L) {
+    return(default_grid) # making and sorting it would take as long as a small fit does
+  }
   delta <- decreasing_values(check_numbers(delta, "delta", min = 0, open = TRUE))
   if (is.numeric(rate)) {
     rate <- check_number(rate, "rate")
@@ -63,11 +66,12 @@ print.scad_lambda <- function(x, ...) {
   invisible(x)
 }
 
+# The result is a copy: see unshared().
 decreasing_values <- function(values) {
-  if (is.unsorted(-values, strictly = TRUE)) sort(unique(values), decreasing = TRUE) else values
+  if (is.unsorted(-values, strictly = TRUE)) sort(unique(values), decreasing = TRUE) else c(values)
 }
 
-default_grid <- lambda_grid()
+default_grid <- lambda_grid(rate = "log")
 
 # The grid in units of sigma-hat.
 grid_values <- function(grid, n) {

@@ -67,7 +67,7 @@ solve_off_path <- function(fit, lambda) {
   if (result$status == "no_candidate") {
     return(list(stored = list(start = c(0L, 0L), intercept = NA), rows = 1L, status = "saturated"))
   }
-  check_status(result, fit$data, settings, fit$columns)
+  if (result$status != "ok") refuse_status(result, fit$data, settings, fit$columns)
   rows <- match(lambda, values)
   warn_unconverged(result$path$status[rows])
   list(stored = result, rows = rows, status = result$path$status[rows])

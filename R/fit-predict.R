@@ -67,8 +67,8 @@ predict.scad_fit <- function(object, newdata = NULL, lambda = NULL, type = "link
                              variance = "robust", interval = "none", level = 0.95,
                              weights = NULL) {
   if (...length() > 0L) refuse_arguments(...)
-  fit <- opened_at(object, lambda)
-  # Checking the defaults would take as long as a small prediction does.
+  # A small prediction would feel a check of the defaults, or a search for a method at each `$`.
+  fit <- unclass(opened_at(object, lambda))
   if (any(!missing(type), !is.null(times))) check_prediction(fit, type, lambda, times)
   for_errors <- !missing(variance)
   if (for_errors || !missing(se.fit)) check_errors(se.fit, for_errors, type, lambda)
@@ -79,13 +79,14 @@ predict.scad_fit <- function(object, newdata = NULL, lambda = NULL, type = "link
   omitted <- if (is.null(newdata)) fit$na.action
   if (interval != "none") {
     if (is.null(newdata)) weights <- weights %or% precision_weights(fit)
-    predicted <- with_interval(fit, predicted, level, lambda, weights)
+    predicted <- with_interval(opened(object), predicted, level, lambda, weights)
   }
   predicted <- pad_rows(predicted, omitted)
   if (!se.fit) {
     return(predicted)
   }
-  list(fit = predicted, se.fit = pad_rows(prediction_errors(fit, rows, type, variance), omitted))
+  errors <- prediction_errors(object, rows, type, variance)
+  list(fit = predicted, se.fit = pad_rows(errors, omitted))
 }
 
 precision_weights <- function(fit) if (!family_of(fit$family)$weights_count_rows) fit$data$weights
@@ -233,7 +234,7 @@ coef.scad_fit <- function(object, lambda = NULL, ...) {
   if (is.null(lambda)) {
     return(.subset2(opened(object), "coefficients"))
   }
-  object <- opened_at(object, lambda)
+  object <- unclass(opened_at(object, lambda))
   at <- path_at(object, lambda)
   if (by_class(object)) {
     coefficients <- class_coefficient_array(object, at)

@@ -2,43 +2,47 @@
 
 # `read` comes from read_predictors() or read_formula().
 new_fit <- function(call, read, data, options) {
-  settings <- fit_settings(
-    options, data$family, sample_size(data), read$columns, column_terms(read), data
-  )
+  name <- data$family
+  family <- family_of(name)
+  columns <- read$columns
+  settings <- fit_settings(options, name, sample_size(data), columns, column_terms(read), data)
   check_tuning_size(settings)
-  family <- family_of(data$family)
-  data <- family$prepare(data, options, read$columns)
-  result <- run_core(data, settings, read$columns)
+  data <- family$prepare(data, options, columns)
+  result <- run_core(data, settings, columns)
+  path <- result$path
   chosen <- result$chosen
+  state <- result$state
+  stored <- result[c("intercept", "start", "column", "value")]
+  labels <- options$group
+  groups <- if (is.character(labels)) unique(labels)
   call[[1L]] <- quote(scad_fit)
   fit <- list(
-    format_version = saved_format, call = call, family = data$family,
-    lambda = result$path$lambda[chosen], a = result$path$a[chosen], path = path_frame(result$path),
-    chosen = chosen, coefficients = NULL, linear_predictors = shaped_predictors(result$eta, data),
-    path_coefficients = result[c("intercept", "start", "column", "value")], data = data,
-    options = options, settings = settings, columns = read$columns, named = read$named,
-    center = result$center, scale = result$scale, state = result$state,
-    dropped = dropped_columns(result$state, read$columns), n = result$n, rank = result$rank,
+    format_version = saved_format, call = call, family = name, lambda = path$lambda[chosen],
+    a = path$a[chosen], path = path_frame(path), chosen = chosen,
+    coefficients = if (!family$by_class) row_coefficients(stored, chosen, columns, settings),
+    linear_predictors = family$shape_predictors(result$eta, data), path_coefficients = stored,
+    data = data, options = options, settings = settings, columns = columns, named = read$named,
+    center = result$center, scale = result$scale, state = state,
+    dropped = dropped_columns(state, columns), n = result$n, rank = result$rank,
     sigma = family$sigma(data) %or% result$sigma, y_scale = result$y_scale, solver = result$solver,
     null_deviance = result$null_deviance, curvature = result$curvature,
-    held_out = if (!is.null(result$held_out)) shaped_predictors(result$held_out, data)
+    held_out = if (settings$tune == "cv") family$shape_predictors(result$held_out, data),
+    group = if (is.null(groups)) seq_along(columns) else match(labels, groups), group_names = groups
   )
-  fit$coefficients <- chosen_coefficients(fit, result)
-  if (family$by_class) fit$path <- with_column_counts(fit$path, result, fit)
-  fit <- c(fit, group_fields(options$group, length(read$columns)))
+  if (family$by_class) fit <- with_class_fields(fit)
   if (!is.null(read$design)) fit <- c(fit, design_fields(read))
+  warn_about_fit(fit, settings, path, result$fold_fitted)
   class(fit) <- "scad_fit"
-  warn_about_fit(fit, result$fold_fitted)
   fit
 }
 
 sample_size <- function(data) {
-  data$count %or% if (is.null(data$weights)) length(data$y) else sum(data$weights > 0)
+  if (is.null(data$weights)) length(data$y) else data$count %or% sum(data$weights > 0)
 }
 
 check_tuning_size <- function(settings) {
   values <- max(settings$path_length, length(settings$lambda))
-  fits <- as.double(values) * length(settings$a) * (1 + max(0, settings$folds))
+  fits <- values * (1 + max(0, settings$folds)) * length(settings$a)
   if (fits > 1e8) {
     stop_scadrisk(
       "limit", "Values of lambda times values of `a` times folds is limited to 1e8; it is ",
@@ -47,33 +51,37 @@ check_tuning_size <- function(settings) {
   }
 }
 
-shaped_predictors <- function(eta, data) {
-  if (by_class(data)) class_predictors(eta, data) else `names<-`(eta, x_row_names(data$x))
-}
-
 # Of the core's `result` for the columns of `fit`.
 chosen_coefficients <- function(fit, result) {
-  row <- result$chosen
-  if (by_class(fit)) {
-    at <- list(stored = result, rows = row, saturated = FALSE)
-    return(first_layer(class_coefficient_array(fit, at)))
+  if (!by_class(fit)) {
+    return(row_coefficients(result, result$chosen, fit$columns, fit$settings))
   }
-  entries <- result$start[row] + seq_len(result$start[row + 1L] - result$start[row])
-  slopes <- rep.int(0, length(fit$columns))
-  slopes[result$column[entries]] <- result$value[entries]
-  names(slopes) <- fit$columns
-  if (fit$settings$intercept) c("(Intercept)" = result$intercept[row], slopes) else slopes
+  at <- list(stored = result, rows = result$chosen, saturated = FALSE)
+  first_layer(class_coefficient_array(fit, at))
+}
+
+# Those of one `row` of a stored path with one linear predictor.
+row_coefficients <- function(stored, row, columns, settings) {
+  start <- stored$start
+  entries <- start[row] + seq_len(start[row + 1L] - start[row])
+  intercept <- settings$intercept
+  coefficients <- c(if (intercept) stored$intercept[row], rep.int(0, length(columns)))
+  coefficients[stored$column[entries] + intercept] <- stored$value[entries]
+  names(coefficients) <- c(if (intercept) "(Intercept)", columns)
+  coefficients
 }
 
 path_frame <- function(path) {
-  frame <- path[c(
-    "lambda", "nonzero", "df", "criterion", "objective", "kkt", "converged", "certified", "gap",
-    "a", "criterion_se", "deviance", "status"
-  )]
-  attr(frame, "row.names") <- c(NA_integer_, -length(path$lambda)) # nolint: object_name_linter.
+  frame <- path[path_columns]
+  attr(frame, "row.names") <- c(NA_integer_, -length(frame[[1L]])) # nolint: object_name_linter.
   class(frame) <- "data.frame"
   frame
 }
+
+path_columns <- c(
+  "lambda", "nonzero", "df", "criterion", "objective", "kkt", "converged", "certified", "gap", "a",
+  "criterion_se", "deviance", "status"
+)
 
 # The reason for each dropped column, named by the column.
 dropped_columns <- function(state, columns) {

@@ -21,10 +21,8 @@ scad_fit.formula <- function(formula, data = NULL, ..., family = "gaussian", pen
   formula <- as_formula(formula, caller)
   given_family <- !missing(family)
   if (given_family) family <- check_family(family)
-  options <- fit_options(
-    penalty, a, lambda, tune, solver, penalty_factor, alpha, intercept, standardize, control,
-    group, lower, upper
-  )
+  call <- match.call()
+  options <- given_options(environment(), names(call))
   data <- check_model_data(data)
   extras <- list(
     weights = column_argument(substitute(weights), weights, data, caller),
@@ -50,7 +48,7 @@ scad_fit.formula <- function(formula, data = NULL, ..., family = "gaussian", pen
     family, read$x, read$y, read$response, extras$weights, extras$offset, extras$strata,
     extras$cluster
   )
-  finish_fit(match.call(), read, data, options)
+  finish_fit(call, read, data, options)
 }
 
 #' @rdname scad_fit
@@ -70,10 +68,8 @@ scad_fit.default <- function(x, y, ..., family = "gaussian", penalty = "scad", a
   } else if (is.object(y)) {
     family <- response_family(y) %or% family
   }
-  options <- fit_options(
-    penalty, a, lambda, tune, solver, penalty_factor, alpha, intercept, standardize, control,
-    group, lower, upper
-  )
+  call <- match.call(scad_fit.default, sys.call())
+  options <- given_options(environment(), names(call))
   if (!is.null(contrasts) && !is.data.frame(x)) {
     stop_scadrisk("argument", "`contrasts` needs a formula or a data frame.")
   }
@@ -84,27 +80,18 @@ scad_fit.default <- function(x, y, ..., family = "gaussian", penalty = "scad", a
     x, intercept || family_of(family)$has_baseline, if (is.numeric(weights)) weights, contrasts
   )
   data <- model_data(family, read$x, y, "y", weights, offset, strata, cluster)
-  finish_fit(match.call(), read, data, options)
+  finish_fit(call, read, data, options)
 }
 
 finish_fit <- function(call, read, data, options) {
-  if (is.numeric(options$lambda)) options$lambda <- c(options$lambda) # see unshared()
-  if (!is.null(options$penalty_factor)) {
-    options$penalty_factor <- unshared(plain_values(options$penalty_factor))
-  }
-  control <- unclass(options$control)
-  folds <- control$folds
-  if (length(folds) > 1L) {
-    options$control$folds <- if (inherits(folds, "integer64")) as_labels(folds) else unshared(folds)
-  }
-  by_value <- is.object(call[["formula"]])
-  call <- stored_call(call)
-  # After do.call() the call holds x itself, which the fit has already.
-  if (!is.language(call[["x"]]) && identical(call[["x"]], data$x)) call$x <- fitted_x
-  keep <- control$keep_data %or% TRUE
+  keep <- all(.subset2(options$control, "keep_data")) # which a control of format 1 lacks
   if (!keep) check_holds_no_rows(read$design)
-  fit <- new_fit(call, read, data, options_by_column(options, read, data))
-  if (by_value) fit$call_had_formula <- TRUE
+  stored <- stored_call(call)
+  # After do.call() the call holds x itself, which the fit has already.
+  if (!is.language(call$x) && identical(call$x, data$x)) stored$x <- fitted_x
+  options <- options_by_column(options, read, data)
+  fit <- new_fit(stored, read, data, options)
+  if (is.object(call$formula)) fit$call_had_formula <- TRUE
   if (keep) fit else without_data(fit)
 }
 

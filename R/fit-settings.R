@@ -1,24 +1,54 @@
-# The checks of scad_fit()'s arguments that need no data. Defaults are not checked: that would
-# take longer than a small fit does.
-fit_options <- function(penalty = "scad", a = NULL, lambda = NULL, tune = NULL, solver = "auto",
-                        penalty_factor = NULL, alpha = 1, intercept = TRUE, standardize = TRUE,
-                        control = scad_control(), group = FALSE, lower = NULL, upper = NULL) {
-  if (!identical(penalty, "scad")) penalty <- check_penalty(penalty)
-  if (!is.null(tune)) check_choice(tune, "tune", c("gcv", "aic", "bic", "ebic", "cv", "none"))
-  check_choice(solver, "solver", c("auto", "global", "local", "lqa"))
-  if (!is.null(penalty_factor)) check_numbers(penalty_factor, "penalty_factor", min = 0)
-  if (!identical(alpha, 1)) alpha <- check_alpha(alpha)
+default_options <- list(
+  penalty = "scad", a = NULL, lambda = NULL, tune = NULL, solver = "auto", penalty_factor = NULL,
+  alpha = 1, intercept = TRUE, standardize = TRUE, control = default_control, group = NULL,
+  lower = NULL, upper = NULL
+)
+
+# The checks of scad_fit()'s arguments that need no data. `values` is a list or a function's frame.
+# Only the arguments that were `given` are checked: all would take longer than a small fit does.
+given_options <- function(values, given) {
+  options <- default_options
+  names <- names(options)
+  places <- match(given, names, 0L)
+  for (k in places[places > 0L]) {
+    name <- names[k]
+    value <- values[[name]]
+    if (is.null(value) && is.null(options[[k]])) next
+    value <- switch(name,
+      penalty = check_penalty(value),
+      a = check_concavity(value, options$penalty),
+      lambda = check_lambda(value),
+      tune = check_choice(value, name, names(default_df)),
+      solver = check_choice(value, name, c("auto", "global", "local", "lqa")),
+      penalty_factor = check_penalty_factor(value),
+      alpha = check_alpha(value),
+      control = check_control(value),
+      group = check_group(value),
+      lower = ,
+      upper = check_bound(value, name),
+      check_flag(value, name)
+    )
+    if (!is.null(value)) options[[k]] <- value
+  }
+  options
+}
+
+# The options of a fit that the package makes for itself, in which columns stand alone.
+fit_options <- function(penalty = "scad", ..., group = FALSE) {
+  values <- list(penalty = penalty, ..., group = group)
+  given_options(values, names(values))
+}
+
+check_control <- function(control) {
   if (!inherits(control, "scad_control")) {
     stop_scadrisk("argument", "`control` must be made by scad_control().")
   }
-  list(
-    penalty = penalty, a = if (!is.null(a)) check_concavity(a, penalty),
-    lambda = check_lambda(lambda), tune = tune, solver = solver, penalty_factor = penalty_factor,
-    alpha = alpha, intercept = check_flag(intercept, "intercept"),
-    standardize = check_flag(standardize, "standardize"), control = control,
-    group = check_group(group), lower = check_bound(lower, "lower"),
-    upper = check_bound(upper, "upper")
-  )
+  control
+}
+
+check_penalty_factor <- function(factor) {
+  check_numbers(factor, "penalty_factor", min = 0)
+  unshared(plain_values(factor))
 }
 
 check_alpha <- function(alpha) {
@@ -30,21 +60,21 @@ check_alpha <- function(alpha) {
 }
 
 check_lambda <- function(lambda) {
-  if (is.null(lambda) || is_clean_path(lambda) || inherits(lambda, "scad_lambda")) {
-    return(lambda)
-  }
-  if (!is.numeric(lambda)) {
+  if (is_clean_path(lambda)) {
+    c(lambda) # a copy: see unshared()
+  } else if (inherits(lambda, "scad_lambda")) {
+    lambda
+  } else if (is.numeric(lambda)) {
+    decreasing_values(check_numbers(lambda, "lambda", min = 0))
+  } else {
     stop_scadrisk("argument", "`lambda` must be numbers, lambda_grid() or lambda_path().")
   }
-  decreasing_values(check_numbers(lambda, "lambda", min = 0))
 }
 
 # The usual case, recognised in one pass: plain numbers that fall from below Inf to at least 0.
 is_clean_path <- function(lambda) {
-  if (!is.double(lambda) || !is.null(attributes(lambda)) || anyNA(lambda)) {
-    return(FALSE)
-  }
-  length(lambda) > 0L && all(c(Inf, lambda) > c(lambda, -Inf)) && min(lambda) >= 0
+  is.double(lambda) && is.null(attributes(lambda)) && length(lambda) > 0L && !anyNA(lambda) &&
+    lambda[length(lambda)] >= 0 && all(c(Inf, lambda) > c(lambda, -Inf))
 }
 
 # What the C core reads, with every default resolved. Nothing changes the result afterwards: for
@@ -54,52 +84,58 @@ fit_settings <- function(options, family, n, columns, terms = NULL, data = NULL)
   traits <- family_of(family)
   control <- unclass(options$control)
   p <- length(columns)
-  small <- all(traits$quadratic, p <= 20L, n >= 2 * p, n > p + options$intercept)
-  tune <- options$tune %or% if (any(attr(control, "given") %in% cv_arguments)) "cv"
-  lambda <- resolve_lambda(options$lambda, small && (is.null(tune) || tune == "gcv"))
-  if (is.null(tune)) tune <- default_tune(lambda, options$a, small)
-  if (!traits$quadratic) check_least_squares_only(options, lambda$kind, tune, family)
-  if (any(control$measure != "deviance", control$one_se)) check_cv_options(control, tune, traits)
+  intercept <- options$intercept
+  small <- all(traits$quadratic, p <= 20L, n >= 2 * p, n > p + intercept)
+  tune <- options$tune
+  if (is.null(tune)) tune <- default_tune(options, attr(control, "given"), small)
+  lambda <- resolve_lambda(options$lambda, n, small & tune == "gcv")
+  kind <- lambda$kind
+  solver <- options$solver
+  if (!traits$quadratic) check_least_squares_only(kind, tune, solver, control$start, family)
+  measure <- control$measure
+  one_se <- control$one_se
+  if (any(measure != "deviance", one_se)) check_cv_options(control, tune, traits)
   validating <- tune == "cv"
   plan <- if (validating) plan_folds(control, n, data)
-  factor <- match_penalty_factor(options$penalty_factor, columns, terms)
-  settings <- list(
-    intercept = options$intercept && !traits$has_baseline, standardize = options$standardize,
-    penalty = options$penalty, a = options$a %or% default_concavity(options$penalty, validating),
-    alpha = options$alpha, curvature = control$curvature %or% NA_real_, factor = factor,
-    tune = tune, df = control$df %or% if (tune %in% counting_rules) "count" else "trace",
-    folds = plan$folds, parts = plan$parts, measure = control$measure, one_se = control$one_se,
-    solver = if (validating && options$solver == "auto") "local" else options$solver,
-    start = control$start, tol = control$tol, max_iter = control$max_iter,
-    max_nodes = control$max_nodes, threads = check_threads(control$threads)
-  )
-  penalised <- lambda$kind != "values" || lambda$values[1L] > 0
-  c(
-    settings, lambda_settings(lambda, options, tune, n, p),
-    structure_settings(options, traits, factor, columns, terms, penalised)
-  )
-}
-
-lambda_settings <- function(lambda, options, tune, n, p) {
+  if (validating && solver == "auto") solver <- "local"
+  factor <- options$penalty_factor
+  if (!is.null(factor)) factor <- values_by_column(factor, "penalty_factor", 1, columns, terms)
+  blocks <- if (has_structure(options)) {
+    structure_settings(options, traits, factor, columns, terms, lambda$values)
+  }
+  penalty <- options$penalty
+  ratio <- lambda$min_ratio
   list(
-    lambda_kind = lambda$kind, via = options$via,
-    lambda = if (lambda$kind == "grid") grid_values(lambda, n) else lambda$values,
-    path_length = if (lambda$kind == "path") lambda$length else 0L,
-    min_ratio = lambda$min_ratio %or% default_ratio(n > p, lambda$kind, tune, options$whole_path),
-    open_ended = lambda$kind == "path" && is.null(lambda$min_ratio) && is.null(options$whole_path)
+    intercept = intercept & !traits$has_baseline, standardize = options$standardize,
+    penalty = penalty, a = options$a %or% default_concavity(penalty, validating),
+    alpha = options$alpha, curvature = control$curvature %or% NA_real_, factor = factor,
+    tune = tune, df = control$df %or% default_df[[tune]], folds = plan$folds, parts = plan$parts,
+    measure = measure, one_se = one_se, solver = solver, start = control$start, tol = control$tol,
+    max_iter = control$max_iter, max_nodes = control$max_nodes,
+    threads = control$threads %or% check_threads(NULL), lambda_kind = kind, via = options$via,
+    lambda = lambda$values, path_length = if (kind == "path") lambda$length else 0L,
+    min_ratio = if (is.null(ratio)) default_ratio(n > p, kind, tune, options$whole_path) else ratio,
+    open_ended = kind == "path" && is.null(c(ratio, options$whole_path)),
+    group = blocks$group, lower = blocks$lower, upper = blocks$upper, recoding = blocks$recoding
   )
 }
 
 cv_arguments <- c("folds", "measure", "one_se")
 
-# With the trace, a column that has barely entered is almost free, and these keep many such.
-counting_rules <- c("aic", "bic", "ebic")
+# By rule of tuning. With the trace, a column that has barely entered is almost free, and the
+# information criteria would keep many such.
+default_df <- c(
+  gcv = "trace", aic = "count", bic = "count", ebic = "count", cv = "trace", none = "trace"
+)
 
-resolve_lambda <- function(lambda, on_grid) {
+# The `kind` of a rule for lambda, with its `values` or, for a path, its `length` and `min_ratio`.
+resolve_lambda <- function(lambda, n, on_grid) {
   if (is.numeric(lambda)) {
     return(list(kind = "values", values = lambda))
   }
-  unclass(lambda %or% if (on_grid) default_grid else lambda_path())
+  if (is.null(lambda)) lambda <- if (on_grid) default_grid else lambda_path()
+  rule <- unclass(lambda)
+  if (rule$kind == "grid") list(kind = "grid", values = grid_values(rule, n)) else rule
 }
 
 # A wide path that nothing ends must stop before its fits interpolate.
@@ -107,22 +143,26 @@ default_ratio <- function(tall, kind, tune, whole) {
   if (tall) 0.001 else if (kind == "path" && tune == "none" || isTRUE(whole)) 0.05 else 0.01
 }
 
-default_tune <- function(lambda, a, small) {
-  if (length(lambda$values) == 1L && length(a) <= 1L) {
+# `given` names the arguments of scad_control() that the user gave.
+default_tune <- function(options, given, small) {
+  lambda <- options$lambda
+  if (!is.null(given) && any(given %in% cv_arguments)) {
+    "cv"
+  } else if (is.numeric(lambda) && length(lambda) == 1L && length(options$a) <= 1L) {
     "none"
-  } else if (small || lambda$kind == "grid") {
+  } else if (small || is.list(lambda) && lambda$kind == "grid") {
     "gcv"
   } else {
     "cv"
   }
 }
 
-check_least_squares_only <- function(options, lambda_kind, tune, family) {
+check_least_squares_only <- function(lambda_kind, tune, solver, start, family) {
   asked <- c(
     if (lambda_kind == "grid") "lambda_grid()",
     if (tune == "gcv") "`tune = \"gcv\"`",
-    if (options$solver %in% c("global", "lqa")) paste0("`solver = \"", options$solver, "\"`"),
-    if (options$control$start == "ols") "`start = \"ols\"`"
+    if (any(solver == c("global", "lqa"))) paste0("`solver = \"", solver, "\"`"),
+    if (start == "ols") "`start = \"ols\"`"
   )
   if (length(asked)) {
     stop_scadrisk(
@@ -144,10 +184,6 @@ check_cv_options <- function(control, tune, traits) {
       paste(families_with("measures", control$measure), collapse = " or "), " family."
     )
   }
-}
-
-match_penalty_factor <- function(factor, columns, terms) {
-  if (!is.null(factor)) values_by_column(factor, "penalty_factor", 1, columns, terms)
 }
 
 # One value per column, from the argument `name`. Names pick terms or columns, a column's name

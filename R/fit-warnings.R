@@ -1,30 +1,29 @@
 # What a new fit has to report: arguments without effect, and what went wrong on its path.
 
-warn_about_fit <- function(fit, fold_fitted) {
-  own <- unclass(fit) # `$` looks for a method otherwise, which small fits feel
-  given <- attr(own$options$control, "given")
-  if (any(given != "threads")) {
-    warn_unused(given, own$settings, unclass(own$options$control), own$solver, own$family)
+# `fit` and `path` have no class yet, so `$` looks for no method, which small fits would feel.
+warn_about_fit <- function(fit, settings, path, fold_fitted) {
+  control <- fit$options$control
+  if (any(attr(control, "given") != "threads")) {
+    warn_unused(control, settings, fit$solver, fit$family)
   }
   if (!all(fold_fitted)) warn_unscored(fit, fold_fitted)
-  path <- unclass(own$path)
   if (!all(path$converged)) {
     warn_unconverged(path$status, fit$chosen)
-    if (fit$settings$tune == "none" || ends_at_saturation(fit)) {
+    if (settings$tune == "none" || ends_at_saturation(fit)) {
       rows <- chosen_a_rows(fit)
       warn_saturated(path$status[rows], path$lambda[rows], separation_remedy(fit))
     }
   }
-  if (own$settings$solver == "global" && !all(path$certified)) warn_unproved(path, own$settings)
-  if (path$status[own$chosen] == "separated") {
+  if (settings$solver == "global" && !all(path$certified)) warn_unproved(path, settings)
+  if (path$status[fit$chosen] == "separated") {
     warn_scadrisk(
       "separation", "In the chosen fit ", describe_separation(fit), separation_remedy(fit), "."
     )
   }
 }
 
-# `given` names the arguments of scad_control() that the user gave.
-warn_unused <- function(given, settings, control, solver, family) {
+# Of the arguments of scad_control() that the user gave.
+warn_unused <- function(control, settings, solver, family) {
   validating <- settings$tune == "cv"
   reasons <- c(
     folds = if (!validating) "it is for `tune = \"cv\"`",
@@ -38,8 +37,8 @@ warn_unused <- function(given, settings, control, solver, family) {
     start = if (control$start == "ols" && solver != "local") "it is for `solver = \"local\"`",
     curvature = if (!any(is.finite(settings$a))) "it does not change the lasso"
   )
-  for (name in intersect(given, names(reasons))) {
-    warn_scadrisk("unused", "`", name, "` in scad_control() has no effect: ", reasons[[name]], ".")
+  for (name in intersect(attr(control, "given"), names(reasons))) {
+    warn_no_effect(name, reasons[[name]], " in scad_control()")
   }
 }
 

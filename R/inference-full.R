@@ -157,8 +157,8 @@ unpenalised_fit <- function(fit, data, columns, subject) {
   }
   model <- c(result[c("n", "state", "scale", "y_scale")], list(
     family = fit$family, data = data, settings = settings, columns = fit$columns[columns],
-    lambda = 0, a = NA_real_, linear_predictors = shaped_predictors(result$eta, data),
-    path = result$path, chosen = 1L
+    lambda = 0, a = NA_real_, path = result$path, chosen = 1L,
+    linear_predictors = family_of(fit$family)$shape_predictors(result$eta, data)
   ))
   model$coefficients <- chosen_coefficients(model, result)
   model

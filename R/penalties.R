@@ -15,6 +15,9 @@ check_penalty <- function(penalty) {
 check_concavity <- function(a, penalty) {
   least <- penalties[[penalty]]$least_a
   if (is.null(least)) stop_scadrisk("argument", "The ", penalty, " has no `a`.")
+  if (is_plain_number(a) && a > least) {
+    return(a + 0) # a copy: see unshared()
+  }
   unique(check_numbers(a, "a", min = least, open = TRUE, finite = FALSE))
 }
 

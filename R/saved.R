@@ -4,7 +4,7 @@ saved_format <- 2L
 
 # `object` in today's format. A class whose format has changed has a function migrate_<class>().
 opened <- function(object) {
-  version <- object$format_version
+  version <- .subset2(object, "format_version") # `$` would look for a method
   if (identical(version, saved_format)) {
     return(object)
   }
@@ -38,7 +38,7 @@ migrate_scad_fit <- function(fit) {
   fit$settings[c("curvature", "open_ended", "reach_noise")] <- list(1, FALSE, NULL)
   if (fit$settings$tune == "cv" && fit$settings$solver == "auto") fit$settings$solver <- "local"
   fit$curvature <- 1
-  fit[c("group", "group_names")] <- group_fields(FALSE, length(fit$columns))
+  fit[c("group", "group_names")] <- list(seq_along(fit$columns), NULL)
   migrate_fit_data(fit)
 }
 

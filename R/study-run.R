@@ -150,7 +150,7 @@ warn_of_idle_controls <- function(study, plan) {
     control <- study$estimators[[i]]$options$control
     given <- attr(control, "given")
     settings <- plan$scored[[i]]$settings
-    if (length(given)) warn_unused(given, settings, control, settings$solver, study$design$family)
+    if (length(given)) warn_unused(control, settings, settings$solver, study$design$family)
     for (name in intersect(given, c("threads", "keep_data"))) {
       warn_no_effect(name, "a study has `threads` and `keep` of its own")
     }

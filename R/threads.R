@@ -2,8 +2,8 @@
 # number of threads to that of the processors, and to one in a forked process.
 
 check_threads <- function(threads) {
-  threads <- threads %or% getOption("scadrisk.threads")
-  if (is.null(threads)) default_threads() else check_count(threads, "threads", max = 1024)
+  if (is.null(threads)) threads <- getOption("scadrisk.threads")
+  if (is.null(threads)) default_threads() else check_count(threads, "threads", 1, 1024)
 }
 
 # OpenMP reads its variables once, at start-up; reading them here heeds Sys.setenv() too.
