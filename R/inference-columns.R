@@ -12,12 +12,13 @@ coefficient_sets <- function(fit) if (by_class(fit)) length(fit$data$classes) el
 
 in_each_class <- function(fit, places) {
   height <- length(fit$columns) + fit$settings$intercept
-  c(outer(places, height * (seq_len(coefficient_sets(fit)) - 1L), "+"))
+  places + rep(height * (seq_len(coefficient_sets(fit)) - 1L), each = length(places))
 }
 
 # For each column, whether it has a coefficient that is not zero.
 nonzero_columns <- function(fit, coefficients = fit$coefficients) {
-  rowSums(matrix(coefficients != 0, ncol = coefficient_sets(fit)))[slope_rows(fit)] > 0L
+  sets <- coefficient_sets(fit)
+  .rowSums(coefficients != 0, length(coefficients) / sets, sets)[slope_rows(fit)] > 0L
 }
 
 penalty_factors <- function(fit) fit$settings$factor %or% rep(1, length(fit$columns))

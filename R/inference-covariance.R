@@ -37,7 +37,7 @@ run_covariance <- function(model, variance, whole = FALSE, ...) {
   count <- length(model$index)
   first <- c(if (model$intercept) count + 1L, seq_len(count))
   spread <- c(core$spread, 1)[first]
-  in_units <- function(part, noise, whole = FALSE) {
+  in_units <- function(part, noise) {
     covariance <- if (whole) part$matrix[first, first, drop = FALSE]
     error_part(part$diagonal[first], noise / spread, covariance)
   }
@@ -46,13 +46,13 @@ run_covariance <- function(model, variance, whole = FALSE, ...) {
     estimate = core$estimate[first], correction = core$correction[first],
     converged = core$converged, rank = core$rank, spread = core$spread,
     determined = core$determined[first], spanned = core$diagonal[first] == 0, df = noise$df,
-    unscaled = in_units(core, 1 / sqrt(core$curvature))$error,
-    model = in_units(core, noise$size / sqrt(core$curvature), whole)
+    unscaled = sqrt(core$diagonal[first] / core$curvature) / spread,
+    model = in_units(core, noise$size / sqrt(core$curvature))
   )
   jackknife <- core$jackknife
   if (!is.null(jackknife)) {
     result$robust <- c(
-      in_units(jackknife, 1, whole),
+      in_units(jackknife, 1),
       lapply(jackknife[c("inflation", "df", "skewness")], `[`, first),
       list(pinned = is_pinned(model, jackknife)[first], bias = jackknife$bias[first] / spread)
     )
@@ -62,11 +62,9 @@ run_covariance <- function(model, variance, whole = FALSE, ...) {
 
 # Errors, from variances that are in these `units`, and the correlation of a `covariance` if given.
 error_part <- function(variances, units, covariance = NULL) {
-  root <- sqrt(pmax(variances, 0))
-  scale <- ifelse(root > 0, 1 / root, 0)
-  list(
-    error = root * units, correlation = if (!is.null(covariance)) covariance * outer(scale, scale)
-  )
+  root <- sqrt(pmax.int(variances, 0))
+  scale <- replace(1 / root, root == 0, 0)
+  list(error = root * units, correlation = if (!is.null(covariance)) covariance * tcrossprod(scale))
 }
 
 # In a risk set, the other rows share the information about a level that only one row or cluster
@@ -101,14 +99,16 @@ model_noise <- function(model, core, variance) {
 #   skewness          of the score
 #   reason            why there is no interval, as a name in `missing_reasons`; NA if there is one
 new_estimates <- function(fit, places, parts, otherwise) {
-  defaults <- list(
+  estimates <- list(
     estimate = NA_real_, error = NA_real_, df = Inf, least = 0, skewness = 0, reason = otherwise
   )
   parts$reason <- parts$reason %or% NA_character_
-  Map(function(name, default) {
-    values <- stats::setNames(rep(default, length(fit$coefficients)), names(fit$coefficients))
-    replace(values, places, parts[[name]] %or% default)
-  }, names(defaults), defaults)
+  for (name in names(estimates)) {
+    values <- rep(estimates[[name]], length(fit$coefficients))
+    if (!is.null(parts[[name]])) values[places] <- parts[[name]]
+    estimates[[name]] <- `names<-`(values, names(fit$coefficients))
+  }
+  estimates
 }
 
 withhold <- function(estimates, places, reason) {
@@ -123,7 +123,7 @@ interval_limits <- function(estimates, level) {
   tail <- (1 - level) / 2
   z <- stats::qnorm(tail, lower.tail = FALSE)
   widened <- estimates$error * stats::qt(tail, estimates$df, lower.tail = FALSE) / z
-  scale <- pmax(widened, estimates$least)
+  scale <- pmax.int(widened, estimates$least)
   limits <- estimates$estimate + scale * cbind(
     -skewed_quantile(tail, -estimates$skewness), skewed_quantile(tail, estimates$skewness)
   )
@@ -137,12 +137,12 @@ interval_limits <- function(estimates, level) {
 # 1 / skewness^2: that of the log of a gamma variable, in standard errors. For a rare level this is
 # Jeffreys' interval. Firth's fit gives a level at least half an event.
 skewed_quantile <- function(tail, skewness) {
-  events <- pmax(1 / skewness^2, 1 / 2)
+  events <- pmax.int(1 / skewness^2, 1 / 2)
   # Beyond this many events the quantile is the normal one to five digits, and qgamma() loses them.
   skewed <- which(events < 1e10)
   events <- events[skewed]
   side <- sign(skewness[skewed])
-  count <- stats::qgamma(ifelse(side > 0, 1 - tail, tail), events)
+  count <- stats::qgamma(c(tail, 1 - tail)[1L + (side > 0)], events)
   quantile <- rep(stats::qnorm(tail, lower.tail = FALSE), length(skewness))
   replace(quantile, skewed, side * sqrt(events) * log(count / events))
 }
