@@ -50,7 +50,7 @@ static void invert(Runtime *rt, const Factorisation *job) {
     return_padded(job, inverse.matrix);
 }
 
-// The upper triangle of a'a.
+// a'a
 static void cross(Runtime *rt, const Factorisation *job) {
   const Matrix *a = &job->a;
   triangle_add_cross(rt, a->p, a->p, 1, a->n, a->values, a->n, job->matrix);

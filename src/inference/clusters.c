@@ -31,7 +31,6 @@ static LoadedRows gather_rows(const Influence *influence, const Chunk *chunk, in
 static void add_cross(Runtime *rt, const RowBlock *z, const RowBlock *cross) {
   triangle_add_cross(rt, z->width, cross->stride, 1, z->height, z->values, z->stride,
                      cross->values);
-  triangle_mirror(0, cross->width, cross->stride, cross->values);
 }
 
 // A cluster's principal axes: orthogonal rows with its cross-products, whose squared lengths are

@@ -8,7 +8,7 @@
 // Sums of the squares of changes in the coefficients, and of their products if `matrix` is set.
 typedef struct {
   double *diagonal; // starts as zero
-  double *matrix;   // size x size, upper triangle; starts as zero, or NULL
+  double *matrix;   // size x size; starts as zero, or NULL
 } Covariance;
 
 // B I B, which times dispersion / (total * curvature) is the model's own covariance. It is B

@@ -120,15 +120,15 @@ void triangle_inverse_diagonal(Runtime *rt, int p, int stride, const double *r, 
 
 VECTORISED void triangle_add_cross(Runtime *rt, int p, int stride, double factor, int height,
                                    const double *z, int z_stride, double *a) {
-  if (uses_lapack(rt, p)) {
+  if (uses_lapack(rt, p))
     lapack_add_cross(rt, p, height, factor, z, z_stride, a, stride);
-    return;
-  }
-  for (ptrdiff_t j = 0; j < p; j++) {
-    for (ptrdiff_t i = 0; i <= j; i++)
-      a[i + j * stride] += factor * dot(height, z + i * z_stride, z + j * z_stride);
-    runtime_poll(rt, 2.0 * height * (double)j);
-  }
+  else
+    for (ptrdiff_t j = 0; j < p; j++) {
+      for (ptrdiff_t i = 0; i <= j; i++)
+        a[i + j * stride] += factor * dot(height, z + i * z_stride, z + j * z_stride);
+      runtime_poll(rt, 2.0 * height * (double)j);
+    }
+  triangle_mirror(0, p, stride, a);
 }
 
 // LANES columns at a time, so that each line of the cache is written whole.

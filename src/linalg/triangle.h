@@ -19,7 +19,7 @@ void triangle_solve(int p, int stride, const double *r, double *x);
 RowBlock triangle_inverse(Runtime *rt, int p, int stride, const double *r);
 void triangle_inverse_diagonal(Runtime *rt, int p, int stride, const double *r, double *diagonal);
 
-// a += factor * z'z, for z of height x p
+// a += factor * z'z, for z of height x p. The lower triangle then mirrors the upper.
 void triangle_add_cross(Runtime *rt, int p, int stride, double factor, int height, const double *z,
                         int z_stride, double *a);
 

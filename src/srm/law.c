@@ -142,6 +142,5 @@ double *variables_moments(Runtime *rt, const Variables *variables, int first, in
   triangle_add_cross(rt, count, count, 1, variables->order,
                      variables->vector + (ptrdiff_t)first * variables->stride, variables->stride,
                      moments);
-  triangle_mirror(0, count, count, moments);
   return moments;
 }

@@ -3,28 +3,66 @@
 #include "search/subsets.h"
 #include "study/estimator.h"
 
+// Least squares on the columns to `keep`. The factor is kept while they stay the same.
 typedef struct {
-  Restriction model;
   bool *keep;
-  double *scratch;
+  int size, *column; // of the factor; size is -1 when there is none
+  double *factor, *work;
 } Selection;
 
-static void *open_selection(Runtime *rt, const Estimator *estimator, int p) {
+static Selection *selection_new(Runtime *rt, int p, int most_factored) {
   Selection *selection = RESERVE(rt, Selection, 1);
-  *selection = (Selection){submodel_new(rt, estimator->by_rows ? 0 : p), RESERVE(rt, bool, p),
-                           RESERVE(rt, double, p)};
+  *selection =
+      (Selection){.keep = RESERVE(rt, bool, p),
+                  .size = -1,
+                  .column = RESERVE(rt, int, p),
+                  .factor = RESERVE(rt, double, ((ptrdiff_t)most_factored * most_factored)),
+                  .work = RESERVE(rt, double, p)};
   return selection;
+}
+
+static void *open_selection(Runtime *rt, const Estimator *estimator, int p) {
+  return selection_new(rt, p, estimator->by_rows ? 0 : p);
 }
 
 static bool forget_selection(Runtime *rt, void *workspace, const Sample *sample) {
   (void)rt, (void)sample;
-  ((Selection *)workspace)->model.size = -1;
+  ((Selection *)workspace)->size = -1;
   return true;
 }
 
-static double fit_kept(Runtime *rt, Selection *selection, const Case *now, double *slopes) {
-  submodel_choose(rt, &selection->model, now->sample, selection->keep);
-  return submodel_fit(&selection->model, now->sample, now->least_squares, slopes);
+static void factor_kept(Runtime *rt, Selection *model, const Sample *sample) {
+  const ptrdiff_t p = sample->p;
+  int size = 0;
+  bool same = true;
+  for (int j = 0; j < p; j++)
+    if (model->keep[j]) {
+      same = same && size < model->size && model->column[size] == j;
+      model->column[size++] = j;
+    }
+  if (same && size == model->size)
+    return;
+  model->size = size;
+  for (ptrdiff_t j = 0; j < size; j++)
+    for (int i = 0; i <= j; i++)
+      model->factor[i + j * size] = sample->xx[model->column[i] + model->column[j] * p];
+  triangle_factor(rt, size, size, model->factor, model->factor);
+}
+
+// The kept slopes b_A take up the others' effect: b_A + G_AA^-1 G_AB b_B. Returns the rise in
+// RSS / n.
+static double fit_kept(Runtime *rt, Selection *model, const Case *now, double *slopes) {
+  const ptrdiff_t p = now->sample->p;
+  factor_kept(rt, model, now->sample);
+  for (int j = 0; j < p; j++)
+    slopes[j] = model->keep[j] ? 0 : now->least_squares[j];
+  for (int i = 0; i < model->size; i++)
+    model->work[i] = vector_dot(p, now->sample->xx + model->column[i] * p, slopes);
+  triangle_solve(model->size, model->size, model->factor, model->work);
+  vector_zero(p, slopes);
+  for (int i = 0; i < model->size; i++)
+    slopes[model->column[i]] = now->least_squares[model->column[i]] + model->work[i];
+  return sample_distance(now->sample, now->least_squares, slopes);
 }
 
 static int keep_protected(const Estimator *estimator, Selection *selection, int p) {
@@ -41,11 +79,10 @@ void selected_model_errors(Runtime *rt, const Case *now, const Estimate *estimat
     return;
   const Sample *sample = now->sample;
   const int p = sample->p;
-  Selection selection = {submodel_new(rt, p), RESERVE(rt, bool, p), RESERVE(rt, double, p)};
+  Selection *model = selection_new(rt, p, p);
   for (int j = 0; j < p; j++)
-    selection.keep[j] = estimate->slopes[j] != 0;
-  const double mean_rss = sample->mean_rss + fit_kept(rt, &selection, now, selection.scratch);
-  const Restriction *model = &selection.model;
+    model->keep[j] = estimate->slopes[j] != 0;
+  const double mean_rss = sample->mean_rss + fit_kept(rt, model, now, RESERVE(rt, double, p));
   triangle_inverse_diagonal(rt, model->size, model->size, model->factor, model->work);
   const double dispersion = mean_rss / (sample->df + p - model->size);
   vector_zero(p, estimate->errors);
@@ -86,7 +123,7 @@ static bool run_oracle(Runtime *rt, const Estimator *estimator, void *workspace,
 static bool run_threshold(Runtime *rt, const Estimator *estimator, void *workspace, const Case *now,
                           const Estimate *estimate) {
   const int p = estimator->by_rows ? now->data->x.p : now->sample->p;
-  double *slopes = estimate->slopes, *errors = ((Selection *)workspace)->scratch;
+  double *slopes = estimate->slopes, *errors = ((Selection *)workspace)->work;
   const bool needs_errors = !estimator->absolute || estimate->errors;
   if (!run_least_squares(rt, estimator, NULL, now,
                          &(Estimate){slopes, needs_errors ? errors : NULL}))

@@ -63,7 +63,6 @@ static void set_spread(Runtime *rt, int size, double factor, int height, const d
                        double *spread) {
   vector_zero((ptrdiff_t)size * size, spread);
   triangle_add_cross(rt, size, size, factor, height, z, height, spread);
-  triangle_mirror(0, size, size, spread);
 }
 
 // Random columns have mean zero, so centring after the products loses no digits. In their rows, e

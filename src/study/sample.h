@@ -25,20 +25,6 @@ bool sample_load(Runtime *rt, Sample *sample, const Sampling *design, const Mome
 // The diagonal of (X'X / n)^-1. Times mean_rss / df, it gives squared standard errors.
 const double *sample_variances(Runtime *rt, Sample *sample);
 
-// Least squares on some of the columns. The factor is kept while the columns stay the same.
-typedef struct {
-  int size, *column; // size is -1 when nothing is kept
-  double *factor;    // size x size
-  double *work;
-} Restriction;
-
-Restriction submodel_new(Runtime *rt, int p);
-void submodel_choose(Runtime *rt, Restriction *model, const Sample *sample, const bool *keep);
-
-// From the full model's slopes to the submodel's. Returns the rise in RSS / n.
-double submodel_fit(const Restriction *model, const Sample *sample, const double *least_squares,
-                    double *slopes);
-
 // (a - b)' (X'X / n) (a - b)
 double sample_distance(const Sample *sample, const double *a, const double *b);
 

@@ -9,7 +9,7 @@ test_that("Cholesky factors, cross products and inverses agree with base R", {
     got <- run("variances", a)
     expect_equal(got$matrix, chol(a), tolerance = 1e-11)
     expect_equal(got$vector, diag(solve(a)), tolerance = 1e-10)
-    expect_equal(run("cross", x)$matrix, a * upper.tri(a, TRUE), tolerance = 1e-13)
+    expect_equal(run("cross", x)$matrix, a, tolerance = 1e-13)
     got <- run("inverse", a)
     expect_equal(got$matrix, solve(a), tolerance = 1e-10)
     expect_equal(got$scalars, c(1, min(diag(chol(a))^2 / diag(a))), tolerance = 1e-9)

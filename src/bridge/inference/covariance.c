@@ -4,7 +4,6 @@
 #include "bridge/settings.h"
 #include "inference/full-model.h"
 #include "inference/sandwich.h"
-#include "linalg/triangle.h"
 
 // Fills slots 0 and 1.
 static void put_scales(SEXP result, const Information *information) {
@@ -51,11 +50,6 @@ static Covariance new_covariance(SEXP list, int slot, int size, bool whole) {
   return (Covariance){diagonal, whole ? list_new_matrix(list, slot + 1, size, size) : NULL};
 }
 
-static void complete(const Covariance *covariance, int size) {
-  if (covariance->matrix)
-    triangle_mirror(0, size, size, covariance->matrix);
-}
-
 static SEXP jackknife_of(Runtime *rt, SEXP arguments, Information *information) {
   const char *names[] = {"diagonal", "matrix", "inflation", "df", "skewness", "pinned", "bias", ""};
   SEXP result = PROTECT(Rf_mkNamed(VECSXP, names));
@@ -65,7 +59,6 @@ static SEXP jackknife_of(Runtime *rt, SEXP arguments, Information *information) 
   for (int k = 0; k < 5; k++)
     *fields[k] = list_new_zeros(result, 2 + k, size);
   covariance_by_jackknife(rt, information, read_clusters(rt, arguments), &out);
-  complete(&out.covariance, size);
   UNPROTECT(1);
   return result;
 }
@@ -108,7 +101,6 @@ SEXP ffi_covariance(Runtime *rt, SEXP arguments) {
   information_determined(rt, &information, list_new_flags(result, DETERMINED, size));
   const Covariance by_model = new_covariance(result, DIAGONAL, size, list_flag(arguments, "whole"));
   covariance_by_model(rt, &information, shift && !list_flag(arguments, "bread"), &by_model);
-  complete(&by_model, size);
   if (list_flag(arguments, "robust"))
     SET_VECTOR_ELT(result, JACKKNIFE, jackknife_of(rt, arguments, &information));
   UNPROTECT(1);
