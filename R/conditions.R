@@ -17,11 +17,6 @@ warn_no_effect <- function(name, why, place = NULL) {
 # Users' text may hold invalid bytes, which R's string functions refuse. They become "<e9>".
 valid_text <- function(text) iconv(enc2utf8(text), "UTF-8", "UTF-8", sub = "byte")
 
-# Called by the C bridge.
-stop_out_of_memory <- function() {
-  stop_scadrisk("memory", "The request needs more memory than this machine can give.")
-}
-
 # `a`, `b`, `c` and 4 more
 quote_names <- function(names, most = 5L) {
   shown <- paste0("`", utils::head(names, most), "`", collapse = ", ")

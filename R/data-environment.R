@@ -7,12 +7,8 @@ dynamic_lookups <- c(
   "environment", "parent.env"
 )
 
-# The copy of `environment` in which `code` runs as before, given the variables `supplied`.
-pruned_environment <- function(code, environment, supplied = NULL) {
-  prune(free_names(code, supplied), environment, new.env(parent = emptyenv()))
-}
-
-prune <- function(names, environment, pruner) {
+# The copy of `environment` in which code with these free_names() runs as before.
+prune <- function(names, environment, pruner = new.env(parent = emptyenv())) {
   if (any(names %in% dynamic_lookups & names(names) == "function") || "..." %in% names) {
     return(environment)
   }
@@ -33,7 +29,7 @@ prune <- function(names, environment, pruner) {
   if (copied) frame_copy(environment, pruner) else top_environment(environment)
 }
 
-pruned_value <- function(value, pruner) {
+pruned_value <- function(value, pruner = new.env(parent = emptyenv())) {
   if (typeof(value) == "closure" && !is_package_frame(environment(value))) {
     value <- utils::removeSource(value)
     names <- free_names(call("function", formals(value), body(value)))
@@ -167,7 +163,7 @@ stored_argument <- function(value) {
   } else if (inherits(value, "family")) {
     value$family
   } else if (is.function(value)) {
-    pruned_value(value, new.env(parent = emptyenv()))
+    pruned_value(value)
   } else {
     value
   }

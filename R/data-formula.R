@@ -154,7 +154,7 @@ with_formula <- function(read, formula, terms, model, data, n) {
   kept <- if (model$has_calls || length(design$arguments)) {
     code <- c(as.list(attr(terms, "predvars"))[-1L], model$strata, model$cluster, design$arguments)
     code <- code[vapply(code, is.call, NA)]
-    pruned_environment(code, caller, c(supplied, all.vars(as.expression(design$arguments))))
+    prune(free_names(code, c(supplied, all.vars(as.expression(design$arguments)))), caller)
   } else {
     top_environment(caller)
   }

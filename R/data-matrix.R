@@ -11,11 +11,6 @@ x_dim <- function(x) dim(x_ready(x))
 
 x_row_names <- function(x) dimnames(x_ready(x))[[1L]]
 
-x_column_names <- function(x) dimnames(x_ready(x))[[2L]]
-
-# Whether x is an ordinary R matrix, which can be shown or bound to other columns as it is.
-x_is_plain <- function(x) is.double(x) && is.matrix(x) && !isS4(x)
-
 # The entries that a pass over one column reads, on average.
 x_column_entries <- function(x) {
   if (isS4(x)) length(x@x) / max(x@Dim[2L], 1L) else x_dim(x)[1L]

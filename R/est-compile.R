@@ -131,7 +131,7 @@ estimator_settings <- function(estimator, design, n, intercept) {
 
 # `model` has the columns, their terms and the family.
 estimator_options <- function(estimator, model, intercept) {
-  options <- estimator$options %or% fit_options(lambda = 0, solver = "local")
+  options <- estimator$options %or% unpenalised_options
   options$intercept <- intercept
   if (estimator$kind == "adaptive" && is_linear(model)) {
     options$lambda <- options$lambda %or% lambda_grid(2^seq(-2, 4, 0.5))

@@ -285,12 +285,14 @@ est_threshold <- function(rule = "hard", threshold = function(n) sqrt(log(n)), u
 est_hodges <- function(protect = NULL, intercept = NULL, ...) {
   check_no_dots(...)
   estimator <- est_threshold(
-    "hard", function(n) n^-0.25, "absolute",
+    "hard", hodges_threshold, "absolute",
     protect = protect, intercept = intercept
   )
   estimator$label <- "Hodges"
   estimator
 }
+
+hodges_threshold <- function(n) n^-0.25
 
 #' @rdname est_ls
 #' @export

@@ -38,7 +38,7 @@ concordance.scad_fit <- function(object, ..., newdata = NULL, # nolint: object_n
   ranked <- if (is.null(newdata)) {
     ranked_rows(fit$data, eta)
   } else {
-    new_ranked_rows(fit, y %or% new_response(fit, newdata, "y"), eta, rows$strata)
+    new_ranked_rows(fit, y %or% new_response(fit, newdata), eta, rows$strata)
   }
   has_times <- family_of(fit$family)$has_baseline
   arguments <- list(

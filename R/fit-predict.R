@@ -210,16 +210,6 @@ sparse_predictors <- function(x, coefficients, offset) {
   eta
 }
 
-# The same from a one-column matrix of coefficients, the intercept first if the fit has one.
-linear_predictors <- function(fit, x, coefficients, offset) {
-  intercept <- fit$settings$intercept
-  columns <- which(coefficients[seq_len(x_dim(x)[2L]) + intercept] != 0)
-  sparse_predictors(x, list(
-    columns = columns, slopes = coefficients[columns + intercept, , drop = FALSE],
-    constant = if (intercept) coefficients[[1L]] else 0
-  ), offset)
-}
-
 inverse_link <- function(family, eta) family_of(family)$mean(eta)
 
 likelier_class <- function(classes, eta) {

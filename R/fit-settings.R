@@ -34,10 +34,15 @@ given_options <- function(values, given) {
 }
 
 # The options of a fit that the package makes for itself, in which columns stand alone.
-fit_options <- function(penalty = "scad", ..., group = FALSE) {
-  values <- list(penalty = penalty, ..., group = group)
+fit_options <- function(penalty = "scad", ...) {
+  values <- list(penalty = penalty, ..., group = FALSE)
   given_options(values, names(values))
 }
+
+# For estimators that have no penalty of their own.
+unpenalised_options <- replace(
+  default_options, c("lambda", "solver", "group"), list(0, "local", FALSE)
+)
 
 check_control <- function(control) {
   if (!inherits(control, "scad_control")) {

@@ -60,7 +60,7 @@ listed_classes <- function(kind, sets, columns, geometry, log_count = log(length
 # A model without a `given` name is called by its columns.
 labelled <- function(classes, columns, given = NULL) {
   named <- which(!is.na(given) & nzchar(given))
-  classes$labels <- .Call(ffi_srm_labels, classes, printable(columns[classes$used]))
+  classes$labels <- .Call(ffi_srm_labels, classes, valid_text(columns[classes$used]))
   classes$labels[named] <- as.character(given[named])
   classes
 }

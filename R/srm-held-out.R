@@ -8,7 +8,7 @@ held_out_rows <- function(fit, newdata, given, has_units) {
   if (n == 0L) stop_scadrisk("data", "`newdata` has no rows.")
   offset <- newdata_offset(fit, newdata, given$offset, n)
   predicted <- own_predictions(fit, list(x = x, offset = offset))
-  rows <- list(y = given[["y"]] %or% new_response(fit, newdata, "y"))
+  rows <- list(y = given[["y"]] %or% new_response(fit, newdata))
   if (has_units) {
     rows$weights <- given$weights %or% if (counts_rows(fit)) fitted_column(fit, newdata, "weights")
     rows$cluster <- given$cluster %or%
@@ -80,9 +80,9 @@ refuse_fitted_rows <- function(fit, predicted, y) {
 }
 
 # The left side of a formula fit, evaluated in new rows.
-new_response <- function(fit, newdata, argument) {
+new_response <- function(fit, newdata) {
   if (is.null(fit$formula)) {
-    stop_scadrisk("argument", "Give `", argument, "`: the fit has no formula to compute it from.")
+    stop_scadrisk("argument", "Give `y`: the fit has no formula to compute it from.")
   }
   response <- fit$formula[[2L]]
   newdata <- newdata_frame(newdata)
@@ -95,7 +95,7 @@ new_response <- function(fit, newdata, argument) {
   if (is.call(response) && !is_rowwise(evaluate, newdata[variables], y)) {
     stop_scadrisk(
       "data", "The response `", deparse1(response), "` does not come from each new row alone, so ",
-      "it would not be the one that was fitted. Give `", argument, "`."
+      "it would not be the one that was fitted. Give `y`."
     )
   }
   y

@@ -177,7 +177,7 @@ population_rows <- function(population, fit, threads) {
     if (ncol(x) == length(fit$design$variables)) colnames(x) <- fit$design$variables
   }
   rows <- complete_rows(population$kind == "sample" && !is.null(fit$formula), list(
-    y = population$y %or% new_response(fit, population$x, "y"), x = newdata_matrix(fit, x),
+    y = population$y %or% new_response(fit, population$x), x = newdata_matrix(fit, x),
     offset = newdata_offset(fit, x, NULL, population$n)
   ))
   sample <- srm_sample(squared_loss_data(rows$x, rows$y, "y", rows$offset), fit$columns, threads)

@@ -1,11 +1,5 @@
-# Bytes that are no text in their encoding are shown as <e9>.
-printable <- function(text) {
-  text[] <- valid_text(text)
-  text
-}
-
 # Each note on a line of its own, wrapped under its label.
-write_notes <- function(notes) writeLines(format_notes(printable(notes)))
+write_notes <- function(notes) writeLines(format_notes(valid_text(notes)))
 
 # `x` has the fields of rule_claim().
 rule_notes <- function(x) {
@@ -46,7 +40,7 @@ describe_classes <- function(classes) {
 }
 
 short_label <- function(label, most = 60L) {
-  label <- printable(as.character(label))
+  label <- valid_text(as.character(label))
   ifelse(nchar(label) > most, paste0(substr(label, 1L, most - 3L), "..."), label)
 }
 
@@ -97,7 +91,7 @@ describe_bound <- function(certificate, digits) {
 
 print_selection <- function(fit, digits, most = 50L) {
   nonzero <- fit$coefficients[fit$coefficients != 0]
-  names(nonzero) <- printable(as.character(names(nonzero)))
+  names(nonzero) <- valid_text(as.character(names(nonzero)))
   if (fit$classes$kind == "fixed") {
     if (any(fit$classes$size > 1L)) cat("\nSelected predictor: ", names(nonzero), "\n", sep = "")
   } else if (length(nonzero)) {

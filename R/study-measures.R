@@ -60,7 +60,7 @@ cell_moments <- function(sums, squares, counts) {
 }
 
 with_error <- function(name, value, error) {
-  stats::setNames(list(c(value), c(error)), paste0(name, c("", "_se")))
+  `names<-`(list(c(value), c(error)), c(name, sprintf("%s_se", name)))
 }
 
 cell_means <- function(cells, name, rows, columns = cells$own) {
@@ -86,7 +86,7 @@ total_measures <- function(cells, medians, plan) {
   losses <- lapply(seq_along(plan$loss), function(i) {
     cell_means(cells, names(plan$loss)[i], before_losses + i)
   })
-  scored <- pmin(cells$counts[cells$own], cells$counts[as.integer(cells$full)], na.rm = TRUE)
+  scored <- pmin.int(cells$counts[cells$own], cells$counts[as.integer(cells$full)], na.rm = TRUE)
   first <- c(
     with_error("mrme", medians[1L, cells$own], medians[2L, cells$own]),
     relative_risk(cells, "mse", plan), total("correct_zeros"), total("incorrect_zeros"),
@@ -112,11 +112,12 @@ relative_risk <- function(cells, measure, plan) {
   ratio <- mean[1L, ] / mean[2L, ]
   covariance <- (mean[3L, ] - mean[1L, ] * mean[2L, ]) / (counts - 1)
   exact <- plan$base_risk[[measure]] %or% mean[2L, ]
-  power <- pmin(pmax(round(covariance / se[2L, ]^2 / ratio, 6L), 0), 1) %|% 1
+  power <- pmin.int(pmax.int(round(covariance / se[2L, ]^2 / ratio, 6L), 0), 1) %|% 1
   power[is.null(plan$base_risk) | counts < plan$reps] <- 1
   scale <- if (anyNA(plan$base_risk)) NA else (mean[2L, ] / exact)^(1 - power)
   variance <- se[1L, ]^2 - 2 * power * ratio * covariance + (power * ratio * se[2L, ])^2
-  with_error(paste0("rel_", measure), ratio * scale, sqrt(pmax(variance, 0)) / mean[2L, ] * scale)
+  error <- sqrt(pmax.int(variance, 0)) / mean[2L, ]
+  with_error(paste0("rel_", measure), ratio * scale, error * scale)
 }
 
 term_table <- function(cells, keys, plan, truths) {

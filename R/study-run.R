@@ -133,16 +133,9 @@ run_study <- function(study, threads, cluster, progress) {
   }
   study["estimates"] <- list(if (study$keep) stack_estimates(sizes, study))
   warn_of_failures(study, unlist(lapply(sizes, `[[`, "problem"))[1L])
-  structure(pruned_functions(study), class = "risk_study")
-}
-
-# A function would take everything around it into a saved study. It keeps only what it uses.
-pruned_functions <- function(value, pruner = new.env(parent = emptyenv())) {
-  if (is.function(value)) {
-    return(pruned_value(value, pruner))
-  }
-  if (is.list(value) && !is.data.frame(value)) value[] <- lapply(value, pruned_functions, pruner)
-  value
+  # A function would take everything around it into a saved study. It keeps only what it uses.
+  study <- rapply(study, pruned_value, "function", how = "replace", pruner = new.env())
+  structure(study, class = "risk_study")
 }
 
 warn_of_idle_controls <- function(study, plan) {

@@ -29,7 +29,9 @@ draw_progress <- function(percent, shown = interactive()) {
 
 # Called by the C bridge.
 stop_core <- function(kind) {
-  if (kind == "memory") stop_out_of_memory()
+  if (kind == "memory") {
+    stop_scadrisk("memory", "The request needs more memory than this machine can give.")
+  }
   stop_scadrisk(
     "data", "A matrix could not be factorised: its entries overflow, or its eigenvalues did not ",
     "converge. Rescale columns whose values are extremely large or small."

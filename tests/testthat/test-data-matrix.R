@@ -14,7 +14,7 @@ test_that("every storage gives the same names, parts and products", {
   columns <- c(9L, 2L, 3L, 11L, 5L, 1L)
   for (stored in storages(x)) {
     expect_identical(x_dim(stored), dim(x))
-    expect_identical(list(x_row_names(stored), x_column_names(stored)), dimnames(x))
+    expect_identical(list(x_row_names(stored), colnames(stored)), dimnames(x))
     expect_identical(x_dense(stored), x)
     rows <- c(4L, 2L, 2L)
     expect_identical(x_dense(x_subset(stored, rows), NULL, 3L), x[rows, 3L, drop = FALSE])
