@@ -68,3 +68,16 @@ check_no_dots <- function(...) {
     stop_scadrisk("argument", "An argument has no name; give its full name.")
   }
 }
+
+# `makers` says where an object of one of the `classes` comes from.
+check_made <- function(value, name, classes, makers) {
+  if (missing(value) || !inherits(value, classes)) {
+    stop_scadrisk("argument", "`", name, "` must be made by ", makers, ".")
+  }
+  value
+}
+
+# check_no_dots() for the elements of the list `given` that do not have one of the `known` names.
+check_known <- function(given, known) {
+  do.call(check_no_dots, given[!(names(given) %or% character(length(given))) %in% known], TRUE)
+}

@@ -14,6 +14,10 @@ warn_no_effect <- function(name, why, place = NULL) {
   warn_scadrisk("unused", "`", name, "`", place, " has no effect: ", why, ".")
 }
 
+as_scadrisk_error <- function(kind, context, code) {
+  tryCatch(code, error = function(error) stop_scadrisk(kind, context, conditionMessage(error)))
+}
+
 # Users' text may hold invalid bytes, which R's string functions refuse. They become "<e9>".
 valid_text <- function(text) iconv(enc2utf8(text), "UTF-8", "UTF-8", sub = "byte")
 

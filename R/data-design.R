@@ -168,10 +168,6 @@ contrast_matrix <- function(value, levels, chosen) {
   })
 }
 
-as_scadrisk_error <- function(kind, context, code) {
-  tryCatch(code, error = function(error) stop_scadrisk(kind, context, conditionMessage(error)))
-}
-
 # Without an intercept, the first factor of the model gets a column for every level.
 absorb_intercept <- function(design) {
   is_factor <- design$kinds == "factor"

@@ -29,9 +29,7 @@ concordance.scad_fit <- function(object, ..., newdata = NULL, # nolint: object_n
   fit <- opened_with_data(object, "concordance()")
   refuse_by_class(fit, "concordance()")
   options <- list(...)
-  allowed <- c("ymin", "ymax", "timewt", "influence", "ranks", "keepstrata", "timefix")
-  unknown <- !(names(options) %or% character(length(options))) %in% allowed
-  if (any(unknown)) do.call(check_no_dots, options[unknown])
+  check_known(options, c("ymin", "ymax", "timewt", "influence", "ranks", "keepstrata", "timefix"))
   if (is.null(newdata) && !is.null(y)) stop_scadrisk("argument", "`y` needs `newdata`.")
   rows <- prediction_rows(fit, newdata, offset, strata, "survival")
   eta <- c(sparse_predictors(rows$x, sparse_coefficients(path_at(fit, NULL)), rows$offset))

@@ -16,15 +16,16 @@ call_core <- function(data, settings) {
 }
 
 refuse_status <- function(result, data, settings, columns) {
+  user <- least_squares_user(settings$lambda_kind, settings$solver, settings$start)
+  needs <- paste(user %or% "`lambda = 0`", "needs a least-squares fit")
   switch(result$status,
     nonfinite_x = refuse_column(data$x, result$bad_column, columns[result$bad_column]),
     no_residual_df = stop_scadrisk(
-      "data", least_squares_user(settings), " needs a least-squares fit with residual degrees of ",
-      "freedom, and ", length(data$y), " rows are too few for ", length(columns), " columns."
+      "data", needs, " with residual degrees of freedom, and ", length(data$y),
+      " rows are too few for ", length(columns), " columns."
     ),
     too_large = stop_scadrisk(
-      "limit", least_squares_user(settings), " needs a least-squares fit, which is refused when ",
-      "there are more than 10,000 of both rows and columns."
+      "limit", needs, ", which is refused when there are more than 10,000 of both rows and columns."
     ),
     not_full_rank = stop_scadrisk(
       "data", "`solver = \"", settings$solver, "\"` needs linearly independent columns; ",
@@ -76,22 +77,17 @@ describe_separation <- function(fit) {
   )
 }
 
-least_squares_user <- function(settings) {
-  if (settings$lambda_kind == "grid") {
-    "lambda_grid()"
-  } else if (settings$start == "ols") {
-    "`start = \"ols\"`"
-  } else if (settings$solver %in% c("global", "lqa")) {
-    paste0("`solver = \"", settings$solver, "\"`")
-  } else {
-    "`lambda = 0`"
-  }
-}
-
 refuse_column <- function(x, column, name) {
   value <- x_dense(x, NULL, column)[, 1L]
   rows <- x_row_names(x)
   name <- paste0("x` column `", name)
   refuse_rows(!is.finite(value), value, name, rows, "it must be finite")
   stop_scadrisk("data", "`", name, "` is too large or varies too little: change its units.")
+}
+
+# `sums` has a sum or mean over each column of x, which is not finite if the column is not.
+check_column_sums <- function(sums, x, columns) {
+  bad <- match(FALSE, is.finite(sums))
+  if (!is.na(bad)) refuse_column(x, bad, columns[bad])
+  sums
 }

@@ -22,7 +22,7 @@ given_options <- function(values, given) {
       solver = check_choice(value, name, c("auto", "global", "local", "lqa")),
       penalty_factor = check_penalty_factor(value),
       alpha = check_alpha(value),
-      control = check_control(value),
+      control = check_made(value, name, "scad_control", "scad_control()"),
       group = check_group(value),
       lower = ,
       upper = check_bound(value, name),
@@ -43,13 +43,6 @@ fit_options <- function(penalty = "scad", ...) {
 unpenalised_options <- replace(
   default_options, c("lambda", "solver", "group"), list(0, "local", FALSE)
 )
-
-check_control <- function(control) {
-  if (!inherits(control, "scad_control")) {
-    stop_scadrisk("argument", "`control` must be made by scad_control().")
-  }
-  control
-}
 
 check_penalty_factor <- function(factor) {
   check_numbers(factor, "penalty_factor", min = 0)
@@ -96,7 +89,9 @@ fit_settings <- function(options, family, n, columns, terms = NULL, data = NULL)
   lambda <- resolve_lambda(options$lambda, n, small & tune == "gcv")
   kind <- lambda$kind
   solver <- options$solver
-  if (!traits$quadratic) check_least_squares_only(kind, tune, solver, control$start, family)
+  if (!traits$quadratic) {
+    refuse_in_family(least_squares_user(kind, solver, control$start, tune == "gcv"), family)
+  }
   measure <- control$measure
   one_se <- control$one_se
   if (any(measure != "deviance", one_se)) check_cv_options(control, tune, traits)
@@ -162,17 +157,21 @@ default_tune <- function(options, given, small) {
   }
 }
 
-check_least_squares_only <- function(lambda_kind, tune, solver, start, family) {
-  asked <- c(
+# The first of these choices that needs a least-squares fit, as the user wrote it, or NULL.
+least_squares_user <- function(lambda_kind, solver, start, by_gcv = FALSE) {
+  c(
     if (lambda_kind == "grid") "lambda_grid()",
-    if (tune == "gcv") "`tune = \"gcv\"`",
+    if (by_gcv) "`tune = \"gcv\"`",
     if (any(solver == c("global", "lqa"))) paste0("`solver = \"", solver, "\"`"),
     if (start == "ols") "`start = \"ols\"`"
-  )
-  if (length(asked)) {
+  )[1L]
+}
+
+refuse_in_family <- function(user, family) {
+  if (!is.null(user)) {
     stop_scadrisk(
-      "argument", asked[1L], " is for the ", toString(families_with("quadratic")),
-      " family, not \"", family, "\"."
+      "argument", user, " is for the ", toString(families_with("quadratic")), " family, not \"",
+      family, "\"."
     )
   }
 }

@@ -98,10 +98,7 @@ risk_hedge <- function(fit, prior = c(3, 0.5), sweeps = NULL, ...) {
 }
 
 check_fit <- function(fit, user) {
-  if (missing(fit) || !inherits(fit, "scad_fit")) {
-    stop_scadrisk("argument", "`fit` must be made by scad_fit().")
-  }
-  opened_with_data(fit, user)
+  opened_with_data(check_made(fit, "fit", "scad_fit", "scad_fit()"), user)
 }
 
 unpenalised_model <- function(fit) {

@@ -80,9 +80,7 @@ srm_certificate <- function(fit, penalty = NULL, level = NULL, ..., newdata = NU
                             radius = Inf, loss_bound = NULL, resamples = NULL, seed = NULL,
                             threads = NULL) {
   check_no_dots(...)
-  if (missing(fit) || !inherits(fit, c("srm_fit", "scad_fit"))) {
-    stop_scadrisk("argument", "`fit` must be made by srm_fit() or scad_fit().")
-  }
+  check_made(fit, "fit", c("srm_fit", "scad_fit"), "srm_fit() or scad_fit()")
   fit <- opened_with_data(fit, "srm_certificate()")
   by_support <- inherits(fit, "scad_fit") && is.null(newdata)
   if (!by_support && !(missing(cover) && missing(radius))) {

@@ -55,9 +55,7 @@ fit_fixed <- function(read, sample, options) {
 fixed_risks <- function(sample) {
   losses <- (sample$y - x_dense(sample$x))^2
   risks <- if (is.null(sample$weight)) colMeans(losses) else sample$weight %*% losses
-  bad <- match(TRUE, !is.finite(risks))
-  if (!is.na(bad)) refuse_column(sample$x, bad, sample$columns[bad])
-  as.vector(risks)
+  check_column_sums(as.vector(risks), sample$x, sample$columns)
 }
 
 judge_fixed <- function(fit, classes, law, sample, threads) {

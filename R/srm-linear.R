@@ -24,18 +24,16 @@ fit_linear <- function(models, read, sample, options) {
   } else {
     classes <- linear_classes(models, read$columns, column_terms(read), options$geometry)
     if (exhaustive) check_srm_work(classes)
-    if (classes$searched && rule$name == "bootstrap") check_srm_width(length(read$columns))
-    if (classes$searched) check_finite_columns(sample)
+    if (classes$searched) {
+      if (rule$name == "bootstrap") check_srm_width(length(read$columns))
+      sums <- x_cross_product(sample$x, NULL, rep(1, length(sample$y)))
+      check_column_sums(sums, sample$x, read$columns)
+    }
     list(classes = classes, law = sample_law(sample, classes$used))
   }
   found$penalty <- class_penalties(rule, found$classes, sample)
   found$emp_risk <- scan_classes(found$classes, found$law, NULL, sample$threads)$best_risk
   found
-}
-
-check_finite_columns <- function(sample) {
-  bad <- match(TRUE, !is.finite(x_cross_product(sample$x, NULL, rep(1, length(sample$y)))))
-  if (!is.na(bad)) refuse_column(sample$x, bad, sample$columns[bad])
 }
 
 # A search listed only the best subsets, but the theorem speaks of them all.

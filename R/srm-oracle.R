@@ -122,15 +122,11 @@ srm_oracle.default <- function(risk, emp_risk, penalty, model = seq_along(risk),
 #' @export
 srm_oracle.srm_fit <- function(fit, population, delta = NULL, ..., threads = NULL) {
   check_no_dots(...)
-  if (!inherits(fit, "srm_fit")) stop_scadrisk("argument", "`fit` must be made by srm_fit().")
-  if (missing(population) || !inherits(population, "srm_population")) {
-    stop_scadrisk(
-      "argument", "`population` must be made by population_gaussian(), population_discrete() or ",
-      "population_sample(). For a bound from the data alone, see srm_certificate()."
-    )
-  }
-  fit <- opened(fit)
-  population <- opened(population)
+  fit <- opened(check_made(fit, "fit", "srm_fit", "srm_fit()"))
+  population <- opened(check_made(population, "population", "srm_population", paste(
+    "population_gaussian(), population_discrete() or population_sample(). For a bound from the",
+    "data alone, see srm_certificate()"
+  )))
   threads <- check_threads(threads)
   classes <- judged_classes(fit)
   sample <- if (population$kind != "gaussian") population_rows(population, fit, threads)

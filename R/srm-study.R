@@ -48,7 +48,7 @@ srm_study <- function(design, theta, direction = NULL, gamma = 0, n, ..., models
                       scale = if (is.finite(radius)) "risk" else "log", resamples = 999L,
                       reps = 500L, seed = NULL, threads = NULL) {
   check_no_dots(...)
-  check_srm_study(if (!missing(design)) design, models, if (!missing(penalty)) penalty)
+  check_srm_study(design, models, if (!missing(penalty)) penalty)
   options <- srm_options(environment())
   sizes <- study_sizes(design, if (!missing(n)) n)
   gamma <- unique(check_numbers(gamma, "gamma", min = -1e50, max = 1e50))

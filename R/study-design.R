@@ -176,8 +176,7 @@ dense_regressors <- function(read) {
   check_entries(x, "A fixed design")
   x <- x_dense(x)
   colnames(x) <- make.unique(read$columns)
-  bad <- match(FALSE, is.finite(colMeans(x)))
-  if (!is.na(bad)) refuse_column(x, bad, colnames(x)[bad])
+  check_column_sums(colMeans(x), x, colnames(x))
   x
 }
 

@@ -4,12 +4,8 @@ max_sample_size <- 1e12
 max_row_cells <- 2^27
 
 check_design <- function(design) {
-  if (!inherits(design, "risk_design")) {
-    stop_scadrisk(
-      "argument", "`design` must be made by design_gaussian(), design_logistic() or design_fixed()."
-    )
-  }
-  design
+  makers <- "design_gaussian(), design_logistic() or design_fixed()"
+  check_made(design, "design", "risk_design", makers)
 }
 
 # Without a seed a study takes one from the caller's stream, and so follows set.seed().

@@ -124,7 +124,7 @@ check_measure <- function(measure, table) {
 as.data.frame.risk_study <- function(x, row.names = NULL, # nolint: object_name_linter.
                                      optional = FALSE, ..., what = "results") {
   # data.frame() passes `stringsAsFactors` to every method.
-  do.call(check_no_dots, utils::modifyList(list(...), list(stringsAsFactors = NULL)), TRUE)
+  check_known(list(...), "stringsAsFactors")
   table <- check_study(x)[[check_choice(what, "what", c("results", "coefficients"))]]
   if (!is.null(row.names)) {
     context <- "`row.names` must name each row (a table is chosen by `what = `): "

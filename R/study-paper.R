@@ -61,8 +61,7 @@ paper_study <- function(setup = "I", n = c(60, 120, 240, 480, 960), gamma = NULL
   setup <- paper_setups[[place]]
   if (!length(solver)) stop_scadrisk("argument", "`solver` must name a solver.")
   open <- setdiff(names(formals(risk_study)), c("design", "estimators", "theta", "direction"))
-  given <- list(...)
-  do.call(check_no_dots, given[!(names(given) %or% character(length(given))) %in% open], TRUE)
+  check_known(list(...), open)
   estimators <- lapply(stats::setNames(nm = unique(solver)), function(solver) {
     est_scad(
       lambda = lambda_grid(rate = setup$rate), tune = "gcv", solver = solver, intercept = FALSE,

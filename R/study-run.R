@@ -240,8 +240,5 @@ check_contrasts <- function(contrasts, columns) {
 }
 
 check_study <- function(study) {
-  if (missing(study) || !inherits(study, "risk_study")) {
-    stop_scadrisk("argument", "`study` must be made by risk_study() or paper_study().")
-  }
-  opened(study)
+  opened(check_made(study, "study", "risk_study", "risk_study() or paper_study()"))
 }
