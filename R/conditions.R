@@ -20,9 +20,3 @@ as_scadrisk_error <- function(kind, context, code) {
 
 # Users' text may hold invalid bytes, which R's string functions refuse. They become "<e9>".
 valid_text <- function(text) iconv(enc2utf8(text), "UTF-8", "UTF-8", sub = "byte")
-
-# `a`, `b`, `c` and 4 more
-quote_names <- function(names, most = 5L) {
-  shown <- paste0("`", utils::head(names, most), "`", collapse = ", ")
-  if (length(names) > most) paste(shown, "and", length(names) - most, "more") else shown
-}

@@ -112,12 +112,3 @@ flattened <- function(fit) {
   }
   fit
 }
-
-# The rows of print() for a matrix of coefficients.
-print_class_coefficients <- function(coefficients, most, digits) {
-  nonzero <- which(rowSums(coefficients != 0) > 0L)
-  shown <- coefficients[utils::head(nonzero, most), , drop = FALSE]
-  shown[] <- vapply(shown, format, "", digits = digits)
-  print.default(shown, quote = FALSE, right = TRUE, print.gap = 2L)
-  if (length(nonzero) > most) cat("... and", length(nonzero) - most, "more: see coef().\n")
-}

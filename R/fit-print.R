@@ -15,20 +15,15 @@ print.scad_fit <- function(x, digits = max(3L, getOption("digits") - 3L), max_co
                            ...) {
   x <- opened(x)
   most <- check_count(max_coefficients, "max_coefficients")
-  writeLines(describe_fit(x, digits))
-  nonzero <- x$coefficients[x$coefficients != 0]
-  cat("\n")
+  writeLines(c(describe_fit(x, digits), ""))
+  values <- as.matrix(x$coefficients) # with a column for each class, if there are classes
+  nonzero <- which(rowSums(values != 0) > 0L)
   write_wrapped(describe_selected(x, length(nonzero) > 0L))
-  if (by_class(x)) {
-    print_class_coefficients(x$coefficients, most, digits)
-    return(invisible(x))
-  }
-  if (length(nonzero)) {
-    first <- shown_first(coefficient_groups(x)[x$coefficients != 0], length(nonzero), most)
-    shown <- vapply(nonzero[first], format, "", digits = digits)
-    print.default(shown, quote = FALSE, right = TRUE, print.gap = 2L)
-  }
-  if (length(nonzero) > most) cat("... and", length(nonzero) - most, "more: see coef().\n")
+  groups <- if (!by_class(x)) coefficient_groups(x)[nonzero]
+  shown <- values[nonzero[shown_first(groups, length(nonzero), most)], , drop = FALSE]
+  shown[] <- format_each(shown, digits)
+  if (by_class(x)) print_text(shown) else if (length(shown)) print_text(first_column(shown))
+  write_more(length(nonzero), most, "see coef()")
   invisible(x)
 }
 
@@ -53,10 +48,6 @@ shown_first <- function(groups, count, most) {
   sort(utils::head(if (is.null(groups)) seq_len(count) else order(tabulate(first)[first]), most))
 }
 
-with_commas <- function(count) format(count, big.mark = ",", scientific = count >= 1e15)
-
-count_of <- function(count, noun) paste0(with_commas(count), " ", noun, if (count != 1) "s")
-
 # The lines that head print() and summary().
 describe_fit <- function(fit, digits = 4L) {
   c(describe_model(fit), "", format_notes(fit[["notes"]] %or% fit_notes(fit, digits)))
@@ -69,19 +60,8 @@ fit_notes <- function(fit, digits) {
     Call = call, Data = describe_data(fit), Dropped = describe_dropped(fit$dropped),
     Groups = describe_groups(fit), Bounds = describe_bounds(fit),
     Tuning = describe_tuning(fit, digits), Penalty = describe_concavity(fit, digits),
-    Path = describe_failures(fit, digits),
-    Solver = describe_solver(fit)
+    Path = describe_failures(fit, digits), Solver = describe_solver(fit)
   )
-}
-
-# Each note as wrapped text beside its name.
-format_notes <- function(notes) {
-  width <- max(nchar(names(notes))) + 2L
-  lines <- Map(strwrap, notes,
-    initial = formatC(paste0(names(notes), ":"), width = -width), prefix = strrep(" ", width),
-    width = max(getOption("width"), 50L) - width
-  )
-  unlist(lines, use.names = FALSE)
 }
 
 describe_model <- function(fit) {

@@ -22,7 +22,7 @@ plot_survival <- function(fit, newdata = NULL, offset = NULL, strata = NULL, ...
   }
   if (length(curves) <= most_named_curves) {
     medians <- vapply(curves, function(curve) curve$time[match(TRUE, curve$surv <= 0.5)], 0)
-    medians <- ifelse(is.na(medians), "not reached", vapply(medians, format, "", digits = 4L))
+    medians <- ifelse(is.na(medians), "not reached", format_each(medians, 4L))
     graphics::legend(freer_corner(curves, mean(graphics::par("usr")[1:2])),
       paste0(names(curves), ifelse(nzchar(names(curves)), ": ", ""), "median ", medians),
       col = colours, lty = styles, lwd = 2, bty = "n", inset = 0.02

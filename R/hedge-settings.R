@@ -37,7 +37,7 @@ check_hedge_size <- function(columns) {
   if (columns > max_hedge_columns) {
     stop_scadrisk(
       "limit", "The hedge is limited to ", count_of(max_hedge_columns, "column"), "; there are ",
-      format(columns, big.mark = ","), "."
+      with_commas(columns), "."
     )
   }
 }

@@ -1,5 +1,5 @@
-# Each note on a line of its own, wrapped under its label.
-write_notes <- function(notes) writeLines(format_notes(valid_text(notes)))
+# Under the title, each note on a line of its own, wrapped under its label.
+write_notes <- function(title, notes) writeLines(c(title, "", format_notes(valid_text(notes))))
 
 # `x` has the fields of rule_claim().
 rule_notes <- function(x) {
@@ -55,8 +55,7 @@ describe_model_row <- function(x, row, kind) {
 
 describe_selection <- function(fit, digits) {
   classes <- fit$classes
-  cat("Structural risk minimisation\n\n")
-  write_notes(c(
+  write_notes("Structural risk minimisation", c(
     Data = paste0(count_of(fit$n, "row"), if (length(fit$na.action)) {
       paste0(", ", count_of(length(fit$na.action), "row"), " dropped for missing values")
     }),
@@ -97,7 +96,7 @@ print_selection <- function(fit, digits, most = 50L) {
   } else if (length(nonzero)) {
     cat("\nCoefficients:\n")
     print.default(utils::head(nonzero, most), digits = digits, print.gap = 2L)
-    if (length(nonzero) > most) cat("... and", length(nonzero) - most, "more: see coef().\n")
+    write_more(length(nonzero), most, "see coef()")
   }
 }
 
@@ -154,17 +153,14 @@ print.summary.srm_fit <- function(x, digits = max(3L, getOption("digits") - 3L),
 print.srm_oracle <- function(x, digits = max(3L, getOption("digits") - 3L), ...) {
   x <- opened(x)
   number <- function(value) format(value, digits = digits)
-  cat("Oracle inequality on the ", x$scale, " scale",
-    if (x$estimated) " (all values are estimates)", "\n\n",
-    sep = ""
-  )
-  write_notes(c(
+  title <- paste("Oracle inequality on the", x$scale, "scale")
+  write_notes(paste0(title, if (x$estimated) " (all values are estimates)"), c(
     Population = x$population, if (!is.null(x$rule)) rule_notes(x),
     Selected = paste0(
       describe_model_row(x, x$selected_model, x$kind), ", with risk ", number(x$risk)
     ),
     Split = paste(
-      vapply(x$split, number, ""),
+      format_each(x$split, digits),
       c(if (x$noise_known) "noise" else "ambient best", "approximation", "estimation"),
       collapse = " + "
     ),
@@ -220,8 +216,7 @@ print.srm_certificate <- function(x, digits = max(3L, getOption("digits") - 3L),
   x <- opened(x)
   number <- function(value) format(value, digits = digits)
   capped <- x$rule$name == "betting"
-  cat("Certificate of ", if (capped) "capped ", "mean squared prediction error\n\n", sep = "")
-  write_notes(c(
+  write_notes(paste0("Certificate of ", if (capped) "capped ", "mean squared prediction error"), c(
     Bound = describe_bound(x, digits), if (capped) capped_notes(x, number),
     From = paste0(
       "empirical risk ", number(x$emp_risk), " on ", count_of(x$n, "row"),
@@ -258,13 +253,12 @@ capped_notes <- function(x, number) {
 #' @export
 print.srm_study <- function(x, digits = 3L, ...) {
   x <- opened(x)
-  cat("Study of structural risk minimisation\n\n")
-  write_notes(c(
+  write_notes("Study of structural risk minimisation", c(
     Design = describe_design(x$design), Models = describe_classes(x$classes), rule_notes(x),
     Caution = if (x$rule$name %in% c("gaussian", "bgh") && x$design$errors != "normal") {
       "the assumption is false in this design: the errors are not normal"
     },
-    Replicates = paste0(format(x$reps, big.mark = ","), ", with seed ", x$seed)
+    Replicates = paste0(with_commas(x$reps), ", with seed ", x$seed)
   ))
   columns <- c("event", "holds", "certified", "vacuous", "size", "risk", "bound", "tightness")
   if (x$rule$name == "bgh") columns <- c("size", "risk", "rel_excess", bgh_outcomes)

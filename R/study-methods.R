@@ -153,24 +153,6 @@ print.risk_study <- function(x, ...) {
   invisible(x)
 }
 
-# Printing a list hands its options to every element, which is no cause to stop.
-warn_ignored <- function(...) {
-  if (...length() > 0L) warn_no_effect(c(...names(), "...")[1L], "print() does not take it here")
-}
-
-write_paragraphs <- function(paragraphs) {
-  for (text in paragraphs) writeLines(c("", strwrap(text, getOption("width"))))
-}
-
-format_each <- function(values, digits = 3L) vapply(values, format, "", digits = digits)
-
-# The first rows of a character matrix.
-print_rows <- function(table, most) {
-  cat("\n")
-  print.default(utils::head(table, most), quote = FALSE, right = TRUE, print.gap = 2L)
-  if (nrow(table) > most) cat("... and", nrow(table) - most, "more: raise `max_coefficients`.\n")
-}
-
 describe_study <- function(study) {
   numbers <- function(values) {
     shown <- toString(signif(utils::head(values, 10L), 3L))
@@ -211,7 +193,7 @@ explain_measures <- function(study) {
 
 print_measures <- function(table, measures, others = NULL) {
   shown <- table[c("estimator", "n", others)]
-  shown$n <- format(shown$n, big.mark = ",", scientific = FALSE)
+  shown$n <- with_commas(shown$n)
   for (measure in measures) {
     shown[[measure]] <- with_brackets(table[[measure]], table[[paste0(measure, "_se")]])
   }

@@ -124,7 +124,7 @@ curve_key <- function(estimators, sizes) {
   )
 }
 
-size_label <- function(n) paste("n =", format(n, big.mark = ",", scientific = FALSE, trim = TRUE))
+size_label <- function(n) paste("n =", with_commas(n))
 
 # An empty panel, in which the caller's arguments override the defaults.
 open_panel <- function(defaults, ...) {
@@ -210,37 +210,36 @@ draw_curves <- function(x, axis, curves, key) {
 
 size_axis <- function(sizes) {
   power <- log10(sizes)
-  labels <- format(sizes, big.mark = ",", scientific = FALSE, trim = TRUE)
-  if (all(power == round(power))) labels <- as.expression(
-    lapply(power, function(k) bquote(10^.(k)))
-  )
-  graphics::axis(1L, sizes, labels)
+  powers <- as.expression(lapply(power, function(k) bquote(10^.(k))))
+  graphics::axis(1L, sizes, if (all(power == round(power))) powers else with_commas(sizes))
 }
 
+# With one sample size, the estimators stand side by side.
 plot_worst <- function(study, measures, term, style, ...) {
   names <- unique(study$results$estimator)
   key <- curve_key(names, NULL)
   key$pch <- rep_len(c(16L, 17L, 15L, 18L, 1L), length(names))
   sizes <- unique(study$results$n)
+  by_size <- length(sizes) > 1L
+  across <- if (by_size) {
+    list(x = range(sizes) * (max(sizes) / min(sizes))^c(-0.04, 0.04), xlab = "n")
+  } else {
+    list(x = c(0.5, length(names) + 0.5), xlab = size_label(sizes))
+  }
   with_panels(c(1L, length(measures)), style$main, key, function() {
     for (measure in measures) {
       worst <- worst_case(study, measure, term)
       worst <- worst[order(worst$n), ]
       axis <- measure_axis(worst, measure, style)
       curve <- match(worst$estimator, names)
-      x <- if (length(sizes) > 1L) worst$n else curve
+      x <- if (by_size) worst$n else curve
       wide <- axis$range[1L] > 0 && axis$range[2L] > 20 * axis$range[1L]
-      frame <- list(
-        x = range(x) * (max(x) / min(x))^c(-0.04, 0.04), y = axis$range, xlab = "n",
-        ylab = axis$label, font.main = 1L,
-        log = paste0(if (length(sizes) > 1L) "x" else "", if (wide) "y"),
+      open_panel(c(across, list(
+        y = axis$range, ylab = axis$label, font.main = 1L, xaxt = "n",
+        log = paste0(if (by_size) "x" else "", if (wide) "y"),
         main = if (length(study$gamma) > 1L) quote("Worst case over" ~ gamma)
-      )
-      if (length(sizes) == 1L) frame[c("x", "xlab")] <- list(
-        c(0.5, max(x) + 0.5), size_label(sizes)
-      )
-      open_panel(c(frame, xaxt = "n"), ...)
-      if (length(sizes) > 1L) size_axis(sizes)
+      )), ...)
+      if (by_size) size_axis(sizes)
       draw_curves(x, axis, split(seq_along(x), curve), key)
       graphics::segments(x, axis$lower, x, axis$upper, col = key$col[curve])
       graphics::points(x, axis$value, col = key$col[curve], pch = key$pch[curve])
