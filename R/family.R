@@ -41,7 +41,7 @@ family_fields <- list(
   deviance = function(data, eta) sum(weighted_deviances(data, eta)),
   log_likelihood = NULL, # (data, deviance): the saturated one is that at a deviance of 0
   score = function(data, eta) data$y - inverse_link(data$family, eta), # of a row of weight 1
-  working_weights = NULL, # (data, eta), if they are not the variance
+  working_weights = function(data, eta) family_of(data$family)$variance(eta),
   # With a scale: the dispersion times the residual degrees of freedom.
   squares = function(data, eta, coefficients) sum(weighted_deviances(data, eta)),
 

@@ -133,8 +133,7 @@ weights.scad_fit <- function(object, type = "prior", ...) {
   weights <- object$data$weights
   if (type == "working") {
     eta <- object$linear_predictors
-    own <- family$working_weights
-    own <- if (is.null(own)) family$variance(eta) else own(object$data, eta)
+    own <- family$working_weights(object$data, eta)
     weights <- stats::setNames(row_weights(object) * own, names(eta))
   }
   if (!is.null(weights)) stats::napredict(object$na.action, weights)

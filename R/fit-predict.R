@@ -147,7 +147,7 @@ check_interval <- function(interval, has_options, type, lambda, has_errors) {
 }
 
 # The `x`, `offset` and (if `type` needs them) `strata` of the rows to predict.
-prediction_rows <- function(fit, newdata, offset, strata, type) {
+prediction_rows <- function(fit, newdata, offset = NULL, strata = NULL, type = "link") {
   if (is.null(newdata)) {
     if (!is.null(offset) || !is.null(strata)) {
       stop_scadrisk("argument", "`offset` and `strata` are for the rows of `newdata`.")

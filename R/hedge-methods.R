@@ -20,25 +20,19 @@
 #' @export
 predict.risk_hedge <- function(object, newdata = NULL, type = "link", ..., offset = NULL) {
   check_no_dots(...)
-  object <- opened(object)
-  fit <- opened(object$fit)
+  fit <- opened(opened(object)$fit)
+  fit$coefficients <- object$coefficients
   family <- family_of(fit$family)
   check_choice(type, "type", c("link", "response", if (family$has_classes) "class"))
   if (is.null(newdata) && !is.null(offset)) {
     stop_scadrisk("argument", "`offset` is for the rows of `newdata`.")
   }
-  x <- if (is.null(newdata)) fit$data$x else newdata_matrix(fit, newdata)
-  rows <- x_dim(x)[1L]
-  offset <- if (is.null(newdata)) fit$data$offset else newdata_offset(fit, newdata, offset, rows)
-  constant <- if (fit$settings$intercept) object$coefficients[[1L]] else 0
-  eta <- c(x_product(x, NULL, object$coefficients[slope_rows(fit)], constant)) + (c(offset) %or% 0)
-  predicted <- switch(type,
+  eta <- own_predictors(fit, prediction_rows(fit, newdata, offset))
+  stats::napredict(if (is.null(newdata)) fit$na.action, switch(type,
     link = eta,
     response = family$mean(eta),
-    class = fit$data$classes[1L + (eta > 0)]
-  )
-  names(predicted) <- x_row_names(x)
-  if (is.null(newdata)) stats::napredict(fit$na.action, predicted) else predicted
+    class = likelier_class(fit$data$classes, eta)
+  ))
 }
 
 #' @rdname predict.risk_hedge

@@ -14,18 +14,19 @@
 predict.srm_fit <- function(object, newdata = NULL, ...) {
   check_no_dots(...)
   object <- opened(object)
-  if (is.null(newdata)) {
-    return(stats::napredict(object$na.action, own_predictions(object)))
-  }
-  x <- newdata_matrix(object, newdata)
-  own_predictions(object, list(x = x, offset = newdata_offset(object, newdata, NULL, x_dim(x)[1L])))
+  predicted <- own_predictions(object, prediction_rows(object, newdata))
+  stats::napredict(if (is.null(newdata)) object$na.action, predicted)
 }
 
-# The means that an srm_fit() or a scad_fit() predicts for the rows and offset in `data`.
-own_predictions <- function(fit, data = fit$data) {
+# The linear predictor of an srm_fit() or a scad_fit() for the rows and offset in `data`.
+own_predictors <- function(fit, data) {
   coefficients <- used_coefficients(fit, seq_along(fit$columns))
-  eta <- x_product(data$x, NULL, coefficients[-1L], coefficients[1L])[, 1L] + (data$offset %or% 0)
-  stats::setNames(family_of(fit$data$family)$mean(eta), x_row_names(data$x))
+  eta <- x_product(data$x, NULL, coefficients[-1L], coefficients[1L])[, 1L]
+  stats::setNames(eta + c(data$offset %or% 0), x_row_names(data$x))
+}
+
+own_predictions <- function(fit, data = fit$data) {
+  inverse_link(fit$data$family, own_predictors(fit, data))
 }
 
 # The intercept, which may be zero, and the slopes of these columns.

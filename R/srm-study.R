@@ -51,7 +51,7 @@ srm_study <- function(design, theta, direction = NULL, gamma = 0, n, ..., models
   check_srm_study(design, models, if (!missing(penalty)) penalty)
   options <- srm_options(environment())
   sizes <- study_sizes(design, if (!missing(n)) n)
-  gamma <- unique(check_numbers(gamma, "gamma", min = -1e50, max = 1e50))
+  gamma <- unique(check_numbers(gamma, "gamma", min = -largest_size, max = largest_size))
   check_srm_study_path(names(match.call()), options$rule, direction, gamma)
   study <- list(
     format_version = saved_format, design = design, reps = check_count(reps, "reps", 2, 1e6),
@@ -66,9 +66,9 @@ srm_study <- function(design, theta, direction = NULL, gamma = 0, n, ..., models
   }
   study$seed <- study_seed(seed)
   # A few values of gamma at a time keep the outcomes within about 100 MB.
-  blocks <- split(gamma, (seq_along(gamma) - 1L) %/% (1e6 %/% study$reps))
+  blocks <- chunks(gamma, 1e6 %/% study$reps)
   cells <- lapply(sizes, function(n) lapply(blocks, srm_study_block, n, study, options$threads))
-  study$results <- do.call(rbind, unname(unlist(cells, recursive = FALSE)))
+  study$results <- do.call(rbind, unlist(cells, recursive = FALSE))
   structure(study, class = "srm_study")
 }
 
