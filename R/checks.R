@@ -81,3 +81,21 @@ check_made <- function(value, name, classes, makers) {
 check_known <- function(given, known) {
   do.call(check_no_dots, given[!(names(given) %or% character(length(given))) %in% known], TRUE)
 }
+
+# The message goes on from "`name` has 3", with `...`.
+check_length <- function(value, wanted, name, ...) {
+  if (length(value) != wanted) stop_scadrisk("argument", "`", name, "` has ", length(value), ...)
+}
+
+# Refuses the names in the argument `name` that are `unknown`. The message goes on with `...`.
+refuse_names <- function(unknown, name, ...) {
+  if (length(unknown)) stop_scadrisk("argument", "`", name, "` names ", quote_names(unknown), ...)
+}
+
+check_column_count <- function(count, limit, subject, advice = NULL) {
+  if (count > limit) {
+    stop_scadrisk(
+      "limit", subject, " is limited to ", limit, " columns; there are ", count, ".", advice
+    )
+  }
+}

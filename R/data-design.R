@@ -84,10 +84,7 @@ check_codings <- function(contrasts, factors) {
   if (!is.list(contrasts) || is.null(names(contrasts))) {
     stop_scadrisk("argument", "`contrasts` must be a list named by factors.")
   }
-  unknown <- setdiff(names(contrasts), factors)
-  if (length(unknown)) {
-    stop_scadrisk("argument", "`contrasts` names ", quote_names(unknown), ", not a factor here.")
-  }
+  refuse_names(setdiff(names(contrasts), factors), "contrasts", ", not a factor here.")
 }
 
 observed_levels <- function(value, name, weights) {

@@ -90,12 +90,7 @@ check_suits <- function(estimator, design, n, full, free) {
   if (!design$family %in% suited) {
     stop_scadrisk("argument", name, " is for the ", suited[1L], " family, not ", design$family, ".")
   }
-  if (kind == "subset" && design$p > max_subset_columns) {
-    stop_scadrisk(
-      "limit", "Best subset is limited to ", max_subset_columns, " columns; there are ", design$p,
-      "."
-    )
-  }
+  if (kind == "subset") check_column_count(design$p, max_subset_columns, "Best subset")
   if (!full && !kind %in% c("penalised", "oracle")) refuse_without_full_model(name, design, n)
   if (kind == "stein" && free < 3L) {
     stop_scadrisk("argument", "James-Stein needs at least 3 coefficients to shrink.")

@@ -74,12 +74,7 @@ cluster_folds <- function(control, cluster, groups) {
 }
 
 given_folds <- function(labels, used, cluster) {
-  if (length(labels) != length(used)) {
-    stop_scadrisk(
-      "argument", "`folds` has ", length(labels), " labels but the data have ", length(used),
-      " rows."
-    )
-  }
+  check_length(labels, length(used), "folds", " labels but the data have ", length(used), " rows.")
   folds <- match(labels[used], unique(labels[used]))
   if (max(folds) < 2L) stop_scadrisk("argument", "`folds` must name at least two folds.")
   split <- match(TRUE, folds != folds[match(cluster[used], cluster[used])])

@@ -195,37 +195,26 @@ check_cv_options <- function(control, tune, traits) {
 values_by_column <- function(values, name, default, columns, terms) {
   given <- names(values)
   if (is.null(given) || identical(given, columns)) {
-    return(unnamed_by_column(as.double(values), name, length(columns), terms))
+    return(as.double(values)[unnamed_places(values, name, length(columns), terms)])
   }
   quoted <- !given %in% c(columns, terms) & !is.na(given) & nzchar(given)
   given[quoted] <- backtick(given[quoted])
   unknown <- names(values)[!given %in% c(columns, terms)]
-  if (length(unknown)) {
-    stop_scadrisk(
-      "argument", "`", name, "` names ", quote_names(unknown),
-      ", which is not a column or term of the model."
-    )
-  }
-  if (anyDuplicated(given)) {
-    stop_scadrisk(
-      "argument", "`", name, "` names ", quote_names(given[anyDuplicated(given)]), " twice."
-    )
-  }
+  refuse_names(unknown, name, ", which is not a column or term of the model.")
+  refuse_names(given[anyDuplicated(given)], name, " twice.")
   place <- match(columns, given)
   if (!is.null(terms)) place[is.na(place)] <- match(terms, given)[is.na(place)]
   ifelse(is.na(place), default, as.double(values)[place])
 }
 
-unnamed_by_column <- function(values, name, p, terms) {
+# The place of each column's value, where there is one for each column or else for each term.
+unnamed_places <- function(values, name, p, terms) {
   if (length(values) == p) {
-    return(values)
+    return(seq_len(p))
   }
-  labels <- unique(terms)
-  if (length(values) != length(labels)) {
-    stop_scadrisk(
-      "argument", "`", name, "` has ", length(values), " values but the model has ", p,
-      " columns; give one for each column or term, or name them."
-    )
-  }
-  values[match(terms, labels)]
+  check_length(
+    values, length(unique(terms)), name, " values but the model has ", p,
+    " columns; give one for each column or term, or name them."
+  )
+  match(terms, unique(terms))
 }

@@ -27,9 +27,7 @@ est_hedge <- function(protect = NULL, intercept = NULL, group = NULL, prior = c(
 design_groups <- function(group, design) {
   p <- length(design$columns)
   labels <- if (isFALSE(group)) seq_len(p) else group %or% design[["groups"]] %or% seq_len(p)
-  if (length(labels) != p) {
-    stop_scadrisk("argument", "`group` has ", length(labels), " labels for ", p, " columns.")
-  }
+  check_length(labels, p, "group", " labels for ", p, " columns.")
   match(labels, unique(labels))
 }
 

@@ -106,12 +106,7 @@ read_column_sets <- function(models, columns, terms) {
 }
 
 named_column_set <- function(set, name, columns, terms) {
-  unknown <- setdiff(set, c(columns, terms))
-  if (length(unknown)) {
-    stop_scadrisk(
-      "argument", "`", name, "` names ", quote_names(unknown), ", not a column or term of the data."
-    )
-  }
+  refuse_names(setdiff(set, c(columns, terms)), name, ", not a column or term of the data.")
   check_distinct(columns[columns %in% set], "x")
   which(columns %in% set | (terms %or% columns) %in% set)
 }

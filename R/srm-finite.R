@@ -1,11 +1,7 @@
 # Finite classes given by the risks of their predictors.
 
 per_predictor <- function(value, name, risk) {
-  if (length(value) != length(risk)) {
-    stop_scadrisk(
-      "argument", "`", name, "` has ", length(value), " values but `risk` has ", length(risk), "."
-    )
-  }
+  check_length(value, length(risk), name, " values but `risk` has ", length(risk), ".")
   named <- !is.null(names(risk)) && !anyDuplicated(names(risk))
   place <- match(names(risk), names(value))
   if (named && !anyNA(place)) value[place] else value

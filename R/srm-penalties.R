@@ -177,15 +177,11 @@ per_model <- function(values, name, labels, each = "model") {
 # One value for all, or one for each label: by name, unless the names are of something else.
 by_model <- function(values, name, labels, each = "model") {
   given <- names(values)
-  if (length(values) == 1L && (length(labels) == 1L || !any(given %in% labels))) {
-    return(rep(values, length(labels)))
+  count <- length(labels)
+  if (length(values) == 1L && (count == 1L || !any(given %in% labels))) {
+    return(rep(values, count))
   }
-  if (length(values) != length(labels)) {
-    stop_scadrisk(
-      "argument", "`", name, "` has ", length(values), " values; give one, or ", length(labels),
-      ": one for each ", each, "."
-    )
-  }
+  check_length(values, count, name, " values; give one, or ", count, ": one for each ", each, ".")
   if (!any(given %in% labels) || identical(given, as.character(labels))) {
     return(values)
   }

@@ -2,12 +2,8 @@
 
 all_subsets <- function(columns, geometry) {
   p <- length(columns)
-  if (p > srm_limits[["listed_columns"]]) {
-    stop_scadrisk(
-      "limit", "Diagnostics, studies, the bootstrap and a finite `radius` visit every subset, ",
-      "which is limited to ", srm_limits[["listed_columns"]], " columns; there are ", p, "."
-    )
-  }
+  subject <- "Diagnostics, studies, the bootstrap and a finite `radius` visit every subset, which"
+  check_column_count(p, srm_limits[["listed_columns"]], subject)
   labelled(columns = columns, c(geometry, list(
     kind = "subsets", used = seq_len(p), size = subset_sums(rep(1L, p)), start = NULL,
     column = NULL, log_count = p * log(2), searched = FALSE
@@ -24,12 +20,8 @@ subset_sums <- function(values) {
 best_subsets <- function(sample, rule, geometry) {
   n <- length(sample$y)
   p <- length(sample$columns)
-  if (p > srm_limits[["searched_columns"]]) {
-    stop_scadrisk(
-      "limit", "`models = \"subsets\"` is limited to ", srm_limits[["searched_columns"]],
-      " columns; there are ", p, ". Give a scad_fit() as `models` to search along its path."
-    )
-  }
+  advice <- " Give a scad_fit() as `models` to search along its path."
+  check_column_count(p, srm_limits[["searched_columns"]], "`models = \"subsets\"`", advice)
   sizes <- c(geometry, list(kind = "subsets", size = 0:p, log_count = p * log(2)))
   max_size <- max(which(is.finite(size_penalties(rule, sizes, n, p))), 1L) - 1L
   # Without residual degrees of freedom every bound is zero, and nothing is pruned.

@@ -30,32 +30,17 @@ study_sizes <- function(design, n) {
 # One value per column. Names may come in any order, and the columns not named get 0.
 match_coefficients <- function(values, name, columns) {
   given <- names(values)
-  values <- unshared(check_numbers(values, name, min = -largest_size, max = largest_size))
-  if (is.null(given)) {
-    if (length(values) != length(columns)) {
-      stop_scadrisk(
-        "argument", "`", name, "` has ", length(values), " values but the design has ",
-        length(columns), " columns."
-      )
-    }
-    return(stats::setNames(values, columns))
-  }
-  matched <- stats::setNames(numeric(length(columns)), columns)
-  matched[column_places(given, name, columns)] <- values
-  matched
+  values <- check_numbers(values, name, min = -largest_size, max = largest_size)
+  p <- length(columns)
+  if (is.null(given)) check_length(values, p, name, " values but the design has ", p, " columns.")
+  places <- if (is.null(given)) seq_len(p) else column_places(given, name, columns)
+  stats::setNames(replace(numeric(p), places, values), columns)
 }
 
 column_places <- function(given, name, columns) {
   place <- match(given, columns)
-  if (anyNA(place)) {
-    stop_scadrisk(
-      "argument", "`", name, "` names ", quote_names(given[is.na(place)]),
-      ", but the columns are ", quote_names(columns), "."
-    )
-  }
-  if (anyDuplicated(place)) {
-    stop_scadrisk("argument", "`", name, "` names `", given[anyDuplicated(place)], "` twice.")
-  }
+  refuse_names(given[is.na(place)], name, ", but the columns are ", quote_names(columns), ".")
+  refuse_names(given[anyDuplicated(place)], name, " twice.")
   place
 }
 
