@@ -52,15 +52,15 @@ top_environment <- function(frame) {
   frame
 }
 
-# `frame` and its parents, up to the workspace or a package.
-user_frames <- function(frame) {
-  frames <- list()
-  while (!is_package_frame(frame)) {
-    frames[[length(frames) + 1L]] <- frame
-    if (identical(frame, globalenv())) break
-    frame <- parent.env(frame)
+# `frame` and its parents, below the workspace or a package.
+local_frames <- function(frame) {
+  if (!identical(frame, globalenv()) && !is_package_frame(frame)) {
+    c(frame, local_frames(parent.env(frame)))
   }
-  frames
+}
+
+user_frames <- function(frame) {
+  c(local_frames(frame), if (identical(top_environment(frame), globalenv())) globalenv(), list())
 }
 
 # The user's frame, the workspace included, that defines `name`; NULL if a package or nothing does.

@@ -222,8 +222,6 @@ is_strata_variable <- function(terms) {
   vapply(as.list(attr(terms, "variables"))[-1L], function(x) is_call_to(x, "strata"), NA)
 }
 
-`%or%` <- function(value, otherwise) if (is.null(value)) otherwise else value
-
 backtick <- function(names) {
   odd <- validEnc(names)
   odd[odd] <- make.names(names[odd]) != names[odd]

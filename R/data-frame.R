@@ -44,11 +44,8 @@ model.frame.scad_fit <- function(formula, ...) {
 # what `caller` has.
 formula_environment <- function(fit, caller) {
   found <- list()
-  frame <- environment(fit$formula)
-  top <- top_environment(frame)
-  while (!identical(frame, top)) {
+  for (frame in local_frames(environment(fit$formula))) {
     found <- c(found, mget(setdiff(ls(frame, all.names = TRUE), c(names(found), "...")), frame))
-    frame <- parent.env(frame)
   }
   stored <- fit$frame
   columns <- if (length(stored$local_columns)) model.frame.scad_fit(fit)[stored$local_columns]

@@ -1,5 +1,9 @@
 # Values as other packages hold them, turned into plain ones that belong to the fit.
 
+`%or%` <- function(value, otherwise) if (is.null(value)) otherwise else value
+
+`%|%` <- function(values, otherwise) replace(values, is.na(values), otherwise)
+
 # data.table sorts, renames and assigns in place, so what a fit keeps of a user's vector is a copy.
 unshared <- function(value) {
   if (is.data.frame(value)) {

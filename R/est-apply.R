@@ -39,10 +39,7 @@ est_apply <- function(estimator, x, y, theta = NULL, ...) {
     return(stats::setNames(custom_slopes(estimator$fun(x, data$y), colnames(x)), colnames(x)))
   }
   estimator$protect <- protected_columns(estimator$protect, colnames(x), column_terms(read)) == 1L
-  if (kind == "hedge") {
-    columns <- list(columns = colnames(x), groups = term_groups(read))
-    estimator$group <- design_groups(estimator$group, columns)
-  }
+  if (kind == "hedge") estimator$group <- design_groups(estimator$group, term_groups(read), ncol(x))
   slopes <- apply_linear(estimator, x, data$y, intercept, theta)
   c(if (intercept) c("(Intercept)" = mean(data$y) - sum(colMeans(x) * slopes)), slopes)
 }

@@ -77,7 +77,8 @@ compile_estimator <- function(estimator, design, n) {
     cutoff = estimator_cutoff(estimator, n, n - design$p - intercept, sum(!protect)),
     shuffle = fold_order(estimator$options$control, settings, design, n),
     hedge = if (estimator$kind == "hedge") {
-      hedge_settings(estimator, design_groups(estimator$group, design), protect == 1L)
+      groups <- design_groups(estimator$group, design[["groups"]], design$p)
+      hedge_settings(estimator, groups, protect == 1L)
     }
   ))
 }

@@ -52,8 +52,7 @@ penalty_hessian <- function(fit, index) {
 
 # What print() says of a converged fit that has no proof.
 describe_convexity <- function(fit) {
-  convexity <- local_convexity(fit)
-  switch(if (is.na(convexity)) "unknown" else convexity,
+  switch(local_convexity(fit) %|% "unknown",
     convex = "a local minimum, around which the objective is convex in the selected columns",
     minimum = "a local minimum",
     saddle = "a stationary point, but perhaps not a local minimum; a larger `a` is more stable",

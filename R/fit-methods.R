@@ -67,6 +67,10 @@ mean_residuals <- function(fit, type) {
   ))
 }
 
+check_fit <- function(fit, user) {
+  opened_with_data(check_made(fit, "fit", "scad_fit", "scad_fit()"), user)
+}
+
 row_weights <- function(fit) fit$data$weights %or% rep(1, length(fit$data$y))
 
 row_deviances <- function(fit) unname(weighted_deviances(fit$data, fit$linear_predictors))

@@ -5,13 +5,10 @@ chosen_a_rows <- function(fit) which(fit$path$a %in% fit$a)
 
 # Where the fits at `lambda` are stored, after solving those that the path lacks.
 path_at <- function(fit, lambda) {
-  at <- list(stored = fit$path_coefficients, rows = fit$chosen, saturated = FALSE)
-  if (is.null(lambda)) {
-    return(at)
-  }
-  if (identical(lambda, "1se")) {
-    at$rows <- one_se_row(fit)
-    return(at)
+  stored <- fit$path_coefficients
+  if (is.null(lambda) || identical(lambda, "1se")) {
+    row <- if (is.null(lambda)) fit$chosen else one_se_row(fit)
+    return(list(stored = stored, rows = row, saturated = FALSE))
   }
   if (!is.numeric(lambda)) stop_scadrisk("argument", "`lambda` must be numbers or \"1se\".")
   lambda <- check_numbers(lambda, "lambda", min = 0)
@@ -23,11 +20,11 @@ path_at <- function(fit, lambda) {
     solved <- solve_off_path(fit, lambda[new])
     rows[new] <- nrow(fit$path) + solved$rows
     status[new] <- solved$status
-    at$stored <- append_stored(at$stored, solved$stored)
+    stored <- append_stored(stored, solved$stored)
   }
   warn_saturated(status, lambda)
   list(
-    stored = at$stored, rows = rows, saturated = status == "saturated",
+    stored = stored, rows = rows, saturated = status == "saturated",
     labels = sprintf("%.4g", lambda)
   )
 }
@@ -82,16 +79,17 @@ stored_entries <- function(stored, rows) {
   )
 }
 
-# Rows of a path as the columns of a dense matrix, the intercept first if there is one.
-path_coefficients <- function(fit, rows, stored = fit$path_coefficients, labels = NULL) {
+# The result of path_at() as the columns of a dense matrix, the intercept first if there is one.
+path_coefficients <- function(fit, at) {
   intercept <- fit$settings$intercept
   names <- if (intercept) c("(Intercept)", fit$columns) else fit$columns
-  entries <- stored_entries(stored, rows)
-  dense <- numeric(length(names) * as.double(length(rows)))
+  entries <- stored_entries(at$stored, at$rows)
+  dense <- numeric(length(names) * as.double(length(at$rows)))
   dense[(entries$place - 1) * length(names) + intercept + entries$column] <- entries$value
-  dim(dense) <- c(length(names), length(rows))
-  if (intercept) dense[1L, ] <- stored$intercept[rows]
-  dimnames(dense) <- list(names, labels)
+  dim(dense) <- c(length(names), length(at$rows))
+  if (intercept) dense[1L, ] <- at$stored$intercept[at$rows]
+  if (any(at$saturated)) dense[, at$saturated] <- NA
+  dimnames(dense) <- list(names, at$labels)
   dense
 }
 

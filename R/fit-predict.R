@@ -230,7 +230,6 @@ coef.scad_fit <- function(object, lambda = NULL, ...) {
     coefficients <- class_coefficient_array(object, at)
     return(if (is.numeric(lambda)) coefficients else first_layer(coefficients))
   }
-  coefficients <- path_coefficients(object, at$rows, at$stored, at$labels)
-  if (any(at$saturated)) coefficients[, at$saturated] <- NA
+  coefficients <- path_coefficients(object, at)
   if (is.numeric(lambda)) coefficients else first_column(coefficients)
 }

@@ -84,12 +84,11 @@ check_holds_no_rows <- function(design) {
 # The names in `frame` and its parents under which there is a value for each of `n` rows.
 row_holders <- function(frame, n, search) {
   holders <- NULL
-  while (!identical(frame, top_environment(frame))) {
+  for (frame in local_frames(frame)) {
     if (any(vapply(search$seen, identical, NA, frame))) break
     search$seen <- c(search$seen, frame)
     values <- as.list.environment(frame, all.names = TRUE)
     holders <- c(holders, names(values)[vapply(values, holds_rows, NA, n, search)])
-    frame <- parent.env(frame)
   }
   holders
 }

@@ -97,10 +97,6 @@ risk_hedge <- function(fit, prior = c(3, 0.5), sweeps = NULL, ...) {
   )
 }
 
-check_fit <- function(fit, user) {
-  opened_with_data(check_made(fit, "fit", "scad_fit", "scad_fit()"), user)
-}
-
 unpenalised_model <- function(fit) {
   count <- sum(fit$state == 0L)
   check_hedge_size(count)

@@ -24,9 +24,8 @@ est_hedge <- function(protect = NULL, intercept = NULL, group = NULL, prior = c(
   new_estimator("hedge", "hedge", protect, intercept, group = group, prior = prior, sweeps = sweeps)
 }
 
-design_groups <- function(group, design) {
-  p <- length(design$columns)
-  labels <- if (isFALSE(group)) seq_len(p) else group %or% design[["groups"]] %or% seq_len(p)
+design_groups <- function(group, terms, p) {
+  labels <- if (isFALSE(group)) seq_len(p) else group %or% terms %or% seq_len(p)
   check_length(labels, p, "group", " labels for ", p, " columns.")
   match(labels, unique(labels))
 }

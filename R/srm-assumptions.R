@@ -47,7 +47,7 @@ column_shapes <- function(values) {
   .Call(ffi_srm_shapes, list(values = values, few = as.integer(srm_checks[["few_values"]])))
 }
 
-first_fault <- function(...) if (length(c(...))) c(...)[1L]
+first_fault <- function(...) c(...)[1L]
 
 faulty <- function(names, bad, ...) if (any(bad, na.rm = TRUE)) paste0(names, ...)[which(bad)]
 

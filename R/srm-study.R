@@ -74,7 +74,7 @@ srm_study <- function(design, theta, direction = NULL, gamma = 0, n, ..., models
 
 check_srm_study <- function(design, models, penalty) {
   check_design(design)
-  if (!is.null(design$x) || !family_of(design$family)$quadratic || design$errors == "supplied") {
+  if (!is.null(design$x) || !is_linear(design) || design$errors == "supplied") {
     stop_scadrisk(
       "argument", "srm_study() needs independent rows from a known population: use ",
       "design_gaussian() with a named error law."

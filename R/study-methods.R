@@ -206,8 +206,6 @@ with_brackets <- function(value, error) {
   sprintf("%.*f (%.*f)", digits, value, digits, error)
 }
 
-`%|%` <- function(values, otherwise) replace(values, is.na(values), otherwise)
-
 #' @rdname as.data.frame.risk_study
 #' @export
 summary.risk_study <- function(object, ...) {

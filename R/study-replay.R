@@ -28,7 +28,7 @@ replay <- function(study, n = NULL, gamma = NULL, rep = 1L, ...) {
   study <- check_study(study)
   design <- study$design
   n <- study$n[pick_value(n, "n", study$n)]
-  gamma <- if (is.null(gamma)) study$gamma[pick_value(gamma, "gamma", study$gamma)] else gamma
+  gamma <- gamma %or% study$gamma[pick_value(NULL, "gamma", study$gamma)]
   truth <- study_truths(study$theta, study$direction, check_number(gamma, "gamma"), n)
   batch <- draw_batch(design, study$seed, n, check_count(rep, "rep", max = study$reps), 1L)
   compiled <- lapply(study$estimators, compile_estimator, design, n)
