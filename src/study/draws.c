@@ -58,18 +58,12 @@ VECTORISED static void fixed_moments(Runtime *rt, const Sampling *design, const 
   }
 }
 
-// spread = factor * z'z, for z of height x size
-static void set_spread(Runtime *rt, int size, double factor, int height, const double *z,
-                       double *spread) {
-  vector_zero((ptrdiff_t)size * size, spread);
-  triangle_add_cross(rt, size, size, factor, height, z, height, spread);
-}
-
 // Random columns have mean zero, so centring after the products loses no digits. In their rows, e
 // follows x.
 static void random_moments(Runtime *rt, int p, const Rows *rows, Moments *moments) {
   const ptrdiff_t n = rows->n, size = p + 1;
-  set_spread(rt, p + 1, 1.0 / rows->n, rows->n, rows->x, moments->spread);
+  vector_zero(size * size, moments->spread);
+  triangle_add_cross(rt, p + 1, p + 1, 1.0 / rows->n, rows->n, rows->x, rows->n, moments->spread);
   for (int j = 0; j < size; j++)
     moments->mean[j] = vector_sum(n, rows->x + j * n) / rows->n;
   for (int j = 0; j < size; j++)
@@ -144,9 +138,14 @@ static void draw_moments_alone(Runtime *rt, const Sampling *design, const Replic
     set_pair(moments, size, p, p, vector_dot(size, column, column));
     return;
   }
-  double *factor = ALLOCATE(rt, double, (size * size));
+  double *factor = RESERVE(rt, double, (size * size));
   draw_random_factor(rt, design, replicate, moments->mean, factor);
-  set_spread(rt, design->p + 1, 1, design->p + 1, factor, moments->spread);
+  // T'T. The zeros of a triangle would be two thirds of a general cross-product's work.
+  for (int k = 0; k < size; k++) {
+    for (int j = 0; j <= k; j++)
+      set_pair(moments, size, j, k, vector_dot(j + 1, factor + j * size, factor + k * size));
+    runtime_poll(rt, (double)k * k);
+  }
 }
 
 void draw_moments(Runtime *rt, const Sampling *design, const Replicate *replicate,
