@@ -60,7 +60,7 @@ local_frames <- function(frame) {
 }
 
 user_frames <- function(frame) {
-  c(local_frames(frame), if (identical(top_environment(frame), globalenv())) globalenv(), list())
+  c(local_frames(frame), if (identical(top_environment(frame), globalenv())) globalenv())
 }
 
 # The user's frame, the workspace included, that defines `name`; NULL if a package or nothing does.
