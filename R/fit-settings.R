@@ -1,3 +1,4 @@
+# What the defaults in the usage of scad_fit() and est_scad() come to.
 default_options <- list(
   penalty = "scad", a = NULL, lambda = NULL, tune = NULL, solver = "auto", penalty_factor = NULL,
   alpha = 1, intercept = TRUE, standardize = TRUE, control = default_control, group = NULL,
@@ -115,7 +116,7 @@ fit_settings <- function(options, family, n, columns, terms = NULL, data = NULL)
     threads = control$threads %or% check_threads(NULL), lambda_kind = kind, via = options$via,
     lambda = lambda$values, path_length = if (kind == "path") lambda$length else 0L,
     min_ratio = if (is.null(ratio)) default_ratio(n > p, kind, tune, options$whole_path) else ratio,
-    open_ended = kind == "path" && is.null(c(ratio, options$whole_path)),
+    open_ended = kind == "path" & is.null(c(ratio, options$whole_path)),
     group = blocks$group, lower = blocks$lower, upper = blocks$upper, recoding = blocks$recoding
   )
 }

@@ -94,3 +94,12 @@ test_that("several values of a are tuned along with lambda", {
   lambda <- c(best$path$lambda, 0.77)
   expect_equal(coef(both, lambda = lambda), coef(best, lambda = lambda))
 })
+
+test_that("an argument that is left out has the default in its function's usage", {
+  for (fun in c(scad_fit.default, scad_fit.formula, est_scad)) {
+    written <- lapply(formals(fun)[names(default_options)], eval)
+    expect_identical(given_options(written, names(written)), default_options)
+  }
+  checked <- do.call(scad_control, as.list(formals(scad_control)))
+  expect_identical(`attr<-`(checked, "given", NULL), scad_control())
+})
