@@ -72,8 +72,8 @@ check_lambda <- function(lambda) {
 
 # The usual case, recognised in one pass: plain numbers that fall from below Inf to at least 0.
 is_clean_path <- function(lambda) {
-  is.double(lambda) && is.null(attributes(lambda)) && length(lambda) > 0L && !anyNA(lambda) &&
-    lambda[length(lambda)] >= 0 && all(c(Inf, lambda) > c(lambda, -Inf))
+  plain <- is.double(lambda) && is.null(attributes(lambda)) && length(lambda) > 0L && !anyNA(lambda)
+  plain && all(c(Inf, lambda) > c(lambda, -Inf), lambda[length(lambda)] >= 0)
 }
 
 # What the C core reads, with every default resolved. Nothing changes the result afterwards: for
@@ -116,7 +116,7 @@ fit_settings <- function(options, family, n, columns, terms = NULL, data = NULL)
     threads = control$threads %or% check_threads(NULL), lambda_kind = kind, via = options$via,
     lambda = lambda$values, path_length = if (kind == "path") lambda$length else 0L,
     min_ratio = if (is.null(ratio)) default_ratio(n > p, kind, tune, options$whole_path) else ratio,
-    open_ended = kind == "path" & is.null(c(ratio, options$whole_path)),
+    open_ended = kind == "path" && is.null(c(ratio, options$whole_path)),
     group = blocks$group, lower = blocks$lower, upper = blocks$upper, recoding = blocks$recoding
   )
 }
