@@ -20,6 +20,7 @@ Inverse inverse_new(Runtime *rt, int capacity) {
   inverse.shift = RESERVE(rt, double, stride);
   inverse.border = RESERVE(rt, double, stride);
   inverse.scratch = RESERVE(rt, double, stride);
+  inverse.u = RESERVE(rt, double, stride *HELD_UPDATES);
   return inverse;
 }
 
@@ -37,7 +38,7 @@ VECTORISED void inverse_grow(Inverse *inverse, int size) {
 }
 
 void inverse_reset(Inverse *inverse, int size) {
-  inverse->size = 0;
+  inverse->size = inverse->held = 0;
   inverse->least_pivot = 1;
   inverse_grow(inverse, size);
 }
@@ -59,7 +60,7 @@ VECTORISED static double refine_border(Inverse *inverse, const double *gram, int
     }
     if (round == 2)
       return fabs(curvature) > FORM_ROUNDING * rounding ? curvature : 0;
-    padded_multiply(size, -1, inverse->matrix, inverse->stride, product, border);
+    inverse_multiply(inverse, -1, product, border, size);
   }
 }
 
@@ -69,7 +70,7 @@ INLINE double find_border(Inverse *inverse, const double *gram, int j, double sh
   double *members = inverse->scratch;
   FOR_PADDED(k, size, border[k] = 0; const double entry = column[k];
              members[k] = shifts[k] < INFINITY ? entry : 0)
-  padded_multiply(size, 1, inverse->matrix, inverse->stride, members, border);
+  inverse_multiply(inverse, 1, members, border, size);
   FOR_PADDED(k, size, explained[lane_] += border[k] * column[k])
   FOR_PADDED(k, size,
              border[k] = (int)k == j ? -1 : border[k]) // a scalar store would stall the loads
@@ -82,27 +83,84 @@ VECTORISED double inverse_border(Inverse *inverse, const double *gram, int j, do
   return find_border(inverse, gram, j, shift, inverse->size);
 }
 
-INLINE bool set_shift(Inverse *inverse, const double *gram, int j, double shift, int size) {
-  const double diagonal = gram[j + j * inverse->stride], old = inverse->shift[j];
-  double *column = inverse->matrix + j * inverse->stride, *border = inverse->border;
-  const double pivot =
-      old == INFINITY ? find_border(inverse, gram, j, shift, size) : 1 / column[j] + (shift - old);
+VECTORISED void inverse_settle(Inverse *inverse) {
+  const int size = inverse->size, held = inverse->held;
+  const ptrdiff_t stride = inverse->stride;
+  for (int j = 0; j < size && held > 0; j++) {
+    double weight[HELD_UPDATES];
+    for (int k = 0; k < held; k++)
+      weight[k] = inverse->factor[k] * inverse->u[j + k * stride];
+    padded_combine(size, held, 1, inverse->u, stride, weight, inverse->matrix + j * stride);
+  }
+  inverse->held = 0;
+}
+
+// Says whether j may be a member with this pivot, and notes that.
+INLINE bool take_pivot(Inverse *inverse, const double *gram, int j, double shift, double pivot) {
+  const double diagonal = gram[j + j * inverse->stride];
   const bool member = rank_resolved(pivot, diagonal) && shift < INFINITY;
   if (member)
     inverse->least_pivot = smaller(inverse->least_pivot, pivot / diagonal);
   inverse->shift[j] = member ? shift : INFINITY;
-  if (old == INFINITY) {
-    if (member)
-      padded_add_outer(size, 1 / pivot, border, inverse->matrix, inverse->stride);
-  } else {
+  return member;
+}
+
+INLINE bool set_at_once(Inverse *inverse, const double *gram, int j, double shift, int size) {
+  const double old = inverse->shift[j];
+  double *column = inverse->matrix + j * inverse->stride, *border = inverse->border;
+  const double pivot =
+      old == INFINITY ? find_border(inverse, gram, j, shift, size) : 1 / column[j] + (shift - old);
+  const bool member = take_pivot(inverse, gram, j, shift, pivot);
+  if (old < INFINITY)
     inverse_add_to_diagonal(size, inverse->matrix, inverse->stride, j,
                             member ? shift - old : INFINITY, border);
-  }
+  else if (member)
+    padded_add_outer(size, 1 / pivot, border, inverse->matrix, inverse->stride);
   return member || shift == INFINITY;
 }
 
-VECTORISED bool inverse_set(Inverse *inverse, const double *gram, int j, double shift) {
-  return WITH_SIZE(inverse->size, set_shift, inverse, gram, j, shift);
+INLINE bool set_later(Inverse *inverse, const double *gram, int j, double shift) {
+  const int size = inverse->size;
+  const ptrdiff_t stride = inverse->stride;
+  const double old = inverse->shift[j];
+  double *u = inverse->u + inverse->held * stride, pivot;
+  if (old == INFINITY) {
+    pivot = find_border(inverse, gram, j, shift, size);
+    vector_copy(padded(size), inverse->border, u);
+  } else {
+    vector_copy(padded(size), inverse->matrix + j * stride, u);
+    for (int k = 0; k < inverse->held; k++)
+      padded_add(size, inverse->factor[k] * inverse->u[j + k * stride], inverse->u + k * stride, u);
+    pivot = 1 / u[j] + (shift - old);
+  }
+  const bool member = take_pivot(inverse, gram, j, shift, pivot);
+  if (old < INFINITY)
+    inverse->factor[inverse->held++] = -1 / ((member ? 1 / (shift - old) : 0) + u[j]);
+  else if (member)
+    inverse->factor[inverse->held++] = 1 / pivot;
+  if (old < INFINITY && !member) {
+    vector_zero(size, inverse->matrix + j * stride);
+    for (int k = 0; k < size; k++)
+      inverse->matrix[j + k * stride] = 0;
+    for (int k = 0; k < inverse->held; k++)
+      inverse->u[j + k * stride] = 0;
+  }
+  if (inverse->held == HELD_UPDATES)
+    inverse_settle(inverse);
+  return member || shift == INFINITY;
+}
+
+VECTORISED bool inverse_set_lazily(Inverse *inverse, const double *gram, int j, double shift) {
+  if (inverse->size > HOLDING_SIZE)
+    return set_later(inverse, gram, j, shift);
+  return WITH_SIZE(inverse->size, set_at_once, inverse, gram, j, shift);
+}
+
+bool inverse_set(Inverse *inverse, const double *gram, int j, double shift) {
+  const bool member = inverse_set_lazily(inverse, gram, j, shift);
+  if (inverse->held > 0)
+    inverse_settle(inverse);
+  return member;
 }
 
 void inverse_copy(const Inverse *from, Inverse *to) {

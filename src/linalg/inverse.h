@@ -40,13 +40,29 @@ INLINE void inverse_add_to_diagonal(int size, double *matrix, ptrdiff_t stride, 
     matrix[j + k * stride] = 0;
 }
 
+// A large matrix is slow to pass over, so its updates are held back and made this many at a time.
+enum { HELD_UPDATES = 4, HOLDING_SIZE = 48 };
+
 typedef struct {
   int size;
   ptrdiff_t stride; // of this matrix and of G
   double *matrix, *shift;
   double *border, *scratch;
   double least_pivot; // relative to G's diagonal, since the last reset
+  // The inverse is `matrix` plus the sum of factor[k] u_k u_k' over the updates that are held.
+  int held;
+  double *u, factor[HELD_UPDATES];
 } Inverse;
+
+// out += a * the inverse times x
+INLINE void inverse_multiply(const Inverse *inverse, double a, const double *x, double *out,
+                             int size) {
+  padded_multiply(size, a, inverse->matrix, inverse->stride, x, out);
+  for (int k = 0; size > HOLDING_SIZE && k < inverse->held; k++) {
+    const double *u = inverse->u + k * inverse->stride;
+    padded_add(size, a * inverse->factor[k] * vector_dot(size, u, x), u, out);
+  }
+}
 
 Inverse inverse_new(Runtime *rt, int capacity);
 
@@ -62,6 +78,11 @@ double inverse_border(Inverse *inverse, const double *gram, int j, double shift)
 
 // False, leaving j no member, if the result would not be safely positive definite.
 bool inverse_set(Inverse *inverse, const double *gram, int j, double shift);
+
+// The same, but `matrix` may lag behind until inverse_settle(). Until then only this,
+// inverse_multiply() and inverse_border() may be called.
+bool inverse_set_lazily(Inverse *inverse, const double *gram, int j, double shift);
+void inverse_settle(Inverse *inverse);
 
 // Both must have the same stride.
 void inverse_copy(const Inverse *from, Inverse *to);

@@ -34,21 +34,27 @@ static void rescale(const Metric *metric, bool inverse, double *x) {
     x[j] = inverse ? x[j] / metric->scale[j] : x[j] * metric->scale[j];
 }
 
-static void apply_root(int size, const double *root, bool transposed, bool inverse, double *x) {
-  if (inverse) {
-    (transposed ? triangle_forward : triangle_backward)(size, size, root, x);
-  } else if (transposed) {
-    for (ptrdiff_t j = size - 1; j >= 0; j--)
-      x[j] = vector_dot(j + 1, root + j * size, x);
-  } else {
-    for (ptrdiff_t j = 0; j < size; j++) {
-      vector_add(j, x[j], root + j * size, x);
-      x[j] *= root[j + j * size];
+// Most groups are a few columns, too short to repay a vector loop or a call.
+INLINE void apply_root(int size, const double *root, bool transposed, bool inverse, double *x) {
+  for (ptrdiff_t step = 0; step < size; step++) {
+    const ptrdiff_t j = transposed == inverse ? step : size - 1 - step;
+    const double *column = root + j * size;
+    const double pivot = !inverse ? column[j] : column[j] != 0 ? 1 / column[j] : 0;
+    if (transposed) {
+      const double rest = short_dot((int)j, column, x);
+      x[j] = inverse ? (x[j] - rest) * pivot : x[j] * pivot + rest;
+    } else {
+      const double factor = inverse ? -x[j] * pivot : x[j];
+      x[j] *= pivot;
+      for (int i = 0; i < j; i++)
+        x[i] += factor * column[i];
     }
   }
 }
 
-static void apply(const Metric *metric, bool transposed, bool inverse, double *x) {
+INLINE void apply(const Metric *metric, bool transposed, bool inverse, double *x) {
+  if (!metric || (metric->size == 1 && *metric->root == 1))
+    return;
   for (int copy = 0; copy < metric->copies; copy++, x += metric->size)
     if (metric->root) {
       apply_root(metric->size, metric->root, transposed, inverse, x);
@@ -58,18 +64,18 @@ static void apply(const Metric *metric, bool transposed, bool inverse, double *x
     }
 }
 
-void metric_whiten(const Metric *metric, double *x) {
+VECTORISED void metric_whiten(const Metric *metric, double *x) {
   apply(metric, false, false, x);
 }
 
-void metric_unwhiten(const Metric *metric, double *x) {
+VECTORISED void metric_unwhiten(const Metric *metric, double *x) {
   apply(metric, false, true, x);
 }
 
-void metric_unwhiten_dual(const Metric *metric, double *x) {
+VECTORISED void metric_unwhiten_dual(const Metric *metric, double *x) {
   apply(metric, true, false, x);
 }
 
-void metric_whiten_dual(const Metric *metric, double *x) {
+VECTORISED void metric_whiten_dual(const Metric *metric, double *x) {
   apply(metric, true, true, x);
 }

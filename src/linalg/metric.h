@@ -21,7 +21,7 @@ bool metric_set(Runtime *rt, const Metric *metric, const double *gram, ptrdiff_t
 // factor's indicators do not. It must be regular.
 Metric metric_of_disjoint(Runtime *rt, int size, const double *square, const double *mean);
 
-// In place: R x, R^-1 x, R' x and R'^-1 x.
+// In place: R x, R^-1 x, R' x and R'^-1 x. A NULL metric changes nothing.
 void metric_whiten(const Metric *metric, double *x);
 void metric_unwhiten(const Metric *metric, double *x);
 void metric_unwhiten_dual(const Metric *metric, double *x);

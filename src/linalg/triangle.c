@@ -3,20 +3,10 @@
 #include "linalg/lapack.h"
 #include "linalg/rank.h"
 
-// Most of these vectors are too short to repay a vector loop's set-up.
-INLINE double dot(int n, const double *x, const double *y) {
-  if (n > 2 * LANES)
-    return vector_dot(n, x, y);
-  double sum = 0;
-  for (int i = 0; i < n; i++)
-    sum += x[i] * y[i];
-  return sum;
-}
-
 VECTORISED void triangle_forward(int p, int stride, const double *r, double *x) {
   for (int j = 0; j < p; j++) {
     const double *column = r + (ptrdiff_t)j * stride;
-    x[j] = column[j] != 0 ? (x[j] - dot(j, column, x)) * (1 / column[j]) : 0;
+    x[j] = column[j] != 0 ? (x[j] - short_dot(j, column, x)) * (1 / column[j]) : 0;
   }
 }
 
@@ -42,13 +32,13 @@ VECTORISED static int small_factor(Runtime *rt, int p, ptrdiff_t stride, const d
   int rank = 0;
   for (int i = 0; i < p; i++) {
     double *column = r + i * stride;
-    const double square = a[i + i * stride], own = square - dot(i, column, column);
+    const double square = a[i + i * stride], own = square - short_dot(i, column, column);
     const bool resolved = rank_resolved(own, fabs(whole ? whole[i] : square));
     column[i] = resolved ? sqrt(own) : 0;
     rank += resolved;
     const double reciprocal = 1 / column[i];
     for (ptrdiff_t at = (i + 1) * stride; at < p * stride; at += stride)
-      r[i + at] = resolved ? (a[i + at] - dot(i, column, r + at)) * reciprocal : 0;
+      r[i + at] = resolved ? (a[i + at] - short_dot(i, column, r + at)) * reciprocal : 0;
     runtime_poll(rt, 2.0 * i * (p - i));
   }
   return rank;
@@ -125,7 +115,7 @@ VECTORISED void triangle_add_cross(Runtime *rt, int p, int stride, double factor
   else
     for (ptrdiff_t j = 0; j < p; j++) {
       for (ptrdiff_t i = 0; i <= j; i++)
-        a[i + j * stride] += factor * dot(height, z + i * z_stride, z + j * z_stride);
+        a[i + j * stride] += factor * short_dot(height, z + i * z_stride, z + j * z_stride);
       runtime_poll(rt, 2.0 * height * (double)j);
     }
   triangle_mirror(0, p, stride, a);

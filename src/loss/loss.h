@@ -24,6 +24,7 @@ struct Loss {
   // hold() keeps the Hessian at the last eta evaluated, and apply() multiplies by it.
   void (*hold)(Loss *loss);
   void (*apply)(Runtime *rt, const void *loss, const double *in, double *out);
+  Coupling couple; // with several linear predictors: the same product, for one column of X
   // With them: each row's part of the score of the column z, at the eta that is held.
   void (*row_scores)(Runtime *rt, const void *loss, const double *z, double *out);
 };

@@ -11,6 +11,7 @@ typedef struct {
   int rows, classes;
   double *probability, *held; // rows x classes
   double *top, *rest;
+  double *unit; // the c_k
 } MultinomialLoss;
 
 INLINE double contrast_unit(ptrdiff_t k) {
@@ -107,26 +108,69 @@ static void hold(Loss *loss) {
   vector_copy((ptrdiff_t)self->rows * self->classes, self->probability, self->held);
 }
 
-// Each row's Hessian is weight * Q' (diag(p) - p p') Q.
-VECTORISED static void multinomial_apply(Runtime *rt, const void *loss, const double *in,
-                                         double *out) {
+// Rows at a time: few enough for their running sums to stay in registers.
+enum { STRIP = 4 * LANES };
+
+// Runs the statement for i below a constant count, unrolled into whole vectors.
+#define FOR_FEW(i, count, ...)                                                                     \
+  UNROLL for (int block = 0; block < (count); block += LANES) {                                    \
+    LANES_THAT_STORE for (int i = block; i < block + ((count) < LANES ? (count) : LANES); i++) {   \
+      __VA_ARGS__;                                                                                 \
+    }                                                                                              \
+  }
+
+// Each row's Hessian is weight * Q' (diag(p) - p p') Q. With d = Q change, class c's entry of the
+// product is v_c = z weight p_c (d_c - p'd). These sum to zero, so contrast k takes
+// c_k ((k + 1) v_(k + 1) + the sum of the v from class k + 1 up). Adding a constant to d changes
+// nothing, and here class 0 has none.
+INLINE void couple_strip(const MultinomialLoss *self, ptrdiff_t first, const double *z,
+                         const double *d, double *out, int count) {
+  const ptrdiff_t n = self->rows, last = self->classes - 2;
+  const double *weight = self->loss.weight + first, *held = self->held + n + first;
+  double mean[STRIP], above[STRIP], scaled[STRIP];
+  FOR_FEW(i, count, mean[i] = above[i] = 0)
+  for (ptrdiff_t k = 0; k <= last; k++)
+    FOR_FEW(i, count, mean[i] += held[i + k * n] * d[k])
+  FOR_FEW(i, count, mean[i] *= scaled[i] = weight[i] * z[first + i])
+  for (ptrdiff_t k = last; k >= 0; k--) {
+    const double unit = self->unit[k], own_unit = (k + 1.0) * unit, own_d = d[k];
+    double *own = out + first + k * n;
+    FOR_FEW(i, count, const double v = held[i + k * n] * (scaled[i] * own_d - mean[i]);
+            above[i] += v; own[i] = own[i] + own_unit * v + unit * above[i])
+  }
+}
+
+VECTORISED static void multinomial_couple(const void *loss, const double *z, double *change,
+                                          double *out) {
+  const MultinomialLoss *self = loss;
+  double below = 0;
+  for (int k = 0; k < self->classes - 1; k++) {
+    const double step = self->unit[k] * change[k];
+    change[k] = below + (k + 2) * step;
+    below += step;
+  }
+  int first = 0;
+  for (; first + STRIP <= self->rows; first += STRIP)
+    couple_strip(self, first, z, change, out, STRIP);
+  for (; first + LANES <= self->rows; first += LANES)
+    couple_strip(self, first, z, change, out, LANES);
+  for (; first < self->rows; first++)
+    couple_strip(self, first, z, change, out, 1);
+}
+
+// A block at a time. A column of the design fills only one.
+static void multinomial_apply(Runtime *rt, const void *loss, const double *in, double *out) {
   const MultinomialLoss *self = loss;
   const ptrdiff_t n = self->rows;
-  const double *weight = self->loss.weight;
   const ArenaMark mark = arena_mark(rt);
-  double *by_class = RESERVE(rt, double, n * self->classes), *mean = ALLOCATE(rt, double, n);
-  to_classes(n, self->classes, in, by_class);
-  for (int pass = 0; pass < 2; pass++)
-    for (ptrdiff_t k = 0; k < self->classes; k++) {
-      const double *p = self->held + k * n;
-      double *z = by_class + k * n;
-      if (pass == 0) {
-        SIMD for (ptrdiff_t i = 0; i < n; i++) mean[i] += p[i] * z[i];
-      } else {
-        SIMD for (ptrdiff_t i = 0; i < n; i++) z[i] = weight[i] * p[i] * (z[i] - mean[i]);
-      }
-    }
-  to_contrasts(n, self->classes, by_class, out);
+  vector_zero(self->loss.n, out);
+  double *change = RESERVE(rt, double, self->classes);
+  for (ptrdiff_t k = 0; k < self->classes - 1; k++) {
+    vector_zero(self->classes, change);
+    change[k] = 1;
+    if (!vector_is_zero(n, in + k * n))
+      multinomial_couple(loss, in + k * n, change, out);
+  }
   arena_release(rt, mark);
 }
 
@@ -142,7 +186,11 @@ static Loss *make(Runtime *rt, const Data *data, const Loss *base, double count)
   self->held = RESERVE(rt, double, 2 * n * classes); // and room for the residuals
   self->top = RESERVE(rt, double, n);
   self->rest = RESERVE(rt, double, n);
+  self->unit = RESERVE(rt, double, classes);
+  for (ptrdiff_t k = 0; k < classes; k++)
+    self->unit[k] = contrast_unit(k);
   self->loss.weight = weight;
+  self->loss.couple = multinomial_couple;
   self->loss.evaluate = multinomial_evaluate;
   self->loss.hold = hold;
   self->loss.apply = multinomial_apply;

@@ -82,7 +82,8 @@ double columns_dot(const Columns *columns, int j, const double *r, double r_sum)
 
 VECTORISED void columns_dots(const Columns *columns, int count, const int *index, const double *r,
                              double *out) {
-  storage_of(&columns->x)->dots(columns, count, index, r, vector_sum(columns->x.n, r), out);
+  const Storage *storage = storage_of(&columns->x);
+  storage->dots(columns, count, index, r, storage->sparse ? vector_sum(columns->x.n, r) : NAN, out);
 }
 
 double columns_square(const Columns *columns, int j, const double *weight, double weight_sum) {

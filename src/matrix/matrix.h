@@ -92,6 +92,10 @@ double columns_add(const Columns *columns, int j, double a, const double *weight
 void columns_combine(const Columns *columns, int count, const int *index, const double *coefficient,
                      double constant, double *out);
 
+// For rows in several blocks, of which W joins only the same row of each: out += W v, where block k
+// of v is change[k] * z. Destroys `change`.
+typedef void (*Coupling)(const void *context, const double *z, double *change, double *out);
+
 // A symmetric n x n matrix W: diagonal, or, if `apply` is set, whatever it does to a vector.
 typedef struct {
   const double *diagonal; // NULL: the identity

@@ -10,16 +10,22 @@ static uint64_t scramble(uint64_t bits) {
   return bits ^ (bits >> 32);
 }
 
-static RowWeights weigh_rows(Runtime *rt, const Data *data) {
+double *design_weights(Runtime *rt, const Data *data) {
   const int n = data->x.n;
-  double *weight = RESERVE(rt, double, n), *probe = RESERVE(rt, double, n), largest = 0;
-  RowWeights rows = {.weight = weight, .probe = probe};
+  double *weight = RESERVE(rt, double, n), largest = 0;
   for (int i = 0; i < n; i++)
     largest = larger(largest, weight[i] = data->weights ? data->weights[i] : 1);
   SIMD for (int i = 0; i < n; i++) weight[i] /= largest; // so that the sum cannot overflow
   const double share = 1 / vector_sum(n, weight);
-  for (int i = n - 1; i >= 0; i--) {
-    weight[i] *= share;
+  SIMD for (int i = 0; i < n; i++) weight[i] *= share;
+  return weight;
+}
+
+static RowWeights weigh_rows(Runtime *rt, const Data *data) {
+  const double *weight = design_weights(rt, data);
+  double *probe = RESERVE(rt, double, data->x.n);
+  RowWeights rows = {.weight = weight, .probe = probe};
+  for (int i = data->x.n - 1; i >= 0; i--) {
     probe[i] = weight[i] > 0 ? (double)(int64_t)scramble((uint64_t)i + 1) * 0x1p-63 : 0;
     rows.positive += weight[i] > 0;
     rows.first = weight[i] > 0 ? i : rows.first;
@@ -216,6 +222,6 @@ int design_gram_limit(const Design *design) {
   const double limit = matrix_is_sparse(x)
                            ? larger(SPARSE_SLOWNESS * matrix_column_cost(x), FEW_COLUMNS)
                            : larger(sqrt(matrix_room(x) / ROOM_PER_ENTRY), CACHED_COLUMNS);
-  // Without a Gram matrix, several predictors' Hessian has only a loose diagonal bound.
+  // Several predictors' sweeps over the rows are dense, however X is stored.
   return (int)(design->base ? MOST_COLUMNS : smaller(limit, MOST_COLUMNS));
 }

@@ -41,6 +41,9 @@ struct Design {
 
 Design design_of_data(Runtime *rt, const Data *data, const FitSettings *settings);
 
+// The rows' weights, made to sum to 1.
+double *design_weights(Runtime *rt, const Data *data);
+
 Design design_stacked(Runtime *rt, const Design *unstacked);
 
 // The size of the group that this column leads; 1 if it leads none.

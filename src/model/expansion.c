@@ -163,8 +163,8 @@ static const double GRAM_SPEED = 8;
 static double renewal_cost(const WorkingSet *set) {
   const Solver *solver = &set->model.solver;
   const double size = solver->size;
-  if (!solver->gram)
-    return 0;
+  if (!solver->gram) // coupled rows need each group's square
+    return set->loss->couple ? 2 * pass_cost(set) : 0;
   return pass_cost(set) * (2 + size / GRAM_SPEED) + size * size * size / 2;
 }
 
@@ -181,7 +181,9 @@ static const double INNER_TOLERANCE = 0.5, INNER_NOISE = 0.1;
 
 static double inner_share(const WorkingSet *set) {
   const Solver *solver = &set->model.solver;
-  if (!solver->gram && set->loss->apply)
+  if (set->model.family->quadratic)
+    return 0;
+  if (!solver->gram && set->loss->apply && !set->loss->couple)
     return BOUND_SHARE;
   return solver->gram && CHEAP_SWEEPS * solver->size * solver->size < pass_cost(set) ? CHEAP_SHARE
                                                                                      : USUAL_SHARE;
@@ -203,10 +205,10 @@ static void propose(Runtime *rt, WorkingSet *set, double violation, int *sweeps)
       rows->residual[i] = set->score[i] - level_shift * set->curvature[i];
     rows->residual_sum = vector_sum(n, rows->residual);
   }
-  // An inexact expansion is not worth solving exactly, but the step must always improve on now.
+  // An inexact expansion is not worth solving exactly.
   const double tolerance = solver->tolerance, noise = solver->noise;
   solver->tolerance =
-      set->model.family->quadratic ? INNER_TOLERANCE * tolerance : inner_share(set) * violation;
+      larger(inner_share(set) * violation, INNER_TOLERANCE * larger(tolerance, set->enough));
   solver->noise = INNER_NOISE * noise;
   int allowed = set->model.family->quadratic ? *sweeps : smaller_int(*sweeps, MOST_SWEEPS_PER_STEP);
   *sweeps -= allowed;
@@ -380,6 +382,21 @@ static void charge_stale_hessian(WorkingSet *set, int steps, double progress) {
     set->stale_work += pass_cost(set) * (progress > SLOW_PROGRESS ? STEPS_FORETOLD : 1);
 }
 
+void expansion_go_on(Runtime *rt, WorkingSet *set, const double *change, double intercept_change) {
+  const double before = objective(set);
+  Step step = {.intercept = set->model.intercept};
+  vector_copy(set->model.solver.size, set->model.solver.theta, set->previous_theta);
+  solver_nudge(&set->model.solver, change);
+  set->model.intercept += intercept_change;
+  expansion_evaluate(rt, set);
+  if (objective(set) < before) {
+    set->hessian_current = set->model.family->quadratic;
+    return;
+  }
+  shorten(set, &step, 0);
+  expansion_evaluate(rt, set);
+}
+
 PointStatus expansion_minimise(Runtime *rt, WorkingSet *set, int *sweeps) {
   const Family *family = set->model.family;
   set->anderson.running = false;
@@ -389,6 +406,8 @@ PointStatus expansion_minimise(Runtime *rt, WorkingSet *set, int *sweeps) {
   Watch watch = {0};
   bool unmoved = family->quadratic; // a jump may beat a stationary point
   for (int steps = 0; !kkt.stationary || watch.suspect || unmoved; steps++) {
+    if (kkt.violation < set->enough && !watch.suspect && !unmoved)
+      break;
     if (*sweeps <= 0)
       return POINT_MAX_ITER;
     if (!set->hessian_current && (watch.suspect || set->stale_work >= renewal_cost(set)))

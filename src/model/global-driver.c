@@ -60,8 +60,8 @@ static double separable_gap(Solver *solver, double mu) {
   for (const Group *own = shrinkage->groups; own < groups_end(shrinkage); own++) {
     Group group = *own;
     group.stiffness = mu;
-    const double moved =
-        group_minimum(shrinkage, &group, solver->theta, solver->gradient, true, next + group.first);
+    const double moved = group_minimum(shrinkage, &group, solver->theta, solver->gradient, true,
+                                       next + group.first, solver->scratch);
     double gain = group_value(shrinkage, own, solver->theta) - group_value(shrinkage, own, next) -
                   0.5 * mu * moved * moved;
     for (int j = group.first; j < group.first + group.size; j++)

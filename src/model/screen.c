@@ -39,6 +39,12 @@ void screen_forget(Screen *screen) {
   screen->fresh_count = 0;
 }
 
+void screen_take_back(Screen *screen, int column, double threshold) {
+  screen->threshold[column] = threshold;
+  screen->gradient[column] = 0;
+  screen->snapshot[column] = NO_SNAPSHOT;
+}
+
 typedef struct {
   const Screen *screen;
   const double *score;

@@ -28,6 +28,9 @@ Screen screen_new(Runtime *rt, const Design *design);
 
 void screen_forget(Screen *screen);
 
+// Watches a column again, knowing nothing of its gradient.
+void screen_take_back(Screen *screen, int column, double threshold);
+
 // Computes the gradient of every column that may exceed lambda * threshold.
 void screen_scan(Runtime *rt, Screen *screen, const double *score, double lambda);
 

@@ -1,141 +1,6 @@
 #include "model/working-set.h"
 
 #include "model/groups.h"
-#include "runtime/order.h"
-
-// Columns whose gradient was within this share of lambda at the last one are likely to be needed,
-// and cost little now; without a Gram matrix to extend, almost nothing.
-static const double CLOSE = 0.97, CLOSE_WITHOUT_GRAM = 0.85;
-
-// Keeps `order` sorted by column, as the coordinates from `known` on are added.
-static void merge_order(Runtime *rt, WorkingSet *set, int known, int count) {
-  const ArenaMark mark = arena_mark(rt);
-  const int *column = set->column + known;
-  double *key = RESERVE(rt, double, count - known);
-  int *fresh = identity_order(rt, count - known);
-  for (int k = 0; k < count - known; k++)
-    key[k] = column[k];
-  order_by(rt, count - known, key, fresh);
-  for (int old = known - 1, k = count - known - 1, at = count - 1; k >= 0; at--)
-    set->order[at] = old >= 0 && set->column[set->order[old]] > column[fresh[k]]
-                         ? set->order[old--]
-                         : known + fresh[k--];
-  arena_release(rt, mark);
-}
-
-// The group that starts at this column. At lambda = 0 nothing is `grouped`.
-static Group group_at(const WorkingSet *set, int column, int first, bool grouped) {
-  const Design *design = set->design;
-  Group group = single_group(design->settings, column, design->columns.unit[column], first);
-  if (grouped && design->groups) {
-    group.size = design_group_size(design, column);
-    group.metric = design->groups[column].metric;
-  }
-  return group;
-}
-
-static double level_factor(const Design *design, int column) {
-  return settings_factor(design->settings, column) * sqrt(design_group_size(design, column));
-}
-
-// Joins the columns column[size..count) to the working set.
-static void admit(Runtime *rt, WorkingSet *set, int count, bool grouped) {
-  Model *model = &set->model;
-  Solver *solver = &model->solver;
-  Shrinkage *shrinkage = &solver->shrinkage;
-  const int known = solver->size;
-  if (count == known)
-    return;
-  const bool outgrown = solver->gram && count > set->gram_limit;
-  if (outgrown)
-    solver->gram = NULL;
-  solver_grow(solver, count);
-  for (int j = known; j < padded(count); j++)
-    model->factor[j] = set->gradient[j] = 0;
-  for (int j = known; j < count;) {
-    const Group group = group_at(set, set->column[j], j, grouped);
-    if (shrinkage->groups)
-      shrinkage->groups[shrinkage->group_count++] = group;
-    for (; j < group.first + group.size; j++) {
-      model->factor[j] = level_factor(set->design, set->column[group.first]);
-      solver->norm[j] = set->design->norm[set->column[j]];
-      set->screen.threshold[set->column[j]] = INFINITY;
-    }
-  }
-  merge_order(rt, set, known, count);
-  columns_dots(&set->design->columns, count - known, set->column + known, set->score,
-               set->gradient + known);
-  expansion_extend(rt, set, outgrown ? 0 : known);
-}
-
-// Admits the groups of the first `count` columns in `leaders`, by increasing key[column].
-static void admit_leaders(Runtime *rt, WorkingSet *set, int count, const double *key) {
-  const int known = set->model.solver.size;
-  if (count > 1)
-    order_by(rt, count, key, set->leaders);
-  admit(rt, set, known + design_members(set->design, count, set->leaders, set->column + known),
-        true);
-}
-
-// How hard the last scan's gradient pulls this column's group away from zero.
-static double scanned_pull(const WorkingSet *set, int column) {
-  const Group own = group_at(set, column, 0, false);
-  return group_pull(&own, set->screen.gradient + column, &(double){0});
-}
-
-// Admits the freshly scanned columns whose pull exceeds lambda * threshold. The steepest go first,
-// so that the order of the user's columns decides nothing.
-static bool admit_above(Runtime *rt, WorkingSet *set, double lambda) {
-  const Screen *screen = &set->screen;
-  int count = 0;
-  for (int k = 0; k < screen->fresh_count; k++) {
-    const int column = screen->fresh[k];
-    const double norm = set->design->norm[column], size = fabs(screen->gradient[column]);
-    if (size > lambda * screen->threshold[column] && size > set->model.solver.noise * norm &&
-        scanned_pull(set, column) > 0) {
-      screen->products[column] = -size / norm;
-      set->leaders[count++] = column;
-    }
-  }
-  admit_leaders(rt, set, count, screen->products);
-  return count > 0;
-}
-
-// Admits, as they come, the kept columns that are not yet in and that `wanted` marks.
-static void admit_singly(Runtime *rt, WorkingSet *set, const bool *wanted) {
-  int count = set->model.solver.size;
-  for (int k = set->design->intercepts; k < set->design->kept; k++)
-    if (wanted[k])
-      set->column[count++] = set->design->index[k];
-  admit(rt, set, count, false);
-}
-
-static void move_to_theta(Runtime *rt, WorkingSet *set) {
-  expansion_evaluate(rt, set);
-  expansion_renew(rt, set);
-}
-
-static void clear(Runtime *rt, WorkingSet *set) {
-  Solver *solver = &set->model.solver;
-  const Design *design = set->design;
-  set->separation = SEPARATION_NONE;
-  solver->size = solver->shrinkage.group_count = 0;
-  solver->gram = set->gram;
-  for (int k = 0; k < LANES && set->gram_limit > 0; k++)
-    vector_zero(LANES, set->gram + k * solver->inverse.stride);
-  set->model.intercept = set->null_intercept;
-  for (int j = 0; j < design->columns.x.p; j++)
-    set->screen.threshold[j] = INFINITY;
-  for (int k = 0; k < design->kept; k += design_group_size(design, design->index[k])) {
-    const int j = design->index[k];
-    set->screen.threshold[j] = design->settings->penalty.alpha * level_factor(design, j) *
-                               model_entry(&set->model, design->norm[j]);
-  }
-  screen_forget(&set->screen);
-  move_to_theta(rt, set);
-  memcpy(set->column, design->index, (size_t)design->intercepts * sizeof(int));
-  admit(rt, set, design->intercepts, false);
-}
 
 static PointStatus minimise_at(Runtime *rt, WorkingSet *set, double lambda, int *sweeps) {
   model_set_lambda(&set->model, lambda);
@@ -157,8 +22,8 @@ static PointStatus solve_unpenalised(Runtime *rt, WorkingSet *set, int *sweeps) 
   bool *wanted = RESERVE(rt, bool, design->kept);
   for (int k = 0; k < design->kept; k++)
     wanted[k] = !fit.aliased[k];
-  clear(rt, set);
-  admit_singly(rt, set, wanted);
+  members_clear(rt, set);
+  members_admit_singly(rt, set, wanted);
   if (fit.coefficient) {
     for (int k = 0, j = 0; k < design->kept; k++)
       if (!fit.aliased[k])
@@ -175,17 +40,57 @@ static double mean_deviance(const WorkingSet *set) {
   return 2 * larger(half, 0) * set->deviance_scale;
 }
 
+// From this many on, sweeps cost more than the passes over the rows that may spare some.
+enum { MANY_SWEEPS = 15 };
+
+// A convex fit is nearly linear in lambda, and going on in a straight line spares it about a fifth
+// of its sweeps. Says whether it tried.
+static bool extrapolate(Runtime *rt, WorkingSet *set, double lambda) {
+  Model *model = &set->model;
+  const double *theta = model->solver.theta, last = set->lambda, earlier = set->earlier.lambda;
+  const bool worth = model->solver.shrinkage.penalty.concavity == 0 && lambda < last &&
+                     last < earlier && set->sweeps_used >= MANY_SWEEPS &&
+                     set->separation == SEPARATION_NONE;
+  const double share = worth ? (lambda - last) / (last - earlier) : 0;
+  const double intercept_change = share * (model->intercept - set->earlier.intercept);
+  for (int j = 0; j < model->solver.size && worth; j++)
+    set->tangent[j] = share * (theta[j] - set->earlier.theta[j]);
+  vector_copy(model->solver.size, theta, set->earlier.theta);
+  set->earlier.intercept = model->intercept;
+  set->earlier.lambda = last;
+  set->lambda = lambda;
+  if (worth) {
+    model_set_lambda(model, lambda);
+    expansion_go_on(rt, set, set->tangent, intercept_change);
+  }
+  return worth;
+}
+
+// While scans are finding columns, a fit is only brought within this share of lambda, which is near
+// enough to look for more.
+static const double ROUGH_SHARE = 0.003;
+
 static PointStatus solve_penalised(Runtime *rt, WorkingSet *set, double lambda, int *sweeps) {
   const Model *model = &set->model;
-  PointStatus status;
-  admit_above(rt, set, (model->solver.gram ? CLOSE : CLOSE_WITHOUT_GRAM) * lambda);
-  do {
-    status = minimise_at(rt, set, lambda, sweeps);
-    if (status == POINT_SATURATED || model->solver.size == model->candidates)
-      break;
+  if (extrapolate(rt, set, lambda))
     screen_scan(rt, &set->screen, set->score, lambda);
-  } while (admit_above(rt, set, lambda));
-  return status;
+  members_review(rt, set, lambda);
+  const bool iterative = set->sweeps_used >= MANY_SWEEPS && model->solver.size > SOLVER_SMALL;
+  bool rough = set->surprised && iterative;
+  for (set->surprised = false;;) {
+    rough &= model->solver.size < model->candidates;
+    set->enough = rough ? ROUGH_SHARE * lambda : 0;
+    const PointStatus status = minimise_at(rt, set, lambda, sweeps);
+    set->enough = 0;
+    if (status == POINT_SATURATED || model->solver.size == model->candidates)
+      return status;
+    screen_scan(rt, &set->screen, set->score, lambda);
+    const bool found = members_admit_above(rt, set, lambda);
+    if (!found && !rough)
+      return status;
+    rough = found && iterative;
+    set->surprised |= rough;
+  }
 }
 
 static void solve(Model *model, Runtime *rt, double lambda, Point *point) {
@@ -195,6 +100,7 @@ static void solve(Model *model, Runtime *rt, double lambda, Point *point) {
   int sweeps = model->settings->solver.max_iter;
   const PointStatus status =
       lambda == 0 ? solve_unpenalised(rt, set, &sweeps) : solve_penalised(rt, set, lambda, &sweeps);
+  set->sweeps_used = model->settings->solver.max_iter - sweeps;
   if (!point || status == POINT_SATURATED)
     return;
   vector_copy(padded(model->solver.size), set->gradient, model->solver.gradient);
@@ -217,7 +123,7 @@ static void resume(Model *model, Runtime *rt, const Coefficients *coefficients) 
     if (set->screen.threshold[column] < INFINITY)
       set->leaders[count++] = column;
   }
-  admit_leaders(rt, set, count, wanted);
+  members_admit_leaders(rt, set, count, wanted);
   for (int k = 0; k < coefficients->count; k++)
     wanted[coefficients->column[k]] = coefficients->value[k];
   double moved = 0;
@@ -230,7 +136,8 @@ static void resume(Model *model, Runtime *rt, const Coefficients *coefficients) 
   if (model->settings->intercept)
     model->intercept = coefficients_at_center(coefficients, model->center) - model->y_center;
   set->screen.fresh_count = 0;
-  move_to_theta(rt, set);
+  expansion_evaluate(rt, set);
+  expansion_renew(rt, set);
 }
 
 // With an intercept and an offset alone.
@@ -240,7 +147,7 @@ static void fit_null_model(Runtime *rt, WorkingSet *set) {
   model->solver.shrinkage.penalty = penalty_lasso();
   set->null_loss = 1;
   set->null_intercept = model->settings->intercept ? set->loss->start : 0;
-  clear(rt, set);
+  members_clear(rt, set);
   minimise_at(rt, set, LAMBDA_UNBOUNDED, &sweeps);
   set->null_separation = set->separation;
   set->null_loss = set->value;
@@ -255,25 +162,18 @@ static double restart(Model *model, Runtime *rt) {
   WorkingSet *set = (WorkingSet *)model;
   const Design *design = set->design;
   int sweeps = model->settings->solver.max_iter;
-  clear(rt, set);
+  members_clear(rt, set);
   set->separation = set->null_separation;
   model_set_lambda(model, LAMBDA_UNBOUNDED);
   if (model->free_count > 0 && set->separation != SEPARATION_COMPLETE) {
     bool *unpenalised = RESERVE(rt, bool, design->kept);
     for (int k = 0; k < design->kept; k++)
       unpenalised[k] = settings_factor(model->settings, design->index[k]) == 0;
-    admit_singly(rt, set, unpenalised);
+    members_admit_singly(rt, set, unpenalised);
     minimise_at(rt, set, LAMBDA_UNBOUNDED, &sweeps);
   }
   screen_scan(rt, &set->screen, set->score, 0);
-  double lambda_max = 0;
-  for (int k = 0; k < set->screen.fresh_count; k++) {
-    const int column = set->screen.fresh[k];
-    lambda_max =
-        larger(lambda_max, model_entry_lambda(model, scanned_pull(set, column),
-                                              design->norm[column], level_factor(design, column)));
-  }
-  return lambda_max;
+  return members_entry_lambda(set);
 }
 
 static void allocate_expansion(Runtime *rt, WorkingSet *set) {
@@ -288,6 +188,7 @@ static void allocate_expansion(Runtime *rt, WorkingSet *set) {
   set->gradient = RESERVE(rt, double, width);
   set->previous_theta = RESERVE(rt, double, width);
   set->anderson = anderson_new(rt, width + 1);
+  set->earlier.theta = RESERVE(rt, double, width);
   set->tangent = RESERVE(rt, double, width);
   set->center = RESERVE(rt, double, design->columns.x.p);
   set->centred = (Columns){design->columns.x, set->center, design->columns.unit};
@@ -295,7 +196,16 @@ static void allocate_expansion(Runtime *rt, WorkingSet *set) {
   solver->rows.columns = &set->centred;
   solver->rows.index = set->column;
   solver->rows.weight = set->curvature;
+  solver->rows.most_gathered = design_gram_limit(design);
+  if (set->loss->couple)
+    solver->rows.coupled =
+        coupled_new(rt, &design->columns, set->column, set->model.predictors,
+                    (Weighting){NULL, set->loss->apply, set->loss}, set->loss->couple);
 }
+
+// Coupled rows always have the current Hessian, and a sweep over them costs no more than one over a
+// Gram matrix of this many coordinates for each row. A small Gram matrix stays in the cache.
+static const double COUPLED_GRAM_PER_ROW = 1.5, COUPLED_GRAM_LEAST = 256;
 
 Model *working_set_model(Runtime *rt, const Design *design) {
   const FitSettings *settings = design->settings;
@@ -311,6 +221,9 @@ Model *working_set_model(Runtime *rt, const Design *design) {
   set->leaders = RESERVE(rt, int, design->kept);
   set->order = RESERVE(rt, int, design->kept);
   set->gram_limit = smaller_int(design_gram_limit(design), design->kept);
+  if (set->loss->couple)
+    set->gram_limit =
+        (int)smaller(set->gram_limit, larger(COUPLED_GRAM_PER_ROW * data->x.n, COUPLED_GRAM_LEAST));
   const double y_scale = design->y_scale > 0 ? design->y_scale : 1;
   Model *model = &set->model;
   *model = (Model){.settings = settings,

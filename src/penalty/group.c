@@ -1,26 +1,24 @@
 #include "penalty/group.h"
 
 // Copies the group's entries to `out`, in coordinates where its norm is the ordinary one.
-INLINE double whitened(const Group *group, const double *own, bool dual, double *out) {
-  if (!group->metric)
-    return fabs(*out = *own);
-  vector_copy(group->size, own, out);
-  (dual ? metric_whiten_dual : metric_whiten)(group->metric, out);
-  return sqrt(vector_dot(group->size, out, out));
+INLINE void whiten(const Group *group, const double *own, bool dual, double *out) {
+  for (int j = 0; j < group->size; j++)
+    out[j] = own[j] + 0.0; // a call of memcpy() would cost more
+  if (group->metric)
+    (dual ? metric_whiten_dual : metric_whiten)(group->metric, out);
 }
 
-INLINE bool is_zero(const Group *group, const double *theta) {
-  for (int j = group->first; j < group->first + group->size; j++)
-    if (theta[j] != 0)
-      return false;
-  return true;
+INLINE double length(const Group *group, const double *x) {
+  return group->metric ? sqrt(short_dot(group->size, x, x)) : fabs(*x);
 }
 
 double group_norm(const Shrinkage *shrinkage, const Group *group, const double *theta) {
-  if (!group->metric || !is_zero(group, theta))
-    return whitened(group, theta + group->first, false, shrinkage->scratch);
-  vector_zero(group->size, shrinkage->scratch);
-  return 0;
+  if (group->metric && group_is_zero(group, theta)) {
+    vector_zero(group->size, shrinkage->scratch);
+    return 0;
+  }
+  whiten(group, theta + group->first, false, shrinkage->scratch);
+  return length(group, shrinkage->scratch);
 }
 
 double group_value(const Shrinkage *shrinkage, const Group *group, const double *theta) {
@@ -38,7 +36,8 @@ double group_slope(const Shrinkage *shrinkage, const Group *group, const double 
 double group_pull(const Group *group, const double *own_gradient, double *scratch) {
   if (!group->metric && (*own_gradient > 0 ? group->upper : group->lower) == 0)
     return 0;
-  return whitened(group, own_gradient, true, scratch);
+  whiten(group, own_gradient, true, scratch);
+  return length(group, scratch);
 }
 
 double group_violation(const Shrinkage *shrinkage, const Group *group, const double *theta,
@@ -53,9 +52,9 @@ double group_violation(const Shrinkage *shrinkage, const Group *group, const dou
     const double off = gradient[first] - copysign(slope, *z) - shrinkage->ridge[first] * *z;
     return *z == (off > 0 ? group->upper : group->lower) ? 0 : fabs(off);
   }
-  whitened(group, gradient + first, true, pull);
+  whiten(group, gradient + first, true, pull);
   vector_add(group->size, -(slope / t + shrinkage->ridge[first]), z, pull);
-  return sqrt(vector_dot(group->size, pull, pull));
+  return length(group, pull);
 }
 
 // The norm that minimises h t^2 / 2 - pull t + p(t), starting from `from`, and at most `most`.
@@ -74,47 +73,46 @@ INLINE double shrunk_norm(const Penalty *penalty, double level, double pull, dou
 }
 
 INLINE double single_minimum(const Shrinkage *shrinkage, const Group *group, double theta,
-                             double gradient, bool jump, double *next) {
+                             double gradient, bool jump) {
   const double z = gradient + group->stiffness * theta;
   const double t = shrunk_norm(&shrinkage->penalty, shrinkage->level[group->first], fabs(z),
                                group->stiffness + shrinkage->ridge[group->first], fabs(theta), jump,
                                z > 0 ? group->upper : -group->lower);
-  *next = t > 0 ? copysign(t, z) : 0;
-  return fabs(*next - theta);
+  return t > 0 ? copysign(t, z) : 0;
 }
 
 double group_minimum(const Shrinkage *shrinkage, const Group *group, const double *theta,
-                     const double *gradient, bool jump, double *next) {
+                     const double *gradient, bool jump, double *next, double *move) {
   const int first = group->first, size = group->size;
-  if (!group->metric)
-    return single_minimum(shrinkage, group, theta[first], gradient[first], jump, next);
-  double *z = shrinkage->scratch;
-  const double from = group_norm(shrinkage, group, theta);
-  whitened(group, gradient + first, true, next);
-  vector_add(size, group->stiffness, z, next);
-  const double pull = sqrt(vector_dot(size, next, next));
+  if (!group->metric) {
+    *next = single_minimum(shrinkage, group, theta[first], gradient[first], jump);
+    return fabs(*move = *next - theta[first]);
+  }
+  const double *z = shrinkage->scratch, from = group_norm(shrinkage, group, theta);
+  whiten(group, gradient + first, true, next);
+  for (int j = 0; j < size; j++)
+    next[j] += group->stiffness * z[j];
+  const double pull = length(group, next);
   const double t = shrunk_norm(&shrinkage->penalty, shrinkage->level[first], pull,
                                group->stiffness + shrinkage->ridge[first], from, jump, INFINITY);
-  double moved = 0;
-  for (int j = 0; j < size; j++) {
-    next[j] = t > 0 ? t * (next[j] / pull) : 0;
-    moved += (next[j] - z[j]) * (next[j] - z[j]);
-  }
+  const double kept = t > 0 ? t / pull : 0;
+  for (int j = 0; j < size; j++)
+    move[j] = (next[j] = t > 0 ? kept * next[j] : 0) - z[j];
   if (t > 0)
     metric_unwhiten(group->metric, next);
-  return sqrt(moved);
+  return length(group, move);
 }
 
 bool group_is_active(const Group *group, const double *theta) {
-  return !is_zero(group, theta) && (group->metric || (theta[group->first] > group->lower &&
-                                                      theta[group->first] < group->upper));
+  return !group_is_zero(group, theta) && (group->metric || (theta[group->first] > group->lower &&
+                                                            theta[group->first] < group->upper));
 }
 
 double group_reach(const Shrinkage *shrinkage, const Group *group, const double *theta,
                    const double *own_step) {
   double *z = shrinkage->scratch, *step = z + group->size;
   const double t = group_norm(shrinkage, group, theta);
-  whitened(group, own_step, false, step);
+  whiten(group, own_step, false, step);
   const double inward = -vector_dot(group->size, z, step);
   if (inward > 0 && curve_slope(&shrinkage->penalty, shrinkage->level[group->first], 0) > 0)
     return t * t / inward;

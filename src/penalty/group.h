@@ -18,6 +18,10 @@ INLINE Group *groups_end(const Shrinkage *shrinkage) {
   return shrinkage->groups + shrinkage->group_count;
 }
 
+INLINE bool group_is_zero(const Group *group, const double *theta) {
+  return vector_is_zero(group->size, theta + group->first);
+}
+
 double group_norm(const Shrinkage *shrinkage, const Group *group, const double *theta);
 double group_value(const Shrinkage *shrinkage, const Group *group, const double *theta);
 double group_slope(const Shrinkage *shrinkage, const Group *group, const double *theta);
@@ -29,10 +33,11 @@ double group_pull(const Group *group, const double *own_gradient, double *scratc
 double group_violation(const Shrinkage *shrinkage, const Group *group, const double *theta,
                        const double *gradient);
 
-// Writes the group's minimiser, were the loss's curvature its stiffness, to `next`, and returns the
-// norm of the move. Unless it may `jump`, a problem that is not convex takes the penalty's tangent.
+// Writes the group's minimiser, were the loss's curvature its stiffness, to `next`, and the move
+// there, in coordinates where its norm is the ordinary one, to `move`. Returns that norm. Unless it
+// may `jump`, a problem that is not convex takes the penalty's tangent.
 double group_minimum(const Shrinkage *shrinkage, const Group *group, const double *theta,
-                     const double *gradient, bool jump, double *next);
+                     const double *gradient, bool jump, double *next, double *move);
 
 // Whether the objective is smooth in the group: it is neither zero nor at a bound.
 bool group_is_active(const Group *group, const double *theta);

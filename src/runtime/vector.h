@@ -5,6 +5,7 @@
 #include "runtime/compiler.h"
 
 #include <math.h>
+#include <stdbool.h>
 #include <stddef.h>
 #include <string.h>
 
@@ -36,6 +37,13 @@ INLINE void vector_zero(ptrdiff_t n, double *x) {
   memset(x, 0, (size_t)n * sizeof(double));
 }
 
+INLINE bool vector_is_zero(ptrdiff_t n, const double *x) {
+  for (ptrdiff_t i = 0; i < n; i++)
+    if (x[i] != 0)
+      return false;
+  return true;
+}
+
 INLINE double vector_sum(ptrdiff_t n, const double *x) {
   double sum = 0;
   SIMD_REDUCE(+ : sum)
@@ -48,6 +56,16 @@ INLINE double vector_dot(ptrdiff_t n, const double *x, const double *y) {
   double sum = 0;
   SIMD_REDUCE(+ : sum)
   for (ptrdiff_t i = 0; i < n; i++)
+    sum += x[i] * y[i];
+  return sum;
+}
+
+// For vectors that are mostly too short to repay a vector loop's set-up.
+INLINE double short_dot(int n, const double *x, const double *y) {
+  if (n > 2 * LANES)
+    return vector_dot(n, x, y);
+  double sum = 0;
+  for (int i = 0; i < n; i++)
     sum += x[i] * y[i];
   return sum;
 }
@@ -125,37 +143,43 @@ INLINE ptrdiff_t padded_stride(int count) {
   return width % 64 == 0 ? width + LANES : width;
 }
 
-// out += a * M x, for a size x size matrix with padded columns. Zeros of x cost nothing, except in
-// a matrix so small that looking for them would cost more.
-INLINE void padded_multiply(int size, double a, const double *restrict matrix, ptrdiff_t stride,
-                            const double *restrict x, double *restrict out) {
+// out += a * M x, for a height x width matrix with padded columns. Zeros of x cost nothing.
+INLINE void padded_combine(int height, int width, double a, const double *restrict matrix,
+                           ptrdiff_t stride, const double *restrict x, double *restrict out) {
   const double *column[4] = {matrix, matrix, matrix, matrix};
   double weight[4] = {0};
   int held = 0;
-  if (size > 0 && size <= LANES) {
-    double even[LANES] = {0}, odd[LANES] = {0};
-    UNROLL for (int k = 0; k + 1 < size; k += 2) {
-      padded_add(LANES, x[k], matrix + k * stride, even);
-      padded_add(LANES, x[k + 1], matrix + (k + 1) * stride, odd);
-    }
-    if (size % 2)
-      padded_add(LANES, x[size - 1], matrix + (size - 1) * stride, even);
-    PADDED_INCREASE(out, j, LANES, a * (even[j] + odd[j]))
-    return;
-  }
-  for (int k = 0; k < size; k++) {
+  for (int k = 0; k < width; k++) {
     column[held] = matrix + k * stride;
     weight[held] = a * x[k];
     held += x[k] != 0;
     if (held == 4) {
       const double *c0 = column[0], *c1 = column[1], *c2 = column[2], *c3 = column[3];
       const double w0 = weight[0], w1 = weight[1], w2 = weight[2], w3 = weight[3];
-      PADDED_INCREASE(out, j, size, (w0 * c0[j] + w1 * c1[j]) + (w2 * c2[j] + w3 * c3[j]))
+      PADDED_INCREASE(out, j, height, (w0 * c0[j] + w1 * c1[j]) + (w2 * c2[j] + w3 * c3[j]))
       held = 0;
     }
   }
   for (int k = 0; k < held; k++)
-    padded_add(size, weight[k], column[k], out);
+    padded_add(height, weight[k], column[k], out);
+}
+
+// The same for a square matrix. In a very small one, looking for zeros would cost more than they
+// do.
+INLINE void padded_multiply(int size, double a, const double *restrict matrix, ptrdiff_t stride,
+                            const double *restrict x, double *restrict out) {
+  if (size == 0 || size > LANES) {
+    padded_combine(size, size, a, matrix, stride, x, out);
+    return;
+  }
+  double even[LANES] = {0}, odd[LANES] = {0};
+  UNROLL for (int k = 0; k + 1 < size; k += 2) {
+    padded_add(LANES, x[k], matrix + k * stride, even);
+    padded_add(LANES, x[k + 1], matrix + (k + 1) * stride, odd);
+  }
+  if (size % 2)
+    padded_add(LANES, x[size - 1], matrix + (size - 1) * stride, even);
+  PADDED_INCREASE(out, j, LANES, a * (even[j] + odd[j]))
 }
 
 #endif

@@ -3,10 +3,10 @@
 #include "linalg/rank.h"
 #include "solver/steps.h"
 
-// Cholesky's factor of k coordinates costs about k^2 / (this * size) sweeps. A Newton step that
-// costs at most CHEAP_NEWTON sweeps is always taken, and one that a boundary cuts short is
-// repeated.
-static const double FACTORING_SPEED = 3;
+// Cholesky's factor of k coordinates costs about k^2 / (FACTORING_SPEED * quadratic_cost()) sweeps,
+// and their G from rows k / BUILDING_SPEED. A Newton step that costs at most CHEAP_NEWTON sweeps is
+// always taken, and one that a boundary cuts short is repeated.
+static const double FACTORING_SPEED = 3, BUILDING_SPEED = 8;
 enum { CHEAP_NEWTON = 8, MOST_HALVINGS = 10, MOST_CUTS = 8 };
 
 // Where the Hessian is singular this much of its diagonal, just enough to be resolved, sends the
@@ -20,10 +20,10 @@ static const double PENALTY_ROUNDING = 1e-14;
 // its own. Without Newton steps this is what moves a level whose curvature is far below the
 // group's stiffness, as it is when the level's outcomes are all alike.
 static void step_columns(Solver *solver, const Group *group) {
-  for (int j = group->first; j < group->first + group->size; j++)
-    quadratic_move(solver, j,
-                   solver->theta[j] + quadratic_gradient(solver, j) / solver->diagonal[j],
-                   solver->size);
+  for (int j = group->first; j < group->first + group->size; j++) {
+    const double next = solver->theta[j] + quadratic_gradient(solver, j) / solver->diagonal[j];
+    quadratic_group_move(solver, &(Group){.first = j, .size = 1}, &next);
+  }
 }
 
 static bool is_flat(const Solver *solver, const Group *group) {
@@ -34,15 +34,15 @@ static bool is_flat(const Solver *solver, const Group *group) {
 double group_step(Solver *solver, const Group *group) {
   const int first = group->first;
   double *next = solver->residual + first;
-  for (int j = first; j < first + group->size; j++)
-    quadratic_gradient(solver, j);
+  quadratic_group_gradient(solver, group);
   const bool jump =
       solver->jumps < (group_is_active(group, solver->theta) ? JUMPS_NONE : JUMPS_NONZERO);
-  const double moved =
-      group_minimum(&solver->shrinkage, group, solver->theta, solver->gradient, jump, next);
+  const double moved = group_minimum(&solver->shrinkage, group, solver->theta, solver->gradient,
+                                     jump, next, solver->scratch);
   if (moved > 0)
-    solver_move(solver, first, group->size, next);
-  if (!solver->gram && group->metric && moved > 0 && is_flat(solver, group))
+    quadratic_group_move(solver, group, next);
+  if (!solver->gram && group->metric && group->metric->size > 1 && moved > 0 &&
+      is_flat(solver, group))
     step_columns(solver, group);
   return moved * group->stiffness;
 }
@@ -93,19 +93,24 @@ static int factor_active(Runtime *rt, const Solver *solver, int count, Curvature
 static double move_from(Solver *solver, const double *origin, const double *origin_gradient,
                         int count, const double *step, const double *reach, double share) {
   const Shrinkage *shrinkage = &solver->shrinkage;
-  double *theta = solver->theta, change = 0;
-  const Group *group = shrinkage->groups;
-  for (int k = 0; k < count; k++) {
-    const int j = solver->list[k];
-    while (group->first + group->size <= j)
-      group++;
-    const double bound = step[k] > 0 ? group->upper : group->lower;
-    const bool at_bound = !group->metric && reach[k] == (bound - origin[j]) / step[k];
-    theta[j] = share < reach[k] ? origin[j] + share * step[k] : at_bound ? bound : 0;
+  const int *list = solver->list;
+  double *next = solver->residual, change = 0;
+  for (const Group *group = shrinkage->groups, *end = groups_end(shrinkage);
+       group < end && count > 0; group++) {
+    if (group->first != *list)
+      continue;
+    for (int k = 0; k < group->size; k++) {
+      const double from = origin[group->first + k],
+                   bound = step[k] > 0 ? group->upper : group->lower;
+      const bool at_bound = !group->metric && reach[k] == (bound - from) / step[k];
+      next[k] = share < reach[k] ? from + share * step[k] : at_bound ? bound : 0;
+    }
+    quadratic_group_move(solver, group, next);
+    list += group->size, step += group->size, reach += group->size, count -= group->size;
   }
   solver_refresh(solver);
   for (int j = 0; j < solver->size; j++)
-    change -= 0.5 * (theta[j] - origin[j]) * (origin_gradient[j] + solver->gradient[j]);
+    change -= 0.5 * (solver->theta[j] - origin[j]) * (origin_gradient[j] + solver->gradient[j]);
   return change;
 }
 
@@ -171,8 +176,10 @@ static bool sweep_groups(Runtime *rt, Solver *solver) {
 // Takes a Newton step if the sweeps since the last have paid for it. Otherwise returns its price.
 static int try_newton(Runtime *rt, Solver *solver) {
   const int count = list_active(solver);
-  const double cost = (double)count * count / (FACTORING_SPEED * solver->size);
-  const int price = solver->gram ? (int)cost - solver->sweeps_spent : LONGEST_MOMENTUM;
+  const double building = solver->gram ? 0 : count / BUILDING_SPEED;
+  const double cost = building + (double)count * count / (FACTORING_SPEED * quadratic_cost(solver));
+  const bool possible = solver->gram || count <= solver->rows.most_gathered;
+  const int price = possible ? (int)cost - solver->sweeps_spent : LONGEST_MOMENTUM;
   if (price > CHEAP_NEWTON)
     return smaller_int(price, LONGEST_MOMENTUM);
   solver->sweeps_spent = 0;
@@ -214,7 +221,8 @@ bool groups_minimise(Runtime *rt, Solver *solver, int *sweeps) {
     if (price > 0 || (concavity < INFINITY && (first || settled)))
       stationary = groups_kkt(solver, solver->gradient).stationary;
   }
-  solver->sweeps_spent = 0;
+  if (stationary) // otherwise the next solve goes on with this one's work
+    solver->sweeps_spent = 0;
   return stationary;
 }
 
@@ -251,32 +259,35 @@ double groups_trace(Runtime *rt, Solver *solver) {
 
 // The largest eigenvalue of a symmetric matrix is at most their mean plus sqrt(size - 1) standard
 // deviations. That bound, unlike Gershgorin's, does not depend on the group's basis.
-static double largest_curvature(Runtime *rt, const Solver *solver, const Group *group) {
-  const ptrdiff_t size = group->size, stride = solver->inverse.stride;
-  const ArenaMark mark = arena_mark(rt);
-  double *half = RESERVE(rt, double, size *size), *row = solver->scratch, sum = 0, squares = 0;
-  for (ptrdiff_t j = 0; j < size; j++) {
-    vector_copy(size, solver->gram + group->first + (group->first + j) * stride, half + j * size);
-    metric_whiten_dual(group->metric, half + j * size);
-  }
+static double largest_curvature(Runtime *rt, const Solver *solver, const Group *group,
+                                double *square) {
+  const ptrdiff_t size = group->size;
+  double *row = solver->scratch, sum = 0, squares = 0;
+  for (ptrdiff_t j = 0; j < size; j++)
+    metric_whiten_dual(group->metric, square + j * size);
   for (ptrdiff_t i = 0; i < size; i++) {
     for (ptrdiff_t j = 0; j < size; j++)
-      row[j] = half[i + j * size];
+      row[j] = square[i + j * size];
     metric_whiten_dual(group->metric, row);
     sum += row[i];
     squares += vector_dot(size, row, row);
     runtime_poll(rt, 4.0 * size * size);
   }
-  arena_release(rt, mark);
   const double mean = sum / size;
   return mean + sqrt(larger(squares / size - mean * mean, 0) * (size - 1));
 }
 
+// A bound from the rows' weights serves where it is exact, or G's own square is not at hand.
 static double stiffness_of(Runtime *rt, const Solver *solver, const Group *group, double most) {
-  if (!group->metric)
-    return solver->diagonal[group->first];
-  const double bound = most * solver->norm[group->first] * solver->norm[group->first];
-  return solver->gram && most != 1 ? smaller(largest_curvature(rt, solver, group), bound) : bound;
+  const double norm = solver->norm[group->first];
+  const double bound = group->metric ? most * norm * norm : solver->diagonal[group->first];
+  const ArenaMark mark = arena_mark(rt);
+  double *square = most == 1 ? NULL : quadratic_group_square(rt, solver, group);
+  const double own = !square         ? 0
+                     : group->metric ? largest_curvature(rt, solver, group, square)
+                                     : *square;
+  arena_release(rt, mark);
+  return own > 0 ? smaller(own, bound) : bound;
 }
 
 void solver_set_stiffness(Runtime *rt, Solver *solver, int from, double most) {

@@ -20,8 +20,7 @@ INLINE int list_movers(Solver *solver, bool grouped) {
     const int unit = solver->list[count] = solver->visit[k];
     const Group *group = grouped ? shrinkage->groups + unit : NULL;
     const int j = grouped ? group->first : unit;
-    const bool nonzero =
-        grouped ? group_norm(shrinkage, group, solver->theta) > 0 : solver->theta[j] != 0;
+    const bool nonzero = grouped ? !group_is_zero(group, solver->theta) : solver->theta[j] != 0;
     count += nonzero || solver_pull(solver, unit) > CLOSE_TO_LEAVING * shrinkage->level[j];
   }
   return count;
@@ -56,21 +55,17 @@ INLINE bool step_coordinate(Solver *solver, int j, const double *earlier, double
 
 static bool step_group(Solver *solver, const Group *group, const double *earlier,
                        double *agreement) {
-  const double *theta = solver->theta + group->first;
-  double *move = solver->scratch, *course = solver->shift;
-  vector_copy(group->size, theta, move);
   const double pull = group_step(solver, group);
   if (pull == 0)
     return false;
-  for (int j = 0; j < group->size; j++) {
-    move[j] = theta[j] - move[j];
+  const double *theta = solver->theta + group->first, *move = solver->scratch;
+  double *course = solver->shift, along = 0;
+  for (int j = 0; j < group->size; j++)
     course[j] = theta[j] - earlier[group->first + j];
-  }
-  if (group->metric) {
-    metric_whiten(group->metric, move);
-    metric_whiten(group->metric, course);
-  }
-  *agreement += group->stiffness * vector_dot(group->size, move, course);
+  metric_whiten(group->metric, course);
+  for (int j = 0; j < group->size; j++)
+    along += move[j] * course[j];
+  *agreement += group->stiffness * along;
   return pull > SETTLED * group_allowance(solver, group);
 }
 

@@ -9,7 +9,7 @@ static const double PAST_KNOT = 1e-13;
 
 // A large problem that needs more steps than this is crossing many boundaries. Sweeps with
 // momentum cross them far more cheaply, so they get a turn.
-enum { LARGE = 64, STEPS_BEFORE_MOMENTUM = 12, SWEEPS_OF_MOMENTUM = 60 };
+enum { STEPS_BEFORE_MOMENTUM = 12, SWEEPS_OF_MOMENTUM = 60 };
 
 // Steps enough for each coordinate to cross two boundaries, and a few more.
 enum { STEPS_PER_COORDINATE = 2, SPARE_STEPS = 20 };
@@ -37,7 +37,7 @@ INLINE int update_inverse(Runtime *rt, Solver *solver, int size) {
   double worst = 0;
   for (int k = 0; k < count; k++) {
     const int j = list[k];
-    if (!inverse_set(inverse, solver->gram, j, shift[j])) {
+    if (!inverse_set_lazily(inverse, solver->gram, j, shift[j])) {
       const double excess = fabs(solver->residual[j]) / solver->norm[j];
       blocked = excess >= worst ? j : blocked;
       worst = larger(worst, excess);
@@ -109,8 +109,7 @@ INLINE bool newton(Runtime *rt, Solver *solver, Pieces pieces, int size) {
       step = escape_step(solver, blocked);
     } else {
       FOR_PADDED(j, size, direction[j] = 0)
-      padded_multiply(size, 1, solver->inverse.matrix, solver->inverse.stride, solver->residual,
-                      direction);
+      inverse_multiply(&solver->inverse, 1, solver->residual, direction, size);
     }
     const bool cut = advance(solver, step, size);
     gram_refresh(solver, size);
@@ -118,8 +117,8 @@ INLINE bool newton(Runtime *rt, Solver *solver, Pieces pieces, int size) {
     pieces = classify(solver, size);
     if (pieces.settled && !cut)
       break;
-    if (size > LARGE && steps == STEPS_BEFORE_MOMENTUM) {
-      solver->sweeps_spent = -SWEEPS_OF_MOMENTUM - solver->usual_sweeps; // see newton_price()
+    if (size > SOLVER_SMALL && steps == STEPS_BEFORE_MOMENTUM) {
+      solver->sweeps_spent = -SWEEPS_OF_MOMENTUM;
       break;
     }
     at_minimum = !cut && !escaping;
@@ -129,6 +128,8 @@ INLINE bool newton(Runtime *rt, Solver *solver, Pieces pieces, int size) {
       break;
     }
   }
+  if (size > HOLDING_SIZE)
+    inverse_settle(&solver->inverse);
   return pieces.stationary;
 }
 

@@ -20,9 +20,59 @@ VECTORISED void solver_set_linear(Solver *solver) {
                   solver->linear);
 }
 
-VECTORISED void solver_move(Solver *solver, int first, int count, const double *next) {
-  for (int k = 0; k < count; k++)
-    quadratic_move(solver, first + k, next[k], solver->size);
+void quadratic_group_gradient(Solver *solver, const Group *group) {
+  if (solver->gram)
+    return;
+  if (solver->rows.coupled)
+    coupled_dots(solver->rows.coupled, group, solver->rows.residual,
+                 solver->gradient + group->first);
+  else
+    for (int j = group->first; j < group->first + group->size; j++)
+      quadratic_gradient(solver, j);
+}
+
+VECTORISED void quadratic_group_move(Solver *solver, const Group *group, const double *next) {
+  const int first = group->first;
+  if (!solver->gram && !solver->rows.coupled) {
+    for (int k = 0; k < group->size; k++)
+      quadratic_move(solver, first + k, next[k], solver->size);
+    return;
+  }
+  double *back = solver->shrinkage.scratch, *theta = solver->theta + first;
+  for (int k = 0; k < group->size; k++) {
+    back[k] = theta[k] - next[k];
+    theta[k] = next[k];
+  }
+  if (solver->gram)
+    padded_combine(solver->size, group->size, 1, solver->gram + first * solver->inverse.stride,
+                   solver->inverse.stride, back, solver->gradient);
+  else
+    coupled_add(solver->rows.coupled, group, back, solver->rows.residual);
+}
+
+// From coupled rows, each column of the square costs as much as a step of the whole group.
+enum { MOST_COLUMNS_SQUARED = 8 };
+
+double *quadratic_group_square(Runtime *rt, const Solver *solver, const Group *group) {
+  const RowQuadratic *rows = &solver->rows;
+  const ptrdiff_t size = group->size, stride = solver->inverse.stride;
+  if (!solver->gram &&
+      (!rows->coupled || (group->metric && group->metric->size > MOST_COLUMNS_SQUARED)))
+    return NULL;
+  double *square = RESERVE(rt, double, size *size), *unit = ALLOCATE(rt, double, size);
+  for (ptrdiff_t j = 0; j < size; unit[j++] = 0) {
+    if (solver->gram) {
+      vector_copy(size, solver->gram + group->first + (group->first + j) * stride,
+                  square + j * size);
+      continue;
+    }
+    unit[j] = 1;
+    vector_zero(rows->columns->x.n, rows->earlier_residual);
+    coupled_add(rows->coupled, group, unit, rows->earlier_residual);
+    coupled_dots(rows->coupled, group, rows->earlier_residual, square + j * size);
+    runtime_poll(rt, quadratic_cost(solver) * (double)size);
+  }
+  return square;
 }
 
 void quadratic_gather(Runtime *rt, const Solver *solver, int count, const int *list, double *out,
@@ -38,6 +88,7 @@ void quadratic_gather(Runtime *rt, const Solver *solver, int count, const int *l
   for (int k = 0; k < count; k++)
     columns[k] = rows->index[list[k]];
   if (count > 0)
-    columns_gram(rt, rows->columns, &(Weighting){.diagonal = rows->weight}, 0, count, columns, out,
-                 stride);
+    columns_gram(rt, rows->columns,
+                 rows->coupled ? &rows->coupled->hessian : &(Weighting){.diagonal = rows->weight},
+                 0, count, columns, out, stride);
 }

@@ -42,6 +42,13 @@ INLINE void quadratic_move(Solver *solver, int j, double next, int size) {
   }
 }
 
+// The same two for a whole group.
+void quadratic_group_gradient(Solver *solver, const Group *group);
+void quadratic_group_move(Solver *solver, const Group *group, const double *next);
+
+// The group's own square of G; NULL if it cannot be had cheaply.
+double *quadratic_group_square(Runtime *rt, const Solver *solver, const Group *group);
+
 // Of one gradient entry and one move.
 INLINE double quadratic_cost(const Solver *solver) {
   return 10 + (solver->gram ? solver->size : 4 * matrix_column_cost(&solver->rows.columns->x));

@@ -126,19 +126,20 @@ INLINE int sweep(Solver *solver, int size) {
   return switches;
 }
 
-// Bringing one coordinate of the inverse up to date costs about two sweeps. We pay for it once the
+// Bringing one coordinate of the inverse up to date costs about a sweep. We pay for it once the
 // sweeps made without it, and those that this solve will probably need, cost as much. A small
-// problem's updates stay in the first cache, so it nearly always gets them.
-enum { SWEEPS_PER_UPDATE = 2, SMALL = 64, SMALL_ALLOWANCE = 80 };
+// problem nearly always gets its updates.
+enum { SMALL_ALLOWANCE = 80 };
 
 // Momentum needs this many sweeps to build up. Sweeps that still move many coordinates off or onto
 // zero are repeated a few times before anything dearer is tried.
 enum { LEAST_MOMENTUM = 40, MOST_SWEEPS_IN_A_ROW = 4 };
 
 INLINE int newton_price(const Solver *solver, Pieces pieces, int size) {
-  const int expected = size <= SMALL ? SMALL_ALLOWANCE : solver->usual_sweeps;
-  return solver->gram ? SWEEPS_PER_UPDATE * pieces.pending - expected - solver->sweeps_spent
-                      : LONGEST_MOMENTUM;
+  const int expected = size <= SOLVER_SMALL       ? SMALL_ALLOWANCE
+                       : solver->sweeps_spent < 0 ? 0
+                                                  : solver->usual_sweeps;
+  return solver->gram ? pieces.pending - expected - solver->sweeps_spent : LONGEST_MOMENTUM;
 }
 
 INLINE bool minimise(Runtime *rt, Solver *solver, int *sweeps, int size) {

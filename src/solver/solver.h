@@ -7,8 +7,7 @@
 #define SCADRISK_SOLVER_SOLVER_H
 
 #include "linalg/inverse.h"
-#include "matrix/matrix.h"
-#include "penalty/group.h"
+#include "solver/coupled.h"
 
 // G = X'WX left implicit, where storing it would cost more than it saves. The columns have
 // W-mean zero (or no centre at all), and the gradient is X'residual.
@@ -19,6 +18,8 @@ typedef struct {
   double weight_sum;
   double *residual, residual_sum;
   double *earlier_residual;
+  Coupled *coupled;  // if set, it has W, which `weight` only bounds; the solver must have groups
+  int most_gathered; // coordinates whose G may be built for a Newton step
 } RowQuadratic;
 
 // Who may jump to a better minimum far away, where a coordinate's own problem is not convex.
@@ -44,13 +45,16 @@ typedef struct {
   // whole objective and the penalty's curvature (infinite at zero).
   double *residual, *shift;
   Inverse inverse;
-  int sweeps_spent; // since the last Newton step
+  int sweeps_spent; // since the last Newton step; negative while it is momentum's turn
   int usual_sweeps; // that a solve without Newton steps has lately needed
   bool singular;    // with groups: the last Newton step left a coordinate out
   double *direction, *product, *scratch;
   int *list;
   int *visit; // the order in which coordinates, or groups, are taken
 } Solver;
+
+// A problem of up to this many coordinates stays in the first cache, where every step is cheap.
+enum { SOLVER_SMALL = 64 };
 
 // Room for `capacity` coordinates, and for a Gram matrix over `gram_capacity` of them.
 Solver solver_new(Runtime *rt, int capacity, int gram_capacity, bool grouped);

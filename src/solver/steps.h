@@ -56,9 +56,6 @@ INLINE void coordinate_step(Solver *solver, int j, int size) {
   quadratic_move(solver, j, coordinate_minimum(solver, j, quadratic_gradient(solver, j)), size);
 }
 
-// Moves some consecutive coordinates.
-void solver_move(Solver *solver, int first, int count, const double *next);
-
 // Starts from a fresh classify(). Leaves the gradient current, and says if it is stationary.
 bool solver_newton(Runtime *rt, Solver *solver, Pieces pieces);
 
@@ -70,7 +67,8 @@ enum { LONGEST_MOMENTUM = 300 }; // sweeps, after which the movers are listed ag
 INLINE double group_allowance(const Solver *solver, const Group *group) {
   return solver_allowance(solver, solver->norm[group->first]);
 }
-double group_step(Solver *solver, const Group *group); // returns the pull that it answered
+// Returns the pull that it answered, and leaves group_minimum()'s `move` in the scratch.
+double group_step(Solver *solver, const Group *group);
 Kkt groups_kkt(const Solver *solver, const double *gradient);
 bool groups_minimise(Runtime *rt, Solver *solver, int *sweeps);
 double groups_trace(Runtime *rt, Solver *solver);

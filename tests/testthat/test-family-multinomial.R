@@ -7,28 +7,22 @@ test_that("every fit on a multinomial path is stationary", {
       a = a, weights = w, offset = offset, lambda = lambda_path(25, 0.4^log(200, shape[2])),
       tune = "none"
     )
-    w <- w / sum(w)
     x <- model.matrix(y ~ ., data)
-    groups <- split(seq_len(ncol(x)), attr(x, "assign"))[-1]
-    violations <- vapply(fit$path$lambda, function(lambda) {
-      beta <- coef(fit, lambda = lambda)[, , 1]
-      score <- w * (diag(4)[data$y, ] - softmax(offset + x %*% beta))
-      off <- vapply(groups, function(own) {
-        z <- scale(x[, own, drop = FALSE], colSums(w * x[, own, drop = FALSE]), FALSE)
-        root <- chol(crossprod(z, w * z))
-        theta <- root %*% beta[own, , drop = FALSE]
-        pull <- solve(t(root), crossprod(z, score))
-        level <- lambda * sqrt(3 * length(own))
-        norm <- sqrt(sum(theta^2))
-        slope <- if (a == Inf) level else max(a * level - fit$curvature * norm, 0) / (a - 1)
-        if (norm > 0) sqrt(sum((pull - min(slope, level) * theta / norm)^2)) else
-          sqrt(sum(pull^2)) - level
-      }, 0)
-      max(off, abs(colSums(score)), abs(rowSums(beta))) / lambda
-    }, 0)
+    violations <- class_violations(fit, x[, -1], data$y, attr(x, "assign")[-1], w, offset)
+    expect_length(violations, 25)
     expect_lt(max(violations), 1e-6)
     expect_gt(max(fit$path$nonzero), 3)
   }
+})
+
+test_that("multinomial paths with more coefficients than rows are stationary", {
+  skip_if_not_installed("Matrix")
+  fits <- lapply(1:9, wide_class_path)
+  for (fit in fits) {
+    expect_false("max_iter" %in% fit$path$status)
+    expect_lt(max(fit$violations), 1e-6)
+  }
+  expect_gt(max(vapply(fits, function(fit) max(fit$path$nonzero, na.rm = TRUE), 0)), 100)
 })
 
 test_that("lambda = 0 is nnet::multinom()", {

@@ -1,4 +1,4 @@
-#include "model/anderson.h"
+#include "solver/anderson.h"
 
 #include "runtime/vector.h"
 

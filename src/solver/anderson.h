@@ -3,8 +3,8 @@
 // A proposal is T(x) = x + f(x), and the fit is where f = 0. Differences between earlier steps
 // sample f's Jacobian, which changes little from one lambda to the next. The combination of them
 // that best cancels the present f corrects the proposal, at no cost in passes over the data.
-#ifndef SCADRISK_MODEL_ANDERSON_H
-#define SCADRISK_MODEL_ANDERSON_H
+#ifndef SCADRISK_SOLVER_ANDERSON_H
+#define SCADRISK_SOLVER_ANDERSON_H
 
 #include "runtime/runtime.h"
 
