@@ -63,7 +63,8 @@ SEXP ffi_plain_types(SEXP list);
 SEXP ffi_bind_columns(SEXP list);
 SEXP ffi_concordance(Runtime *rt, SEXP arguments);
 SEXP ffi_fit(SEXP data, SEXP settings);
-SEXP ffi_deal_folds(SEXP arguments);
+SEXP ffi_pilot_scale(Runtime *rt, SEXP arguments);
+SEXP ffi_deal_folds(Runtime *rt, SEXP arguments);
 SEXP ffi_information(Runtime *rt, SEXP arguments);
 SEXP ffi_covariance(Runtime *rt, SEXP arguments);
 SEXP ffi_noise(Runtime *rt, SEXP arguments);
@@ -94,6 +95,8 @@ SEXP ffi_study_medians(Runtime *rt, SEXP arguments);
 SEXP ffi_survival(Runtime *rt, SEXP arguments);
 
 static SEXP run_ffi_concordance(SEXP list) { return bridge_run(ffi_concordance, list, list_int(list, "threads")); }
+static SEXP run_ffi_pilot_scale(SEXP list) { return bridge_run(ffi_pilot_scale, list, list_int(list, "threads")); }
+static SEXP run_ffi_deal_folds(SEXP list) { return bridge_run(ffi_deal_folds, list, list_int(list, "threads")); }
 static SEXP run_ffi_information(SEXP list) { return bridge_run(ffi_information, list, list_int(list, "threads")); }
 static SEXP run_ffi_covariance(SEXP list) { return bridge_run(ffi_covariance, list, list_int(list, "threads")); }
 static SEXP run_ffi_noise(SEXP list) { return bridge_run(ffi_noise, list, list_int(list, "threads")); }
@@ -122,7 +125,8 @@ static const R_CallMethodDef routines[] = {
     {"ffi_bind_columns", (DL_FUNC)(void (*)(void))ffi_bind_columns, 1},
     {"ffi_concordance", (DL_FUNC)(void (*)(void))run_ffi_concordance, 1},
     {"ffi_fit", (DL_FUNC)(void (*)(void))ffi_fit, 2},
-    {"ffi_deal_folds", (DL_FUNC)(void (*)(void))ffi_deal_folds, 1},
+    {"ffi_pilot_scale", (DL_FUNC)(void (*)(void))run_ffi_pilot_scale, 1},
+    {"ffi_deal_folds", (DL_FUNC)(void (*)(void))run_ffi_deal_folds, 1},
     {"ffi_information", (DL_FUNC)(void (*)(void))run_ffi_information, 1},
     {"ffi_covariance", (DL_FUNC)(void (*)(void))run_ffi_covariance, 1},
     {"ffi_noise", (DL_FUNC)(void (*)(void))run_ffi_noise, 1},

@@ -1,5 +1,6 @@
 #include "bridge/settings.h"
 #include "tune/fold.h"
+#include "tune/pilot.h"
 
 #include <limits.h>
 
@@ -160,16 +161,22 @@ SEXP ffi_fit(SEXP data, SEXP settings) {
   return result;
 }
 
-static SEXP run_deal(Runtime *rt, SEXP arguments) {
+// arguments: data, settings, wildest, threads
+SEXP ffi_pilot_scale(Runtime *rt, SEXP arguments) {
+  const Data data = read_data(list_get(arguments, "data"));
+  const FitSettings settings = read_fit_settings(list_get(arguments, "settings"));
+  const PilotScale found = pilot_scale(rt, &data, &settings, list_double(arguments, "wildest"));
+  SEXP result = Rf_mkNamed(REALSXP, (const char *[]){"center", "own", "scale", ""});
+  memcpy(REAL(result), (double[]){found.center, found.own, found.scale}, 3 * sizeof(double));
+  return result;
+}
+
+// arguments: shuffle, key, count
+SEXP ffi_deal_folds(Runtime *rt, SEXP arguments) {
   const int size = Rf_length(list_get(arguments, "shuffle"));
   SEXP folds = PROTECT(Rf_allocVector(INTSXP, size));
   deal_folds(rt, size, list_ints(arguments, "shuffle"), list_doubles(arguments, "key"),
              list_int(arguments, "count"), INTEGER(folds));
   UNPROTECT(1);
   return folds;
-}
-
-// arguments: shuffle, key, count
-SEXP ffi_deal_folds(SEXP arguments) {
-  return bridge_run(run_deal, arguments, 1);
 }

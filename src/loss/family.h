@@ -8,6 +8,10 @@
 typedef struct Family Family;
 typedef struct Loss Loss;
 
+// A robust loss has its corner at this many scales, which keeps 95% of least squares' efficiency
+// under normal errors.
+static const double CORNER_PER_SCALE = 1.345;
+
 typedef struct {
   const Family *family;
   Matrix x;

@@ -1,21 +1,19 @@
 // Huber's loss: r^2 / 2 up to the corner, and linear beyond.
 #include "loss/loss.h"
 
-#include "runtime/order.h"
+#include "runtime/select.h"
 
 // Beyond the corner the loss has no curvature. This share of reweighted least squares' stands in,
 // so that a Newton step exists however few residuals are inside.
 static const double OUTER_SHARE = 0.01;
-
-// In units of the scale. It keeps 95% of least squares' efficiency under normal errors.
-static const double CORNER = 1.345;
 
 // Tolerances follow the size of the scores, in units of the response's spread, which wild values
 // inflate. Below this share of it they would be finer than the rounding of a residual.
 static const double LEAST_SCORE_SHARE = 1e-3;
 
 VECTORISED static double huber_evaluate(Loss *loss, const double *eta, double *score) {
-  const double *y = loss->y, *weight = loss->weight, corner = CORNER * sqrt(loss->dispersion);
+  const double *y = loss->y, *weight = loss->weight,
+               corner = CORNER_PER_SCALE * sqrt(loss->dispersion);
   double *curvature = loss->curvature, sum = 0;
   const int n = loss->n;
   SIMD_REDUCE(+ : sum)
@@ -29,25 +27,13 @@ VECTORISED static double huber_evaluate(Loss *loss, const double *eta, double *s
   return sum;
 }
 
-static double weighted_median(Runtime *rt, const Loss *loss) {
-  const ArenaMark mark = arena_mark(rt);
-  int *order = identity_order(rt, loss->n), k = 0;
-  order_by(rt, loss->n, loss->y, order);
-  for (double left = vector_sum(loss->n, loss->weight) / 2; k < loss->n - 1; k++)
-    if ((left -= loss->weight[order[k]]) <= 0)
-      break;
-  const double median = loss->y[order[k]];
-  arena_release(rt, mark);
-  return median;
-}
-
 static Loss *make(Runtime *rt, const Data *data, const Loss *base, double count) {
   (void)count;
   Loss *loss = RESERVE(rt, Loss, 1);
   *loss = *base;
-  loss->dispersion = pow(data->corner / CORNER, 2);
+  loss->dispersion = pow(data->corner / CORNER_PER_SCALE, 2);
   loss->evaluate = huber_evaluate;
-  loss->start = weighted_median(rt, base); // the mean may be wild
+  loss->start = weighted_median(rt, base->n, base->y, base->weight); // the mean may be wild
   double square = 0;
   for (int i = 0; i < base->n; i++)
     square += base->weight[i] * base->y[i] * base->y[i];

@@ -1,48 +1,25 @@
 #include "study/median.h"
 
+#include "runtime/select.h"
 #include "runtime/vector.h"
-
-// Moves the values below the pivot, or not above it, to the front, without branching on them.
-static ptrdiff_t partition(double *values, ptrdiff_t from, ptrdiff_t to, double pivot, bool equal) {
-  ptrdiff_t front = from;
-  for (ptrdiff_t i = from; i < to; i++) {
-    const double value = values[i];
-    values[i] = values[front];
-    values[front] = value;
-    front += (value < pivot) | (equal & (value == pivot));
-  }
-  return front;
-}
-
-// Puts the value of this rank in its sorted place within [from, to). The values are independent
-// draws, so the one at a fixed place is a random pivot.
-static double select_rank(Runtime *rt, double *values, ptrdiff_t from, ptrdiff_t to,
-                          ptrdiff_t rank) {
-  for (;;) {
-    const double pivot = values[from + (to - from) / 2];
-    runtime_poll(rt, 4.0 * (double)(to - from));
-    const ptrdiff_t below = partition(values, from, to, pivot, false);
-    if (rank < below)
-      to = below;
-    else if (rank < (from = partition(values, below, to, pivot, true)))
-      return pivot;
-  }
-}
 
 // The number of values below the true median is Binomial(m, 1/2), with deviation sqrt(m) / 2. So
 // the standard error is the rise of the order statistics over that many ranks, here measured
 // over two deviations on either side.
 static void median_with_error(Runtime *rt, ptrdiff_t count, double *values, double *median,
                               double *error) {
-  const ptrdiff_t m = partition(values, 0, count, INFINITY, true);
+  ptrdiff_t m = 0;
+  for (ptrdiff_t i = 0; i < count; i++)
+    m += !isnan(values[m] = values[i]);
   *median = *error = NAN;
   if (m == 0)
     return;
   const ptrdiff_t low = (ptrdiff_t)larger((double)m / 2 - sqrt((double)m), 0), high = m - 1 - low;
-  const double top = select_rank(rt, values, 0, m, high);
-  const double bottom = select_rank(rt, values, 0, high + 1, low);
-  const double upper = select_rank(rt, values, low, high + 1, m / 2);
-  *median = (select_rank(rt, values, low, m / 2 + 1, (m - 1) / 2) + upper) / 2;
+  const ptrdiff_t above = m / 2 - low, below = (m - 1) / 2 - low; // the middle ranks, from `low`
+  const double top = select_value(rt, m, values, NULL, (double)high);
+  const double bottom = select_value(rt, high + 1, values, NULL, (double)low);
+  const double upper = select_value(rt, high + 1 - low, values + low, NULL, (double)above);
+  *median = (select_value(rt, above + 1, values + low, NULL, (double)below) + upper) / 2;
   if (m > 1)
     *error = (top - bottom) / (double)(high - low) * sqrt((double)m) / 2;
 }
