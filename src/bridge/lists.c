@@ -4,8 +4,9 @@
 
 SEXP list_get(SEXP list, const char *name) {
   SEXP names = Rf_getAttrib(list, R_NamesSymbol);
-  for (R_xlen_t i = 0; i < Rf_xlength(names); i++)
-    if (strcmp(CHAR(STRING_ELT(names, i)), name) == 0)
+  const SEXP wanted = PRINTNAME(Rf_install(name)); // R keeps one copy of each string
+  for (R_xlen_t i = 0, count = Rf_xlength(names); i < count; i++)
+    if (STRING_ELT(names, i) == wanted)
       return VECTOR_ELT(list, i);
   return R_NilValue;
 }

@@ -23,7 +23,7 @@ typedef struct {
 } Influence;
 
 // 1 / (1 - h), or 0 for a unit that the fit passes through, whose residual says nothing.
-static inline double leverage_boost(double leverage) {
+INLINE double leverage_boost(double leverage) {
   return leverage < 1 - PINNED_GAP ? 1 / (1 - leverage) : 0;
 }
 

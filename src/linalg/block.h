@@ -13,12 +13,12 @@ typedef struct {
 // Of zeros, with padded columns.
 RowBlock block_new(Runtime *rt, int height, int width);
 
-static inline double *block_column(const RowBlock *block, int j) {
+INLINE double *block_column(const RowBlock *block, int j) {
   return block->values + (ptrdiff_t)j * block->stride;
 }
 
 // Rows [first, first + height), in place.
-static inline RowBlock block_slice(const RowBlock *block, int first, int height) {
+INLINE RowBlock block_slice(const RowBlock *block, int first, int height) {
   return (RowBlock){block->values + first, height, block->width, block->stride};
 }
 

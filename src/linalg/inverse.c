@@ -226,13 +226,3 @@ bool inverse_shifted(Runtime *rt, Inverse *inverse, const double *gram, const do
 bool inverse_of(Runtime *rt, Inverse *inverse, const double *gram, int size) {
   return inverse_shifted(rt, inverse, gram, NULL, size);
 }
-
-// A spanned column is given the least pivot that is resolved, so its entries come out huge.
-void inverse_diagonal(Runtime *rt, int size, double *matrix, ptrdiff_t stride, double *scratch,
-                      double *diagonal) {
-  if (triangle_factor(rt, size, (int)stride, matrix, matrix) < size)
-    for (ptrdiff_t j = 0; j < size; j++)
-      matrix[j + j * stride] = larger(matrix[j + j * stride], sqrt(RANK_RESOLVED_SHARE));
-  triangle_inverse_diagonal(rt, size, (int)stride, matrix, scratch);
-  vector_copy(size, scratch, diagonal);
-}

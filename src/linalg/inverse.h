@@ -95,9 +95,4 @@ bool inverse_shifted(Runtime *rt, Inverse *inverse, const double *gram, const do
 // The same with no shifts: the inverse of G.
 bool inverse_of(Runtime *rt, Inverse *inverse, const double *gram, int size);
 
-// The diagonal of the inverse of a positive definite matrix with a unit diagonal, of which the
-// upper triangle is used and destroyed. `scratch` holds `size` numbers.
-void inverse_diagonal(Runtime *rt, int size, double *matrix, ptrdiff_t stride, double *scratch,
-                      double *diagonal);
-
 #endif

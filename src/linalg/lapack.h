@@ -20,11 +20,11 @@ enum { LAPACK_BLOCK = 96 };
 
 // A task may not call BLAS, which can start threads of its own and report errors through R. The
 // number of threads plays no part in the choice, so results cannot depend on it.
-static inline bool uses_lapack(const Runtime *rt, int size) {
+INLINE bool uses_lapack(const Runtime *rt, int size) {
   return size > LARGEST_SMALL_FACTOR && !rt->in_task;
 }
 
-static inline bool padded_uses_lapack(const Runtime *rt, int size) {
+INLINE bool padded_uses_lapack(const Runtime *rt, int size) {
   return size > LARGEST_SMALL_PADDED && uses_lapack(rt, size);
 }
 

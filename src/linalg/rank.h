@@ -15,6 +15,8 @@
 #ifndef SCADRISK_LINALG_RANK_H
 #define SCADRISK_LINALG_RANK_H
 
+#include "runtime/compiler.h"
+
 #include <stdbool.h>
 
 // The definition. It is lm()'s tolerance of 1e-7 on lengths, so both drop the same columns.
@@ -28,15 +30,15 @@ static const double RANK_RESOLVED_SHARE = 1e-11;
 static const double RANK_ACCURATE_SHARE = 1e-5;
 
 // `own` and `whole` are sums of squares. A NaN is spanned, unresolved and inaccurate.
-static inline bool rank_spanned(double own, double whole) {
+INLINE bool rank_spanned(double own, double whole) {
   return !(own > RANK_SPANNED_SHARE * whole);
 }
 
-static inline bool rank_resolved(double own, double whole) {
+INLINE bool rank_resolved(double own, double whole) {
   return own > RANK_RESOLVED_SHARE * whole;
 }
 
-static inline bool rank_accurate(double own, double whole) {
+INLINE bool rank_accurate(double own, double whole) {
   return own > RANK_ACCURATE_SHARE * whole;
 }
 

@@ -36,7 +36,7 @@ VECTORISED static int small_factor(Runtime *rt, int p, ptrdiff_t stride, const d
     const bool resolved = rank_resolved(own, fabs(whole ? whole[i] : square));
     column[i] = resolved ? sqrt(own) : 0;
     rank += resolved;
-    const double reciprocal = 1 / column[i];
+    const double reciprocal = column[i] * (1 / own); // the division need not wait for the root
     for (ptrdiff_t at = (i + 1) * stride; at < p * stride; at += stride)
       r[i + at] = resolved ? (a[i + at] - short_dot(i, column, r + at)) * reciprocal : 0;
     runtime_poll(rt, 2.0 * i * (p - i));

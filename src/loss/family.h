@@ -27,7 +27,7 @@ typedef struct {
   int predictors;        // linear ones, each with a block of n in eta and the offset; 0 means 1
 } Data;
 
-static inline int data_predictors(const Data *data) {
+INLINE int data_predictors(const Data *data) {
   return data->predictors > 1 ? data->predictors : 1;
 }
 

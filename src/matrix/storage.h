@@ -41,7 +41,7 @@ struct Storage {
 
 extern const Storage dense_storage;
 
-static inline const Storage *storage_of(const Matrix *x) {
+INLINE const Storage *storage_of(const Matrix *x) {
   return x->storage ? x->storage : &dense_storage;
 }
 

@@ -117,8 +117,10 @@ bool moments_solve_globally(Runtime *rt, MomentModel *moments, Point *point) {
     return converged;
   double least = objective(moments);
   vector_copy(width, solver->theta, moments->best);
-  moments_start_at(moments, moments->anchor);
-  improves(rt, moments, &least);
+  if (solver->shrinkage.penalty.concavity > 0) {
+    moments_start_at(moments, moments->anchor);
+    improves(rt, moments, &least);
+  }
   if (moments->regular || solver->shrinkage.groups) {
     const Proof proof = solver->shrinkage.groups
                             ? prove_by_groups(rt, moments, least)

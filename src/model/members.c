@@ -39,8 +39,9 @@ static Group group_at(const WorkingSet *set, int column, int first, bool grouped
   return group;
 }
 
-static double level_factor(const Design *design, int column) {
-  return settings_factor(design->settings, column) * sqrt(design_group_size(design, column));
+INLINE double level_factor(const Design *design, int column) {
+  const double factor = settings_factor(design->settings, column);
+  return design->groups ? factor * sqrt(design_group_size(design, column)) : factor;
 }
 
 // Joins the columns column[size..count) to the working set.
@@ -113,7 +114,7 @@ void members_admit_singly(Runtime *rt, WorkingSet *set, const bool *wanted) {
 }
 
 // The pull, per unit of lambda, at which this column's group leaves zero.
-static double entry_threshold(const WorkingSet *set, int column) {
+INLINE double entry_threshold(const WorkingSet *set, int column) {
   const Design *design = set->design;
   return design->settings->penalty.alpha * level_factor(design, column) *
          model_entry(&set->model, design->norm[column]);
@@ -200,6 +201,8 @@ double members_entry_lambda(const WorkingSet *set) {
   double lambda = 0;
   for (int k = 0; k < set->screen.fresh_count; k++) {
     const int column = set->screen.fresh[k];
+    if (fabs(set->screen.gradient[column]) * 2 < lambda * set->screen.threshold[column])
+      continue; // far from the largest
     lambda = larger(lambda, model_entry_lambda(&set->model, scanned_pull(set, column),
                                                design->norm[column], level_factor(design, column)));
   }

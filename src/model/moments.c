@@ -38,8 +38,9 @@ VECTORISED double moments_mean_rss(const MomentModel *moments) {
 static bool solve_locally(Runtime *rt, MomentModel *moments) {
   const Model *model = &moments->model;
   // A convex Curve has one minimum, and the last one is the nearer start.
-  const Penalty *penalty = &model->solver.shrinkage.penalty;
-  if (model->settings->solver.from_least_squares && !(penalty->curve && penalty->concavity == 0))
+  const bool convex =
+      model->settings->penalty.kind->curve && model->solver.shrinkage.penalty.concavity == 0;
+  if (model->settings->solver.from_least_squares && !convex)
     start_at_least_squares(moments);
   return moments_descend(rt, moments);
 }

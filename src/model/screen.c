@@ -1,6 +1,6 @@
 #include "model/screen.h"
 
-enum { MOST_SNAPSHOTS = 32, NO_SNAPSHOT = MOST_SNAPSHOTS };
+enum { NO_SNAPSHOT = MOST_SNAPSHOTS };
 
 // Comparing with the snapshots must cost this much less than the scan that it saves. Sparse data
 // of few rows count as dense, and so are screened alike.
@@ -20,7 +20,6 @@ Screen screen_new(Runtime *rt, const Design *design) {
   Screen screen = {.design = design,
                    .snapshot_count = (int)smaller(1 + affordable, MOST_SNAPSHOTS)};
   screen.snapshots = RESERVE(rt, double, n *screen.snapshot_count);
-  screen.square = ALLOCATE(rt, double, screen.snapshot_count);
   screen.inverse_weight = RESERVE(rt, double, n);
   screen.scaled = RESERVE(rt, double, n);
   screen.threshold = RESERVE(rt, double, p);
@@ -36,13 +35,20 @@ Screen screen_new(Runtime *rt, const Design *design) {
 
 void screen_forget(Screen *screen) {
   memset(screen->snapshot, NO_SNAPSHOT, (size_t)screen->design->columns.x.p);
+  memset(screen->users, 0, sizeof screen->users);
   screen->fresh_count = 0;
+}
+
+INLINE void drop_snapshot(Screen *screen, int column) {
+  if (screen->snapshot[column] != NO_SNAPSHOT)
+    screen->users[screen->snapshot[column]]--;
+  screen->snapshot[column] = NO_SNAPSHOT;
 }
 
 void screen_take_back(Screen *screen, int column, double threshold) {
   screen->threshold[column] = threshold;
   screen->gradient[column] = 0;
-  screen->snapshot[column] = NO_SNAPSHOT;
+  drop_snapshot(screen, column);
 }
 
 typedef struct {
@@ -84,47 +90,66 @@ static void compute_fresh(Runtime *rt, Screen *screen, const double *score) {
   }
 }
 
-VECTORISED void screen_scan(Runtime *rt, Screen *screen, const double *score, double lambda) {
-  const Design *design = screen->design;
-  const ptrdiff_t n = design->columns.x.n;
-  double *scaled = screen->scaled;
+// Lists as fresh the columns whose bound reaches lambda * threshold, and returns the score's
+// square.
+INLINE double list_doubtful(Screen *screen, const double *score, double lambda) {
+  const ptrdiff_t n = screen->design->columns.x.n;
+  const int p = screen->design->columns.x.p;
+  double *scaled = screen->scaled, along[MOST_SNAPSHOTS + 1], away[MOST_SNAPSHOTS + 1];
   const double *inverse_weight = screen->inverse_weight;
   SIMD for (ptrdiff_t i = 0; i < n; i++) scaled[i] = score[i] * inverse_weight[i];
   const double square = vector_dot(n, scaled, score);
-  double along[MOST_SNAPSHOTS + 1] = {0}, away[MOST_SNAPSHOTS + 1];
-  for (int s = 0; s <= MOST_SNAPSHOTS; s++) {
-    if (s < screen->snapshot_count && screen->square[s] > 0)
-      along[s] = vector_dot(n, scaled, screen->snapshots + s * n) / screen->square[s];
-    const double explained = along[s] == 0 ? 0 : along[s] * along[s] * screen->square[s];
+  along[NO_SNAPSHOT] = 0;
+  away[NO_SNAPSHOT] = sqrt(square);
+  for (int s = 0; s < screen->snapshot_count; s++) {
+    const bool used = screen->users[s] > 0 && screen->square[s] > 0;
+    along[s] =
+        used ? fabs(vector_dot(n, scaled, screen->snapshots + s * n)) / screen->square[s] : 0;
+    const double explained = along[s] * along[s] * screen->square[s];
     away[s] = sqrt(larger(square - explained, 0) + AWAY_ROUNDING * square);
   }
-
-  const int p = design->columns.x.p;
-  const double *gradient = screen->gradient, *threshold = screen->threshold, *norm = design->norm;
-  unsigned char *snapshot = screen->snapshot;
-  int count = 0, *fresh = screen->fresh, relying[MOST_SNAPSHOTS + 1] = {0}, slot = 0;
-  for (int j = 0; j < p; j++) {
-    const double bound = fabs(along[snapshot[j]] * gradient[j]) + norm[j] * away[snapshot[j]];
-    const bool open = threshold[j] < INFINITY, close = bound >= lambda * threshold[j];
+  const double *gradient = screen->gradient, *threshold = screen->threshold;
+  const double *norm = screen->design->norm;
+  const unsigned char *snapshot = screen->snapshot;
+  int count = 0, *fresh = screen->fresh;
+  for (int j = 0; j < p;
+       j++) { // at lambda = 0, an infinite threshold gives NAN and so is not reached
+    const double bound = along[snapshot[j]] * fabs(gradient[j]) + norm[j] * away[snapshot[j]];
     fresh[count] = j;
-    count += open & close;
-    relying[snapshot[j]] += open & !close;
+    count += bound >= lambda * threshold[j];
   }
-  runtime_poll(rt, 4.0 * p + (double)n * screen->snapshot_count);
-  if ((screen->fresh_count = count) == 0)
-    return;
-  // The snapshot that fewest columns rely on makes way for this score, so they are computed too.
-  for (int s = 1; s < screen->snapshot_count; s++)
-    slot = relying[s] < relying[slot] ? s : slot;
-  for (int k = 0; k < count; k++)
-    snapshot[fresh[k]] = NO_SNAPSHOT;
-  for (int j = 0; j < p && relying[slot] > 0; j++)
-    if (snapshot[j] == slot && threshold[j] < INFINITY)
-      fresh[count++] = j;
   screen->fresh_count = count;
+  return square;
+}
+
+// The snapshot that fewest columns still rely on makes way, so those become fresh too.
+static int free_snapshot(Screen *screen) {
+  int slot = 0;
+  for (int k = 0; k < screen->fresh_count; k++)
+    drop_snapshot(screen, screen->fresh[k]);
+  for (int s = 1; s < screen->snapshot_count; s++)
+    slot = screen->users[s] < screen->users[slot] ? s : slot;
+  const size_t p = (size_t)screen->design->columns.x.p;
+  for (size_t j = 0; screen->users[slot] > 0;) {
+    j = (size_t)((unsigned char *)memchr(screen->snapshot + j, slot, p - j) - screen->snapshot);
+    drop_snapshot(screen, (int)j);
+    if (screen->threshold[j] < INFINITY)
+      screen->fresh[screen->fresh_count++] = (int)j;
+  }
+  return slot;
+}
+
+VECTORISED void screen_scan(Runtime *rt, Screen *screen, const double *score, double lambda) {
+  const Matrix *x = &screen->design->columns.x;
+  const double square = list_doubtful(screen, score, lambda);
+  runtime_poll(rt, 4.0 * x->p + (double)x->n * screen->snapshot_count);
+  if (screen->fresh_count == 0)
+    return;
+  const int slot = free_snapshot(screen);
   compute_fresh(rt, screen, score);
-  for (int k = 0; k < count; k++)
-    snapshot[fresh[k]] = (unsigned char)slot;
-  vector_copy(n, score, screen->snapshots + slot * n);
+  for (int k = 0; k < screen->fresh_count; k++)
+    screen->snapshot[screen->fresh[k]] = (unsigned char)slot;
+  screen->users[slot] = screen->fresh_count;
+  vector_copy(x->n, score, screen->snapshots + (ptrdiff_t)slot * x->n);
   screen->square[slot] = square;
 }

@@ -9,10 +9,13 @@
 
 #include "model/design.h"
 
+enum { MOST_SNAPSHOTS = 32 };
+
 typedef struct {
   const Design *design;
   int snapshot_count;
-  double *snapshots, *square; // the earlier scores, and their squared norms
+  double *snapshots, square[MOST_SNAPSHOTS]; // the earlier scores, and their squared norms
+  int users[MOST_SNAPSHOTS];                 // the columns that rely on each
   double *inverse_weight, *scaled;
   // By column:
   double *threshold; // per unit of lambda; the caller sets it, to INFINITY to pass a column over

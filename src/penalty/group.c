@@ -2,35 +2,25 @@
 
 // Copies the group's entries to `out`, in coordinates where its norm is the ordinary one.
 INLINE void whiten(const Group *group, const double *own, bool dual, double *out) {
-  for (int j = 0; j < group->size; j++)
+  *out = *own;
+  if (!group->metric)
+    return;
+  for (int j = 1; j < group->size; j++)
     out[j] = own[j] + 0.0; // a call of memcpy() would cost more
-  if (group->metric)
-    (dual ? metric_whiten_dual : metric_whiten)(group->metric, out);
+  (dual ? metric_whiten_dual : metric_whiten)(group->metric, out);
 }
 
 INLINE double length(const Group *group, const double *x) {
   return group->metric ? sqrt(short_dot(group->size, x, x)) : fabs(*x);
 }
 
-double group_norm(const Shrinkage *shrinkage, const Group *group, const double *theta) {
-  if (group->metric && group_is_zero(group, theta)) {
+double group_metric_norm(const Shrinkage *shrinkage, const Group *group, const double *theta) {
+  if (group_is_zero(group, theta)) {
     vector_zero(group->size, shrinkage->scratch);
     return 0;
   }
   whiten(group, theta + group->first, false, shrinkage->scratch);
   return length(group, shrinkage->scratch);
-}
-
-double group_value(const Shrinkage *shrinkage, const Group *group, const double *theta) {
-  const double t = group_norm(shrinkage, group, theta);
-  return t == 0 ? 0
-                : curve_value(&shrinkage->penalty, shrinkage->level[group->first], t) +
-                      0.5 * shrinkage->ridge[group->first] * t * t;
-}
-
-double group_slope(const Shrinkage *shrinkage, const Group *group, const double *theta) {
-  return curve_slope(&shrinkage->penalty, shrinkage->level[group->first],
-                     group_norm(shrinkage, group, theta));
 }
 
 double group_pull(const Group *group, const double *own_gradient, double *scratch) {
@@ -103,17 +93,12 @@ double group_minimum(const Shrinkage *shrinkage, const Group *group, const doubl
   return length(group, move);
 }
 
-bool group_is_active(const Group *group, const double *theta) {
-  return !group_is_zero(group, theta) && (group->metric || (theta[group->first] > group->lower &&
-                                                            theta[group->first] < group->upper));
-}
-
 double group_reach(const Shrinkage *shrinkage, const Group *group, const double *theta,
                    const double *own_step) {
   double *z = shrinkage->scratch, *step = z + group->size;
   const double t = group_norm(shrinkage, group, theta);
   whiten(group, own_step, false, step);
-  const double inward = -vector_dot(group->size, z, step);
+  const double inward = -short_dot(group->size, z, step);
   if (inward > 0 && curve_slope(&shrinkage->penalty, shrinkage->level[group->first], 0) > 0)
     return t * t / inward;
   return *step == 0 || group->metric ? INFINITY

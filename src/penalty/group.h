@@ -22,9 +22,24 @@ INLINE bool group_is_zero(const Group *group, const double *theta) {
   return vector_is_zero(group->size, theta + group->first);
 }
 
-double group_norm(const Shrinkage *shrinkage, const Group *group, const double *theta);
-double group_value(const Shrinkage *shrinkage, const Group *group, const double *theta);
-double group_slope(const Shrinkage *shrinkage, const Group *group, const double *theta);
+// Leaves the group's entries in the scratch, in coordinates where this norm is the ordinary one.
+double group_metric_norm(const Shrinkage *shrinkage, const Group *group, const double *theta);
+INLINE double group_norm(const Shrinkage *shrinkage, const Group *group, const double *theta) {
+  return group->metric ? group_metric_norm(shrinkage, group, theta)
+                       : fabs(*shrinkage->scratch = theta[group->first]);
+}
+
+INLINE double group_value(const Shrinkage *shrinkage, const Group *group, const double *theta) {
+  const double t = group_norm(shrinkage, group, theta);
+  return t == 0 ? 0
+                : curve_value(&shrinkage->penalty, shrinkage->level[group->first], t) +
+                      0.5 * shrinkage->ridge[group->first] * t * t;
+}
+
+INLINE double group_slope(const Shrinkage *shrinkage, const Group *group, const double *theta) {
+  return curve_slope(&shrinkage->penalty, shrinkage->level[group->first],
+                     group_norm(shrinkage, group, theta));
+}
 
 // How hard its own entries of the gradient pull the group away from zero. `scratch` is as long.
 double group_pull(const Group *group, const double *own_gradient, double *scratch);
@@ -40,7 +55,11 @@ double group_minimum(const Shrinkage *shrinkage, const Group *group, const doubl
                      const double *gradient, bool jump, double *next, double *move);
 
 // Whether the objective is smooth in the group: it is neither zero nor at a bound.
-bool group_is_active(const Group *group, const double *theta);
+INLINE bool group_is_active(const Group *group, const double *theta) {
+  const double first = theta[group->first];
+  return group->metric ? !group_is_zero(group, theta)
+                       : first != 0 && first > group->lower && first < group->upper;
+}
 
 // The share of its own entries of a step at which an active group meets a bound, or passes zero
 // under a penalty that has a corner there. INFINITY if it never does.

@@ -17,9 +17,10 @@ const PenaltyKind *penalty_named(const char *name) {
 
 Penalty penalty_make(const PenaltyKind *kind, double a, double curvature) {
   Penalty penalty = isinf(a) ? penalty_lasso() : kind->make(a);
-  penalty.curve = isinf(a) ? NULL : kind->curve;
+  penalty.curve = penalty.reach > 0 ? NULL : kind->curve;
   penalty.a = a;
   penalty.scale = curvature;
+  penalty.unit = 1 / curvature;
   if (penalty.concavity > 0) {
     penalty.concavity *= curvature;
     penalty.inner /= curvature;

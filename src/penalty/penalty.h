@@ -23,7 +23,7 @@ typedef struct {
 typedef struct {
   double reach, concavity, inner, outer; // a Curve has only the concavity: the largest -p''
   const Curve *curve;
-  double a, scale; // a Curve's: it is p(scale * t) / scale
+  double a, scale, unit; // a Curve's: it is p(scale * t) * unit, and unit = 1 / scale
 } Penalty;
 
 typedef struct {
@@ -74,7 +74,7 @@ INLINE double penalty_threshold(const Penalty *penalty, double level, double z, 
 }
 
 INLINE double curve_value(const Penalty *p, double level, double t) {
-  return p->curve ? p->curve->value(p->a, level, p->scale * t) / p->scale
+  return p->curve ? p->curve->value(p->a, level, p->scale * t) * p->unit
                   : penalty_value(p, level, t);
 }
 
@@ -89,7 +89,7 @@ INLINE double curve_curvature(const Penalty *p, double level, double t) {
 
 // For z >= 0.
 INLINE double curve_threshold(const Penalty *p, double level, double z, double h, double guess) {
-  return p->curve ? p->curve->threshold(p->a, level, z, h / p->scale, p->scale * guess) / p->scale
+  return p->curve ? p->curve->threshold(p->a, level, z, h * p->unit, p->scale * guess) * p->unit
                   : penalty_threshold(p, level, z, h);
 }
 

@@ -35,6 +35,8 @@
 #else
 #define VECTORISED __attribute__((target_clones("avx2", "default")))
 #endif
+
+// gcc inlines nothing else into a clone.
 #define INLINE static inline __attribute__((always_inline))
 
 // clang unrolls short loops by itself; asked to, it does so too late to keep arrays in registers.

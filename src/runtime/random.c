@@ -5,7 +5,7 @@
 static const uint64_t GOLDEN_STEP = 0x9e3779b97f4a7c15U;
 
 // SplitMix64's bijection: each input bit flips each output bit with probability near 1/2.
-static inline uint64_t scramble(uint64_t z) {
+INLINE uint64_t scramble(uint64_t z) {
   z = (z ^ (z >> 30)) * 0xbf58476d1ce4e5b9U;
   z = (z ^ (z >> 27)) * 0x94d049bb133111ebU;
   return z ^ (z >> 31);
@@ -21,7 +21,7 @@ Stream stream_open(const Replicate *replicate, int purpose) {
 }
 
 // The key enters between two rounds, so streams whose counters meet still differ.
-static inline double next_uniform(Stream *stream) {
+INLINE double next_uniform(Stream *stream) {
   stream->counter += GOLDEN_STEP;
   const uint64_t bits = scramble(scramble(stream->counter) ^ stream->key);
   return ((double)(int64_t)(bits >> 12) + 0.5) * 0x1p-52;

@@ -3,6 +3,8 @@
 #ifndef SCADRISK_RUNTIME_RANDOM_H
 #define SCADRISK_RUNTIME_RANDOM_H
 
+#include "runtime/compiler.h"
+
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
@@ -20,7 +22,7 @@ typedef struct {
   int count;
 } Batch;
 
-static inline Replicate batch_replicate(const Batch *batch, int i) {
+INLINE Replicate batch_replicate(const Batch *batch, int i) {
   Replicate replicate = batch->first;
   replicate.index += i;
   if (replicate.errors)

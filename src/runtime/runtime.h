@@ -5,6 +5,8 @@
 #ifndef SCADRISK_RUNTIME_RUNTIME_H
 #define SCADRISK_RUNTIME_RUNTIME_H
 
+#include "runtime/compiler.h"
+
 #include <stdbool.h>
 #include <stddef.h>
 
@@ -54,14 +56,14 @@ void arena_release(Runtime *rt, ArenaMark mark);
 void runtime_check(Runtime *rt);
 
 // Long loops report their work, in rough floating-point operations, to stay interruptible.
-static inline void runtime_poll(Runtime *rt, double work) {
+INLINE void runtime_poll(Runtime *rt, double work) {
   rt->work += work;
   if (rt->work > 2e7)
     runtime_check(rt);
 }
 
 // Reports that this share of the whole computation is done. Ignored in a task.
-static inline void runtime_progress(Runtime *rt, double share) {
+INLINE void runtime_progress(Runtime *rt, double share) {
   if (!rt->in_task)
     rt->progress = share;
 }

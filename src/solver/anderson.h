@@ -21,7 +21,7 @@ typedef struct {
 Anderson anderson_new(Runtime *rt, int capacity);
 
 // Call when the Hessian changes, or a corrected step has failed.
-static inline void anderson_forget(Anderson *anderson) {
+INLINE void anderson_forget(Anderson *anderson) {
   anderson->count = 0;
   anderson->running = false;
 }

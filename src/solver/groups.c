@@ -90,27 +90,24 @@ static int factor_active(Runtime *rt, const Solver *solver, int count, Curvature
 
 // Moves by this share of the step from `origin`; a group that reaches zero or a bound stops there.
 // Returns the change in the quadratic.
-static double move_from(Solver *solver, const double *origin, const double *origin_gradient,
+INLINE double move_from(Solver *solver, const double *origin, const double *origin_gradient,
                         int count, const double *step, const double *reach, double share) {
-  const Shrinkage *shrinkage = &solver->shrinkage;
-  const int *list = solver->list;
+  const Group *group = solver->shrinkage.groups;
   double *next = solver->residual, change = 0;
-  for (const Group *group = shrinkage->groups, *end = groups_end(shrinkage);
-       group < end && count > 0; group++) {
-    if (group->first != *list)
+  FOR_PADDED(j, solver->size, next[j] = origin[j])
+  for (int k = 0; k < count; k++) {
+    const int j = solver->list[k];
+    next[j] += share * step[k];
+    if (share < reach[k])
       continue;
-    for (int k = 0; k < group->size; k++) {
-      const double from = origin[group->first + k],
-                   bound = step[k] > 0 ? group->upper : group->lower;
-      const bool at_bound = !group->metric && reach[k] == (bound - from) / step[k];
-      next[k] = share < reach[k] ? from + share * step[k] : at_bound ? bound : 0;
-    }
-    quadratic_group_move(solver, group, next);
-    list += group->size, step += group->size, reach += group->size, count -= group->size;
+    while (group->first + group->size <= j)
+      group++;
+    const double bound = step[k] > 0 ? group->upper : group->lower;
+    next[j] = !group->metric && reach[k] == (bound - origin[j]) / step[k] ? bound : 0;
   }
-  solver_refresh(solver);
+  quadratic_move_all(solver, next);
   for (int j = 0; j < solver->size; j++)
-    change -= 0.5 * (solver->theta[j] - origin[j]) * (origin_gradient[j] + solver->gradient[j]);
+    change -= 0.5 * (next[j] - origin[j]) * (origin_gradient[j] + solver->gradient[j]);
   return change;
 }
 
@@ -130,7 +127,7 @@ static double find_reach(const Solver *solver, int count, const double *step, do
 
 // Tries the whole step, then only as far as the first boundary, then less. Says whether it stopped
 // at a boundary.
-static bool newton_step(Runtime *rt, Solver *solver, int count) {
+VECTORISED static bool groups_newton_step(Runtime *rt, Solver *solver, int count) {
   const ArenaMark mark = arena_mark(rt);
   const int stride = (int)padded_stride(count);
   double *root = RESERVE(rt, double, (ptrdiff_t)stride *padded(count)), *reach = solver->shift;
@@ -144,8 +141,8 @@ static bool newton_step(Runtime *rt, Solver *solver, int count) {
   }
   triangle_solve(count, stride, root, step);
   arena_release(rt, mark);
-  vector_copy(solver->size, solver->theta, origin);
-  vector_copy(solver->size, solver->gradient, origin_gradient);
+  FOR_PADDED(j, solver->size, origin[j] = solver->theta[j];
+             origin_gradient[j] = solver->gradient[j])
   const double before = shrinkage_value(&solver->shrinkage, solver->size, origin);
   const double first = find_reach(solver, count, step, reach);
   double share = 1;
@@ -184,7 +181,7 @@ static int try_newton(Runtime *rt, Solver *solver) {
     return smaller_int(price, LONGEST_MOMENTUM);
   solver->sweeps_spent = 0;
   for (int left = count, steps = 0;
-       left > 0 && newton_step(rt, solver, left) && ++steps < MOST_CUTS;)
+       left > 0 && groups_newton_step(rt, solver, left) && ++steps < MOST_CUTS;)
     left = list_active(solver);
   return 0;
 }

@@ -33,7 +33,7 @@ void quadratic_group_gradient(Solver *solver, const Group *group) {
 
 VECTORISED void quadratic_group_move(Solver *solver, const Group *group, const double *next) {
   const int first = group->first;
-  if (!solver->gram && !solver->rows.coupled) {
+  if (solver->gram ? group->size == 1 : !solver->rows.coupled) {
     for (int k = 0; k < group->size; k++)
       quadratic_move(solver, first + k, next[k], solver->size);
     return;

@@ -13,15 +13,14 @@ static const double FLOOR_MARGIN = 1e-6;
 typedef struct {
   int size, *coordinate;
   ptrdiff_t stride;
-  double *matrix, *root, *scratch, *diagonal;
+  double *matrix, *root, *diagonal;
 } Square;
 
 INLINE void reserve_square(Runtime *rt, Square *part) {
   part->stride = padded_stride(part->size);
-  part->matrix = RESERVE(rt, double, part->stride *(part->size + 3));
+  part->matrix = RESERVE(rt, double, part->stride *(part->size + 2));
   part->root = part->matrix + part->stride * part->size;
-  part->scratch = part->root + part->stride;
-  part->diagonal = part->scratch + part->stride;
+  part->diagonal = part->root + part->stride;
 }
 
 // diagonal = the diagonal of (source[coordinate, coordinate] + diag(diagonal))^-1
@@ -32,12 +31,16 @@ INLINE void invert_square(Runtime *rt, const Square *part, const double *source,
     const double *from = source + coordinate[k] * stride;
     double *to = part->matrix + k * part->stride;
     root[k] = 1 / sqrt(from[coordinate[k]] + part->diagonal[k]);
-    FOR_PADDED(i, 1, to[k - k % LANES + i] = 0)
     for (int i = 0; i < k; i++)
       to[i] = from[coordinate[i]] * root[i] * root[k];
     to[k] = 1;
   }
-  inverse_diagonal(rt, part->size, part->matrix, part->stride, part->scratch, part->diagonal);
+  // A spanned column is given the least pivot that is resolved, so its entries come out huge.
+  if (triangle_factor(rt, part->size, (int)part->stride, part->matrix, part->matrix) < part->size)
+    for (ptrdiff_t k = 0; k < part->size; k++)
+      part->matrix[k + k * part->stride] =
+          larger(part->matrix[k + k * part->stride], sqrt(RANK_RESOLVED_SHARE));
+  triangle_inverse_diagonal(rt, part->size, (int)part->stride, part->matrix, part->diagonal);
   for (int k = 0; k < part->size; k++)
     part->diagonal[k] *= root[k] * root[k];
 }

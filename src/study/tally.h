@@ -48,7 +48,7 @@ typedef struct {
   double *ratios;         // replicates x cells: ME over the base's; NAN where it does not count
 } RiskTally;
 
-static inline ptrdiff_t tally_width(const RiskTally *tally) {
+INLINE ptrdiff_t tally_width(const RiskTally *tally) {
   return TOTAL_COUNT + (ptrdiff_t)TERM_COUNT * (tally->p + tally->contrast_count);
 }
 

@@ -30,30 +30,26 @@ static double first_lambda(Runtime *rt, Model *model, int a_index) {
   return lambda;
 }
 
-static double path_value(double first, double min_ratio, int length, int k) {
-  return first * exp(k * (log(min_ratio) / larger(length - 1, 1)));
+static Lambdas geometric(double first, double min_ratio, int length) {
+  return (Lambdas){NULL, first, log(min_ratio) / larger(length - 1, 1)};
 }
 
-const double *lambda_values(Runtime *rt, Model *model) {
+Lambdas lambda_values(Runtime *rt, Model *model) {
   const LambdaSettings *settings = &model->settings->lambda;
   const PenaltySettings *penalty = &model->settings->penalty;
-  if (settings->kind == LAMBDA_VALUES)
-    return settings->values;
-  double *lambda = RESERVE(rt, double, lambda_capacity(settings)), first = 0;
+  if (settings->kind != LAMBDA_PATH)
+    return (Lambdas){settings->values, settings->kind == LAMBDA_GRID ? model->sigma : 1, 0};
+  double first = 0;
   // The lasso limit never leaves zero sooner than a finite a does.
-  for (int k = 0; k < penalty->a_count && settings->kind == LAMBDA_PATH; k++)
+  for (int k = 0; k < penalty->a_count; k++)
     if (k == 0 || !isinf(penalty->a[k]))
       first = larger(first, first_lambda(rt, model, k));
-  for (int k = 0; k < lambda_capacity(settings); k++)
-    lambda[k] = settings->kind == LAMBDA_GRID
-                    ? settings->values[k] * model->sigma
-                    : path_value(first, settings->min_ratio, settings->count, k);
-  return lambda;
+  return geometric(first, settings->min_ratio, settings->count);
 }
 
 double lambda_via(const LambdaSettings *settings, double lambda_max, int k) {
   if (settings->via)
     return k < settings->via_count ? settings->via[k] : 0;
-  const bool within = k < LONGEST_PATH * DEFAULT_LENGTH;
-  return within ? path_value(lambda_max, settings->min_ratio, DEFAULT_LENGTH, k) : 0;
+  const Lambdas path = geometric(lambda_max, settings->min_ratio, DEFAULT_LENGTH);
+  return k < LONGEST_PATH * DEFAULT_LENGTH ? lambda_at(&path, k) : 0;
 }

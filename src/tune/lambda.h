@@ -11,8 +11,18 @@ INLINE int lambda_capacity(const LambdaSettings *settings) {
   return settings->count * (settings->open_ended ? LONGEST_PATH : 1);
 }
 
-// lambda_capacity() of them. May move the model.
-const double *lambda_values(Runtime *rt, Model *model);
+// Multiples of `unit`: the given values, or powers of a ratio.
+typedef struct {
+  const double *values;
+  double unit, log_ratio;
+} Lambdas;
+
+INLINE double lambda_at(const Lambdas *lambdas, int k) {
+  return lambdas->unit * (lambdas->values ? lambdas->values[k] : exp(k * lambdas->log_ratio));
+}
+
+// May move the model.
+Lambdas lambda_values(Runtime *rt, Model *model);
 
 // The k-th value on the way to given ones; 0 past the last.
 double lambda_via(const LambdaSettings *settings, double lambda_max, int k);

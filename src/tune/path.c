@@ -68,6 +68,7 @@ static void describe(Runtime *rt, Model *model, Detail detail, Point *point) {
 typedef struct {
   Model *model;
   Detail detail;
+  Lambdas lambdas;
   double a, lambda_max, reached;
   int last;    // the index of the last value that was fitted
   int passed;  // values on the way that are behind
@@ -108,13 +109,12 @@ static void pass_via(Runtime *rt, Pass *pass, double lambda, bool first) {
 }
 
 // The points [from, to) take every `stride`-th value of lambda after `pass->last`.
-static void pass_on(Runtime *rt, Pass *pass, const double *lambda, int stride, int from, int to,
-                    Point *points) {
+static void pass_on(Runtime *rt, Pass *pass, int stride, int from, int to, Point *points) {
   // Fits that start from least squares resemble it most at the smallest lambda, so that is first.
   const bool following = settings_follow_path(pass->model->settings);
   for (int step = from; step < to; step++) {
     const int k = following ? step : from + to - 1 - step;
-    const double value = lambda[pass->last + (k - from + 1) * stride];
+    const double value = lambda_at(&pass->lambdas, pass->last + (k - from + 1) * stride);
     Point *point = points + k;
     pass_via(rt, pass, value, k == 0);
     *point = path_step(rt, pass->model, &pass->reached, value);
@@ -133,8 +133,7 @@ int path_capacity(const FitSettings *settings) {
 }
 
 // Adds the points under one a to the path.
-static void add_points(Runtime *rt, Pass *pass, int a_index, const double *lambda,
-                       Follower *follower, Path *path) {
+static void add_points(Runtime *rt, Pass *pass, int a_index, Follower *follower, Path *path) {
   const FitSettings *settings = pass->model->settings;
   const int length = settings->lambda.count, capacity = lambda_capacity(&settings->lambda);
   const bool rival = follower && a_index > 0 && isinf(pass->a);
@@ -152,7 +151,7 @@ static void add_points(Runtime *rt, Pass *pass, int a_index, const double *lambd
     const double done = a_index + smaller((pass->last + 1.0) / length, 1);
     runtime_progress(rt, done / settings->penalty.a_count);
     count += smaller_int(stretch, left);
-    pass_on(rt, pass, lambda, stride, from, count, points);
+    pass_on(rt, pass, stride, from, count, points);
     if (follower)
       follower->follow(rt, follower, a_index, first, first + from, first + count, path->points);
   } while (pass->last + 1 < capacity &&
@@ -162,13 +161,14 @@ static void add_points(Runtime *rt, Pass *pass, int a_index, const double *lambd
 
 Path path_fit(Runtime *rt, Model *model, Detail detail, Follower *follower) {
   const FitSettings *settings = model->settings;
-  const double *lambda = lambda_values(rt, model);
+  const Lambdas lambdas = lambda_values(rt, model);
   Path path = {.points = RESERVE(rt, Point, path_capacity(settings))};
   double best = INFINITY;
   for (int a_index = 0; a_index < settings->penalty.a_count; a_index++) {
     const double lambda_max = model_restart(rt, model, a_index);
-    Pass pass = {model, detail, settings->penalty.a[a_index], lambda_max, lambda_max, -1, 0, best};
-    add_points(rt, &pass, a_index, lambda, follower, &path);
+    Pass pass = {model, detail, lambdas, settings->penalty.a[a_index], lambda_max, lambda_max,
+                 -1,    0,      best};
+    add_points(rt, &pass, a_index, follower, &path);
     best = pass.best;
   }
   return path;
