@@ -52,6 +52,18 @@ INLINE double weight_of_gaps(Entries column, const double *weight, double total,
   return stored > NEARLY_FULL * total ? sum_over_gaps(column, weight) : total - stored;
 }
 
+// A column without gaps, such as a formula's numbers beside a factor, takes the dense kernels.
+INLINE bool is_full(const Columns *columns, int j) {
+  return columns->x.column_start[j + 1] - columns->x.column_start[j] == columns->x.n;
+}
+
+// As column 0.
+INLINE Columns as_dense(const Columns *columns, int j) {
+  const Matrix *x = &columns->x;
+  return (Columns){dense_matrix(x->n, 1, x->values + x->column_start[j]), columns->center + j,
+                   columns->unit + j};
+}
+
 static double sparse_entries(const Matrix *x) {
   return x->column_start[x->p];
 }
@@ -122,6 +134,11 @@ static void sparse_load(const Columns *columns, int j, int first, int count, dou
 static void sparse_dots(const Columns *columns, int count, const int *index, const double *r,
                         double r_sum, double *out) {
   for (int k = 0; k < count; k++) {
+    if (is_full(columns, index[k])) {
+      const Columns full = as_dense(columns, index[k]);
+      out[k] = columns_dot(&full, 0, r, r_sum);
+      continue;
+    }
     const Entries column = entries_of(&columns->x, index[k], columns->center[index[k]]);
     double even = 0, odd = 0;
     int at = 0;
@@ -139,6 +156,10 @@ static void sparse_dots(const Columns *columns, int count, const int *index, con
 
 static double sparse_square(const Columns *columns, int j, const double *weight,
                             double weight_sum) {
+  if (is_full(columns, j)) {
+    const Columns full = as_dense(columns, j);
+    return columns_square(&full, 0, weight, weight_sum);
+  }
   const Entries column = entries_of(&columns->x, j, columns->center[j]);
   const double center = columns->center[j], unit = columns->unit[j];
   double sum = 0, stored = 0;
@@ -153,6 +174,10 @@ static double sparse_square(const Columns *columns, int j, const double *weight,
 
 static double sparse_add(const Columns *columns, int j, double a, const double *weight,
                          double *out) {
+  if (is_full(columns, j)) {
+    const Columns full = as_dense(columns, j);
+    return columns_add(&full, 0, a, weight, out);
+  }
   const Entries column = entries_of(&columns->x, j, columns->center[j]);
   const double factor = a * columns->unit[j];
   for (int at = 0; at < column.count; at++)
@@ -168,6 +193,11 @@ static double sparse_combine(const Columns *columns, int count, const int *index
   for (int k = 0; k < count; k++) {
     if (coefficient[k] == 0)
       continue;
+    if (is_full(columns, index[k])) {
+      const Columns full = as_dense(columns, index[k]);
+      dense_storage.combine(&full, 1, &(int){0}, coefficient + k, out);
+      continue;
+    }
     const Entries column = entries_of(&columns->x, index[k], columns->center[index[k]]);
     const double factor = coefficient[k] * columns->unit[index[k]];
     for (int at = 0; at < column.count; at++)

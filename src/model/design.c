@@ -217,11 +217,27 @@ static const double SPARSE_SLOWNESS = 8, FEW_COLUMNS = 256;
 // Past this, the updates of an inverse take seconds.
 static const double MOST_COLUMNS = 4096;
 
-int design_gram_limit(const Design *design) {
+int design_gram_room(const Design *design) {
   const Matrix *x = &design->columns.x;
   const double limit = matrix_is_sparse(x)
                            ? larger(SPARSE_SLOWNESS * matrix_column_cost(x), FEW_COLUMNS)
                            : larger(sqrt(matrix_room(x) / ROOM_PER_ENTRY), CACHED_COLUMNS);
-  // Several predictors' sweeps over the rows are dense, however X is stored.
   return (int)(design->base ? MOST_COLUMNS : smaller(limit, MOST_COLUMNS));
+}
+
+// With several predictors a sweep over the rows is dense, however X is stored, but always has the
+// current Hessian. It costs as much as one over a Gram matrix of this many coordinates for each
+// row.
+static const double COORDINATES_PER_ROW = 1.5;
+
+int design_gram_limit(const Design *design) {
+  const int n = design->data->x.n;
+  double limit = design->base ? COORDINATES_PER_ROW * n : INFINITY;
+  // All the indicators of a factor have only n entries, whatever the other columns have.
+  for (int k = 0; k < design->kept && design->groups && matrix_is_sparse(&design->columns.x); k++) {
+    const Metric *metric = design->groups[design->index[k]].metric;
+    if (metric && !metric->root)
+      limit = smaller(limit, sqrt(SPARSE_SLOWNESS * n));
+  }
+  return (int)smaller(larger(limit, FEW_COLUMNS), design_gram_room(design));
 }

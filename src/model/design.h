@@ -68,7 +68,8 @@ static const double ENTRIES_PER_TASK = 1e5, COLUMN_OVERHEAD = 10;
 // Above this, in both rows and columns, least squares is refused.
 enum { LEAST_SQUARES_LIMIT = 10000 };
 
-// The most columns whose Gram matrix is worth its time and memory.
+// The most columns whose Gram matrix may be held, and the most for which keeping one pays.
+int design_gram_room(const Design *design);
 int design_gram_limit(const Design *design);
 
 #endif

@@ -196,16 +196,12 @@ static void allocate_expansion(Runtime *rt, WorkingSet *set) {
   solver->rows.columns = &set->centred;
   solver->rows.index = set->column;
   solver->rows.weight = set->curvature;
-  solver->rows.most_gathered = design_gram_limit(design);
+  solver->rows.most_gathered = design_gram_room(design);
   if (set->loss->couple)
     solver->rows.coupled =
         coupled_new(rt, &design->columns, set->column, set->model.predictors,
                     (Weighting){NULL, set->loss->apply, set->loss}, set->loss->couple);
 }
-
-// Coupled rows always have the current Hessian, and a sweep over them costs no more than one over a
-// Gram matrix of this many coordinates for each row. A small Gram matrix stays in the cache.
-static const double COUPLED_GRAM_PER_ROW = 1.5, COUPLED_GRAM_LEAST = 256;
 
 Model *working_set_model(Runtime *rt, const Design *design) {
   const FitSettings *settings = design->settings;
@@ -221,9 +217,6 @@ Model *working_set_model(Runtime *rt, const Design *design) {
   set->leaders = RESERVE(rt, int, design->kept);
   set->order = RESERVE(rt, int, design->kept);
   set->gram_limit = smaller_int(design_gram_limit(design), design->kept);
-  if (set->loss->couple)
-    set->gram_limit =
-        (int)smaller(set->gram_limit, larger(COUPLED_GRAM_PER_ROW * data->x.n, COUPLED_GRAM_LEAST));
   const double y_scale = design->y_scale > 0 ? design->y_scale : 1;
   Model *model = &set->model;
   *model = (Model){.settings = settings,

@@ -346,6 +346,21 @@ test_that("studies and audits follow groups and bounds", {
   expect_error(risk_audit(fit, measure = "rel_mse"), "coding", class = "scadrisk_argument_error")
 })
 
+test_that("a factor too wide for a Gram matrix is fitted over its rows, beside full columns", {
+  set.seed(5)
+  data <- data.frame(id = gl(300, 1, 2400), x = 1e3 + rnorm(2400), z = rnorm(2400))
+  eta <- rnorm(300)[data$id] / 2 + (data$x - 1e3) / 2
+  responses <- list(gaussian = eta + rnorm(2400), poisson = rpois(2400, exp(2 + eta)))
+  for (family in names(responses)) for (a in c(3.7, Inf)) {
+    data$y <- responses[[family]]
+    fit <- scad_fit(y ~ ., data,
+      family = family, a = a, lambda = lambda_path(8, 0.005), tune = "none"
+    )
+    expect_gt(max(fit$path$nonzero), 299)
+    expect_stationary(as_solved(fit))
+  }
+})
+
 test_that("a factor of many levels is sparse, and gives model.matrix()'s columns", {
   set.seed(4)
   data <- data.frame(id = gl(250, 1, 1500), s = gl(2, 750), x = rnorm(1500))

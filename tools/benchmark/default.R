@@ -9,7 +9,8 @@ source("tools/benchmark/timing.R", timing)
 arguments <- commandArgs(TRUE)
 pattern <- c(setdiff(arguments, "--alone"), "")[1]
 workloads <- c(default_workloads, fresh_default_workloads)
-cat("glmnet", format(packageVersion("glmnet")), "\n")
+# Loaded now, since a slow call is timed only once.
+cat("glmnet", getNamespaceVersion("glmnet"), "\n")
 for (label in grep(pattern, names(workloads), value = TRUE)) {
   set.seed(1)
   task <- workloads[[label]]()
