@@ -9,23 +9,13 @@ static const double NEGLIGIBLE_WEIGHT = 1e-6;
 // A central difference over this step in eta is good to about nine digits.
 static const double SLOPE_STEP = 1e-4;
 
-static RowWeights row_weights_of(int n, const double *weight) {
-  RowWeights rows = {.weight = weight, .probe = weight};
-  for (int i = n - 1; i >= 0; i--)
-    if (weight[i] > 0) {
-      rows.positive++;
-      rows.first = i;
-    }
-  return rows;
-}
-
 Information information_new(Runtime *rt, const Submodel *model) {
   const Data *data = model->data;
   const int n = data->x.n, size = model->count + model->intercept;
   Information made = {
       .model = model,
       .size = size,
-      .loss = loss_new(rt, data, data->y, model->weight, row_weights_of(n, model->weight).positive),
+      .loss = loss_new(rt, data, data->y, model->weight, row_weights(n, model->weight).positive),
       .eta = RESERVE(rt, double, n),
       .score = ALLOCATE(rt, double, n),
       .share = RESERVE(rt, double, n),
@@ -54,7 +44,7 @@ static void set_coordinates(Runtime *rt, Information *information) {
   information->curvature = vector_sum(loss->n, loss->curvature);
   for (int i = 0; i < loss->n; i++)
     information->share[i] = loss->curvature[i] / information->curvature;
-  const RowWeights rows = row_weights_of(loss->n, information->share);
+  const RowWeights rows = row_weights(loss->n, information->share);
   const bool centred = model->intercept || model->data->family->has_baseline;
   for (int k = 0; k < model->count; k++) {
     const int j = model->index[k];

@@ -28,6 +28,15 @@ double matrix_room(const Matrix *x) {
   return storage_of(x)->room * storage_of(x)->entries(x);
 }
 
+RowWeights row_weights(int n, const double *weight) {
+  RowWeights rows = {.weight = weight, .probe = weight};
+  for (int i = n - 1; i >= 0; i--) {
+    rows.positive += weight[i] > 0;
+    rows.first = weight[i] > 0 ? i : rows.first;
+  }
+  return rows;
+}
+
 bool profile_within(const Profile *profile, double range) {
   return profile->spread + fabs(profile->center) <= range &&
          (profile->spread == 0 || profile->spread >= 1 / range);

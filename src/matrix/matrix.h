@@ -48,6 +48,9 @@ typedef struct {
   int positive, first; // how many rows have weight, and the first of them
 } RowWeights;
 
+// Each row is its own probe.
+RowWeights row_weights(int n, const double *weight);
+
 typedef struct {
   double center, spread; // weighted mean (0 unless centred), and root mean square about it
   double key;            // equal for columns that agree wherever there is weight

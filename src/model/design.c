@@ -22,14 +22,11 @@ double *design_weights(Runtime *rt, const Data *data) {
 }
 
 static RowWeights weigh_rows(Runtime *rt, const Data *data) {
-  const double *weight = design_weights(rt, data);
+  RowWeights rows = row_weights(data->x.n, design_weights(rt, data));
   double *probe = RESERVE(rt, double, data->x.n);
-  RowWeights rows = {.weight = weight, .probe = probe};
-  for (int i = data->x.n - 1; i >= 0; i--) {
-    probe[i] = weight[i] > 0 ? (double)(int64_t)scramble((uint64_t)i + 1) * 0x1p-63 : 0;
-    rows.positive += weight[i] > 0;
-    rows.first = weight[i] > 0 ? i : rows.first;
-  }
+  for (int i = 0; i < data->x.n; i++)
+    probe[i] = rows.weight[i] > 0 ? (double)(int64_t)scramble((uint64_t)i + 1) * 0x1p-63 : 0;
+  rows.probe = probe;
   return rows;
 }
 

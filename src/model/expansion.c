@@ -181,16 +181,22 @@ static const double INNER_TOLERANCE = 0.5, INNER_NOISE = 0.1;
 
 static double inner_share(const WorkingSet *set) {
   const Solver *solver = &set->model.solver;
-  if (set->model.family->quadratic)
-    return 0;
   if (!solver->gram && set->loss->apply && !set->loss->couple)
     return BOUND_SHARE;
   return solver->gram && CHEAP_SWEEPS * solver->size * solver->size < pass_cost(set) ? CHEAP_SHARE
                                                                                      : USUAL_SHARE;
 }
 
+// An inexact expansion is not worth solving exactly, nor far past the `goal`. A step from a point
+// that is there already asks whether the fit slides, and must go a good way to tell.
+static double inner_tolerance(const WorkingSet *set, double violation, double goal) {
+  if (set->model.family->quadratic)
+    return INNER_TOLERANCE * goal;
+  return larger(inner_share(set) * violation, violation > goal ? INNER_TOLERANCE * goal : 0);
+}
+
 // Minimises the expansion about the current point, and moves the coefficients there.
-static void propose(Runtime *rt, WorkingSet *set, double violation, int *sweeps) {
+static void propose(Runtime *rt, WorkingSet *set, double aim, int *sweeps) {
   Solver *solver = &set->model.solver;
   RowQuadratic *rows = &solver->rows;
   const int size = solver->size, n = set->loss->n;
@@ -205,10 +211,8 @@ static void propose(Runtime *rt, WorkingSet *set, double violation, int *sweeps)
       rows->residual[i] = set->score[i] - level_shift * set->curvature[i];
     rows->residual_sum = vector_sum(n, rows->residual);
   }
-  // An inexact expansion is not worth solving exactly.
   const double tolerance = solver->tolerance, noise = solver->noise;
-  solver->tolerance =
-      larger(inner_share(set) * violation, INNER_TOLERANCE * larger(tolerance, set->enough));
+  solver->tolerance = aim;
   solver->noise = INNER_NOISE * noise;
   int allowed = set->model.family->quadratic ? *sweeps : smaller_int(*sweeps, MOST_SWEEPS_PER_STEP);
   *sweeps -= allowed;
@@ -239,13 +243,13 @@ static double objective(const WorkingSet *set) {
 typedef enum { STEP_JUMPING, STEP_NEWTON, STEP_TANGENT } StepKind;
 static const int MOST_HALVINGS[] = {0, 2, 50};
 
-static void propose_by_tangent(Runtime *rt, WorkingSet *set, double violation, int *sweeps) {
+static void propose_by_tangent(Runtime *rt, WorkingSet *set, double aim, int *sweeps) {
   Solver *solver = &set->model.solver;
   const Shrinkage actual = solver->shrinkage;
   solver_slopes(solver, set->tangent);
   solver->shrinkage.penalty = penalty_lasso();
   solver->shrinkage.level = set->tangent;
-  propose(rt, set, violation, sweeps);
+  propose(rt, set, aim, sweeps);
   solver->shrinkage = actual;
 }
 
@@ -289,7 +293,7 @@ static const double OBJECTIVE_ROUNDING = 1e-13;
 // A step that went too far is cut to this share of the longest that is allowed.
 static const double WITHIN_REACH = 0.95;
 
-static Step try_step(Runtime *rt, WorkingSet *set, StepKind kind, double violation, int *sweeps) {
+static Step try_step(Runtime *rt, WorkingSet *set, StepKind kind, double aim, int *sweeps) {
   Solver *solver = &set->model.solver;
   const bool exact = set->model.family->quadratic;
   const double before = objective(set);
@@ -301,7 +305,7 @@ static Step try_step(Runtime *rt, WorkingSet *set, StepKind kind, double violati
   set->previous_eta = set->eta;
   set->model.eta = set->eta = spare;
   solver->jumps = exact ? JUMPS_ALL : kind == STEP_JUMPING ? JUMPS_NONZERO : JUMPS_NONE;
-  (kind == STEP_TANGENT ? propose_by_tangent : propose)(rt, set, violation, sweeps);
+  (kind == STEP_TANGENT ? propose_by_tangent : propose)(rt, set, aim, sweeps);
   if (!exact && kind != STEP_TANGENT)
     accelerate(rt, set, step.intercept);
   for (int halvings = 0;; halvings++) {
@@ -397,7 +401,7 @@ void expansion_go_on(Runtime *rt, WorkingSet *set, const double *change, double 
   expansion_evaluate(rt, set);
 }
 
-PointStatus expansion_minimise(Runtime *rt, WorkingSet *set, int *sweeps) {
+PointStatus expansion_minimise(Runtime *rt, WorkingSet *set, double enough, int *sweeps) {
   const Family *family = set->model.family;
   set->anderson.running = false;
   ease_tolerance(set);
@@ -406,7 +410,7 @@ PointStatus expansion_minimise(Runtime *rt, WorkingSet *set, int *sweeps) {
   Watch watch = {0};
   bool unmoved = family->quadratic; // a jump may beat a stationary point
   for (int steps = 0; !kkt.stationary || watch.suspect || unmoved; steps++) {
-    if (kkt.violation < set->enough && !watch.suspect && !unmoved)
+    if (kkt.violation < enough && !watch.suspect && !unmoved)
       break;
     if (*sweeps <= 0)
       return POINT_MAX_ITER;
@@ -417,7 +421,8 @@ PointStatus expansion_minimise(Runtime *rt, WorkingSet *set, int *sweeps) {
     if (watch.long_steps > 0 || set->separation != SEPARATION_NONE)
       anderson_forget(&set->anderson); // the Hessian changes too fast
     const bool newton = set->hessian_current;
-    const Step step = try_step(rt, set, kind, kkt.violation, sweeps);
+    const double goal = larger(set->model.solver.tolerance, enough);
+    const Step step = try_step(rt, set, kind, inner_tolerance(set, kkt.violation, goal), sweeps);
     Separation found = SEPARATION_NONE;
     unmoved = false;
     if (step.taken) {

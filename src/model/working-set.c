@@ -4,7 +4,7 @@
 
 static PointStatus minimise_at(Runtime *rt, WorkingSet *set, double lambda, int *sweeps) {
   model_set_lambda(&set->model, lambda);
-  return expansion_minimise(rt, set, sweeps);
+  return expansion_minimise(rt, set, 0, sweeps);
 }
 
 // At lambda = 0 nothing decides between aliased columns, so the later ones are left out; except
@@ -71,7 +71,7 @@ static bool extrapolate(Runtime *rt, WorkingSet *set, double lambda) {
 static const double ROUGH_SHARE = 0.003;
 
 static PointStatus solve_penalised(Runtime *rt, WorkingSet *set, double lambda, int *sweeps) {
-  const Model *model = &set->model;
+  Model *model = &set->model;
   if (extrapolate(rt, set, lambda))
     screen_scan(rt, &set->screen, set->score, lambda);
   members_review(rt, set, lambda);
@@ -79,9 +79,9 @@ static PointStatus solve_penalised(Runtime *rt, WorkingSet *set, double lambda, 
   bool rough = set->surprised && iterative;
   for (set->surprised = false;;) {
     rough &= model->solver.size < model->candidates;
-    set->enough = rough ? ROUGH_SHARE * lambda : 0;
-    const PointStatus status = minimise_at(rt, set, lambda, sweeps);
-    set->enough = 0;
+    model_set_lambda(model, lambda);
+    const PointStatus status =
+        expansion_minimise(rt, set, rough ? ROUGH_SHARE * lambda : 0, sweeps);
     if (status == POINT_SATURATED || model->solver.size == model->candidates)
       return status;
     screen_scan(rt, &set->screen, set->score, lambda);

@@ -38,7 +38,6 @@ typedef struct {
   double stale_work;
   Anderson anderson;
   double *previous_theta, *previous_eta, *tangent;
-  double enough; // a violation at which expansion_minimise() may stop early; usually 0
 
   // What the last fits foretell of the next. A lambda of 0 means that there was no such fit.
   double lambda;
@@ -81,7 +80,8 @@ void expansion_extend(Runtime *rt, WorkingSet *set, int known);
 // Makes this move if it lowers the objective.
 void expansion_go_on(Runtime *rt, WorkingSet *set, const double *change, double intercept_change);
 
-// Safeguarded Newton steps to a stationary point of the working set.
-PointStatus expansion_minimise(Runtime *rt, WorkingSet *set, int *sweeps);
+// Safeguarded Newton steps to a stationary point of the working set, or to a violation that is
+// under `enough`.
+PointStatus expansion_minimise(Runtime *rt, WorkingSet *set, double enough, int *sweeps);
 
 #endif

@@ -278,11 +278,12 @@ static double largest_curvature(Runtime *rt, const Solver *solver, const Group *
 static double stiffness_of(Runtime *rt, const Solver *solver, const Group *group, double most) {
   const double norm = solver->norm[group->first];
   const double bound = group->metric ? most * norm * norm : solver->diagonal[group->first];
+  if (most == 1 || (solver->gram && !group->metric))
+    return bound;
   const ArenaMark mark = arena_mark(rt);
-  double *square = most == 1 ? NULL : quadratic_group_square(rt, solver, group);
-  const double own = !square         ? 0
-                     : group->metric ? largest_curvature(rt, solver, group, square)
-                                     : *square;
+  double *square = quadratic_group_square(rt, solver, group), own = 0;
+  if (square)
+    own = group->metric ? largest_curvature(rt, solver, group, square) : *square;
   arena_release(rt, mark);
   return own > 0 ? smaller(own, bound) : bound;
 }

@@ -64,7 +64,10 @@ double *quadratic_group_square(Runtime *rt, const Solver *solver, const Group *g
 
 // Of one gradient entry and one move.
 INLINE double quadratic_cost(const Solver *solver) {
-  return 10 + (solver->gram ? solver->size : 4 * matrix_column_cost(&solver->rows.columns->x));
+  const RowQuadratic *rows = &solver->rows;
+  if (solver->gram)
+    return 10 + solver->size;
+  return 10 + 4 * matrix_column_cost(rows->coupled ? &rows->coupled->blocks.x : &rows->columns->x);
 }
 
 // Columns that fill more than this share of the rows meet often enough to be correlated.

@@ -8,19 +8,11 @@
 // A factorisation of many rows adds a hundred times that, but only relative to their spreads.
 static const double MEAN_ROUNDING = 1e-14, SPREAD_ROUNDING = 1e-12;
 
-static RowWeights row_weights(Runtime *rt, int n, const double *weight) {
-  if (!weight) {
-    double *equal = RESERVE(rt, double, n);
-    for (int i = 0; i < n; i++)
-      equal[i] = 1.0 / n;
-    weight = equal;
-  }
-  RowWeights rows = {.weight = weight, .probe = weight};
-  for (int i = n - 1; i >= 0; i--) {
-    rows.positive += weight[i] > 0;
-    rows.first = weight[i] > 0 ? i : rows.first;
-  }
-  return rows;
+static const double *equal_weights(Runtime *rt, int n) {
+  double *equal = RESERVE(rt, double, n);
+  for (int i = 0; i < n; i++)
+    equal[i] = 1.0 / n;
+  return equal;
 }
 
 // Cholesky's factor of the Gram matrix is the quicker root; NULL if it is not accurate.
@@ -48,7 +40,7 @@ static const double *quick_root(Runtime *rt, const Columns *columns, const Obser
 
 Law law_of_sample(Runtime *rt, const Observations *sample, const double *weight) {
   const int n = sample->x.n, p = sample->p;
-  const RowWeights rows = row_weights(rt, n, weight);
+  const RowWeights rows = row_weights(n, weight ? weight : equal_weights(rt, n));
   double *mean = RESERVE(rt, double, p + 1), *centred = RESERVE(rt, double, n);
   double *center = RESERVE(rt, double, sample->x.p), *unit = RESERVE(rt, double, sample->x.p);
   for (int j = 0; j < p; j++) {
