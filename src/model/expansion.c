@@ -138,16 +138,27 @@ void expansion_extend(Runtime *rt, WorkingSet *set, int known) {
     solver_set_stiffness(rt, solver, known, set->most_curvature);
 }
 
+// Rows that have hardly any curvature, as wild ones have under a robust loss, let a bounded
+// penalty's fit run away in the expansion. Each time it does, their curvature gets a higher floor,
+// which then sinks with every new Hessian. It is a share of the mean.
+static const double FIRST_FLOOR = 0.3, FLOOR_RISE = 4, FLOOR_SINKING = 0.8;
+
 void expansion_renew(Runtime *rt, WorkingSet *set) {
   Loss *loss = set->loss;
   vector_copy(loss->n, loss->curvature, set->curvature);
+  if (set->curvature_floor > 0) {
+    const double least = set->curvature_floor * vector_sum(loss->n, set->curvature);
+    for (int i = 0; i < loss->n; i++)
+      set->curvature[i] = larger(set->curvature[i], least * loss->weight[i]);
+    set->curvature_floor *= FLOOR_SINKING;
+  }
   if (loss->hold)
     loss->hold(loss);
   set->model.solver.rows.weight_sum = vector_sum(loss->n, set->curvature);
   set->most_curvature = set->model.family->quadratic ? 1 : LEAST_CURVATURE;
   for (int i = 0; i < loss->n && set->model.solver.shrinkage.groups; i++)
     if (loss->weight[i] > 0)
-      set->most_curvature = larger(set->most_curvature, loss->curvature[i] / loss->weight[i]);
+      set->most_curvature = larger(set->most_curvature, set->curvature[i] / loss->weight[i]);
   set->hessian_current = true;
   set->stale_work = 0;
   anderson_forget(&set->anderson);
@@ -386,6 +397,14 @@ static void charge_stale_hessian(WorkingSet *set, int steps, double progress) {
     set->stale_work += pass_cost(set) * (progress > SLOW_PROGRESS ? STEPS_FORETOLD : 1);
 }
 
+// False if that cannot help. Where outcomes can separate, running away may be the answer.
+static bool raise_floor(WorkingSet *set) {
+  if (set->model.family->can_separate || set->curvature_floor >= 1)
+    return false;
+  set->curvature_floor = larger(FLOOR_RISE * set->curvature_floor, FIRST_FLOOR);
+  return true;
+}
+
 void expansion_go_on(Runtime *rt, WorkingSet *set, const double *change, double intercept_change) {
   const double before = objective(set);
   Step step = {.intercept = set->model.intercept};
@@ -421,6 +440,7 @@ PointStatus expansion_minimise(Runtime *rt, WorkingSet *set, double enough, int 
     if (watch.long_steps > 0 || set->separation != SEPARATION_NONE)
       anderson_forget(&set->anderson); // the Hessian changes too fast
     const bool newton = set->hessian_current;
+    const int allowed = *sweeps;
     const double goal = larger(set->model.solver.tolerance, enough);
     const Step step = try_step(rt, set, kind, inner_tolerance(set, kkt.violation, goal), sweeps);
     Separation found = SEPARATION_NONE;
@@ -439,6 +459,9 @@ PointStatus expansion_minimise(Runtime *rt, WorkingSet *set, double enough, int 
       if (watch.long_steps == 0 || set->separation != SEPARATION_NONE)
         return kkt.stationary ? POINT_CONVERGED : POINT_MAX_ITER;
       found = SEPARATION_PARTIAL;
+    } else if (allowed - *sweeps >= MOST_SWEEPS_PER_STEP && raise_floor(set)) {
+      expansion_renew(rt, set);
+      kind = STEP_NEWTON;
     } else if (kind == STEP_JUMPING || newton) {
       kind++;
     } else {

@@ -131,7 +131,7 @@ static void empty_solver(WorkingSet *set) {
 void members_clear(Runtime *rt, WorkingSet *set) {
   const Design *design = set->design;
   set->separation = SEPARATION_NONE;
-  set->lambda = 0;
+  set->lambda = set->curvature_floor = 0;
   empty_solver(set);
   set->model.intercept = set->null_intercept;
   for (int j = 0; j < design->columns.x.p; j++)

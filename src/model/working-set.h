@@ -34,6 +34,7 @@ typedef struct {
   double *gram, *curvature, *center;
   Columns centred;
   double most_curvature; // of any row, over its weight
+  double curvature_floor;
   bool hessian_current;
   double stale_work;
   Anderson anderson;

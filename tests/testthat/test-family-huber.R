@@ -158,3 +158,24 @@ test_that("repeated rows among many columns do not collapse the scale", {
   expect_equal(scad_fit(x[rows, ], y[rows], family = "huber", tune = "ebic")$sigma, counted$sigma)
   expect_lt(abs(log(counted$sigma)), log(2))
 })
+
+test_that("a wide path converges where SCAD starts to fit the wild responses", {
+  for (seed in 1:6) {
+    data <- wild_data(200, 600, seed)
+    fit <- scad_fit(data$x, data$y, family = "huber", lambda = lambda_path(60, 0.03), tune = "none")
+    expect_true(all(fit$path$converged))
+    smallest <- predict(fit, data$x[1:20, ], lambda = min(fit$path$lambda))
+    expect_lt(median(abs(data$y[1:20] - smallest)), 10)
+  }
+})
+
+test_that("the scale is found among many weak signals", {
+  scales <- vapply(1:5, function(seed) {
+    set.seed(seed)
+    x <- matrix(rnorm(400 * 300), 400)
+    y <- drop(x[, 1:100] %*% runif(100, -1, 1)) + rnorm(400)
+    sigma(scad_fit(x, y, family = "huber", lambda = 10))
+  }, 0)
+  # The response's own scale is near 6.
+  expect_lt(abs(median(scales) - 1), 0.25)
+})
