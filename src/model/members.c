@@ -1,6 +1,6 @@
-// Who is in the working set.
-#include "model/working-set.h"
+#include "model/members.h"
 
+#include "model/expansion.h"
 #include "model/groups.h"
 #include "runtime/order.h"
 
@@ -139,7 +139,7 @@ void members_clear(Runtime *rt, WorkingSet *set) {
   for (int k = 0; k < design->kept; k += design_group_size(design, design->index[k]))
     set->screen.threshold[design->index[k]] = entry_threshold(set, design->index[k]);
   screen_forget(&set->screen);
-  expansion_evaluate(rt, set);
+  expansion_evaluate(rt, set, NULL);
   expansion_renew(rt, set);
   memcpy(set->column, design->index, (size_t)design->intercepts * sizeof(int));
   admit(rt, set, design->intercepts, false);

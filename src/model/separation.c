@@ -31,7 +31,8 @@ static double loss_far_out(Runtime *rt, WorkingSet *set, const double *origin, d
   return loss->evaluate(loss, eta, set->score);
 }
 
-Separation separation_test(Runtime *rt, WorkingSet *set, double previous_intercept) {
+// Looks along the last step and along the coefficients themselves.
+static Separation separation_test(Runtime *rt, WorkingSet *set, double previous_intercept) {
   const ArenaMark mark = arena_mark(rt);
   const double intercept = set->model.intercept;
   const double beyond = loss_far_out(rt, set, NULL, intercept);
@@ -42,4 +43,32 @@ Separation separation_test(Runtime *rt, WorkingSet *set, double previous_interce
     return SEPARATION_COMPLETE;
   const double allowed = set->value + ROUNDING_OF_LOSS * smaller(set->null_loss, 1);
   return beyond <= allowed || ahead <= allowed ? SEPARATION_PARTIAL : SEPARATION_NONE;
+}
+
+// A step that lowers the objective by less than NO_GAIN is as good as stationary. Such a step
+// raises the question if it is this long and the loss along it this flat, per squared travel.
+static const double NO_GAIN = 1e-7, SUSPECT_TRAVEL = 1e-3, SUSPECT_FLATNESS = 1e-4;
+
+// Ordinary fits begin with a few long steps, which are not worth a test.
+enum { LONG_STEPS_BEFORE_TESTING = 4 };
+
+// Each idle slide divides the sliding rows' curvature by e. Once the Hessian is singular without
+// them, or after this many, a minimum further on could not be computed.
+enum { FEWEST_IDLE_SLIDES = 3, MOST_IDLE_SLIDES = 30 };
+
+Separation separation_watch(Runtime *rt, WorkingSet *set, Watch *watch, const Step *step,
+                            bool stationary) {
+  const bool idle = stationary || step->fall < NO_GAIN, far = step->travel >= SLIDING_TRAVEL;
+  const bool flat =
+      step->travel > SUSPECT_TRAVEL && step->fall < SUSPECT_FLATNESS * step->travel * step->travel;
+  const bool newton = watch->suspect, open = set->separation == SEPARATION_NONE;
+  watch->suspect = open && idle && (newton ? far : flat);
+  const int slides = watch->idle_slides = idle ? watch->idle_slides + far : 0;
+  watch->long_steps = far ? watch->long_steps + 1 : 0;
+  Separation found = SEPARATION_NONE;
+  if (far && (watch->suspect || watch->long_steps >= LONG_STEPS_BEFORE_TESTING))
+    found = separation_test(rt, set, step->intercept);
+  const bool lost = slides >= MOST_IDLE_SLIDES ||
+                    (newton && slides >= FEWEST_IDLE_SLIDES && solver_singular(&set->model.solver));
+  return found == SEPARATION_NONE && lost ? SEPARATION_PARTIAL : found;
 }

@@ -8,13 +8,19 @@
 #ifndef SCADRISK_MODEL_SEPARATION_H
 #define SCADRISK_MODEL_SEPARATION_H
 
-#include "model/working-set.h"
+#include "model/expansion.h"
 
-// A Newton step that moves some eta by this much proves nothing. Half of 1 allows for its error.
-#define SLIDING_TRAVEL 0.5
+// Under separation the gradient vanishes while some coefficients run off to infinity, so a point
+// that is stationary within the tolerance may be in mid-slide.
+typedef struct {
+  bool suspect;    // only an exact Newton step can tell
+  int long_steps;  // in a row
+  int idle_slides; // steps that went far and gained nothing, since the last gain
+} Watch;
 
-// Looks along the last step and along the coefficients themselves. Leaves the point as it was.
-Separation separation_test(Runtime *rt, WorkingSet *set, double previous_intercept);
+// What a step that was taken shows. Leaves the point as it was.
+Separation separation_watch(Runtime *rt, WorkingSet *set, Watch *watch, const Step *step,
+                            bool stationary);
 
 // Whether so little of the loss is left that every row is fitted with certainty.
 bool separation_complete(const WorkingSet *set, double loss);

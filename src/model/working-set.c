@@ -1,10 +1,13 @@
 #include "model/working-set.h"
 
+#include "model/descent.h"
+#include "model/expansion.h"
 #include "model/groups.h"
+#include "model/members.h"
 
 static PointStatus minimise_at(Runtime *rt, WorkingSet *set, double lambda, int *sweeps) {
   model_set_lambda(&set->model, lambda);
-  return expansion_minimise(rt, set, 0, sweeps);
+  return descent_minimise(rt, set, 0, sweeps);
 }
 
 // At lambda = 0 nothing decides between aliased columns, so the later ones are left out; except
@@ -28,7 +31,7 @@ static PointStatus solve_unpenalised(Runtime *rt, WorkingSet *set, int *sweeps) 
     for (int k = 0, j = 0; k < design->kept; k++)
       if (!fit.aliased[k])
         set->model.solver.theta[j++] = fit.coefficient[k];
-    expansion_evaluate(rt, set);
+    expansion_evaluate(rt, set, NULL);
   }
   return minimise_at(rt, set, 0, sweeps);
 }
@@ -61,7 +64,7 @@ static bool extrapolate(Runtime *rt, WorkingSet *set, double lambda) {
   set->lambda = lambda;
   if (worth) {
     model_set_lambda(model, lambda);
-    expansion_go_on(rt, set, set->tangent, intercept_change);
+    descent_try(rt, set, set->tangent, intercept_change);
   }
   return worth;
 }
@@ -80,8 +83,7 @@ static PointStatus solve_penalised(Runtime *rt, WorkingSet *set, double lambda, 
   for (set->surprised = false;;) {
     rough &= model->solver.size < model->candidates;
     model_set_lambda(model, lambda);
-    const PointStatus status =
-        expansion_minimise(rt, set, rough ? ROUGH_SHARE * lambda : 0, sweeps);
+    const PointStatus status = descent_minimise(rt, set, rough ? ROUGH_SHARE * lambda : 0, sweeps);
     if (status == POINT_SATURATED || model->solver.size == model->candidates)
       return status;
     screen_scan(rt, &set->screen, set->score, lambda);
@@ -136,7 +138,7 @@ static void resume(Model *model, Runtime *rt, const Coefficients *coefficients) 
   if (model->settings->intercept)
     model->intercept = coefficients_at_center(coefficients, model->center) - model->y_center;
   set->screen.fresh_count = 0;
-  expansion_evaluate(rt, set);
+  expansion_evaluate(rt, set, NULL);
   expansion_renew(rt, set);
 }
 

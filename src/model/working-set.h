@@ -51,38 +51,4 @@ typedef struct {
 
 Model *working_set_model(Runtime *rt, const Design *design);
 
-// Goes back to the null model, with no members but stacked intercepts.
-void members_clear(Runtime *rt, WorkingSet *set);
-
-// Admits the groups of the first `count` columns in `leaders`, by increasing key[column].
-void members_admit_leaders(Runtime *rt, WorkingSet *set, int count, const double *key);
-
-// Admits, as they come, the kept columns that are not yet in and that `wanted` marks.
-void members_admit_singly(Runtime *rt, WorkingSet *set, const bool *wanted);
-
-// Admits the freshly scanned columns that lambda would not hold at zero. False if there are none.
-bool members_admit_above(Runtime *rt, WorkingSet *set, double lambda);
-
-// Before a fit: dismisses the members that it is unlikely to need, and admits likely ones.
-void members_review(Runtime *rt, WorkingSet *set, double lambda);
-
-// The least lambda that holds every freshly scanned column at zero.
-double members_entry_lambda(const WorkingSet *set);
-
-// Evaluates the loss and its gradient at the current coefficients.
-void expansion_evaluate(Runtime *rt, WorkingSet *set);
-
-// Takes the Hessian at the current point.
-void expansion_renew(Runtime *rt, WorkingSet *set);
-
-// Extends the Hessian to the coordinates from `known` on.
-void expansion_extend(Runtime *rt, WorkingSet *set, int known);
-
-// Makes this move if it lowers the objective.
-void expansion_go_on(Runtime *rt, WorkingSet *set, const double *change, double intercept_change);
-
-// Safeguarded Newton steps to a stationary point of the working set, or to a violation that is
-// under `enough`.
-PointStatus expansion_minimise(Runtime *rt, WorkingSet *set, double enough, int *sweeps);
-
 #endif

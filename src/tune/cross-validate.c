@@ -1,7 +1,7 @@
 #include "tune/cross-validate.h"
 
-#include "model/choice.h"
 #include "runtime/lasting.h"
+#include "tune/choice.h"
 #include "tune/concordance.h"
 #include "tune/fold.h"
 

@@ -3,7 +3,7 @@
 #ifndef SCADRISK_TUNE_FIT_H
 #define SCADRISK_TUNE_FIT_H
 
-#include "model/choice.h"
+#include "tune/choice.h"
 
 typedef struct {
   FitStatus status;

@@ -1,7 +1,7 @@
 #include "tune/fold.h"
 
-#include "model/choice.h"
 #include "runtime/order.h"
+#include "tune/choice.h"
 
 void deal_folds(Runtime *rt, int size, const int *shuffle, const double *key, int count,
                 int *fold) {

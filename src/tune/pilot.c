@@ -2,9 +2,9 @@
 // scale, and its residuals give the next.
 #include "tune/pilot.h"
 
-#include "model/choice.h"
 #include "runtime/order.h"
 #include "runtime/select.h"
+#include "tune/choice.h"
 #include "tune/path.h"
 
 // The pilots end when the scale falls by less than this share. Its next fall would be far smaller.

@@ -1,4 +1,4 @@
-#include "model/choice.h"
+#include "tune/choice.h"
 
 #include "model/moments.h"
 #include "model/working-set.h"

@@ -1,6 +1,6 @@
 // Which model a design gets.
-#ifndef SCADRISK_MODEL_CHOICE_H
-#define SCADRISK_MODEL_CHOICE_H
+#ifndef SCADRISK_TUNE_CHOICE_H
+#define SCADRISK_TUNE_CHOICE_H
 
 #include "model/design.h"
 #include "model/model.h"

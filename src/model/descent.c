@@ -1,0 +1,256 @@
+#include "model/descent.h"
+
+#include "model/separation.h"
+
+#include <float.h>
+
+// An inexact expansion gets no more, as it is better to expand again.
+enum { MOST_SWEEPS_PER_STEP = 100 };
+
+// The share of the violation that a step may leave: the less, the cheaper the solver's sweeps are
+// beside a pass over the rows, and most where the quadratic is only a bound. Sweeps are cheap if
+// this many cost less than a pass.
+static const double BOUND_SHARE = 0.3, USUAL_SHARE = 0.02, CHEAP_SHARE = 0.002, CHEAP_SWEEPS = 50;
+
+// The solver aims inside the tolerance and the noise, as the gradient is then recomputed from rows.
+static const double INNER_TOLERANCE = 0.5, INNER_NOISE = 0.1;
+
+static double inner_share(const WorkingSet *set) {
+  const Solver *solver = &set->model.solver;
+  if (!solver->gram && set->loss->apply && !set->loss->couple)
+    return BOUND_SHARE;
+  return solver->gram && CHEAP_SWEEPS * solver->size * solver->size < pass_cost(set) ? CHEAP_SHARE
+                                                                                     : USUAL_SHARE;
+}
+
+// An inexact expansion is not worth solving exactly, nor far past the `goal`. A step from a point
+// that is there already asks whether the fit slides, and must go a good way to tell.
+static double inner_tolerance(const WorkingSet *set, double violation, double goal) {
+  if (set->model.family->quadratic)
+    return INNER_TOLERANCE * goal;
+  return larger(inner_share(set) * violation, violation > goal ? INNER_TOLERANCE * goal : 0);
+}
+
+// Minimises the expansion about the current point, and moves the coefficients there.
+static void propose(Runtime *rt, WorkingSet *set, double aim, int *sweeps) {
+  Solver *solver = &set->model.solver;
+  RowQuadratic *rows = &solver->rows;
+  const int size = solver->size, n = set->loss->n;
+  const double level_shift = rows->weight_sum > 0 ? set->score_sum / rows->weight_sum : 0;
+  vector_copy(padded(size), solver->theta, set->previous_theta);
+  if (solver->gram) {
+    for (int j = 0; j < size; j++)
+      solver->gradient[j] = set->gradient[j] - center_shift(set, j) * set->score_sum;
+    solver_set_linear(solver);
+  } else {
+    for (int i = 0; i < n; i++)
+      rows->residual[i] = set->score[i] - level_shift * set->curvature[i];
+    rows->residual_sum = vector_sum(n, rows->residual);
+  }
+  const double tolerance = solver->tolerance, noise = solver->noise;
+  solver->tolerance = aim;
+  solver->noise = INNER_NOISE * noise;
+  int allowed = set->model.family->quadratic ? *sweeps : smaller_int(*sweeps, MOST_SWEEPS_PER_STEP);
+  *sweeps -= allowed;
+  solver_minimise(rt, solver, &allowed);
+  *sweeps += allowed;
+  solver->tolerance = tolerance;
+  solver->noise = noise;
+  if (!set->model.settings->intercept)
+    return;
+  set->model.intercept += level_shift;
+  for (int j = 0; j < size; j++)
+    set->model.intercept -= center_shift(set, j) * (solver->theta[j] - set->previous_theta[j]);
+}
+
+// One wild value drags its column's centre far from the other rows, and the intercept cancels
+// that. Every eta then has the intercept's rounding, which the loss and its gradient inherit.
+static double eta_rounding(const WorkingSet *set) {
+  return 2 * DBL_EPSILON * fabs(set->model.intercept);
+}
+
+static double objective(const WorkingSet *set) {
+  const Solver *solver = &set->model.solver;
+  return set->value + shrinkage_value(&solver->shrinkage, solver->size, solver->theta);
+}
+
+// From the boldest to the safest. The last replaces the penalty by its tangent, which lies above
+// it; the problem is then convex, so a short enough step towards its solution always descends.
+typedef enum { STEP_JUMPING, STEP_NEWTON, STEP_TANGENT } StepKind;
+static const int MOST_HALVINGS[] = {0, 2, 50};
+
+static void propose_by_tangent(Runtime *rt, WorkingSet *set, double aim, int *sweeps) {
+  Solver *solver = &set->model.solver;
+  const Shrinkage actual = solver->shrinkage;
+  solver_slopes(solver, set->tangent);
+  solver->shrinkage.penalty = penalty_lasso();
+  solver->shrinkage.level = set->tangent;
+  propose(rt, set, aim, sweeps);
+  solver->shrinkage = actual;
+}
+
+// Corrects the proposal by what earlier steps say of the Hessian's error. The intercept is the
+// first entry. Each coordinate counts by its column's size, and stays zero if the proposal has it
+// so.
+static void accelerate(Runtime *rt, WorkingSet *set, double intercept) {
+  Solver *solver = &set->model.solver;
+  const int size = solver->size;
+  const ArenaMark mark = arena_mark(rt);
+  double *proposal = RESERVE(rt, double, 3 * (size + 1L));
+  double *step = proposal + size + 1, *correction = step + size + 1;
+  step[0] = (proposal[0] = set->model.intercept) - intercept;
+  for (int j = 0; j < size; j++) {
+    proposal[j + 1] = solver->theta[j] * solver->norm[j];
+    step[j + 1] = (solver->theta[j] - set->previous_theta[j]) * solver->norm[j];
+  }
+  anderson_correct(rt, &set->anderson, size + 1, proposal, step, correction);
+  set->model.intercept += correction[0];
+  for (int j = 0; j < size; j++)
+    correction[j + 1] /= solver->norm[j];
+  solver_nudge(solver, correction + 1);
+  arena_release(rt, mark);
+}
+
+// Keeps this share of the step.
+static void shorten(WorkingSet *set, const Step *step, double share) {
+  Solver *solver = &set->model.solver;
+  for (int j = 0; j < solver->size; j++) {
+    const double old = set->previous_theta[j];
+    solver->theta[j] = share > 0 ? old + share * (solver->theta[j] - old) : old;
+  }
+  double *intercept = &set->model.intercept;
+  *intercept =
+      share > 0 ? step->intercept + share * (*intercept - step->intercept) : step->intercept;
+}
+
+// A step may raise the objective by this share, which is its rounding.
+static const double OBJECTIVE_ROUNDING = 1e-13;
+
+// A step that went too far is cut to this share of the longest that is allowed.
+static const double WITHIN_REACH = 0.95;
+
+static Step try_step(Runtime *rt, WorkingSet *set, StepKind kind, double aim, int *sweeps) {
+  Solver *solver = &set->model.solver;
+  const bool exact = set->model.family->quadratic;
+  const double before = objective(set);
+  const double rounding =
+      OBJECTIVE_ROUNDING * (fabs(before) + set->model.gradient_scale * set->model.y_scale) +
+      eta_rounding(set) * set->model.gradient_scale;
+  Step step = {.intercept = set->model.intercept};
+  double *spare = set->previous_eta;
+  set->previous_eta = set->eta;
+  set->model.eta = set->eta = spare;
+  solver->jumps = exact ? JUMPS_ALL : kind == STEP_JUMPING ? JUMPS_NONZERO : JUMPS_NONE;
+  (kind == STEP_TANGENT ? propose_by_tangent : propose)(rt, set, aim, sweeps);
+  if (!exact && kind != STEP_TANGENT)
+    accelerate(rt, set, step.intercept);
+  for (int halvings = 0;; halvings++) {
+    step.travel = step.overshoot = 0;
+    expansion_evaluate(rt, set, set->model.family->can_separate ? &step : NULL);
+    if (halvings > MOST_HALVINGS[kind])
+      return step;
+    step.fall = before - objective(set);
+    if (exact ? isfinite(step.fall) : step.fall >= -rounding && step.overshoot <= 1) {
+      step.taken = true;
+      return step;
+    }
+    anderson_forget(&set->anderson);
+    shorten(set, &step,
+            halvings == MOST_HALVINGS[kind] ? 0
+                                            : 0.5 / larger(step.overshoot / (2 * WITHIN_REACH), 1));
+  }
+}
+
+static Kkt measure(const WorkingSet *set) {
+  const Solver *solver = &set->model.solver;
+  const Kkt kkt = solver_kkt(solver, set->gradient);
+  return (Kkt){larger(kkt.violation, fabs(set->score_sum)),
+               kkt.stationary && fabs(set->score_sum) <= solver_allowance(solver, 1)};
+}
+
+// A sliding gradient reaches zero only at infinity, and the Hessian vanishes on the way.
+static const double SLIDING_NOISE = 0.5e-9;
+
+static void ease_tolerance(WorkingSet *set) {
+  Model *model = &set->model;
+  const double rounding = eta_rounding(set) * model->solver.rows.weight_sum;
+  model->solver.noise = set->separation != SEPARATION_NONE ? SLIDING_NOISE * model->gradient_scale
+                                                           : larger(model->solver.noise, rounding);
+}
+
+void descent_try(Runtime *rt, WorkingSet *set, const double *change, double intercept_change) {
+  const double before = objective(set);
+  Step step = {.intercept = set->model.intercept};
+  vector_copy(set->model.solver.size, set->model.solver.theta, set->previous_theta);
+  solver_nudge(&set->model.solver, change);
+  set->model.intercept += intercept_change;
+  expansion_evaluate(rt, set, NULL);
+  if (objective(set) < before) {
+    set->hessian_current = set->model.family->quadratic;
+    return;
+  }
+  shorten(set, &step, 0);
+  expansion_evaluate(rt, set, NULL);
+}
+
+PointStatus descent_minimise(Runtime *rt, WorkingSet *set, double enough, int *sweeps) {
+  const Family *family = set->model.family;
+  set->anderson.running = false;
+  ease_tolerance(set);
+  Kkt kkt = measure(set);
+  StepKind kind = STEP_JUMPING;
+  Watch watch = {0};
+  bool unmoved = family->quadratic; // a jump may beat a stationary point
+  for (int steps = 0; !kkt.stationary || watch.suspect || unmoved; steps++) {
+    if (kkt.violation < enough && !watch.suspect && !unmoved)
+      break;
+    if (*sweeps <= 0)
+      return POINT_MAX_ITER;
+    if (!set->hessian_current && (watch.suspect || set->stale_work >= expansion_price(set)))
+      expansion_renew(rt, set);
+    if (watch.suspect)
+      solver_prefer_newton(&set->model.solver);
+    if (watch.long_steps > 0 || set->separation != SEPARATION_NONE)
+      anderson_forget(&set->anderson); // the Hessian changes too fast
+    const bool newton = set->hessian_current;
+    const int allowed = *sweeps;
+    const double goal = larger(set->model.solver.tolerance, enough);
+    const Step step = try_step(rt, set, kind, inner_tolerance(set, kkt.violation, goal), sweeps);
+    Separation found = SEPARATION_NONE;
+    unmoved = false;
+    if (step.taken) {
+      kind = STEP_NEWTON;
+      set->hessian_current = family->quadratic;
+      const double before = kkt.violation;
+      ease_tolerance(set);
+      kkt = measure(set);
+      expansion_charge(set, steps, kkt.violation / before);
+      if (family->can_separate)
+        found = separation_watch(rt, set, &watch, &step, kkt.stationary);
+    } else if (kind == STEP_TANGENT) {
+      // No step descends once the Hessian has vanished, as it does in mid-slide.
+      if (watch.long_steps == 0 || set->separation != SEPARATION_NONE)
+        return kkt.stationary ? POINT_CONVERGED : POINT_MAX_ITER;
+      found = SEPARATION_PARTIAL;
+    } else if (allowed - *sweeps >= MOST_SWEEPS_PER_STEP && expansion_stiffen(set)) {
+      expansion_renew(rt, set);
+      kind = STEP_NEWTON;
+    } else if (kind == STEP_JUMPING || newton) {
+      kind++;
+    } else {
+      expansion_renew(rt, set);
+    }
+    if ((found || set->separation) && separation_complete(set, set->value))
+      found = SEPARATION_COMPLETE;
+    if (found <= set->separation)
+      continue;
+    if ((set->separation = found) == SEPARATION_COMPLETE)
+      return POINT_SATURATED;
+    ease_tolerance(set);
+    expansion_renew(rt, set);
+    watch = (Watch){0};
+    kind = STEP_NEWTON;
+    kkt = measure(set);
+  }
+  return POINT_CONVERGED;
+}
