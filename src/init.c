@@ -48,6 +48,7 @@ FORWARD_TO_CLONES(solver_momentum);
 FORWARD_TO_CLONES(solver_newton);
 FORWARD_TO_CLONES(solver_set_linear);
 FORWARD_TO_CLONES(quadratic_group_move);
+FORWARD_TO_CLONES(quadratic_move_all);
 FORWARD_TO_CLONES(solver_kkt);
 FORWARD_TO_CLONES(solver_minimise);
 FORWARD_TO_CLONES(solver_trace);

@@ -50,6 +50,18 @@ VECTORISED void quadratic_group_move(Solver *solver, const Group *group, const d
     coupled_add(solver->rows.coupled, group, back, solver->rows.residual);
 }
 
+VECTORISED void quadratic_move_all(Solver *solver, const double *next) {
+  const Shrinkage *shrinkage = &solver->shrinkage;
+  if (solver->gram) {
+    FOR_PADDED(j, solver->size, solver->theta[j] = next[j])
+    gram_refresh(solver, solver->size);
+    return;
+  }
+  for (const Group *group = shrinkage->groups; group < groups_end(shrinkage); group++)
+    quadratic_group_move(solver, group, next + group->first);
+  solver_refresh(solver);
+}
+
 // From coupled rows, each column of the square costs as much as a step of the whole group.
 enum { MOST_COLUMNS_SQUARED = 8 };
 

@@ -47,17 +47,7 @@ void quadratic_group_gradient(Solver *solver, const Group *group);
 void quadratic_group_move(Solver *solver, const Group *group, const double *next);
 
 // Moves every group, and leaves the gradient current.
-INLINE void quadratic_move_all(Solver *solver, const double *next) {
-  const Shrinkage *shrinkage = &solver->shrinkage;
-  if (solver->gram) {
-    FOR_PADDED(j, solver->size, solver->theta[j] = next[j])
-    gram_refresh(solver, solver->size);
-    return;
-  }
-  for (const Group *group = shrinkage->groups; group < groups_end(shrinkage); group++)
-    quadratic_group_move(solver, group, next + group->first);
-  solver_refresh(solver);
-}
+void quadratic_move_all(Solver *solver, const double *next);
 
 // The group's own square of G; NULL if it cannot be had cheaply.
 double *quadratic_group_square(Runtime *rt, const Solver *solver, const Group *group);
