@@ -113,7 +113,7 @@ fit_settings <- function(options, family, n, columns, terms = NULL, data = NULL)
     tune = tune, df = control$df %or% default_df[[tune]], folds = plan$folds, parts = plan$parts,
     measure = measure, one_se = one_se, solver = solver, start = control$start, tol = control$tol,
     max_iter = control$max_iter, max_nodes = control$max_nodes,
-    threads = control$threads %or% check_threads(NULL), lambda_kind = kind, via = options$via,
+    threads = check_threads(control$threads), lambda_kind = kind, via = options$via,
     lambda = lambda$values, path_length = if (kind == "path") lambda$length else 0L,
     min_ratio = if (is.null(ratio)) default_ratio(n > p, kind, tune, options$whole_path) else ratio,
     open_ended = kind == "path" && is.null(c(ratio, options$whole_path)),

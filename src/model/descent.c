@@ -50,7 +50,8 @@ static void propose(Runtime *rt, WorkingSet *set, double aim, int *sweeps) {
   const double tolerance = solver->tolerance, noise = solver->noise;
   solver->tolerance = aim;
   solver->noise = INNER_NOISE * noise;
-  int allowed = set->model.family->quadratic ? *sweeps : smaller_int(*sweeps, MOST_SWEEPS_PER_STEP);
+  int allowed = smaller_int(*sweeps, set->model.family->quadratic ? expansion_patience(set)
+                                                                  : MOST_SWEEPS_PER_STEP);
   *sweeps -= allowed;
   solver_minimise(rt, solver, &allowed);
   *sweeps += allowed;
@@ -193,6 +194,14 @@ void descent_try(Runtime *rt, WorkingSet *set, const double *change, double inte
   expansion_evaluate(rt, set, NULL);
 }
 
+// Sweeps cannot finish a badly conditioned problem, so one that has had its share gets Newton's
+// steps.
+static void renew_for_newton(Runtime *rt, WorkingSet *set) {
+  set->model.solver.gram = set->gram;
+  expansion_renew(rt, set);
+  solver_prefer_newton(&set->model.solver);
+}
+
 PointStatus descent_minimise(Runtime *rt, WorkingSet *set, double enough, int *sweeps) {
   const Family *family = set->model.family;
   set->anderson.running = false;
@@ -200,12 +209,15 @@ PointStatus descent_minimise(Runtime *rt, WorkingSet *set, double enough, int *s
   Kkt kkt = measure(set);
   StepKind kind = STEP_JUMPING;
   Watch watch = {0};
+  const int budget = *sweeps;
   bool unmoved = family->quadratic; // a jump may beat a stationary point
   for (int steps = 0; !kkt.stationary || watch.suspect || unmoved; steps++) {
     if (kkt.violation < enough && !watch.suspect && !unmoved)
       break;
     if (*sweeps <= 0)
       return POINT_MAX_ITER;
+    if (budget - *sweeps >= expansion_patience(set))
+      renew_for_newton(rt, set);
     if (!set->hessian_current && (watch.suspect || set->stale_work >= expansion_price(set)))
       expansion_renew(rt, set);
     if (watch.suspect)
@@ -238,7 +250,7 @@ PointStatus descent_minimise(Runtime *rt, WorkingSet *set, double enough, int *s
     } else if (kind == STEP_JUMPING || newton) {
       kind++;
     } else {
-      expansion_renew(rt, set);
+      (set->model.solver.took_newton ? renew_for_newton : expansion_renew)(rt, set);
     }
     if ((found || set->separation) && separation_complete(set, set->value))
       found = SEPARATION_COMPLETE;

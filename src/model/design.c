@@ -214,12 +214,16 @@ static const double SPARSE_SLOWNESS = 8, FEW_COLUMNS = 256;
 // Past this, the updates of an inverse take seconds.
 static const double MOST_COLUMNS = 4096;
 
+// What a sweep over the columns is worth, in columns of a Gram matrix.
+static double sparse_columns(const Matrix *x) {
+  return SPARSE_SLOWNESS * matrix_column_cost(x);
+}
+
 int design_gram_room(const Design *design) {
   const Matrix *x = &design->columns.x;
-  const double limit = matrix_is_sparse(x)
-                           ? larger(SPARSE_SLOWNESS * matrix_column_cost(x), FEW_COLUMNS)
-                           : larger(sqrt(matrix_room(x) / ROOM_PER_ENTRY), CACHED_COLUMNS);
-  return (int)(design->base ? MOST_COLUMNS : smaller(limit, MOST_COLUMNS));
+  const double room =
+      matrix_is_sparse(x) ? sparse_columns(x) : sqrt(matrix_room(x) / ROOM_PER_ENTRY);
+  return (int)(design->base ? MOST_COLUMNS : smaller(larger(room, CACHED_COLUMNS), MOST_COLUMNS));
 }
 
 // With several predictors a sweep over the rows is dense, however X is stored, but always has the
@@ -229,9 +233,12 @@ static const double COORDINATES_PER_ROW = 1.5;
 
 int design_gram_limit(const Design *design) {
   const int n = design->data->x.n;
-  double limit = design->base ? COORDINATES_PER_ROW * n : INFINITY;
+  const bool sparse = matrix_is_sparse(&design->columns.x);
+  double limit = design->base ? COORDINATES_PER_ROW * n
+                 : sparse     ? sparse_columns(&design->columns.x)
+                              : INFINITY;
   // All the indicators of a factor have only n entries, whatever the other columns have.
-  for (int k = 0; k < design->kept && design->groups && matrix_is_sparse(&design->columns.x); k++) {
+  for (int k = 0; k < design->kept && design->groups && sparse; k++) {
     const Metric *metric = design->groups[design->index[k]].metric;
     if (metric && !metric->root)
       limit = smaller(limit, sqrt(SPARSE_SLOWNESS * n));

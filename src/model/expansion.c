@@ -164,3 +164,9 @@ bool expansion_stiffen(WorkingSet *set) {
   set->curvature_floor = larger(FLOOR_RISE * set->curvature_floor, FIRST_FLOOR);
   return true;
 }
+
+int expansion_patience(const WorkingSet *set) {
+  const Solver *solver = &set->model.solver;
+  const bool possible = !solver->gram && solver->size <= set->gram_room;
+  return possible ? solver_factoring_sweeps(solver, solver->size) : INT_MAX;
+}

@@ -49,4 +49,8 @@ void expansion_charge(WorkingSet *set, int steps, double progress);
 // Makes the next Hessian stiffer, after a step ran away. False if that cannot help.
 bool expansion_stiffen(WorkingSet *set);
 
+// The sweeps over the rows that cost as much as a Gram matrix and Newton's steps would. INT_MAX if
+// there is no such choice.
+int expansion_patience(const WorkingSet *set);
+
 #endif

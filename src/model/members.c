@@ -52,7 +52,8 @@ static void admit(Runtime *rt, WorkingSet *set, int count, bool grouped) {
   const int known = solver->size;
   if (count == known)
     return;
-  const bool outgrown = solver->gram && count > set->gram_limit;
+  const bool outgrown =
+      solver->gram && count > (known > set->gram_limit ? set->gram_room : set->gram_limit);
   if (outgrown)
     solver->gram = NULL;
   solver_grow(solver, count);
@@ -131,6 +132,7 @@ static void empty_solver(WorkingSet *set) {
 void members_clear(Runtime *rt, WorkingSet *set) {
   const Design *design = set->design;
   set->separation = SEPARATION_NONE;
+  set->sweeps_used = 0;
   set->lambda = set->curvature_floor = 0;
   empty_solver(set);
   set->model.intercept = set->null_intercept;

@@ -194,7 +194,7 @@ static void allocate_expansion(Runtime *rt, WorkingSet *set) {
   set->tangent = RESERVE(rt, double, width);
   set->center = RESERVE(rt, double, design->columns.x.p);
   set->centred = (Columns){design->columns.x, set->center, design->columns.unit};
-  set->gram = RESERVE(rt, double, solver->inverse.stride *padded(set->gram_limit));
+  set->gram = RESERVE(rt, double, solver->inverse.stride *padded(set->gram_room));
   solver->rows.columns = &set->centred;
   solver->rows.index = set->column;
   solver->rows.weight = set->curvature;
@@ -219,12 +219,14 @@ Model *working_set_model(Runtime *rt, const Design *design) {
   set->leaders = RESERVE(rt, int, design->kept);
   set->order = RESERVE(rt, int, design->kept);
   set->gram_limit = smaller_int(design_gram_limit(design), design->kept);
+  // Groups build what their Newton steps need as they go.
+  const bool grouped = design->groups || settings_need_groups(settings);
+  set->gram_room = grouped ? set->gram_limit : smaller_int(design_gram_room(design), design->kept);
   const double y_scale = design->y_scale > 0 ? design->y_scale : 1;
   Model *model = &set->model;
   *model = (Model){.settings = settings,
                    .family = data->family,
-                   .solver = solver_new(rt, design->kept, set->gram_limit,
-                                        design->groups || settings_need_groups(settings)),
+                   .solver = solver_new(rt, design->kept, set->gram_room, grouped),
                    .column = set->column,
                    .order = set->order,
                    .center = design->columns.center,

@@ -30,7 +30,7 @@ typedef struct {
 
   // The expansion. Its Hessian is held from an earlier point for as long as that is cheaper than
   // a new one. Centring the columns by its weights profiles the intercept out.
-  int gram_limit;
+  int gram_limit, gram_room; // see design_gram_limit()
   double *gram, *curvature, *center;
   Columns centred;
   double most_curvature; // of any row, over its weight

@@ -3,10 +3,8 @@
 #include "linalg/rank.h"
 #include "solver/steps.h"
 
-// Cholesky's factor of k coordinates costs about k^2 / (FACTORING_SPEED * quadratic_cost()) sweeps,
-// and their G from rows k / BUILDING_SPEED. A Newton step that costs at most CHEAP_NEWTON sweeps is
-// always taken, and one that a boundary cuts short is repeated.
-static const double FACTORING_SPEED = 3, BUILDING_SPEED = 8;
+// A Newton step that costs at most CHEAP_NEWTON sweeps is always taken, and one that a boundary
+// cuts short is repeated.
 enum { CHEAP_NEWTON = 8, MOST_HALVINGS = 10, MOST_CUTS = 8 };
 
 // Where the Hessian is singular this much of its diagonal, just enough to be resolved, sends the
@@ -173,10 +171,9 @@ static bool sweep_groups(Runtime *rt, Solver *solver) {
 // Takes a Newton step if the sweeps since the last have paid for it. Otherwise returns its price.
 static int try_newton(Runtime *rt, Solver *solver) {
   const int count = list_active(solver);
-  const double building = solver->gram ? 0 : count / BUILDING_SPEED;
-  const double cost = building + (double)count * count / (FACTORING_SPEED * quadratic_cost(solver));
   const bool possible = solver->gram || count <= solver->rows.most_gathered;
-  const int price = possible ? (int)cost - solver->sweeps_spent : LONGEST_MOMENTUM;
+  const int price =
+      possible ? solver_factoring_sweeps(solver, count) - solver->sweeps_spent : LONGEST_MOMENTUM;
   if (price > CHEAP_NEWTON)
     return smaller_int(price, LONGEST_MOMENTUM);
   solver->sweeps_spent = 0;

@@ -87,6 +87,15 @@ double *quadratic_group_square(Runtime *rt, const Solver *solver, const Group *g
   return square;
 }
 
+// A factorisation of k coordinates costs k^2 / (FACTORING_SPEED * quadratic_cost()) sweeps, and
+// their Gram matrix k / BUILDING_SPEED.
+static const double FACTORING_SPEED = 3, BUILDING_SPEED = 8;
+
+int solver_factoring_sweeps(const Solver *solver, int count) {
+  const double building = solver->gram ? 0 : count / BUILDING_SPEED;
+  return (int)(building + (double)count * count / (FACTORING_SPEED * quadratic_cost(solver)));
+}
+
 void quadratic_gather(Runtime *rt, const Solver *solver, int count, const int *list, double *out,
                       ptrdiff_t stride) {
   if (solver->gram) {

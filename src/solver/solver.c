@@ -144,6 +144,7 @@ INLINE int newton_price(const Solver *solver, Pieces pieces, int size) {
 
 INLINE bool minimise(Runtime *rt, Solver *solver, int *sweeps, int size) {
   const int allowed = *sweeps;
+  solver->took_newton = false;
   for (int in_a_row = 1; *sweeps > 0; in_a_row++) {
     --*sweeps;
     const int switches = sweep(solver, size);
@@ -156,6 +157,7 @@ INLINE bool minimise(Runtime *rt, Solver *solver, int *sweeps, int size) {
     const int price = newton_price(solver, pieces, size);
     if (price <= 0) {
       solver->sweeps_spent = 0;
+      solver->took_newton = true;
       if (solver_newton(rt, solver, pieces))
         return true;
     } else if (pieces.stationary) {

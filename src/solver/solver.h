@@ -47,6 +47,7 @@ typedef struct {
   Inverse inverse;
   int sweeps_spent; // since the last Newton step; negative while it is momentum's turn
   int usual_sweeps; // that a solve without Newton steps has lately needed
+  bool took_newton; // without groups: the last solve did
   bool singular;    // with groups: the last Newton step left a coordinate out
   double *direction, *product, *scratch;
   int *list;
@@ -70,6 +71,9 @@ enum { NEWTON_AT_ANY_PRICE = 1 << 20 };
 INLINE void solver_prefer_newton(Solver *solver) {
   solver->sweeps_spent = NEWTON_AT_ANY_PRICE;
 }
+
+// What it costs, in sweeps, to factor G over this many coordinates, and to build it if need be.
+int solver_factoring_sweeps(const Solver *solver, int count);
 
 // The KKT violation allowed in a column. Small columns get less, so that their coefficients are
 // as accurate as the others; nothing below the rounding of the gradient is asked for.

@@ -213,11 +213,12 @@ static bool yields_to_lasso(const Validation *validation, const Point *points, i
 static double fold_bytes(const Validation *validation) {
   const Design *design = validation->design;
   const Matrix *x = &design->columns.x;
-  const double limit = smaller_int(design_gram_limit(design), design->kept);
-  const double size = smaller(validation->whole->solver.size, limit);
-  const double squares = moments_of_model(validation->whole)
-                             ? (double)MOMENT_SQUARES * design->kept * design->kept
-                             : WORKING_SQUARES * size * smaller(size + PAGE_ENTRIES, limit);
+  const Solver *solver = &validation->whole->solver;
+  const double size = smaller_int(solver->size, design_gram_limit(design));
+  const double squares =
+      moments_of_model(validation->whole)
+          ? (double)MOMENT_SQUARES * design->kept * design->kept
+          : WORKING_SQUARES * size * smaller(size + PAGE_ENTRIES, (double)solver->inverse.stride);
   const double rows = (design->data->family->has_baseline ? 2.0 : 1.0) * x->n;
   return (double)sizeof(double) *
          (squares + (validation->moments ? 0 : FOLD_VECTORS * (rows + x->p)));

@@ -128,3 +128,29 @@ test_that("a fold too small for least squares still counts", {
   }
   expect_equal(criterion("ols"), criterion("path"))
 })
+
+test_that("nearly collinear columns get Newton's steps from a fresh Hessian", {
+  for (p in c(100, 250)) for (seed in 1:2) {
+    set.seed(seed)
+    x <- matrix(rnorm(400 * p), 400)
+    x[, p] <- x[, 1] + 1e-4 * rnorm(400)
+    y <- rpois(400, exp(x[, 2]))
+    fit <- expect_silent(scad_fit(x, y, family = "poisson", lambda = 0))
+    peer <- suppressWarnings(glm.fit(cbind(1, x), y, family = poisson(), control = list(maxit = 99)))
+    expect_equal(deviance(fit), peer$deviance, tolerance = 1e-6)
+  }
+})
+
+test_that("a sparse fit that sweeps cannot finish goes back to a Gram matrix", {
+  skip_if_not_installed("Matrix")
+  set.seed(2)
+  x <- matrix(rnorm(120 * 600), 120) + 0.8 * rnorm(120)
+  x <- cbind(Matrix::Matrix(x, sparse = TRUE), Matrix::rsparsematrix(120, 70000, nnz = 300))
+  y <- rpois(120, exp(1 + 0.75 * drop(scale(as.matrix(x[, 1:40]) %*% rnorm(40)))))
+  fit <- scad_fit(x, y,
+    family = "poisson", penalty = "lasso", alpha = 0.5, standardize = FALSE, tune = "none",
+    lambda = lambda_path(30, 0.01), penalty_factor = rep(0:1, c(3, ncol(x) - 3))
+  )
+  expect_true(all(fit$path$converged))
+  expect_lt(max(fit$path$kkt / fit$path$lambda), 1e-6)
+})
