@@ -64,10 +64,16 @@ static void propose(Runtime *rt, WorkingSet *set, double aim, int *sweeps) {
     set->model.intercept -= center_shift(set, j) * (solver->theta[j] - set->previous_theta[j]);
 }
 
-// One wild value drags its column's centre far from the other rows, and the intercept cancels
-// that. Every eta then has the intercept's rounding, which the loss and its gradient inherit.
+// Large terms may cancel: those of nearly collinear columns, or the intercept and the centre of a
+// column with one wild value. Every eta then has their rounding, which the loss and its gradient
+// inherit.
 static double eta_rounding(const WorkingSet *set) {
-  return 2 * DBL_EPSILON * fabs(set->model.intercept);
+  const Solver *solver = &set->model.solver;
+  double terms = fabs(set->model.intercept);
+  SIMD_REDUCE(+ : terms)
+  for (int j = 0; j < solver->size; j++)
+    terms += fabs(solver->theta[j]) * solver->norm[j];
+  return 2 * DBL_EPSILON * terms;
 }
 
 static double objective(const WorkingSet *set) {
