@@ -72,16 +72,10 @@ row_coefficients <- function(stored, row, columns, settings) {
 }
 
 path_frame <- function(path) {
-  frame <- path[path_columns]
-  attr(frame, "row.names") <- c(NA_integer_, -length(frame[[1L]])) # nolint: object_name_linter.
-  class(frame) <- "data.frame"
-  frame
+  attr(path, "row.names") <- c(NA_integer_, -length(path[[1L]])) # nolint: object_name_linter.
+  class(path) <- "data.frame"
+  path
 }
-
-path_columns <- c(
-  "lambda", "nonzero", "df", "criterion", "objective", "kkt", "converged", "certified", "gap", "a",
-  "criterion_se", "deviance", "status"
-)
 
 # The reason for each dropped column, named by the column.
 dropped_columns <- function(state, columns) {

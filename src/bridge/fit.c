@@ -19,18 +19,18 @@ static const char *status_name(const Point *point) {
 }
 
 static SEXP path_columns(const Fit *fit) {
-  const char *names[] = {
-      "a",         "lambda", "nonzero",   "df",        "criterion", "criterion_se", "deviance",
-      "objective", "kkt",    "converged", "certified", "gap",       "status",       ""};
+  const char *names[] = {"lambda",       "nonzero",   "df",        "criterion", "objective",
+                         "kkt",          "converged", "certified", "gap",       "a",
+                         "criterion_se", "deviance",  "status",    ""};
   const int count = fit->point_count;
   SEXP path = PROTECT(Rf_mkNamed(VECSXP, names));
-  double *a = list_new_doubles(path, 0, count), *lambda = list_new_doubles(path, 1, count);
-  int *nonzero = list_new_ints(path, 2, count);
-  double *df = list_new_doubles(path, 3, count), *criterion = list_new_doubles(path, 4, count);
-  double *se = list_new_doubles(path, 5, count), *deviance = list_new_doubles(path, 6, count);
-  double *objective = list_new_doubles(path, 7, count), *kkt = list_new_doubles(path, 8, count);
-  int *converged = list_new_flags(path, 9, count), *certified = list_new_flags(path, 10, count);
-  double *gap = list_new_doubles(path, 11, count);
+  double *lambda = list_new_doubles(path, 0, count);
+  int *nonzero = list_new_ints(path, 1, count);
+  double *df = list_new_doubles(path, 2, count), *criterion = list_new_doubles(path, 3, count);
+  double *objective = list_new_doubles(path, 4, count), *kkt = list_new_doubles(path, 5, count);
+  int *converged = list_new_flags(path, 6, count), *certified = list_new_flags(path, 7, count);
+  double *gap = list_new_doubles(path, 8, count), *a = list_new_doubles(path, 9, count);
+  double *se = list_new_doubles(path, 10, count), *deviance = list_new_doubles(path, 11, count);
   SEXP status = SET_VECTOR_ELT(path, 12, Rf_allocVector(STRSXP, count));
   for (int k = 0; k < count; k++) {
     const Point *point = fit->points + k;

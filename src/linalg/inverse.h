@@ -41,7 +41,7 @@ INLINE void inverse_add_to_diagonal(int size, double *matrix, ptrdiff_t stride, 
 }
 
 // A large matrix is slow to pass over, so its updates are held back and made this many at a time.
-enum { HELD_UPDATES = 4, HOLDING_SIZE = 48 };
+enum { HELD_UPDATES = 4, HOLDING_SIZE = 112 };
 
 typedef struct {
   int size;

@@ -28,21 +28,23 @@ INLINE int update_inverse(Runtime *rt, Solver *solver, int size) {
   int *list = solver->list, count = 0, blocked = -1;
   UNROLL for (int k = 0; k < size; k++) {
     const int j = list[count] = solver->visit[k];
-    count += shift[j] > held[j];
-  }
-  UNROLL for (int k = 0; k < size; k++) {
-    const int j = list[count] = solver->visit[k];
-    count += shift[j] < held[j];
+    count += shift[j] != held[j];
   }
   double worst = 0;
-  for (int k = 0; k < count; k++) {
-    const int j = list[k];
-    if (!inverse_set_lazily(inverse, solver->gram, j, shift[j])) {
-      const double excess = fabs(solver->residual[j]) / solver->norm[j];
-      blocked = excess >= worst ? j : blocked;
-      worst = larger(worst, excess);
+  for (int softening = 0; softening < 2; softening++) {
+    int left = 0;
+    for (int k = 0; k < count; k++) {
+      const int j = list[left] = list[k];
+      if (!softening && shift[j] < held[j]) {
+        left++;
+      } else if (!inverse_set_lazily(inverse, solver->gram, j, shift[j])) {
+        const double excess = fabs(solver->residual[j]) / solver->norm[j];
+        blocked = excess >= worst ? j : blocked;
+        worst = larger(worst, excess);
+      }
+      runtime_poll(rt, (double)size * size);
     }
-    runtime_poll(rt, 2.0 * size * size);
+    count = left;
   }
   return blocked;
 }

@@ -136,9 +136,8 @@ enum { SMALL_ALLOWANCE = 80 };
 enum { LEAST_MOMENTUM = 40, MOST_SWEEPS_IN_A_ROW = 4 };
 
 INLINE int newton_price(const Solver *solver, Pieces pieces, int size) {
-  const int expected = size <= SOLVER_SMALL       ? SMALL_ALLOWANCE
-                       : solver->sweeps_spent < 0 ? 0
-                                                  : solver->usual_sweeps;
+  const int usual = size <= HOLDING_SIZE ? SMALL_ALLOWANCE : solver->usual_sweeps;
+  const int expected = solver->sweeps_spent < 0 ? 0 : usual;
   return solver->gram ? pieces.pending - expected - solver->sweeps_spent : LONGEST_MOMENTUM;
 }
 
