@@ -12,20 +12,27 @@ correlated <- function(n, p) {
   x
 }
 
-# SCAD stops where the classes separate, so the lasso's time is the one for the whole path.
+# `peer` fits its first `values` of lambda, or all. SCAD stops where the classes separate, so it is
+# also compared on the values that it reaches.
 compare <- function(x, y, family, lambda, peer, target) {
   force(lambda) # or our first time would include the peer's fit
-  path <- function(...) {
-    suppressWarnings(scad_fit(x, y, family = family, lambda = lambda, tune = "none", ...))
+  path <- function(values = length(lambda), ...) {
+    suppressWarnings(scad_fit(x, y, family = family, lambda = lambda[1:values], tune = "none", ...))
   }
+  reached <- sum(path()$path$converged)
   times <- c(
     peer = milliseconds(peer), scad = milliseconds(path),
     lasso = milliseconds(function() path(penalty = "lasso"))
   )
+  on_reached <- if (reached < length(lambda)) {
+    milliseconds(function() peer(reached)) / milliseconds(function() path(reached))
+  } else {
+    NA
+  }
   data.frame(
     family,
-    n = nrow(x), p = ncol(x), values = length(lambda), scad_values = sum(path()$path$converged),
-    ms = t(times), speedup = t(times[["peer"]] / times[-1]), target
+    n = nrow(x), p = ncol(x), values = length(lambda), reached,
+    ms = t(times), speedup = t(times[["peer"]] / times[-1]), on_reached, target
   )
 }
 
@@ -33,8 +40,10 @@ compare <- function(x, y, family, lambda, peer, target) {
 multinomial <- function(n, p) {
   x <- correlated(n, p)
   y <- max.col(x[, 1:10] %*% matrix(runif(50, -1, 1), 10) - log(-log(runif(5 * n))), "first")
-  peer <- function() glmnet::glmnet(x, y, family = "multinomial", type.multinomial = "grouped")
-  compare(x, y, "multinomial", peer()$lambda / 2, peer, 2)
+  fit <- function(...) glmnet::glmnet(x, y, "multinomial", type.multinomial = "grouped", ...)
+  lambda <- fit()$lambda
+  peer <- function(values) if (missing(values)) fit() else fit(lambda = lambda[1:values])
+  compare(x, y, "multinomial", lambda / 2, peer, 2)
 }
 
 # hqreg is given the corner, which our time includes finding. It divides the loss by the corner.

@@ -48,10 +48,25 @@ start_stop_row <- function(n = 20000, p = 50) {
   )
 }
 
+# The default call, beside cv.glmnet() on the same indicators, which it does not keep together.
+wide_factor_row <- function(family, n = 1e5, levels = 2000) {
+  set.seed(1)
+  x <- data.frame(id = factor(sample(levels, n, TRUE)), matrix(rnorm(n * 10), n))
+  y <- timing$simulated_response(family, rnorm(levels)[x$id] / 2 + x$X1)
+  indicators <- Matrix::sparse.model.matrix(~., x)[, -1]
+  data.frame(
+    workload = sprintf("default %s call, a factor of %d levels", family, levels),
+    scadrisk = timing$milliseconds(function() scad_fit(x, y, family = family)),
+    peer = "cv.glmnet",
+    peer_ms = timing$milliseconds(function() glmnet::cv.glmnet(indicators, y, family = family))
+  )
+}
+
 rows <- Map(
   group_row, c(1000, 300, 20000), c(100, 1000, 40), rep(c("gaussian", "binomial"), each = 3)
 )
-table <- do.call(rbind, c(rows, list(start_stop_row())))
+rows <- c(rows, list(start_stop_row()), lapply(c("gaussian", "binomial"), wide_factor_row))
+table <- do.call(rbind, rows)
 table$speed_up <- table$peer_ms / table$scadrisk
 table$target <- ifelse(table$speed_up >= target, "met", "MISSED")
 print(table, digits = 3, row.names = FALSE)
