@@ -74,10 +74,10 @@
 #'
 #' | Columns | Wild | Huber | Gaussian | Scale |
 #' |---|---|---|---|---|
-#' | 20 | none | 0.024 | 0.028 | 0.86 to 1.14 |
-#' | 20 | a tenth | 0.102 | 22.8 | 0.97 to 1.26 |
-#' | 1,000 | none | 0.025 | 0.025 | 0.87 to 1.17 |
-#' | 1,000 | a tenth | 0.078 | 30.2 | 1.01 to 1.29 |
+#' | 20 | none | 0.024 | 0.028 | 0.86 to 1.13 |
+#' | 20 | a tenth | 0.102 | 22.8 | 0.97 to 1.25 |
+#' | 1,000 | none | 0.025 | 0.025 | 0.87 to 1.16 |
+#' | 1,000 | a tenth | 0.078 | 30.2 | 1.01 to 1.27 |
 #'
 #' The default multinomial call beside `cv.glmnet()` 5.2 at `lambda.min`, with each row held out
 #' twice in four-fold splits:

@@ -80,10 +80,10 @@ moved up by 20 to 60.
 With 200 rows: the mean squared error of the default call's fitted means (40 data sets), and the
 range that holds 90\% of Huber's scales (100 data sets).\tabular{lllll}{
    Columns \tab Wild \tab Huber \tab Gaussian \tab Scale \cr
-   20 \tab none \tab 0.024 \tab 0.028 \tab 0.86 to 1.14 \cr
-   20 \tab a tenth \tab 0.102 \tab 22.8 \tab 0.97 to 1.26 \cr
-   1,000 \tab none \tab 0.025 \tab 0.025 \tab 0.87 to 1.17 \cr
-   1,000 \tab a tenth \tab 0.078 \tab 30.2 \tab 1.01 to 1.29 \cr
+   20 \tab none \tab 0.024 \tab 0.028 \tab 0.86 to 1.13 \cr
+   20 \tab a tenth \tab 0.102 \tab 22.8 \tab 0.97 to 1.25 \cr
+   1,000 \tab none \tab 0.025 \tab 0.025 \tab 0.87 to 1.16 \cr
+   1,000 \tab a tenth \tab 0.078 \tab 30.2 \tab 1.01 to 1.27 \cr
 }
 
 

@@ -32,8 +32,11 @@ biopsies <- na.omit(BreastCancer[-1])
 biopsies[] <- lapply(biopsies, factor, ordered = FALSE)
 cars <- MASS::Cars93
 cars[c("Model", "Make", "Min.Price", "Max.Price", "Rear.seat.room", "Luggage.room")] <- NULL
+births <- transform(MASS::birthwt, race = factor(race), ftv = factor(pmin(ftv, 2)))
 tasks <- list(
   `ISLR::Wage` = list(logwage ~ . - wage - region, ISLR::Wage, "gaussian"),
+  `ISLR::Carseats` = list(Sales ~ ., ISLR::Carseats, "gaussian"),
+  `MASS::birthwt` = list(bwt / 1000 ~ . - low, births, "gaussian"),
   `MASS::Cars93` = list(log(Price) ~ ., cars, "gaussian"),
   `mlbench::BreastCancer` = list(Class == "malignant" ~ ., biopsies, "binomial")
 )
