@@ -136,7 +136,7 @@ test_that("nearly collinear columns get Newton's steps from a fresh Hessian", {
     x[, p] <- x[, 1] + 1e-4 * rnorm(400)
     y <- rpois(400, exp(x[, 2]))
     fit <- expect_silent(scad_fit(x, y, family = "poisson", lambda = 0))
-    peer <- suppressWarnings(glm.fit(cbind(1, x), y, family = poisson(), control = list(maxit = 99)))
+    peer <- suppressWarnings(glm(y ~ x, poisson, control = list(maxit = 99)))
     expect_equal(deviance(fit), peer$deviance, tolerance = 1e-6)
   }
 })
