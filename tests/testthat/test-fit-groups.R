@@ -351,10 +351,11 @@ test_that("a factor too wide for a Gram matrix is fitted over its rows, beside f
   data <- data.frame(id = gl(300, 1, 2400), x = 1e3 + rnorm(2400), z = rnorm(2400))
   eta <- rnorm(300)[data$id] / 2 + (data$x - 1e3) / 2
   responses <- list(gaussian = eta + rnorm(2400), poisson = rpois(2400, exp(2 + eta)))
+  w <- runif(2400, 0.5, 2) # the reference LAPACK can fail on 300 equal singular values
   for (family in names(responses)) for (a in c(3.7, Inf)) {
     data$y <- responses[[family]]
     fit <- scad_fit(y ~ ., data,
-      family = family, a = a, lambda = lambda_path(8, 0.005), tune = "none"
+      family = family, a = a, weights = w, lambda = lambda_path(8, 0.005), tune = "none"
     )
     expect_gt(max(fit$path$nonzero), 299)
     expect_stationary(as_solved(fit))
