@@ -141,9 +141,31 @@ INLINE int newton_price(const Solver *solver, Pieces pieces, int size) {
   return solver->gram ? pieces.pending - expected - solver->sweeps_spent : LONGEST_MOMENTUM;
 }
 
+// Only a sweep lets a coordinate leave zero, or jump.
+INLINE bool needs_sweep(const Solver *solver, int size) {
+  const Solver s = *solver;
+  const double stiff = s.jumps == JUMPS_NONE ? 0 : s.shrinkage.penalty.concavity;
+  double reasons[LANES] = {0};
+  FOR_PADDED(j, size, {
+    const double excess = s.theta[j] == 0 ? fabs(s.gradient[j]) - s.shrinkage.level[j] : 0;
+    reasons[lane_] += (excess > 0 ? 1 : 0) + (s.diagonal[j] + s.shrinkage.ridge[j] > stiff ? 0 : 1);
+  })
+  return lanes_sum(reasons) > 0;
+}
+
 INLINE bool minimise(Runtime *rt, Solver *solver, int *sweeps, int size) {
   const int allowed = *sweeps;
   solver->took_newton = false;
+  if (solver->gram && allowed > 0 && !needs_sweep(solver, size)) {
+    const Pieces pieces = classify(solver, size);
+    if (pieces.pending == 0) {
+      --*sweeps;
+      solver->sweeps_spent = 0;
+      solver->took_newton = true;
+      if (solver_newton(rt, solver, pieces))
+        return true;
+    }
+  }
   for (int in_a_row = 1; *sweeps > 0; in_a_row++) {
     --*sweeps;
     const int switches = sweep(solver, size);
