@@ -44,20 +44,16 @@ add_huber_scale <- function(data, options, columns) {
   )
   own[c("group", "recoding")] <- list(options$group, options$recoding)
   settings <- fit_settings(own, data$family, sample_size(data), columns)
-  pilot <- data
-  if (!is.null(settings$recoding)) pilot$x <- recoded_x(data$x, settings$recoding)
-  found <- .Call(ffi_pilot_scale, list(
-    data = pilot, settings = settings, wildest = wildest_response, threads = settings$threads
-  ))
-  if (is.na(found[["scale"]])) {
-    distance <- abs(data$y - (data$offset %or% 0) - found[["center"]])
-    far <- distance > wildest_response * found[["own"]] & (data$weights %or% 1) > 0
+  found <- .Call(ffi_pilot_scale, c(core_arguments(data, settings), wildest = wildest_response))
+  if (is.na(found$scale)) {
+    distance <- abs(data$y - (data$offset %or% 0) - found$center)
+    far <- distance > wildest_response * found$own & (data$weights %or% 1) > 0
     refuse_rows(far, data$y, "y", x_row_names(data$x), paste(
       "Huber's loss is limited to responses within", wildest_response, "robust scales of the rest.",
       "If this is a code for a missing value, make it NA"
     ))
   }
-  replace(data, "corner", huber_k * found[["scale"]])
+  replace(data, "corner", huber_k * found$scale)
 }
 
 family_huber <- list(

@@ -6,13 +6,16 @@ run_core <- function(data, settings, columns) {
 }
 
 call_core <- function(data, settings) {
-  recoding <- settings$recoding
-  if (is.null(recoding)) {
-    return(.Call(ffi_fit, data, settings))
+  result <- .Call(ffi_fit, core_arguments(data, settings))
+  if (is.null(settings$recoding) || result$status != "ok") {
+    return(result)
   }
-  data$x <- recoded_x(data$x, recoding)
-  result <- .Call(ffi_fit, data, settings)
-  if (result$status == "ok") decoded_result(result, recoding, x_dim(data$x)[2L]) else result
+  decoded_result(result, settings$recoding, x_dim(data$x)[2L])
+}
+
+core_arguments <- function(data, settings) {
+  if (!is.null(settings$recoding)) data$x <- recoded_x(data$x, settings$recoding)
+  list(data = data, settings = settings, threads = settings$threads)
 }
 
 refuse_status <- function(result, data, settings, columns) {

@@ -148,7 +148,7 @@ unpenalised_fit <- function(fit, data, columns, subject) {
     control = control
   )
   settings <- fit_settings(options, fit$family, sample_size(data), fit$columns[columns], NULL, data)
-  result <- .Call(ffi_fit, data, settings)
+  result <- call_core(data, settings)
   if (!isTRUE(result$path$converged)) {
     stop_scadrisk(
       "data", subject, " has no intervals: without a penalty its fit does not converge, as when ",

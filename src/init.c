@@ -61,72 +61,53 @@ FORWARD_TO_CLONES(sample_distance);
 FORWARD_TO_CLONES(moment_fit_run);
 #endif
 
+#define JOB(name) void name(Runtime *, SEXP, SEXP); \
+  static SEXP run_##name(SEXP arguments) { return bridge_run(name, arguments); }
+
 SEXP ffi_plain_types(SEXP list);
 SEXP ffi_bind_columns(SEXP list);
-SEXP ffi_concordance(Runtime *rt, SEXP arguments);
-SEXP ffi_fit(SEXP data, SEXP settings);
-SEXP ffi_pilot_scale(Runtime *rt, SEXP arguments);
-SEXP ffi_deal_folds(Runtime *rt, SEXP arguments);
-SEXP ffi_information(Runtime *rt, SEXP arguments);
-SEXP ffi_covariance(Runtime *rt, SEXP arguments);
-SEXP ffi_noise(Runtime *rt, SEXP arguments);
-SEXP ffi_factorise(Runtime *rt, SEXP arguments);
-SEXP ffi_matrix_product(Runtime *rt, SEXP arguments);
-SEXP ffi_matrix_cross_product(Runtime *rt, SEXP arguments);
-SEXP ffi_matrix_checksums(Runtime *rt, SEXP arguments);
 SEXP ffi_penalty(SEXP arguments);
 SEXP ffi_srm_labels(SEXP classes, SEXP names);
-SEXP ffi_srm_law(Runtime *rt, SEXP arguments);
-SEXP ffi_srm_scan(Runtime *rt, SEXP arguments);
-SEXP ffi_srm_best(Runtime *rt, SEXP arguments);
-SEXP ffi_srm_risk(Runtime *rt, SEXP arguments);
-SEXP ffi_srm_subsets(Runtime *rt, SEXP arguments);
-SEXP ffi_srm_bootstrap(Runtime *rt, SEXP arguments);
-SEXP ffi_srm_study(Runtime *rt, SEXP arguments);
-SEXP ffi_srm_select(SEXP arguments);
-SEXP ffi_srm_verdict(SEXP arguments);
 SEXP ffi_srm_gaussian(SEXP arguments);
-SEXP ffi_srm_shapes(Runtime *rt, SEXP arguments);
-SEXP ffi_study_rows(Runtime *rt, SEXP arguments);
-SEXP ffi_study_moments(Runtime *rt, SEXP arguments);
 SEXP ffi_study_seeds(SEXP arguments);
-SEXP ffi_hedge(Runtime *rt, SEXP arguments);
-SEXP ffi_study_simulate(Runtime *rt, SEXP arguments);
-SEXP ffi_study_tally(Runtime *rt, SEXP arguments);
-SEXP ffi_study_medians(Runtime *rt, SEXP arguments);
-SEXP ffi_survival(Runtime *rt, SEXP arguments);
-
-static SEXP run_ffi_concordance(SEXP list) { return bridge_run(ffi_concordance, list, list_int(list, "threads")); }
-static SEXP run_ffi_pilot_scale(SEXP list) { return bridge_run(ffi_pilot_scale, list, list_int(list, "threads")); }
-static SEXP run_ffi_deal_folds(SEXP list) { return bridge_run(ffi_deal_folds, list, list_int(list, "threads")); }
-static SEXP run_ffi_information(SEXP list) { return bridge_run(ffi_information, list, list_int(list, "threads")); }
-static SEXP run_ffi_covariance(SEXP list) { return bridge_run(ffi_covariance, list, list_int(list, "threads")); }
-static SEXP run_ffi_noise(SEXP list) { return bridge_run(ffi_noise, list, list_int(list, "threads")); }
-static SEXP run_ffi_factorise(SEXP list) { return bridge_run(ffi_factorise, list, list_int(list, "threads")); }
-static SEXP run_ffi_matrix_product(SEXP list) { return bridge_run(ffi_matrix_product, list, list_int(list, "threads")); }
-static SEXP run_ffi_matrix_cross_product(SEXP list) { return bridge_run(ffi_matrix_cross_product, list, list_int(list, "threads")); }
-static SEXP run_ffi_matrix_checksums(SEXP list) { return bridge_run(ffi_matrix_checksums, list, list_int(list, "threads")); }
-static SEXP run_ffi_srm_law(SEXP list) { return bridge_run(ffi_srm_law, list, list_int(list, "threads")); }
-static SEXP run_ffi_srm_scan(SEXP list) { return bridge_run(ffi_srm_scan, list, list_int(list, "threads")); }
-static SEXP run_ffi_srm_best(SEXP list) { return bridge_run(ffi_srm_best, list, list_int(list, "threads")); }
-static SEXP run_ffi_srm_risk(SEXP list) { return bridge_run(ffi_srm_risk, list, list_int(list, "threads")); }
-static SEXP run_ffi_srm_subsets(SEXP list) { return bridge_run(ffi_srm_subsets, list, list_int(list, "threads")); }
-static SEXP run_ffi_srm_bootstrap(SEXP list) { return bridge_run(ffi_srm_bootstrap, list, list_int(list, "threads")); }
-static SEXP run_ffi_srm_study(SEXP list) { return bridge_run(ffi_srm_study, list, list_int(list, "threads")); }
-static SEXP run_ffi_srm_shapes(SEXP list) { return bridge_run(ffi_srm_shapes, list, list_int(list, "threads")); }
-static SEXP run_ffi_study_rows(SEXP list) { return bridge_run(ffi_study_rows, list, list_int(list, "threads")); }
-static SEXP run_ffi_study_moments(SEXP list) { return bridge_run(ffi_study_moments, list, list_int(list, "threads")); }
-static SEXP run_ffi_hedge(SEXP list) { return bridge_run(ffi_hedge, list, list_int(list, "threads")); }
-static SEXP run_ffi_study_simulate(SEXP list) { return bridge_run(ffi_study_simulate, list, list_int(list, "threads")); }
-static SEXP run_ffi_study_tally(SEXP list) { return bridge_run(ffi_study_tally, list, list_int(list, "threads")); }
-static SEXP run_ffi_study_medians(SEXP list) { return bridge_run(ffi_study_medians, list, list_int(list, "threads")); }
-static SEXP run_ffi_survival(SEXP list) { return bridge_run(ffi_survival, list, list_int(list, "threads")); }
+JOB(ffi_concordance)
+JOB(ffi_fit)
+JOB(ffi_pilot_scale)
+JOB(ffi_deal_folds)
+JOB(ffi_information)
+JOB(ffi_covariance)
+JOB(ffi_noise)
+JOB(ffi_factorise)
+JOB(ffi_matrix_product)
+JOB(ffi_matrix_cross_product)
+JOB(ffi_matrix_checksums)
+JOB(ffi_srm_law)
+JOB(ffi_srm_scan)
+JOB(ffi_srm_best)
+JOB(ffi_srm_risk)
+JOB(ffi_srm_subsets)
+JOB(ffi_srm_bootstrap)
+JOB(ffi_srm_study)
+JOB(ffi_srm_select)
+JOB(ffi_srm_verdict)
+JOB(ffi_srm_shapes)
+JOB(ffi_study_rows)
+JOB(ffi_study_moments)
+JOB(ffi_hedge)
+JOB(ffi_study_simulate)
+JOB(ffi_study_tally)
+JOB(ffi_study_medians)
+JOB(ffi_survival)
 
 static const R_CallMethodDef routines[] = {
     {"ffi_plain_types", (DL_FUNC)(void (*)(void))ffi_plain_types, 1},
     {"ffi_bind_columns", (DL_FUNC)(void (*)(void))ffi_bind_columns, 1},
+    {"ffi_penalty", (DL_FUNC)(void (*)(void))ffi_penalty, 1},
+    {"ffi_srm_labels", (DL_FUNC)(void (*)(void))ffi_srm_labels, 2},
+    {"ffi_srm_gaussian", (DL_FUNC)(void (*)(void))ffi_srm_gaussian, 1},
+    {"ffi_study_seeds", (DL_FUNC)(void (*)(void))ffi_study_seeds, 1},
     {"ffi_concordance", (DL_FUNC)(void (*)(void))run_ffi_concordance, 1},
-    {"ffi_fit", (DL_FUNC)(void (*)(void))ffi_fit, 2},
+    {"ffi_fit", (DL_FUNC)(void (*)(void))run_ffi_fit, 1},
     {"ffi_pilot_scale", (DL_FUNC)(void (*)(void))run_ffi_pilot_scale, 1},
     {"ffi_deal_folds", (DL_FUNC)(void (*)(void))run_ffi_deal_folds, 1},
     {"ffi_information", (DL_FUNC)(void (*)(void))run_ffi_information, 1},
@@ -136,8 +117,6 @@ static const R_CallMethodDef routines[] = {
     {"ffi_matrix_product", (DL_FUNC)(void (*)(void))run_ffi_matrix_product, 1},
     {"ffi_matrix_cross_product", (DL_FUNC)(void (*)(void))run_ffi_matrix_cross_product, 1},
     {"ffi_matrix_checksums", (DL_FUNC)(void (*)(void))run_ffi_matrix_checksums, 1},
-    {"ffi_penalty", (DL_FUNC)(void (*)(void))ffi_penalty, 1},
-    {"ffi_srm_labels", (DL_FUNC)(void (*)(void))ffi_srm_labels, 2},
     {"ffi_srm_law", (DL_FUNC)(void (*)(void))run_ffi_srm_law, 1},
     {"ffi_srm_scan", (DL_FUNC)(void (*)(void))run_ffi_srm_scan, 1},
     {"ffi_srm_best", (DL_FUNC)(void (*)(void))run_ffi_srm_best, 1},
@@ -145,13 +124,11 @@ static const R_CallMethodDef routines[] = {
     {"ffi_srm_subsets", (DL_FUNC)(void (*)(void))run_ffi_srm_subsets, 1},
     {"ffi_srm_bootstrap", (DL_FUNC)(void (*)(void))run_ffi_srm_bootstrap, 1},
     {"ffi_srm_study", (DL_FUNC)(void (*)(void))run_ffi_srm_study, 1},
-    {"ffi_srm_select", (DL_FUNC)(void (*)(void))ffi_srm_select, 1},
-    {"ffi_srm_verdict", (DL_FUNC)(void (*)(void))ffi_srm_verdict, 1},
-    {"ffi_srm_gaussian", (DL_FUNC)(void (*)(void))ffi_srm_gaussian, 1},
+    {"ffi_srm_select", (DL_FUNC)(void (*)(void))run_ffi_srm_select, 1},
+    {"ffi_srm_verdict", (DL_FUNC)(void (*)(void))run_ffi_srm_verdict, 1},
     {"ffi_srm_shapes", (DL_FUNC)(void (*)(void))run_ffi_srm_shapes, 1},
     {"ffi_study_rows", (DL_FUNC)(void (*)(void))run_ffi_study_rows, 1},
     {"ffi_study_moments", (DL_FUNC)(void (*)(void))run_ffi_study_moments, 1},
-    {"ffi_study_seeds", (DL_FUNC)(void (*)(void))ffi_study_seeds, 1},
     {"ffi_hedge", (DL_FUNC)(void (*)(void))run_ffi_hedge, 1},
     {"ffi_study_simulate", (DL_FUNC)(void (*)(void))run_ffi_study_simulate, 1},
     {"ffi_study_tally", (DL_FUNC)(void (*)(void))run_ffi_study_tally, 1},

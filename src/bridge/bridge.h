@@ -8,11 +8,11 @@
 
 void bridge_on_load(void);
 
-// Runs job with a fresh runtime, whose memory is freed however the job ends. A failure
-// becomes a classed R error, and an interrupt resumes its course in R. init.c runs every ffi_
-// function that is a BridgeJob this way, on the `threads` in its arguments, or on one.
-typedef SEXP (*BridgeJob)(Runtime *rt, SEXP arguments);
-SEXP bridge_run(BridgeJob job, SEXP arguments, int threads);
+// Runs job with a fresh runtime, on the `threads` in its arguments or on one. Its memory is freed
+// however it ends: a failure becomes a classed R error, and an interrupt resumes its course in R.
+// init.c runs every ffi_ function of this type so.
+typedef void (*BridgeJob)(Runtime *rt, SEXP arguments, SEXP result);
+SEXP bridge_run(BridgeJob job, SEXP arguments);
 
 // Calls a function of the package's R code.
 SEXP bridge_call(const char *function, SEXP argument);
@@ -32,11 +32,16 @@ int list_choice(SEXP list, const char *name, const char *const *choices);
 // error.
 Matrix read_matrix(SEXP x);
 
-// Set entry `slot` of a protected list to a new vector, and return its contents.
-double *list_new_doubles(SEXP list, int slot, R_xlen_t length);
-double *list_new_zeros(SEXP list, int slot, R_xlen_t length);
-double *list_new_matrix(SEXP list, int slot, int rows, int columns); // of zeros
-int *list_new_ints(SEXP list, int slot, R_xlen_t length);
-int *list_new_flags(SEXP list, int slot, R_xlen_t length);
+// Each adds an entry to a job's result, which protects it, and returns it or its contents. The
+// result becomes a named list, unless the name is WHOLE: then it is that entry itself.
+#define WHOLE NULL
+SEXP put(SEXP result, const char *name, SEXP value);
+SEXP put_list(SEXP result, const char *name); // takes entries in its turn
+double *put_doubles(SEXP result, const char *name, R_xlen_t length);
+double *put_zeros(SEXP result, const char *name, R_xlen_t length);
+double *put_matrix(SEXP result, const char *name, int rows, int columns); // of zeros
+int *put_ints(SEXP result, const char *name, R_xlen_t length);
+int *put_flags(SEXP result, const char *name, R_xlen_t length);
+SEXP result_value(SEXP result);
 
 #endif

@@ -18,20 +18,18 @@ static const char *status_name(const Point *point) {
   return separated ? "separated" : point_statuses[point->status];
 }
 
-static SEXP path_columns(const Fit *fit) {
-  const char *names[] = {"lambda",       "nonzero",   "df",        "criterion", "objective",
-                         "kkt",          "converged", "certified", "gap",       "a",
-                         "criterion_se", "deviance",  "status",    ""};
+static void store_path(const Fit *fit, SEXP path) {
   const int count = fit->point_count;
-  SEXP path = PROTECT(Rf_mkNamed(VECSXP, names));
-  double *lambda = list_new_doubles(path, 0, count);
-  int *nonzero = list_new_ints(path, 1, count);
-  double *df = list_new_doubles(path, 2, count), *criterion = list_new_doubles(path, 3, count);
-  double *objective = list_new_doubles(path, 4, count), *kkt = list_new_doubles(path, 5, count);
-  int *converged = list_new_flags(path, 6, count), *certified = list_new_flags(path, 7, count);
-  double *gap = list_new_doubles(path, 8, count), *a = list_new_doubles(path, 9, count);
-  double *se = list_new_doubles(path, 10, count), *deviance = list_new_doubles(path, 11, count);
-  SEXP status = SET_VECTOR_ELT(path, 12, Rf_allocVector(STRSXP, count));
+  double *lambda = put_doubles(path, "lambda", count);
+  int *nonzero = put_ints(path, "nonzero", count);
+  double *df = put_doubles(path, "df", count), *criterion = put_doubles(path, "criterion", count);
+  double *objective = put_doubles(path, "objective", count), *kkt = put_doubles(path, "kkt", count);
+  int *converged = put_flags(path, "converged", count);
+  int *certified = put_flags(path, "certified", count);
+  double *gap = put_doubles(path, "gap", count), *a = put_doubles(path, "a", count);
+  double *se = put_doubles(path, "criterion_se", count);
+  double *deviance = put_doubles(path, "deviance", count);
+  SEXP status = put(path, "status", Rf_allocVector(STRSXP, count));
   for (int k = 0; k < count; k++) {
     const Point *point = fit->points + k;
     a[k] = point->a;
@@ -49,33 +47,7 @@ static SEXP path_columns(const Fit *fit) {
     const bool repeated = k > 0 && status_name(point) == status_name(point - 1);
     SET_STRING_ELT(status, k, repeated ? STRING_ELT(status, k - 1) : Rf_mkChar(status_name(point)));
   }
-  UNPROTECT(1);
-  return path;
 }
-
-enum {
-  STATUS,
-  BAD_COLUMN,
-  PATH,
-  INTERCEPT,
-  START,
-  COLUMN,
-  VALUE,
-  CHOSEN,
-  ETA,
-  SOLVER,
-  CENTER,
-  SCALE,
-  STATE,
-  N,
-  RANK,
-  SIGMA,
-  Y_SCALE,
-  NULL_DEVIANCE,
-  CURVATURE,
-  HELD_OUT,
-  FOLD_FITTED
-};
 
 static void store_coefficients(const Runtime *rt, const Fit *fit, SEXP result) {
   R_xlen_t total = 0;
@@ -83,10 +55,10 @@ static void store_coefficients(const Runtime *rt, const Fit *fit, SEXP result) {
     total += fit->points[k].coefficients.count;
   if (total > INT_MAX)
     runtime_fail(rt, STATUS_NO_MEMORY);
-  double *intercept = list_new_doubles(result, INTERCEPT, fit->point_count);
-  int *start = list_new_ints(result, START, (R_xlen_t)fit->point_count + 1);
-  int *column = list_new_ints(result, COLUMN, total);
-  double *value = list_new_doubles(result, VALUE, total);
+  double *intercept = put_doubles(result, "intercept", fit->point_count);
+  int *start = put_ints(result, "start", (R_xlen_t)fit->point_count + 1);
+  int *column = put_ints(result, "column", total);
+  double *value = put_doubles(result, "value", total);
   start[0] = 0;
   for (int k = 0; k < fit->point_count; k++) {
     const Point *point = fit->points + k;
@@ -100,83 +72,65 @@ static void store_coefficients(const Runtime *rt, const Fit *fit, SEXP result) {
 }
 
 static void store_design(const Fit *fit, int p, SEXP result) {
-  double *center = list_new_doubles(result, CENTER, p), *scale = list_new_doubles(result, SCALE, p);
-  int *state = list_new_ints(result, STATE, p);
+  double *center = put_doubles(result, "center", p), *scale = put_doubles(result, "scale", p);
+  int *state = put_ints(result, "state", p);
   for (int j = 0; j < p; j++) {
-    center[j] = fit->center[j];
-    scale[j] = fit->scale[j];
+    center[j] = fit->columns.center[j];
+    scale[j] = 1 / fit->columns.unit[j];
     state[j] = (int)fit->state[j];
   }
-  SET_VECTOR_ELT(result, N,
-                 fit->n <= INT_MAX ? Rf_ScalarInteger((int)fit->n) : Rf_ScalarReal(fit->n));
-  *list_new_doubles(result, CURVATURE, 1) = fit->curvature;
-  *list_new_ints(result, RANK, 1) = fit->rank < 0 ? NA_INTEGER : fit->rank;
-  *list_new_doubles(result, SIGMA, 1) = or_na(fit->sigma);
-  *list_new_doubles(result, Y_SCALE, 1) = fit->y_scale;
-  *list_new_doubles(result, NULL_DEVIANCE, 1) = or_na(fit->null_deviance * fit->n);
+  put(result, "n", fit->n <= INT_MAX ? Rf_ScalarInteger((int)fit->n) : Rf_ScalarReal(fit->n));
+  *put_doubles(result, "curvature", 1) = fit->curvature;
+  *put_ints(result, "rank", 1) = fit->rank < 0 ? NA_INTEGER : fit->rank;
+  *put_doubles(result, "sigma", 1) = or_na(fit->sigma);
+  *put_doubles(result, "y_scale", 1) = fit->y_scale;
+  *put_doubles(result, "null_deviance", 1) = or_na(fit->null_deviance * fit->n);
 }
 
 static void store_validation(const Fit *fit, int n, int folds, SEXP result) {
-  double *held_out = list_new_doubles(result, HELD_OUT, n);
-  int *fitted = list_new_flags(result, FOLD_FITTED, folds);
+  double *held_out = put_doubles(result, "held_out", n);
+  int *fitted = put_flags(result, "fold_fitted", folds);
   for (int i = 0; i < n; i++)
     held_out[i] = or_na(fit->held_out[i]);
   for (int k = 0; k < folds; k++)
     fitted[k] = fit->fold_fitted[k];
 }
 
-static SEXP run_fit(Runtime *rt, SEXP arguments) {
-  const char *names[] = {
-      "status",    "bad_column", "path",        "intercept", "start",   "column",
-      "value",     "chosen",     "eta",         "solver",    "center",  "scale",
-      "state",     "n",          "rank",        "sigma",     "y_scale", "null_deviance",
-      "curvature", "held_out",   "fold_fitted", ""};
-  const Data data = read_data(CAR(arguments));
-  const FitSettings settings = read_fit_settings(CADR(arguments));
-  const Fit fit = fit_data(rt, &data, &settings);
-  SEXP result = PROTECT(Rf_mkNamed(VECSXP, names));
-  SET_VECTOR_ELT(result, STATUS, Rf_mkString(fit_statuses[fit.status]));
-  *list_new_ints(result, BAD_COLUMN, 1) = fit.bad_column < 0 ? NA_INTEGER : fit.bad_column + 1;
+// arguments: data, settings, threads
+void ffi_fit(Runtime *rt, SEXP arguments, SEXP result) {
+  const Data data = read_data(list_get(arguments, "data"));
+  const FitSettings settings = read_fit_settings(list_get(arguments, "settings"));
+  const Fit fit = fit_data(rt, &data, &settings, DETAIL_ALL);
+  put(result, "status", Rf_mkString(fit_statuses[fit.status]));
+  *put_ints(result, "bad_column", 1) = fit.bad_column < 0 ? NA_INTEGER : fit.bad_column + 1;
   if (fit.points) {
-    SET_VECTOR_ELT(result, PATH, path_columns(&fit));
-    SET_VECTOR_ELT(result, SOLVER, Rf_mkString(solver_name(fit.solver)));
-    *list_new_ints(result, CHOSEN, 1) = fit.chosen < 0 ? NA_INTEGER : fit.chosen + 1;
+    store_path(&fit, put_list(result, "path"));
+    put(result, "solver", Rf_mkString(solver_name(fit.solver)));
+    *put_ints(result, "chosen", 1) = fit.chosen < 0 ? NA_INTEGER : fit.chosen + 1;
     store_coefficients(rt, &fit, result);
     store_design(&fit, data.x.p, result);
   }
   const int rows = data.x.n * data_predictors(&data);
   if (fit.chosen >= 0)
     coefficients_predict(&fit.points[fit.chosen].coefficients, &fit.predictors, data.offset,
-                         list_new_doubles(result, ETA, rows));
+                         put_doubles(result, "eta", rows));
   if (fit.held_out)
     store_validation(&fit, rows, settings.tune.folds.count, result);
-  UNPROTECT(1);
-  return result;
-}
-
-SEXP ffi_fit(SEXP data, SEXP settings) {
-  SEXP arguments = PROTECT(Rf_list2(data, settings));
-  SEXP result = bridge_run(run_fit, arguments, list_int(settings, "threads"));
-  UNPROTECT(1);
-  return result;
 }
 
 // arguments: data, settings, wildest, threads
-SEXP ffi_pilot_scale(Runtime *rt, SEXP arguments) {
+void ffi_pilot_scale(Runtime *rt, SEXP arguments, SEXP result) {
   const Data data = read_data(list_get(arguments, "data"));
   const FitSettings settings = read_fit_settings(list_get(arguments, "settings"));
   const PilotScale found = pilot_scale(rt, &data, &settings, list_double(arguments, "wildest"));
-  SEXP result = Rf_mkNamed(REALSXP, (const char *[]){"center", "own", "scale", ""});
-  memcpy(REAL(result), (double[]){found.center, found.own, found.scale}, 3 * sizeof(double));
-  return result;
+  *put_doubles(result, "center", 1) = found.center;
+  *put_doubles(result, "own", 1) = found.own;
+  *put_doubles(result, "scale", 1) = found.scale;
 }
 
 // arguments: shuffle, key, count
-SEXP ffi_deal_folds(Runtime *rt, SEXP arguments) {
+void ffi_deal_folds(Runtime *rt, SEXP arguments, SEXP result) {
   const int size = Rf_length(list_get(arguments, "shuffle"));
-  SEXP folds = PROTECT(Rf_allocVector(INTSXP, size));
   deal_folds(rt, size, list_ints(arguments, "shuffle"), list_doubles(arguments, "key"),
-             list_int(arguments, "count"), INTEGER(folds));
-  UNPROTECT(1);
-  return folds;
+             list_int(arguments, "count"), put_ints(result, WHOLE, size));
 }

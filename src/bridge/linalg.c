@@ -100,8 +100,8 @@ static const char *const KINDS[] = {"cholesky", "variances", "inverse",     "cro
 static void (*const ROUTINES[])(Runtime *, const Factorisation *) = {
     cholesky, variances, invert, cross, gram, least_squares, eigen, eigen_range};
 
-static void run(Runtime *rt, void *data, ptrdiff_t index, int worker) {
-  (void)index, (void)worker;
+static void run(Runtime *rt, void *data, ptrdiff_t index) {
+  (void)index;
   const Factorisation *job = data;
   const ArenaMark mark = arena_mark(rt);
   for (int k = 0; k < job->repeats; k++, arena_release(rt, mark))
@@ -109,22 +109,18 @@ static void run(Runtime *rt, void *data, ptrdiff_t index, int worker) {
 }
 
 // arguments: kind, a (a double matrix), given, weight, in_task, repeats
-SEXP ffi_factorise(Runtime *rt, SEXP arguments) {
+void ffi_factorise(Runtime *rt, SEXP arguments, SEXP result) {
   Factorisation job = {.kind = list_choice(arguments, "kind", KINDS),
                        .repeats = list_int(arguments, "repeats"),
                        .a = read_matrix(list_get(arguments, "a")),
                        .given = list_doubles(arguments, "given"),
                        .weight = list_doubles(arguments, "weight")};
   const int p = job.a.p;
-  const char *names[] = {"matrix", "vector", "scalars", ""};
-  SEXP result = PROTECT(Rf_mkNamed(VECSXP, names));
-  job.matrix = list_new_matrix(result, 0, p, p);
-  job.vector = list_new_zeros(result, 1, p);
-  job.scalars = list_new_zeros(result, 2, 2);
+  job.matrix = put_matrix(result, "matrix", p, p);
+  job.vector = put_zeros(result, "vector", p);
+  job.scalars = put_zeros(result, "scalars", 2);
   if (list_flag(arguments, "in_task"))
     parallel_for(rt, 1, run, &job);
   else
-    run(rt, &job, 0, 0);
-  UNPROTECT(1);
-  return result;
+    run(rt, &job, 0);
 }

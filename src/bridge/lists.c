@@ -1,6 +1,6 @@
 #include "bridge/bridge.h"
 
-#include "runtime/vector.h"
+#include <string.h>
 
 SEXP list_get(SEXP list, const char *name) {
   SEXP names = Rf_getAttrib(list, R_NamesSymbol);
@@ -49,26 +49,48 @@ int list_choice(SEXP list, const char *name, const char *const *choices) {
   Rf_error("internal error: `%s` cannot be \"%s\"", name, value);
 }
 
-double *list_new_doubles(SEXP list, int slot, R_xlen_t length) {
-  return REAL(SET_VECTOR_ELT(list, slot, Rf_allocVector(REALSXP, length)));
+// A result is a pairlist. Its first cell holds the WHOLE value, and the others the entries.
+SEXP put(SEXP result, const char *name, SEXP value) {
+  if (!name)
+    return SETCAR(result, value);
+  SEXP cell = Rf_cons(value, R_NilValue);
+  Rf_listAppend(result, cell);
+  SET_TAG(cell, Rf_install(name));
+  return value;
 }
 
-double *list_new_zeros(SEXP list, int slot, R_xlen_t length) {
-  double *values = list_new_doubles(list, slot, length);
-  vector_zero(length, values);
-  return values;
+// The cells let go of their values, or R would copy each before changing it.
+SEXP result_value(SEXP result) {
+  for (SEXP cell = CDR(result); cell != R_NilValue; cell = CDR(cell))
+    if (TYPEOF(CAR(cell)) == LISTSXP)
+      SETCAR(cell, result_value(CAR(cell)));
+  SEXP value = CAR(result) != R_NilValue ? CAR(result) : Rf_coerceVector(CDR(result), VECSXP);
+  for (SEXP cell = result; cell != R_NilValue; cell = CDR(cell))
+    SETCAR(cell, R_NilValue);
+  return value;
 }
 
-double *list_new_matrix(SEXP list, int slot, int rows, int columns) {
-  double *values = REAL(SET_VECTOR_ELT(list, slot, Rf_allocMatrix(REALSXP, rows, columns)));
-  vector_zero((ptrdiff_t)rows * columns, values);
-  return values;
+SEXP put_list(SEXP result, const char *name) {
+  return put(result, name, Rf_list1(R_NilValue));
 }
 
-int *list_new_ints(SEXP list, int slot, R_xlen_t length) {
-  return INTEGER(SET_VECTOR_ELT(list, slot, Rf_allocVector(INTSXP, length)));
+double *put_doubles(SEXP result, const char *name, R_xlen_t length) {
+  return REAL(put(result, name, Rf_allocVector(REALSXP, length)));
 }
 
-int *list_new_flags(SEXP list, int slot, R_xlen_t length) {
-  return LOGICAL(SET_VECTOR_ELT(list, slot, Rf_allocVector(LGLSXP, length)));
+double *put_zeros(SEXP result, const char *name, R_xlen_t length) {
+  return memset(put_doubles(result, name, length), 0, (size_t)length * sizeof(double));
+}
+
+double *put_matrix(SEXP result, const char *name, int rows, int columns) {
+  double *values = REAL(put(result, name, Rf_allocMatrix(REALSXP, rows, columns)));
+  return memset(values, 0, (size_t)rows * (size_t)columns * sizeof(double));
+}
+
+int *put_ints(SEXP result, const char *name, R_xlen_t length) {
+  return INTEGER(put(result, name, Rf_allocVector(INTSXP, length)));
+}
+
+int *put_flags(SEXP result, const char *name, R_xlen_t length) {
+  return LOGICAL(put(result, name, Rf_allocVector(LGLSXP, length)));
 }

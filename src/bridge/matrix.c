@@ -60,46 +60,39 @@ static ChosenColumns read_selection(Runtime *rt, SEXP arguments) {
 }
 
 // arguments: x, columns (from 1), by (a row for each of them), constant (one for each column of by)
-SEXP ffi_matrix_product(Runtime *rt, SEXP arguments) {
+void ffi_matrix_product(Runtime *rt, SEXP arguments, SEXP result) {
   const ChosenColumns x = read_selection(rt, arguments);
   const int n = x.columns.x.n, width = Rf_ncols(list_get(arguments, "by"));
   const double *by = list_doubles(arguments, "by"), *constant = list_doubles(arguments, "constant");
-  SEXP result = PROTECT(Rf_allocMatrix(REALSXP, n, width));
+  double *out = REAL(put(result, WHOLE, Rf_allocMatrix(REALSXP, n, width)));
   for (ptrdiff_t m = 0; m < width && n > 0; m++) {
-    columns_combine(&x.columns, x.count, x.index, by + m * x.count, constant[m],
-                    REAL(result) + m * n);
+    columns_combine(&x.columns, x.count, x.index, by + m * x.count, constant[m], out + m * n);
     runtime_poll(rt, 2 * matrix_column_cost(&x.columns.x) * x.count + n);
   }
-  UNPROTECT(1);
-  return result;
 }
 
 // arguments: x, columns (from 1), by (a row for each row of x)
-SEXP ffi_matrix_cross_product(Runtime *rt, SEXP arguments) {
+void ffi_matrix_cross_product(Runtime *rt, SEXP arguments, SEXP result) {
   enum { COLUMNS_PER_POLL = 64 };
   const ChosenColumns x = read_selection(rt, arguments);
   const int n = x.columns.x.n, width = Rf_ncols(list_get(arguments, "by"));
   const double *by = list_doubles(arguments, "by");
-  SEXP result = PROTECT(Rf_allocMatrix(REALSXP, x.count, width));
+  double *out = put_matrix(result, WHOLE, x.count, width);
   const int step = matrix_is_sparse(&x.columns.x) ? x.count : COLUMNS_PER_POLL;
   for (ptrdiff_t m = 0; m < width; m++)
     for (int k = 0; k < x.count; k += step) {
       columns_dots(&x.columns, smaller_int(step, x.count - k), x.index + k, by + m * n,
-                   REAL(result) + k + m * x.count);
+                   out + k + m * x.count);
       runtime_poll(rt, 2 * matrix_column_cost(&x.columns.x) * step);
     }
-  UNPROTECT(1);
-  return result;
 }
 
 // arguments: x, columns (from 1)
-SEXP ffi_matrix_checksums(Runtime *rt, SEXP arguments) {
+void ffi_matrix_checksums(Runtime *rt, SEXP arguments, SEXP result) {
   const ChosenColumns x = read_selection(rt, arguments);
-  SEXP result = PROTECT(Rf_allocVector(REALSXP, x.count));
+  double *out = put_doubles(result, WHOLE, x.count);
   for (int k = 0; k < x.count; k++) {
-    REAL(result)[k] = columns_checksum(&x.columns, x.index[k]);
+    out[k] = columns_checksum(&x.columns, x.index[k]);
     runtime_poll(rt, 4.0 * x.columns.x.n);
   }
-  UNPROTECT(1);
-  return result;
 }

@@ -79,36 +79,36 @@ static bool interrupted(void *context) {
 
 static void run_job(Runtime *rt, void *data) {
   Call *call = data;
-  call->result = call->job(rt, call->arguments);
+  call->job(rt, call->arguments, call->result);
 }
 
 static SEXP run_guarded(void *data) {
   Call *call = data;
   const Status status = runtime_guard(&call->rt, run_job, call);
   runtime_free(&call->rt);
-  PROTECT(call->result);
   if (call->percent_shown > 0)
     bridge_call("draw_progress", R_NilValue);
   if (status == STATUS_INTERRUPTED)
     R_ContinueUnwind(call->interrupt);
   if (status != STATUS_OK)
     bridge_call("stop_core", Rf_mkString(status == STATUS_NO_MEMORY ? "memory" : "numerical"));
-  UNPROTECT(1);
-  return call->result;
+  return result_value(call->result);
 }
 
 static void free_call(void *data) {
   runtime_free(&((Call *)data)->rt);
 }
 
-SEXP bridge_run(BridgeJob job, SEXP arguments, int threads) {
-  Call call = {.job = job, .arguments = arguments, .result = R_NilValue, .start = time(NULL)};
+SEXP bridge_run(BridgeJob job, SEXP arguments) {
+  const int threads = list_int(arguments, "threads");
+  Call call = {.job = job, .arguments = arguments, .start = time(NULL)};
+  call.result = PROTECT(Rf_list1(R_NilValue));
   call.interrupt = PROTECT(R_MakeUnwindCont());
   call.rt = (Runtime){
       .interrupted = interrupted,
       .context = &call,
       .threads = threads > 1 && getpid() == threaded_process ? runtime_threads(threads) : 1};
   SEXP result = R_ExecWithCleanup(run_guarded, &call, free_call, &call);
-  UNPROTECT(1);
+  UNPROTECT(2);
   return result;
 }

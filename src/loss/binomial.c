@@ -25,10 +25,8 @@ static double x_log_x(double x) {
   return x > 0 && x != 1 ? x * log(x) : 0;
 }
 
-static Loss *make(Runtime *rt, const Data *data, const Loss *base, double count) {
-  (void)count;
-  Loss *loss = RESERVE(rt, Loss, 1);
-  *loss = *base;
+static Loss *make(Runtime *rt, const Data *data, Loss *loss) {
+  (void)rt;
   const double *y = loss->y, *weight = loss->weight, mean = vector_dot(loss->n, weight, y);
   for (int i = 0; i < loss->n; i++)
     loss->constant -= weight[i] * (x_log_x(y[i]) + x_log_x(1 - y[i]));

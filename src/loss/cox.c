@@ -75,7 +75,7 @@ static double saturated_loss(const RiskSets *sets) {
   return sum;
 }
 
-static Loss *make(Runtime *rt, const Data *data, const Loss *base, double count) {
+static Loss *make(Runtime *rt, const Data *data, Loss *base) {
   CoxLoss *cox = RESERVE(rt, CoxLoss, 1);
   *cox =
       (CoxLoss){*base, data->event, data->y, .sets = risk_sets_new(rt, data, base->weight, false)};
@@ -88,8 +88,8 @@ static Loss *make(Runtime *rt, const Data *data, const Loss *base, double count)
   cox->loss.saturated = saturated_loss(sets);
   Loss *loss = &cox->loss;
   const double events = vector_sum(sets->step_count, sets->step_weight);
-  loss->informative = data->count > 0 ? events : sets->step_count / count;
-  loss->constant = cox->loss.saturated + events * log(count);
+  loss->informative = data->count > 0 ? events : sets->step_count / loss->count;
+  loss->constant = cox->loss.saturated + events * log(loss->count);
   loss->evaluate = cox_evaluate;
   loss->hold = hold;
   loss->apply = cox_apply;

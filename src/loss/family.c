@@ -20,12 +20,9 @@ const Family *family_named(const char *name) {
 }
 
 Loss *loss_new(Runtime *rt, const Data *data, const double *y, const double *weight, double count) {
-  Loss base = {.n = data->x.n * data_predictors(data),
-               .y = y,
-               .weight = weight,
-               .gradient_scale = 1,
-               .dispersion = 1,
-               .informative = 1};
-  base.curvature = ALLOCATE(rt, double, base.n);
-  return data->family->loss(rt, data, &base, count);
+  const int n = data->x.n * data_predictors(data);
+  Loss *loss = RESERVE(rt, Loss, 1);
+  *loss = (Loss){n, count, y, weight, .gradient_scale = 1, .dispersion = 1, .informative = 1};
+  loss->curvature = ALLOCATE(rt, double, n);
+  return data->family->loss(rt, data, loss);
 }

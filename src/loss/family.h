@@ -37,8 +37,9 @@ struct Family {
   bool has_scale;    // the response has units, and a dispersion to estimate
   bool has_baseline; // adding a constant to every eta changes nothing, so there is no intercept
   bool can_separate; // the loss may have no minimum
-  // Completes `base`, in which the rows, weights and response are set.
-  Loss *(*loss)(Runtime *rt, const Data *data, const Loss *base, double count);
+  // Completes a loss whose rows, weights and response are set. Returns it, or a larger struct that
+  // begins with a copy.
+  Loss *(*loss)(Runtime *rt, const Data *data, Loss *loss);
   // A simulated response, from an error of the family's own law. NULL if there is no such law.
   double (*respond)(double eta, double error);
   // The weight of the rows whose class is not the likeliest. NULL if there are no classes.

@@ -13,10 +13,8 @@ VECTORISED static double gaussian_evaluate(Loss *loss, const double *eta, double
   return 0.5 * sum;
 }
 
-static Loss *make(Runtime *rt, const Data *data, const Loss *base, double count) {
-  (void)data, (void)count;
-  Loss *loss = RESERVE(rt, Loss, 1);
-  *loss = *base;
+static Loss *make(Runtime *rt, const Data *data, Loss *loss) {
+  (void)rt, (void)data;
   vector_copy(loss->n, loss->weight, loss->curvature);
   loss->evaluate = gaussian_evaluate;
   return loss;

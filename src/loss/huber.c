@@ -27,16 +27,13 @@ VECTORISED static double huber_evaluate(Loss *loss, const double *eta, double *s
   return sum;
 }
 
-static Loss *make(Runtime *rt, const Data *data, const Loss *base, double count) {
-  (void)count;
-  Loss *loss = RESERVE(rt, Loss, 1);
-  *loss = *base;
+static Loss *make(Runtime *rt, const Data *data, Loss *loss) {
   loss->dispersion = pow(data->corner / CORNER_PER_SCALE, 2);
   loss->evaluate = huber_evaluate;
-  loss->start = weighted_median(rt, base->n, base->y, base->weight); // the mean may be wild
+  loss->start = weighted_median(rt, loss->n, loss->y, loss->weight); // the mean may be wild
   double square = 0;
-  for (int i = 0; i < base->n; i++)
-    square += base->weight[i] * base->y[i] * base->y[i];
+  for (int i = 0; i < loss->n; i++)
+    square += loss->weight[i] * loss->y[i] * loss->y[i];
   if (square > pow(data->corner, 2))
     loss->gradient_scale = larger(data->corner / sqrt(square), LEAST_SCORE_SHARE);
   return loss;

@@ -7,6 +7,7 @@
 
 struct Loss {
   int n;
+  double count;             // the sample size, to which the likelihood's weights sum
   const double *y, *weight; // the weights sum to 1
   const double *by_row;     // whatever else the loss keeps for each row, or NULL
   double saturated;         // what evaluate() takes off its sum, so that a perfect fit has 0
@@ -49,8 +50,7 @@ INLINE double loss_mean_curvature(const Loss *loss) {
   return loss->mean_curvature > 0 ? loss->mean_curvature : vector_sum(loss->n, loss->curvature);
 }
 
-// `y` stands in for the data's response. `count` is the sample size, to which the likelihood's
-// weights sum.
+// `y` stands in for the data's response.
 Loss *loss_new(Runtime *rt, const Data *data, const double *y, const double *weight, double count);
 
 #endif

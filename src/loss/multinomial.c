@@ -174,8 +174,7 @@ static void multinomial_apply(Runtime *rt, const void *loss, const double *in, d
   arena_release(rt, mark);
 }
 
-static Loss *make(Runtime *rt, const Data *data, const Loss *base, double count) {
-  (void)count;
+static Loss *make(Runtime *rt, const Data *data, Loss *base) {
   const ptrdiff_t n = data->x.n, classes = data->predictors + 1;
   double *weight = RESERVE(rt, double, base->n);
   for (ptrdiff_t k = 0; k < data->predictors; k++)

@@ -17,11 +17,8 @@ VECTORISED static double poisson_evaluate(Loss *loss, const double *eta, double 
   return sum;
 }
 
-static Loss *make(Runtime *rt, const Data *data, const Loss *base, double count) {
-  (void)count;
-  Loss *loss = RESERVE(rt, Loss, 1);
-  double *log_y = RESERVE(rt, double, base->n);
-  *loss = *base;
+static Loss *make(Runtime *rt, const Data *data, Loss *loss) {
+  double *log_y = RESERVE(rt, double, loss->n);
   loss->by_row = log_y;
   double mean = 0, exposure = 0;
   for (int i = 0; i < loss->n; i++) {

@@ -36,8 +36,7 @@ VECTORISED static void load_weighted(Runtime *rt, const GramJob *job, int j, int
 }
 
 // Fills a strip down to the diagonal. The tallest strips go first, to balance the threads.
-static void fill_strip(Runtime *rt, void *data, ptrdiff_t task, int worker) {
-  (void)worker;
+static void fill_strip(Runtime *rt, void *data, ptrdiff_t task) {
   const GramJob *job = data;
   const int n = job->columns->x.n, end = job->count - (int)task * job->strip;
   const int width = smaller_int(job->strip, end - job->known), from = end - width;

@@ -2,8 +2,6 @@
 
 #include "model/separation.h"
 
-#include <float.h>
-
 // An inexact expansion gets no more, as it is better to expand again.
 enum { MOST_SWEEPS_PER_STEP = 100 };
 
@@ -62,18 +60,6 @@ static void propose(Runtime *rt, WorkingSet *set, double aim, int *sweeps) {
   set->model.intercept += level_shift;
   for (int j = 0; j < size; j++)
     set->model.intercept -= center_shift(set, j) * (solver->theta[j] - set->previous_theta[j]);
-}
-
-// Large terms may cancel: those of nearly collinear columns, or the intercept and the centre of a
-// column with one wild value. Every eta then has their rounding, which the loss and its gradient
-// inherit.
-static double eta_rounding(const WorkingSet *set) {
-  const Solver *solver = &set->model.solver;
-  double terms = fabs(set->model.intercept);
-  SIMD_REDUCE(+ : terms)
-  for (int j = 0; j < solver->size; j++)
-    terms += fabs(solver->theta[j]) * solver->norm[j];
-  return 2 * DBL_EPSILON * terms;
 }
 
 static double objective(const WorkingSet *set) {
@@ -142,7 +128,7 @@ static Step try_step(Runtime *rt, WorkingSet *set, StepKind kind, double aim, in
   const double before = objective(set);
   const double rounding =
       OBJECTIVE_ROUNDING * (fabs(before) + set->model.gradient_scale * set->model.y_scale) +
-      eta_rounding(set) * set->model.gradient_scale;
+      set->eta_rounding * set->model.gradient_scale;
   Step step = {.intercept = set->model.intercept};
   double *spare = set->previous_eta;
   set->previous_eta = set->eta;
@@ -168,21 +154,18 @@ static Step try_step(Runtime *rt, WorkingSet *set, StepKind kind, double aim, in
   }
 }
 
-static Kkt measure(const WorkingSet *set) {
-  const Solver *solver = &set->model.solver;
-  const Kkt kkt = solver_kkt(solver, set->gradient);
-  return (Kkt){larger(kkt.violation, fabs(set->score_sum)),
-               kkt.stationary && fabs(set->score_sum) <= solver_allowance(solver, 1)};
-}
-
 // A sliding gradient reaches zero only at infinity, and the Hessian vanishes on the way.
 static const double SLIDING_NOISE = 0.5e-9;
 
-static void ease_tolerance(WorkingSet *set) {
-  Model *model = &set->model;
-  const double rounding = eta_rounding(set) * model->solver.rows.weight_sum;
-  model->solver.noise = set->separation != SEPARATION_NONE ? SLIDING_NOISE * model->gradient_scale
-                                                           : larger(model->solver.noise, rounding);
+// First eases the solver's tolerance to what the point allows.
+static Kkt measure(WorkingSet *set) {
+  Solver *solver = &set->model.solver;
+  solver->noise = set->separation != SEPARATION_NONE
+                      ? SLIDING_NOISE * set->model.gradient_scale
+                      : larger(solver->noise, set->eta_rounding * solver->rows.weight_sum);
+  const Kkt kkt = solver_kkt(solver, set->gradient);
+  return (Kkt){larger(kkt.violation, fabs(set->score_sum)),
+               kkt.stationary && fabs(set->score_sum) <= solver_allowance(solver, 1)};
 }
 
 void descent_try(Runtime *rt, WorkingSet *set, const double *change, double intercept_change) {
@@ -208,55 +191,63 @@ static void renew_for_newton(Runtime *rt, WorkingSet *set) {
   solver_prefer_newton(&set->model.solver);
 }
 
+// Brings the Hessian, and the way to solve with it, up to what the next step needs.
+static void prepare_step(Runtime *rt, WorkingSet *set, const Watch *watch, int sweeps_spent) {
+  if (sweeps_spent >= expansion_patience(set))
+    renew_for_newton(rt, set);
+  if (!set->hessian_current && (watch->suspect || set->stale_work >= expansion_price(set)))
+    expansion_renew(rt, set);
+  if (watch->suspect)
+    solver_prefer_newton(&set->model.solver);
+  if (watch->long_steps > 0 || set->separation != SEPARATION_NONE)
+    anderson_forget(&set->anderson); // the Hessian changes too fast
+}
+
+// After a step that failed at the cost of so many sweeps: mends the expansion if that is to blame,
+// and returns the kind to try next.
+static StepKind retreat(Runtime *rt, WorkingSet *set, StepKind kind, int sweeps) {
+  if (sweeps >= MOST_SWEEPS_PER_STEP && expansion_stiffen(set)) {
+    expansion_renew(rt, set);
+    return STEP_NEWTON;
+  }
+  if (kind == STEP_JUMPING || set->hessian_current)
+    return kind + 1;
+  (set->model.solver.took_newton ? renew_for_newton : expansion_renew)(rt, set);
+  return kind;
+}
+
 PointStatus descent_minimise(Runtime *rt, WorkingSet *set, double enough, int *sweeps) {
   const Family *family = set->model.family;
+  const int budget = *sweeps;
+  const double goal = larger(set->model.solver.tolerance, enough);
   set->anderson.running = false;
-  ease_tolerance(set);
   Kkt kkt = measure(set);
   StepKind kind = STEP_JUMPING;
   Watch watch = {0};
-  const int budget = *sweeps;
-  bool unmoved = family->quadratic; // a jump may beat a stationary point
-  for (int steps = 0; !kkt.stationary || watch.suspect || unmoved; steps++) {
-    if (kkt.violation < enough && !watch.suspect && !unmoved)
-      break;
+  // Under least squares a jump may beat a stationary point, so there is always one step.
+  for (int steps = 0; watch.suspect || (steps == 0 && family->quadratic) ||
+                      !(kkt.stationary || kkt.violation < enough);
+       steps++) {
     if (*sweeps <= 0)
       return POINT_MAX_ITER;
-    if (budget - *sweeps >= expansion_patience(set))
-      renew_for_newton(rt, set);
-    if (!set->hessian_current && (watch.suspect || set->stale_work >= expansion_price(set)))
-      expansion_renew(rt, set);
-    if (watch.suspect)
-      solver_prefer_newton(&set->model.solver);
-    if (watch.long_steps > 0 || set->separation != SEPARATION_NONE)
-      anderson_forget(&set->anderson); // the Hessian changes too fast
-    const bool newton = set->hessian_current;
+    prepare_step(rt, set, &watch, budget - *sweeps);
     const int allowed = *sweeps;
-    const double goal = larger(set->model.solver.tolerance, enough);
-    const Step step = try_step(rt, set, kind, inner_tolerance(set, kkt.violation, goal), sweeps);
+    const double before = kkt.violation;
+    const Step step = try_step(rt, set, kind, inner_tolerance(set, before, goal), sweeps);
     Separation found = SEPARATION_NONE;
-    unmoved = false;
     if (step.taken) {
       kind = STEP_NEWTON;
       set->hessian_current = family->quadratic;
-      const double before = kkt.violation;
-      ease_tolerance(set);
       kkt = measure(set);
       expansion_charge(set, steps, kkt.violation / before);
       if (family->can_separate)
         found = separation_watch(rt, set, &watch, &step, kkt.stationary);
-    } else if (kind == STEP_TANGENT) {
-      // No step descends once the Hessian has vanished, as it does in mid-slide.
-      if (watch.long_steps == 0 || set->separation != SEPARATION_NONE)
-        return kkt.stationary ? POINT_CONVERGED : POINT_MAX_ITER;
-      found = SEPARATION_PARTIAL;
-    } else if (allowed - *sweeps >= MOST_SWEEPS_PER_STEP && expansion_stiffen(set)) {
-      expansion_renew(rt, set);
-      kind = STEP_NEWTON;
-    } else if (kind == STEP_JUMPING || newton) {
-      kind++;
+    } else if (kind != STEP_TANGENT) {
+      kind = retreat(rt, set, kind, allowed - *sweeps);
+    } else if (watch.long_steps > 0 && set->separation == SEPARATION_NONE) {
+      found = SEPARATION_PARTIAL; // no step descends once the Hessian has vanished in mid-slide
     } else {
-      (set->model.solver.took_newton ? renew_for_newton : expansion_renew)(rt, set);
+      return kkt.stationary ? POINT_CONVERGED : POINT_MAX_ITER;
     }
     if ((found || set->separation) && separation_complete(set, set->value))
       found = SEPARATION_COMPLETE;
@@ -264,11 +255,10 @@ PointStatus descent_minimise(Runtime *rt, WorkingSet *set, double enough, int *s
       continue;
     if ((set->separation = found) == SEPARATION_COMPLETE)
       return POINT_SATURATED;
-    ease_tolerance(set);
+    kkt = measure(set);
     expansion_renew(rt, set);
     watch = (Watch){0};
     kind = STEP_NEWTON;
-    kkt = measure(set);
   }
   return POINT_CONVERGED;
 }

@@ -1,14 +1,9 @@
 #include "model/design.h"
 
 #include "model/groups.h"
+#include "runtime/random.h"
 
 #include <stdint.h>
-
-static uint64_t scramble(uint64_t bits) {
-  bits = (bits ^ (bits >> 32)) * 0x9E3779B97F4A7C15U;
-  bits = (bits ^ (bits >> 29)) * 0x9E3779B97F4A7C15U;
-  return bits ^ (bits >> 32);
-}
 
 double *design_weights(Runtime *rt, const Data *data) {
   const int n = data->x.n;
@@ -38,8 +33,7 @@ typedef struct {
   Profile *profile;
 } ProfileJob;
 
-static void profile_columns(Runtime *rt, void *data, ptrdiff_t task, int worker) {
-  (void)worker;
+static void profile_columns(Runtime *rt, void *data, ptrdiff_t task) {
   const ProfileJob *job = data;
   const int first = (int)task * job->per_task;
   for (int j = first; j < first + smaller_int(job->per_task, job->x->p - first); j++)

@@ -2,6 +2,8 @@
 
 #include "linalg/rank.h"
 
+#include <float.h>
+
 // Where the loss is flat, an absurdly long step can still lower the objective. A step may change a
 // row's eta by this and by its own size, and by a share of that if the Hessian is stale.
 static const double LONGEST_TRAVEL = 20, STALE_SHARE = 0.25;
@@ -38,11 +40,22 @@ static int block_rows(const WorkingSet *set) {
   return (1 + BLOCK_ENTRIES / LEAST_BLOCK / (set->model.solver.size + LANES)) * LEAST_BLOCK;
 }
 
+// Large terms may cancel: those of nearly collinear columns, or the intercept and the centre of a
+// column with one wild value. Every eta then has their rounding, which the loss and its gradient
+// inherit.
+INLINE double eta_rounding(const Model *model) {
+  const double *theta = model->solver.theta, *norm = model->solver.norm;
+  double terms[LANES] = {0};
+  FOR_PADDED(j, model->solver.size, terms[lane_] += fabs(theta[j]) * norm[j])
+  return 2 * DBL_EPSILON * (fabs(model->intercept) + lanes_sum(terms));
+}
+
 VECTORISED void expansion_evaluate(Runtime *rt, WorkingSet *set, Step *step) {
   const Solver *solver = &set->model.solver;
   const int n = set->loss->n, size = solver->size, height = block_rows(set);
   Columns block = set->design->columns;
   set->value = set->score_sum = 0;
+  set->eta_rounding = eta_rounding(&set->model);
   vector_zero(size, set->gradient);
   for (int first = 0, count; first < n; first += count) {
     count = smaller_int(height, n - first);

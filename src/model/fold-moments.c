@@ -15,10 +15,6 @@ HeldMoments held_moments(Runtime *rt, const Design *design, const MomentModel *w
                       .theta = block + 2 * stride,
                       .product = block + 3 * stride,
                       .xx = block + 4 * stride};
-  sums.coordinate = RESERVE(rt, int, design->columns.x.p);
-  for (int j = 0; j < size; j++)
-    sums.coordinate[design->index[j]] = j;
-
   const ArenaMark mark = arena_mark(rt);
   double *weighted_y = RESERVE(rt, double, count);
   for (int k = 0; k < count; k++) {
@@ -34,7 +30,7 @@ HeldMoments held_moments(Runtime *rt, const Design *design, const MomentModel *w
 }
 
 VECTORISED Model *training_moments(Runtime *rt, const HeldMoments *held,
-                                   const FitSettings *settings) {
+                                   const FitSettings *settings, double *rescale) {
   const Model *whole = &held->whole->model;
   const int size = whole->solver.size;
   const ptrdiff_t stride = whole->solver.inverse.stride;
@@ -57,7 +53,6 @@ VECTORISED Model *training_moments(Runtime *rt, const HeldMoments *held,
   }
   const int columns = size > 0 ? whole->column[whole->order[size - 1]] + 1 : 0;
   double *center = RESERVE(rt, double, columns), *unit = RESERVE(rt, double, columns);
-  double *rescale = held->product;
   moments_standardize(moments, rescale);
   for (int j = 0; j < size; j++) {
     const int column = whole->column[j];
@@ -76,19 +71,17 @@ VECTORISED Model *training_moments(Runtime *rt, const HeldMoments *held,
   return model;
 }
 
-VECTORISED double held_squares(const HeldMoments *held, const Coefficients *coefficients) {
+VECTORISED double held_squares(const HeldMoments *held, const Model *training,
+                               const double *rescale) {
+  const int size = training->solver.size;
   const Model *whole = &held->whole->model;
-  const int size = whole->solver.size;
-  double *theta = held->theta, *product = held->product;
-  vector_zero(padded(size), theta);
-  for (int k = 0; k < coefficients->count; k++)
-    theta[held->coordinate[coefficients->column[k]]] =
-        coefficients->value[k] / whole->unit[coefficients->column[k]];
-  // The training residuals have mean zero, which fixes the intercept without cancellation.
-  const double sum = held->y - vector_dot(size, theta, held->x);
-  const double level = whole->settings->intercept ? -sum / (1 - held->weight) : 0;
-  FOR_PADDED(j, size, product[j] = -2 * held->xy[j])
+  const double *own = training->solver.theta, *x = held->x, *xy = held->xy;
+  double *theta = held->theta, *product = held->product, fitted[LANES] = {0}, form[LANES] = {0};
+  FOR_PADDED(j, size, theta[j] = own[j] * rescale[j]; product[j] = -2 * xy[j])
   padded_multiply(size, 1, held->xx, whole->solver.inverse.stride, theta, product);
-  const double squares = held->yy + vector_dot(size, theta, product);
-  return larger(squares - 2 * level * sum + held->weight * level * level, 0);
+  FOR_PADDED(j, size, fitted[lane_] += theta[j] * x[j]; form[lane_] += theta[j] * product[j])
+  // The training residuals have mean zero, which fixes the intercept without cancellation.
+  const double sum = held->y - lanes_sum(fitted);
+  const double level = whole->settings->intercept ? -sum / (1 - held->weight) : 0;
+  return larger(held->yy + lanes_sum(form) - 2 * level * sum + held->weight * level * level, 0);
 }

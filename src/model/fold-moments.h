@@ -9,17 +9,18 @@ typedef struct {
   const MomentModel *whole;
   int rows;
   double weight, y, yy, *x, *xy, *xx;
-  int *coordinate; // by column
   double *theta, *product;
 } HeldMoments;
 
 HeldMoments held_moments(Runtime *rt, const Design *design, const MomentModel *whole, int count,
                          const int *rows, const double *weight);
 
-// NULL if the subtraction would lose too many digits.
-Model *training_moments(Runtime *rt, const HeldMoments *held, const FitSettings *settings);
+// NULL if the subtraction would lose too many digits. Writes what turns the model's coordinates
+// into the whole sample's to `rescale`, which is padded with zeros.
+Model *training_moments(Runtime *rt, const HeldMoments *held, const FitSettings *settings,
+                        double *rescale);
 
-// The held-out rows' weighted sum of squared errors, under coefficients of the training model.
-double held_squares(const HeldMoments *held, const Coefficients *coefficients);
+// The held-out rows' weighted sum of squared errors, at the training model's point.
+double held_squares(const HeldMoments *held, const Model *training, const double *rescale);
 
 #endif

@@ -57,8 +57,7 @@ typedef struct {
   int count, per_task;
 } ScanJob;
 
-static void compute_products(Runtime *rt, void *data, ptrdiff_t task, int worker) {
-  (void)worker;
+static void compute_products(Runtime *rt, void *data, ptrdiff_t task) {
   const ScanJob *job = data;
   const Screen *screen = job->screen;
   const Columns *columns = &screen->design->columns;

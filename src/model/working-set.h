@@ -26,7 +26,7 @@ typedef struct {
 
   // The current point, which also includes the model's intercept and the solver's theta.
   // `gradient` is the loss's, padded.
-  double *eta, *score, value, *gradient, score_sum;
+  double *eta, *score, value, *gradient, score_sum, eta_rounding;
 
   // The expansion. Its Hessian is held from an earlier point for as long as that is cheaper than
   // a new one. Centring the columns by its weights profiles the intercept out.

@@ -4,13 +4,6 @@
 
 static const uint64_t GOLDEN_STEP = 0x9e3779b97f4a7c15U;
 
-// SplitMix64's bijection: each input bit flips each output bit with probability near 1/2.
-INLINE uint64_t scramble(uint64_t z) {
-  z = (z ^ (z >> 30)) * 0xbf58476d1ce4e5b9U;
-  z = (z ^ (z >> 27)) * 0x94d049bb133111ebU;
-  return z ^ (z >> 31);
-}
-
 Stream stream_open(const Replicate *replicate, int purpose) {
   const uint64_t address[] = {(uint64_t)replicate->seed, (uint64_t)replicate->n,
                               (uint64_t)replicate->index, (uint64_t)purpose};

@@ -9,6 +9,19 @@
 #include <stddef.h>
 #include <stdint.h>
 
+// SplitMix64's bijection: each input bit flips each output bit with probability near 1/2.
+INLINE uint64_t scramble(uint64_t z) {
+  z = (z ^ (z >> 30)) * 0xbf58476d1ce4e5b9U;
+  z = (z ^ (z >> 27)) * 0x94d049bb133111ebU;
+  return z ^ (z >> 31);
+}
+
+// Knuth's congruential generator, for pivots and orders that need only lack a pattern. Its high
+// bits are the best.
+INLINE uint64_t quick_random(uint64_t *state) {
+  return *state = *state * 6364136223846793005U + 1442695040888963407U;
+}
+
 typedef struct {
   int seed;
   double n;

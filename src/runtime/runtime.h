@@ -72,10 +72,9 @@ INLINE void runtime_progress(Runtime *rt, double share) {
 // OpenMP ends the process when it cannot start one.
 int runtime_threads(int wanted);
 
-// Runs task(local, data, index, worker) for index in [0, count), with worker in [0, rt->threads).
-// `local` has one thread, and its allocations last for that task alone. A task calls neither R
-// nor BLAS, and what it computes must not depend on `worker`.
-typedef void (*Task)(Runtime *local, void *data, ptrdiff_t index, int worker);
+// Runs task(local, data, index) for index in [0, count). `local` has one thread, and its
+// allocations last for that task alone. A task calls neither R nor BLAS.
+typedef void (*Task)(Runtime *local, void *data, ptrdiff_t index);
 void parallel_for(Runtime *rt, ptrdiff_t count, Task task, void *data);
 
 // The same, but on one thread if `work`, in rough operations, would not pay for waking another.

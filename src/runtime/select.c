@@ -1,5 +1,6 @@
 #include "runtime/select.h"
 
+#include "runtime/random.h"
 #include "runtime/vector.h"
 
 #include <stdint.h>
@@ -31,8 +32,8 @@ INLINE double weight_of(const double *weights, ptrdiff_t from, ptrdiff_t to) {
 double select_value(Runtime *rt, ptrdiff_t count, double *values, double *weights, double below) {
   ptrdiff_t from = 0, to = count;
   for (uint64_t random = 1;;) { // a pivot from a fixed place would be slow on some patterns
-    random = random * 6364136223846793005U + 1442695040888963407U;
-    const double pivot = values[from + (ptrdiff_t)((random >> 16) % (uint64_t)(to - from))];
+    const uint64_t place = (quick_random(&random) >> 16) % (uint64_t)(to - from);
+    const double pivot = values[from + (ptrdiff_t)place];
     runtime_poll(rt, 4.0 * (double)(to - from));
     const ptrdiff_t less = partition(values, weights, from, to, pivot, false);
     if (less > from && below < weight_of(weights, from, less)) {

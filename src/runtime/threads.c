@@ -59,9 +59,9 @@ typedef struct {
   int stop;
 } Team;
 
-static void run_task(Runtime *rt, Team *team, ptrdiff_t index, int worker) {
+static void run_task(Runtime *rt, Team *team, ptrdiff_t index) {
   const ArenaMark mark = arena_mark(rt);
-  team->task(rt, team->data, index, worker);
+  team->task(rt, team->data, index);
   arena_release(rt, mark);
   __atomic_fetch_add(&team->finished, 1, __ATOMIC_RELAXED);
   runtime_poll(rt, TASK_WORK);
@@ -75,7 +75,7 @@ static void work_in_team(Runtime *local, void *data) {
   Team *team = data;
   ptrdiff_t index;
   while ((index = __atomic_fetch_add(&team->next, 1, __ATOMIC_RELAXED)) < team->count)
-    run_task(local, team, index, omp_get_thread_num());
+    run_task(local, team, index);
   // Only the main thread hears interrupts, so it listens until the others are done.
   for (ptrdiff_t spins = 0;
        local->interrupted && __atomic_load_n(&team->finished, __ATOMIC_RELAXED) < team->count;
@@ -116,7 +116,7 @@ static void run_alone(Runtime *rt, Team *team) {
   rt->threads = 1;
   rt->in_task = true;
   for (ptrdiff_t index = 0; index < team->count; index++)
-    run_task(rt, team, index, 0);
+    run_task(rt, team, index);
   rt->threads = threads;
   rt->in_task = in_task;
 }

@@ -3,6 +3,8 @@
 // is not lost each time a coefficient meets zero on the way.
 #include "solver/steps.h"
 
+#include "runtime/random.h"
+
 #include <stdint.h>
 
 // A zero whose gradient is within this share of its level may leave while the others move.
@@ -29,8 +31,7 @@ INLINE int list_movers(Solver *solver, bool grouped) {
 // A fixed order makes momentum oscillate when the columns are all correlated.
 INLINE void shuffle(int count, int *list, uint64_t *state) {
   for (int k = count - 1; k > 0; k--) {
-    *state = *state * 6364136223846793005U + 1442695040888963407U;
-    const int other = (int)((*state >> 32) * (uint64_t)(k + 1) >> 32), held = list[k];
+    const int other = (int)((quick_random(state) >> 32) * (uint64_t)(k + 1) >> 32), held = list[k];
     list[k] = list[other];
     list[other] = held;
   }

@@ -23,7 +23,7 @@ typedef struct {
   double *table;            // a row of `count` for each kept resample
   double *typical, *enough; // for each model
   double *worst;            // for each resample, the largest deviation over its typical size
-  int *infinite;            // for each worker and model, the number of infinite deviations
+  int *infinite;            // for each model, the number of infinite deviations
 } Resampling;
 
 VECTORISED static void fixed_deviations(Runtime *rt, const Resampling *job, const double *weight,
@@ -40,10 +40,11 @@ VECTORISED static void fixed_deviations(Runtime *rt, const Resampling *job, cons
   }
 }
 
-static void score(const Resampling *job, ptrdiff_t index, ptrdiff_t worker, const double *row) {
+static void score(const Resampling *job, ptrdiff_t index, const double *row) {
   double worst = 0;
   for (int m = 0; m < job->count; m++) {
-    job->infinite[worker * job->count + m] += isinf(row[m]) != 0;
+    if (isinf(row[m]))
+      __atomic_fetch_add(job->infinite + m, 1, __ATOMIC_RELAXED);
     if (job->typical[m] > 0 && isfinite(job->typical[m]))
       worst = larger(worst, row[m] / job->typical[m]);
   }
@@ -51,7 +52,7 @@ static void score(const Resampling *job, ptrdiff_t index, ptrdiff_t worker, cons
 }
 
 // Fills the table or, once `enough` is known, scores the resamples beyond it.
-static void resample(Runtime *rt, void *data, ptrdiff_t task, int worker) {
+static void resample(Runtime *rt, void *data, ptrdiff_t task) {
   const Resampling *job = data;
   const ptrdiff_t index = task + (job->enough ? job->kept : 0);
   Stream stream = stream_open(&job->bootstrap->key, PURPOSE_OTHER + (int)index);
@@ -68,21 +69,18 @@ static void resample(Runtime *rt, void *data, ptrdiff_t task, int worker) {
   else
     models_scan(rt, job->models, &job->law, NULL, &resampled, row);
   if (job->enough)
-    score(job, index, worker, row);
+    score(job, index, row);
 }
 
 // Gives up on the models that too many of `resamples` leave undetermined; true if there are any.
-static bool drop_undetermined(const Resampling *job, int workers, int resamples) {
+static bool drop_undetermined(const Resampling *job, int resamples) {
+  const double most = resamples * (1 - job->bootstrap->level) / 2;
   bool dropped = false;
-  for (int m = 0; m < job->count; m++) {
-    int infinite = 0;
-    for (ptrdiff_t worker = 0; worker < workers; worker++)
-      infinite += job->infinite[worker * job->count + m];
-    if (isfinite(job->typical[m]) && infinite > resamples * (1 - job->bootstrap->level) / 2) {
+  for (int m = 0; m < job->count; m++)
+    if (isfinite(job->typical[m]) && job->infinite[m] > most) {
       job->typical[m] = INFINITY;
       dropped = true;
     }
-  }
   return dropped;
 }
 
@@ -97,7 +95,7 @@ static void typical_deviations(Resampling *job) {
     }
   for (int m = 0; m < job->count; m++)
     job->typical[m] /= larger(1, job->kept - job->infinite[m]);
-  drop_undetermined(job, 1, job->kept);
+  drop_undetermined(job, job->kept);
 }
 
 static double upper_quantile(Runtime *rt, int count, const double *values, double level) {
@@ -108,9 +106,9 @@ static double upper_quantile(Runtime *rt, int count, const double *values, doubl
 
 static double common_factor(Runtime *rt, Resampling *job) {
   const int resamples = job->bootstrap->resamples;
-  job->infinite = ALLOCATE(rt, int, ((ptrdiff_t)rt->threads * job->count));
+  job->infinite = ALLOCATE(rt, int, job->count);
   for (ptrdiff_t b = 0; b < job->kept; b++)
-    score(job, b, 0, job->table + b * job->count);
+    score(job, b, job->table + b * job->count);
   const double least =
       upper_quantile(rt, job->kept, job->worst, FLOOR_LEVEL * job->bootstrap->level);
   if (isinf(least))
@@ -155,7 +153,7 @@ void bootstrap_penalties(Runtime *rt, const Bootstrap *bootstrap, const Models *
   parallel_for(rt, job.kept, resample, &job);
   typical_deviations(&job);
   double factor = common_factor(rt, &job);
-  if (drop_undetermined(&job, rt->threads, resamples))
+  if (drop_undetermined(&job, resamples))
     factor = common_factor(rt, &job);
   for (int m = 0; m < job.count; m++)
     penalty[m] *= penalty[m] > 0 && isfinite(penalty[m]) ? factor : 1;

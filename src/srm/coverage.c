@@ -80,8 +80,7 @@ static const double *judge(Runtime *rt, const Job *job, const Law *sample, const
   return fitted;
 }
 
-static void run_replicate(Runtime *rt, void *data, ptrdiff_t index, int worker) {
-  (void)worker;
+static void run_replicate(Runtime *rt, void *data, ptrdiff_t index) {
   const Job *job = data;
   const Coverage *study = job->study;
   const Replicate replicate = batch_replicate(study->batch, (int)index);

@@ -177,8 +177,7 @@ static double largest_deviation(Runtime *rt, const Scan *scan, const Candidate *
   return smaller(larger(0, -log(smaller(down, up))), unbounded);
 }
 
-static void scan_task(Runtime *rt, void *data, ptrdiff_t task, int worker) {
-  (void)worker;
+static void scan_task(Runtime *rt, void *data, ptrdiff_t task) {
   const Scan *scan = data;
   const int first = (int)task * scan->per_task;
   Basis *basis = scan_basis(rt, scan);

@@ -27,7 +27,7 @@ static bool prepare_hedge(Runtime *rt, void *workspace, const Sample *sample) {
 static bool fit_wald_model(Runtime *rt, const FitSettings *settings, const Data *data,
                            double *slopes, double *covariance) {
   const ptrdiff_t p = data->x.p;
-  const Fit fit = fit_data(rt, data, settings);
+  const Fit fit = fit_data(rt, data, settings, DETAIL_CHOICE);
   const Point *point = usable_point(&fit);
   if (!point || point->coefficients.count < p)
     return false;

@@ -31,8 +31,7 @@ typedef struct {
   double *results;
 } StackedRatios;
 
-static void column_median(Runtime *rt, void *data, ptrdiff_t column, int thread) {
-  (void)thread;
+static void column_median(Runtime *rt, void *data, ptrdiff_t column) {
   const StackedRatios *stack = data;
   double *values = RESERVE(rt, double, stack->rows), *next = values;
   for (int b = 0; b < stack->count; b++) {

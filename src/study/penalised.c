@@ -15,7 +15,7 @@ static void sandwich_row_errors(Runtime *rt, const Data *data, const FitSettings
   const Information information = point_information(rt, data, settings->intercept, point);
   double *scale = RESERVE(rt, double, own->count), *variance = RESERVE(rt, double, own->count);
   for (int k = 0; k < own->count; k++)
-    scale[k] = fit->scale[own->column[k]];
+    scale[k] = 1 / fit->columns.unit[own->column[k]];
   const RowBlock shift = sandwich_shift(rt, &tuned, &information, own->value, scale);
   const int free_count = sandwich_variances(rt, &information.matrix, &shift, variance);
   const double df = fit->n - free_count - settings->intercept;
@@ -30,7 +30,7 @@ static void sandwich_row_errors(Runtime *rt, const Data *data, const FitSettings
 
 static bool fit_all_columns(Runtime *rt, const Data *data, const FitSettings *settings,
                             const Estimate *estimate) {
-  const Fit fit = fit_data(rt, data, settings);
+  const Fit fit = fit_data(rt, data, settings, DETAIL_CHOICE);
   if (!usable_point(&fit))
     return false;
   point_slopes(usable_point(&fit), data->x.p, estimate->slopes);
@@ -149,7 +149,7 @@ static bool weigh_by_rows(Runtime *rt, const Estimator *estimator, const Data *d
   pilot.lambda.values = (const double[]){0};
   pilot.lambda.count = 1;
   pilot.tune.rule = TUNE_NONE;
-  const Fit fit = fit_data(rt, data, &pilot);
+  const Fit fit = fit_data(rt, data, &pilot, DETAIL_CHOICE);
   const Point *point = usable_point(&fit);
   if (!point)
     return false;
@@ -157,7 +157,7 @@ static bool weigh_by_rows(Runtime *rt, const Estimator *estimator, const Data *d
       sqrt(point->deviance / (fit.n - point->coefficients.count - pilot.intercept));
   point_slopes(point, data->x.p, factor);
   for (int j = 0; j < data->x.p; j++)
-    factor[j] = adaptive_weight(estimator, j, factor[j] * fit.scale[j], error);
+    factor[j] = adaptive_weight(estimator, j, factor[j] / fit.columns.unit[j], error);
   return true;
 }
 

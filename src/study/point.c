@@ -21,10 +21,7 @@ Information point_information(Runtime *rt, const Data *data, bool intercept, con
       .data = data, .weight = weight, .count = count, .index = index, .intercept = intercept};
   Information information = information_new(rt, model);
   const Columns columns = columns_unscaled(rt, &data->x, information.center); // still zero
-  columns_combine(&columns, count, index, point->coefficients.value, point->coefficients.intercept,
-                  information.eta);
-  if (data->offset)
-    vector_add(n, 1, data->offset, information.eta);
+  coefficients_predict(&point->coefficients, &columns, data->offset, information.eta);
   information_update(rt, &information);
   return information;
 }

@@ -122,8 +122,7 @@ static void run_replicate(Runtime *rt, Worker *worker, int index) {
   arena_release(rt, mark);
 }
 
-static void run_replicates(Runtime *rt, void *data, ptrdiff_t task, int thread) {
-  (void)thread;
+static void run_replicates(Runtime *rt, void *data, ptrdiff_t task) {
   const Plan *plan = data;
   const int first = (int)task * plan->run_length;
   const int end = smaller_int(first + plan->run_length, plan->simulation->batch.count);

@@ -56,8 +56,7 @@ INLINE void measure_terms(const RiskTally *tally, double *values) {
 }
 
 // One point's cells. Each is summed in the order of its replicates, whatever the thread count.
-VECTORISED static void tally_point(Runtime *rt, void *data, ptrdiff_t point, int thread) {
-  (void)thread;
+VECTORISED static void tally_point(Runtime *rt, void *data, ptrdiff_t point) {
   const RiskTally *tally = data;
   const ptrdiff_t p = tally->p, width = tally_width(tally), count = tally->replicates;
   const double *theta = tally->truths + point * p;

@@ -29,8 +29,8 @@ typedef struct {
 
 typedef struct {
   Parts held;
-  double mass; // what its loss is a sum over: its weight, or that of its events
-  Fold *fold;  // while it lasts
+  double weight, mass; // the latter is what its loss is a sum over: its rows, or its events
+  Fold *fold;          // while it lasts
   HeldMoments sums;
   double reached;
   Coefficients latest; // the model's own, before unseen levels are settled
@@ -67,8 +67,7 @@ static void start_stretch(Runtime *rt, const Stretch *stretch, Track *track, Mod
   }
 }
 
-static void follow_stretch(Runtime *local, void *data, ptrdiff_t index, int worker) {
-  (void)worker;
+static void follow_stretch(Runtime *local, void *data, ptrdiff_t index) {
   const Stretch *stretch = data;
   const Validation *validation = stretch->validation;
   Track *track = validation->tracks + index;
@@ -179,7 +178,7 @@ static void pool(Runtime *rt, const Validation *validation, int k, Point *point)
     used++;
     loss[f] = track->points[k].loss;
     mass[f] = track->mass;
-    weight += vector_sum(track->held.count, track->held.weight);
+    weight += track->weight;
     point->status = track->points[k].converged ? point->status : POINT_MAX_ITER;
   }
   if (validation->pairing)
@@ -273,6 +272,7 @@ static void gather_parts(Runtime *rt, Validation *validation, const Folds *folds
     track->held.row[at] = i;
     track->held.y[at] = folds->row ? folds->y[k] : data->y[i];
     track->held.weight[at] = design->weight[i] * (folds->row ? folds->share[k] : 1);
+    track->weight += track->held.weight[at];
     track->mass += track->held.weight[at] * (data->event ? data->event[i] : 1);
   }
 }

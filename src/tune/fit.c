@@ -8,6 +8,7 @@
 typedef struct {
   Model *model;
   Validation *validation; // NULL unless cross-validating
+  Detail detail;
   Fit *fit;
 } Tuning;
 
@@ -15,16 +16,16 @@ static void tune(Runtime *rt, void *data) {
   const Tuning *tuning = data;
   Fit *fit = tuning->fit;
   Follower *follower = tuning->validation ? validation_follower(tuning->validation) : NULL;
-  const Path path = path_fit(rt, tuning->model, DETAIL_ALL, follower);
+  const Path path = path_fit(rt, tuning->model, tuning->detail, follower);
   fit->point_count = path.count;
   fit->points = path.points;
   fit->chosen = choose_point(tuning->model, path.count, path.points);
   fit->status = fit->chosen >= 0 ? FIT_OK : FIT_NO_CANDIDATE;
-  if (tuning->validation && fit->chosen >= 0)
+  if (tuning->validation && fit->chosen >= 0 && tuning->detail == DETAIL_ALL)
     validation_report(rt, tuning->validation, fit->chosen, &fit->held_out, &fit->fold_fitted);
 }
 
-Fit fit_data(Runtime *rt, const Data *data, const FitSettings *settings) {
+Fit fit_data(Runtime *rt, const Data *data, const FitSettings *settings, Detail detail) {
   const Design design = design_of_data(rt, data, settings);
   Fit fit = {.status = FIT_NONFINITE_X, .bad_column = design.bad_column, .chosen = -1};
   Model *model = design.bad_column < 0 ? model_of_design(rt, &design, &fit.status) : NULL;
@@ -32,17 +33,12 @@ Fit fit_data(Runtime *rt, const Data *data, const FitSettings *settings) {
     return fit;
   const int folds = settings->tune.rule == TUNE_CV ? settings->tune.folds.count : 0;
   Runtime *arenas = ALLOCATE(rt, Runtime, folds);
-  Tuning tuning = {model, folds ? validation_new(rt, &design, model, arenas) : NULL, &fit};
+  Tuning tuning = {model, folds ? validation_new(rt, &design, model, arenas) : NULL, detail, &fit};
   lasting_guard(rt, folds, arenas, tune, &tuning);
 
   const Design *base = design.base ? design.base : &design;
   const MomentModel *moments = moments_of_model(model);
-  fit.center = RESERVE(rt, double, data->x.p);
-  fit.scale = RESERVE(rt, double, data->x.p);
-  for (int j = 0; j < data->x.p; j++) {
-    fit.center[j] = base->columns.center[j];
-    fit.scale[j] = 1 / base->columns.unit[j];
-  }
+  fit.columns = base->columns;
   fit.solver = moments ? moments->solver_kind : SOLVER_LOCAL;
   fit.state = base->state;
   fit.predictors = design_predictors(rt, &design);

@@ -4,6 +4,7 @@
 #define SCADRISK_TUNE_FIT_H
 
 #include "tune/choice.h"
+#include "tune/path.h"
 
 typedef struct {
   FitStatus status;
@@ -12,7 +13,7 @@ typedef struct {
   Point *points; // by a, and then by falling lambda
   int chosen;
   SolverKind solver; // SOLVER_AUTO only where it searched; otherwise it became SOLVER_LOCAL
-  double *center, *scale;
+  Columns columns;   // as they were penalised; not stacked
   ColumnState *state;
   Columns predictors; // what the points' coefficients multiply
   double n;           // the sample size
@@ -20,13 +21,13 @@ typedef struct {
   double sigma;       // least squares' unbiased estimate; NAN unless it was needed
   double y_scale, curvature, null_deviance;
 
-  // Under cross-validation:
+  // Under cross-validation, in full detail:
   double *held_out; // by row: the chosen fit's eta from the folds without it; NAN if there is none
   bool *fold_fitted;
 } Fit;
 
 // Everything in the result lives in rt's arena.
-Fit fit_data(Runtime *rt, const Data *data, const FitSettings *settings);
+Fit fit_data(Runtime *rt, const Data *data, const FitSettings *settings, Detail detail);
 
 // Repeated gaussian fits with full column rank and no cross-validation. The workspace keeps
 // `settings` by pointer; a result never depends on earlier calls.

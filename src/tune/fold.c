@@ -88,7 +88,8 @@ Fold *fold_open(Runtime *rt, const Design *whole, const HeldMoments *sums,
     return fold;
   if (sums) {
     const ArenaMark mark = arena_mark(rt);
-    if ((fold->model = training_moments(rt, fold->sums, settings)))
+    fold->rescale = ALLOCATE(rt, double, padded(whole->kept));
+    if ((fold->model = training_moments(rt, sums, settings, fold->rescale)))
       return fold;
     arena_release(rt, mark);
   }
@@ -141,7 +142,7 @@ double fold_loss(Runtime *rt, const Fold *fold, const Point *point) {
   runtime_poll(rt, fold->loss ? 20.0 * fold->loss->n
                               : (double)fold->model->solver.size * point->coefficients.count);
   if (!fold->loss)
-    return held_squares(fold->sums, &point->coefficients);
+    return held_squares(fold->sums, fold->model, fold->rescale);
   const ArenaMark mark = arena_mark(rt);
   const double loss = loss_on_rows(rt, fold, point);
   arena_release(rt, mark);

@@ -20,7 +20,8 @@ typedef struct {
   const Parts *held;
   Model *model; // NULL if the training rows have no fit
   const HeldMoments *sums;
-  Design design; // these only if the model is not from moments
+  double *rescale; // see training_moments()
+  Design design;   // these only if the model is not from moments
   Data data;
   const Unseen *unseen;
   Loss *loss;

@@ -41,10 +41,14 @@ Point path_step(Runtime *rt, Model *model, double *reached, double lambda) {
   return point;
 }
 
+static bool has_criterion(const FitSettings *settings) {
+  return settings->tune.rule != TUNE_NONE && settings->tune.rule != TUNE_CV;
+}
+
 static void score(Runtime *rt, Model *model, Point *point) {
   const FitSettings *settings = model->settings;
   const int nonzero = point->coefficients.count;
-  const bool choosing = settings->tune.rule != TUNE_NONE && settings->tune.rule != TUNE_CV;
+  const bool choosing = has_criterion(settings);
   const bool eligible = choosing && criterion_of(model, point->deviance, 0, nonzero) < INFINITY;
   const bool traced = model->family->quadratic && !settings->tune.count_df &&
                       nonzero <= (eligible ? TRACE_LIMIT_TO_CHOOSE : TRACE_LIMIT_TO_REPORT);
@@ -60,7 +64,7 @@ static void describe(Runtime *rt, Model *model, Detail detail, Point *point) {
     point->objective += shrinkage_value(&solver->shrinkage, solver->size, solver->theta);
     point->kkt = larger(point->kkt, solver_kkt(solver, solver->gradient).violation);
   }
-  if (detail == DETAIL_ALL || model->settings->tune.rule != TUNE_NONE)
+  if (detail == DETAIL_ALL || has_criterion(model->settings))
     score(rt, model, point);
 }
 

@@ -5,29 +5,25 @@
 #include "inference/full-model.h"
 #include "inference/sandwich.h"
 
-// Fills slots 0 and 1.
 static void put_scales(SEXP result, const Information *information) {
   const Submodel *model = information->model;
-  double *spread = list_new_doubles(result, 0, model->count);
+  double *spread = put_doubles(result, "spread", model->count);
   for (int k = 0; k < model->count; k++) {
     const double unit = information->unit[model->index[k]];
     spread[k] = unit > 0 ? 1 / unit : 0;
   }
-  *list_new_doubles(result, 1, 1) = information->curvature;
+  *put_doubles(result, "curvature", 1) = information->curvature;
 }
 
 // arguments: those of read_information(), and threads
-SEXP ffi_information(Runtime *rt, SEXP arguments) {
+void ffi_information(Runtime *rt, SEXP arguments, SEXP result) {
   Information information = read_information(rt, arguments);
   information_update(rt, &information);
   const int count = information.model->count;
-  const char *names[] = {"spread", "curvature", "matrix", ""};
-  SEXP result = PROTECT(Rf_mkNamed(VECSXP, names));
   put_scales(result, &information);
   const RowBlock columns = {information.matrix.values, count, count, information.matrix.stride};
-  block_copy(&columns, &(RowBlock){list_new_matrix(result, 2, count, count), count, count, count});
-  UNPROTECT(1);
-  return result;
+  block_copy(&columns,
+             &(RowBlock){put_matrix(result, "matrix", count, count), count, count, count});
 }
 
 // Fan and Li's S in the information's coordinates, or NULL without a `penalty`: a list of settings,
@@ -44,48 +40,40 @@ static const RowBlock *read_shift(Runtime *rt, SEXP penalty, const Information *
   return shift;
 }
 
-// Fills two slots: the diagonal, and the matrix if it is wanted.
-static Covariance new_covariance(SEXP list, int slot, int size, bool whole) {
-  double *diagonal = list_new_zeros(list, slot, size);
-  return (Covariance){diagonal, whole ? list_new_matrix(list, slot + 1, size, size) : NULL};
+static Covariance put_covariance(SEXP result, int size, bool whole) {
+  double *diagonal = put_zeros(result, "diagonal", size);
+  return (Covariance){diagonal, whole ? put_matrix(result, "matrix", size, size) : NULL};
 }
 
-static SEXP jackknife_of(Runtime *rt, SEXP arguments, Information *information) {
-  const char *names[] = {"diagonal", "matrix", "inflation", "df", "skewness", "pinned", "bias", ""};
-  SEXP result = PROTECT(Rf_mkNamed(VECSXP, names));
+static void jackknife(Runtime *rt, SEXP arguments, Information *information, SEXP result) {
   const int size = information->size;
-  Jackknife out = {.covariance = new_covariance(result, 0, size, list_flag(arguments, "whole"))};
-  double **fields[] = {&out.inflation, &out.df, &out.skewness, &out.pinned, &out.bias};
-  for (int k = 0; k < 5; k++)
-    *fields[k] = list_new_zeros(result, 2 + k, size);
+  const Jackknife out = {put_covariance(result, size, list_flag(arguments, "whole")),
+                         put_zeros(result, "inflation", size),
+                         put_zeros(result, "df", size),
+                         put_zeros(result, "skewness", size),
+                         put_zeros(result, "pinned", size),
+                         put_zeros(result, "bias", size)};
   covariance_by_jackknife(rt, information, read_clusters(rt, arguments), &out);
-  UNPROTECT(1);
-  return result;
 }
-
-enum { ESTIMATE = 2, CORRECTION, CONVERGED, ETA, RANK, DETERMINED, DIAGONAL, MATRIX, JACKKNIFE };
 
 static void refit(Runtime *rt, SEXP arguments, Information *information, SEXP result) {
   const int size = information->size, n = information->loss->n;
   const double *start = list_doubles(arguments, "start");
-  double *estimate = list_new_zeros(result, ESTIMATE, size);
+  double *estimate = put_zeros(result, "estimate", size);
   if (start && size > 0)
     vector_copy(size, start, estimate);
   else if (information->model->intercept)
     estimate[size - 1] = information->loss->start;
   const bool converged =
-      full_model_fit(rt, information, estimate, list_new_zeros(result, CORRECTION, size));
-  *list_new_flags(result, CONVERGED, 1) = converged;
-  vector_copy(n, information->eta, list_new_doubles(result, ETA, n));
+      full_model_fit(rt, information, estimate, put_zeros(result, "correction", size));
+  *put_flags(result, "converged", 1) = converged;
+  vector_copy(n, information->eta, put_doubles(result, "eta", n));
 }
 
 // arguments: those of read_information() and read_clusters(); threads; robust; whole, for matrices
 // as well as diagonals; bread, for B in place of B I B; and either refit, with the coefficients
 // `start` of any `eta`, or a penalty
-SEXP ffi_covariance(Runtime *rt, SEXP arguments) {
-  const char *names[] = {"spread", "curvature",  "estimate", "correction", "converged", "eta",
-                         "rank",   "determined", "diagonal", "matrix",     "jackknife", ""};
-  SEXP result = PROTECT(Rf_mkNamed(VECSXP, names));
+void ffi_covariance(Runtime *rt, SEXP arguments, SEXP result) {
   Information information = read_information(rt, arguments);
   const int size = information.size;
   const RowBlock *shift = NULL;
@@ -97,12 +85,10 @@ SEXP ffi_covariance(Runtime *rt, SEXP arguments) {
     information_factor(rt, &information, shift);
   }
   put_scales(result, &information);
-  *list_new_ints(result, RANK, 1) = information.rank;
-  information_determined(rt, &information, list_new_flags(result, DETERMINED, size));
-  const Covariance by_model = new_covariance(result, DIAGONAL, size, list_flag(arguments, "whole"));
+  *put_ints(result, "rank", 1) = information.rank;
+  information_determined(rt, &information, put_flags(result, "determined", size));
+  const Covariance by_model = put_covariance(result, size, list_flag(arguments, "whole"));
   covariance_by_model(rt, &information, shift && !list_flag(arguments, "bread"), &by_model);
   if (list_flag(arguments, "robust"))
-    SET_VECTOR_ELT(result, JACKKNIFE, jackknife_of(rt, arguments, &information));
-  UNPROTECT(1);
-  return result;
+    jackknife(rt, arguments, &information, put_list(result, "jackknife"));
 }

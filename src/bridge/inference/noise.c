@@ -4,7 +4,7 @@
 // arguments: those of read_information() and read_clusters(); the center and scale of every column;
 // a threshold for each of the submodel's; fits, as columns, slopes, constant and level; and
 // whether to return the scores' variances
-SEXP ffi_noise(Runtime *rt, SEXP arguments) {
+void ffi_noise(Runtime *rt, SEXP arguments, SEXP result) {
   Information information = read_information(rt, arguments);
   const Data *data = information.model->data;
   const Clusters *clusters = read_clusters(rt, arguments);
@@ -19,10 +19,8 @@ SEXP ffi_noise(Runtime *rt, SEXP arguments) {
   const int *columns = list_positions(rt, arguments, "columns");
   const int fits = Rf_length(list_get(arguments, "level"));
   const int kept = list_flag(arguments, "variances") ? information.model->count : 0;
-  const char *names[] = {"expected", "variances", ""};
-  SEXP result = PROTECT(Rf_mkNamed(VECSXP, names));
-  double *expected = list_new_doubles(result, 0, fits);
-  double *variances = list_new_matrix(result, 1, kept, fits);
+  double *expected = put_doubles(result, "expected", fits);
+  double *variances = put_matrix(result, "variances", kept, fits);
   for (ptrdiff_t k = 0; k < fits; k++) {
     const double *slopes = count > 0 ? list_doubles(arguments, "slopes") + k * count : NULL;
     columns_combine(&raw, count, columns, slopes, list_doubles(arguments, "constant")[k],
@@ -33,6 +31,4 @@ SEXP ffi_noise(Runtime *rt, SEXP arguments) {
                                  list_doubles(arguments, "threshold"),
                                  kept > 0 ? variances + k * kept : NULL);
   }
-  UNPROTECT(1);
-  return result;
 }

@@ -30,81 +30,68 @@ static Observations read_observations(SEXP sample) {
 }
 
 // arguments: x, index (from 0), y, weight, threads
-SEXP ffi_srm_law(Runtime *rt, SEXP arguments) {
+void ffi_srm_law(Runtime *rt, SEXP arguments, SEXP result) {
   const Observations sample = read_observations(arguments);
   const Law law = law_of_sample(rt, &sample, list_doubles(arguments, "weight"));
   const int size = law.p + 1;
-  SEXP result = PROTECT(Rf_mkNamed(VECSXP, (const char *[]){"mean", "root", ""}));
-  vector_copy(size, law.mean, list_new_doubles(result, 0, size));
-  vector_copy((ptrdiff_t)size * size, law.root, list_new_matrix(result, 1, size, size));
-  UNPROTECT(1);
-  return result;
+  vector_copy(size, law.mean, put_doubles(result, "mean", size));
+  vector_copy((ptrdiff_t)size * size, law.root, put_matrix(result, "root", size, size));
 }
 
 // arguments: classes, law, other (or NULL), threads
-SEXP ffi_srm_scan(Runtime *rt, SEXP arguments) {
+void ffi_srm_scan(Runtime *rt, SEXP arguments, SEXP result) {
   const Models models = read_models(list_get(arguments, "classes"));
   const Law law = read_law(list_get(arguments, "law"));
   const bool compares = !Rf_isNull(list_get(arguments, "other"));
   const Law other = compares ? read_law(list_get(arguments, "other")) : law;
-  SEXP result = PROTECT(Rf_mkNamed(VECSXP, (const char *[]){"best_risk", "deviation", ""}));
-  double *best_risk = list_new_doubles(result, 0, models.count);
-  double *deviation = compares ? list_new_doubles(result, 1, models.count) : NULL;
+  double *best_risk = put_doubles(result, "best_risk", models.count);
+  double *deviation = compares ? put_doubles(result, "deviation", models.count) : NULL;
   models_scan(rt, &models, &law, best_risk, compares ? &other : NULL, deviation);
-  UNPROTECT(1);
-  return result;
 }
 
 // arguments: classes, law, model (from 1)
-SEXP ffi_srm_best(Runtime *rt, SEXP arguments) {
+void ffi_srm_best(Runtime *rt, SEXP arguments, SEXP result) {
   const Models models = read_models(list_get(arguments, "classes"));
   const Law law = read_law(list_get(arguments, "law"));
-  SEXP coefficients = PROTECT(Rf_allocVector(REALSXP, law.p + 1));
-  model_best(rt, &models, list_int(arguments, "model") - 1, &law, REAL(coefficients));
-  UNPROTECT(1);
-  return coefficients;
+  model_best(rt, &models, list_int(arguments, "model") - 1, &law,
+             put_doubles(result, WHOLE, law.p + 1));
 }
 
 // arguments: law, coefficients (the intercept first)
-SEXP ffi_srm_risk(Runtime *rt, SEXP arguments) {
+void ffi_srm_risk(Runtime *rt, SEXP arguments, SEXP result) {
   const Law law = read_law(list_get(arguments, "law"));
-  return Rf_ScalarReal(law_risk(rt, &law, list_doubles(arguments, "coefficients")));
+  *put_doubles(result, WHOLE, 1) = law_risk(rt, &law, list_doubles(arguments, "coefficients"));
 }
 
 // arguments: law, intercept, max_size. The columns of the best subset of each size, from size 0.
-SEXP ffi_srm_subsets(Runtime *rt, SEXP arguments) {
+void ffi_srm_subsets(Runtime *rt, SEXP arguments, SEXP result) {
   const Law law = read_law(list_get(arguments, "law"));
   const int p = law.p, max_size = list_int(arguments, "max_size");
   const Subset *best = best_subsets(rt, &law, list_flag(arguments, "intercept"), max_size);
   int count = 0;
   while (count <= max_size && isfinite(best[count].rss))
     count++;
-  SEXP sets = PROTECT(Rf_allocVector(VECSXP, count));
+  SEXP sets = put(result, WHOLE, Rf_allocVector(VECSXP, count));
   for (int size = 0; size < count; size++) {
-    int *column = list_new_ints(sets, size, size);
+    int *column = INTEGER(SET_VECTOR_ELT(sets, size, Rf_allocVector(INTSXP, size)));
     for (int j = 0; j < p; j++)
       if (best[size].columns >> j & 1)
         *column++ = j + 1;
   }
-  UNPROTECT(1);
-  return sets;
 }
 
 // arguments: rule, classes, x, index, y, threads, and for fixed predictors member_of (from 0)
-SEXP ffi_srm_bootstrap(Runtime *rt, SEXP arguments) {
+void ffi_srm_bootstrap(Runtime *rt, SEXP arguments, SEXP result) {
   const Bootstrap bootstrap = read_bootstrap(list_get(arguments, "rule"));
   const Models models = read_models(list_get(arguments, "classes"));
   const Observations sample = read_observations(arguments);
-  SEXP penalty = PROTECT(Rf_allocVector(REALSXP, models.count));
   bootstrap_penalties(rt, &bootstrap, &models, &sample, list_ints(arguments, "member_of"),
-                      REAL(penalty));
-  UNPROTECT(1);
-  return penalty;
+                      put_doubles(result, WHOLE, models.count));
 }
 
 // arguments: design, population, batch, truths, classes, rule, penalty (NULL for the bootstrap),
 // threads, and perhaps factor and cost
-SEXP ffi_srm_study(Runtime *rt, SEXP arguments) {
+void ffi_srm_study(Runtime *rt, SEXP arguments, SEXP result) {
   const Sampling design = read_design(rt, list_get(arguments, "design"));
   const Batch batch = read_batch(list_get(arguments, "batch"));
   const Models models = read_models(list_get(arguments, "classes"));
@@ -118,8 +105,6 @@ SEXP ffi_srm_study(Runtime *rt, SEXP arguments) {
                           .models = &models,
                           .penalty = list_doubles(arguments, "penalty"),
                           .bootstrap = read_bootstrap(list_get(arguments, "rule"))};
-  SEXP outcomes = PROTECT(Rf_alloc3DArray(REALSXP, batch.count, study.truth_count, OUTCOME_COUNT));
-  coverage_run(rt, &study, REAL(outcomes));
-  UNPROTECT(1);
-  return outcomes;
+  SEXP outcomes = Rf_alloc3DArray(REALSXP, batch.count, study.truth_count, OUTCOME_COUNT);
+  coverage_run(rt, &study, REAL(put(result, WHOLE, outcomes)));
 }

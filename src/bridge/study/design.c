@@ -33,34 +33,28 @@ Batch read_batch(SEXP batch) {
 }
 
 // arguments: design, batch, truths. The first replicate's x, if random, and a y for each truth.
-SEXP ffi_study_rows(Runtime *rt, SEXP arguments) {
+void ffi_study_rows(Runtime *rt, SEXP arguments, SEXP result) {
   const Sampling design = read_design(rt, list_get(arguments, "design"));
   const Batch batch = read_batch(list_get(arguments, "batch"));
   const Rows rows = draw_rows(rt, &design, &batch.first);
   SEXP truths = list_get(arguments, "truths");
-  SEXP result = PROTECT(Rf_mkNamed(VECSXP, (const char *[]){"x", "y", ""}));
   if (!design.x) {
-    double *x = list_new_matrix(result, 0, rows.n, design.p);
+    double *x = put_matrix(result, "x", rows.n, design.p);
     vector_copy((ptrdiff_t)rows.n * design.p, rows.x, x);
   }
-  double *y = list_new_matrix(result, 1, rows.n, Rf_ncols(truths));
+  double *y = put_matrix(result, "y", rows.n, Rf_ncols(truths));
   for (ptrdiff_t t = 0; t < Rf_ncols(truths); t++)
     rows_response(&design, &rows, REAL_RO(truths) + t * design.p, y + t * rows.n);
-  UNPROTECT(1);
-  return result;
 }
 
 // arguments: design, batch. The first replicate's moments of (x, e).
-SEXP ffi_study_moments(Runtime *rt, SEXP arguments) {
+void ffi_study_moments(Runtime *rt, SEXP arguments, SEXP result) {
   const Sampling design = read_design(rt, list_get(arguments, "design"));
   const Batch batch = read_batch(list_get(arguments, "batch"));
   const int size = design.p + 1;
-  SEXP result = PROTECT(Rf_mkNamed(VECSXP, (const char *[]){"mean", "spread", ""}));
-  Moments moments = {.mean = list_new_doubles(result, 0, size)};
-  moments.spread = list_new_matrix(result, 1, size, size);
+  Moments moments = {.mean = put_doubles(result, "mean", size)};
+  moments.spread = put_matrix(result, "spread", size, size);
   draw_moments(rt, &design, &batch.first, &moments);
-  UNPROTECT(1);
-  return result;
 }
 
 // Two seeds for R's own generator from each replicate: for its errors and for its estimators.

@@ -32,7 +32,7 @@ static Estimator read_estimator(SEXP estimator) {
 }
 
 // arguments: design, batch, truths, estimators, threads. For each estimator, list(slopes, errors).
-SEXP ffi_study_simulate(Runtime *rt, SEXP arguments) {
+void ffi_study_simulate(Runtime *rt, SEXP arguments, SEXP result) {
   SEXP listed = list_get(arguments, "estimators"), truths = list_get(arguments, "truths");
   const int count = Rf_length(listed);
   Estimator *estimators = RESERVE(rt, Estimator, count);
@@ -45,21 +45,18 @@ SEXP ffi_study_simulate(Runtime *rt, SEXP arguments) {
                                  .estimator_count = count,
                                  .results = results};
   const R_xlen_t length = Rf_xlength(truths) * simulation.batch.count;
-  SEXP all = PROTECT(Rf_allocVector(VECSXP, count));
   for (int e = 0; e < count; e++) {
     estimators[e] = read_estimator(VECTOR_ELT(listed, e));
-    SEXP one = SET_VECTOR_ELT(all, e, Rf_mkNamed(VECSXP, (const char *[]){"slopes", "errors", ""}));
-    results[e].slopes = list_new_doubles(one, 0, length);
+    SEXP one = put_list(result, "estimate");
+    results[e].slopes = put_doubles(one, "slopes", length);
     if (list_flag(VECTOR_ELT(listed, e), "intervals"))
-      results[e].errors = list_new_doubles(one, 1, length);
+      results[e].errors = put_doubles(one, "errors", length);
   }
   simulate(rt, &simulation);
-  UNPROTECT(1);
-  return all;
 }
 
 // arguments: batch, truths, metric, contrasts, base, estimates, threads
-SEXP ffi_study_tally(Runtime *rt, SEXP arguments) {
+void ffi_study_tally(Runtime *rt, SEXP arguments, SEXP result) {
   SEXP listed = list_get(arguments, "estimates"), truths = list_get(arguments, "truths");
   SEXP metric = list_get(arguments, "metric"), contrasts = list_get(arguments, "contrasts");
   const Batch batch = read_batch(list_get(arguments, "batch"));
@@ -82,26 +79,19 @@ SEXP ffi_study_tally(Runtime *rt, SEXP arguments) {
                      .estimates = scored,
                      .estimator_count = Rf_length(listed)};
   const int cells = tally.points * tally.estimator_count;
-  const char *names[] = {"counts", "sums", "squares", "ratios", ""};
-  SEXP result = PROTECT(Rf_mkNamed(VECSXP, names));
-  tally.counts = list_new_doubles(result, 0, cells);
-  tally.sums = list_new_matrix(result, 1, (int)tally_width(&tally), cells);
-  tally.squares = list_new_matrix(result, 2, (int)tally_width(&tally), cells);
-  tally.ratios = list_new_matrix(result, 3, batch.count, cells);
+  tally.counts = put_doubles(result, "counts", cells);
+  tally.sums = put_matrix(result, "sums", (int)tally_width(&tally), cells);
+  tally.squares = put_matrix(result, "squares", (int)tally_width(&tally), cells);
+  tally.ratios = put_matrix(result, "ratios", batch.count, cells);
   tally_run(rt, &tally);
-  UNPROTECT(1);
-  return result;
 }
 
 // arguments: ratios (matrices to be stacked), threads. Each column's median and its error.
-SEXP ffi_study_medians(Runtime *rt, SEXP arguments) {
+void ffi_study_medians(Runtime *rt, SEXP arguments, SEXP result) {
   SEXP listed = list_get(arguments, "ratios");
   const int count = Rf_length(listed), cells = Rf_ncols(VECTOR_ELT(listed, 0));
   Matrix *blocks = RESERVE(rt, Matrix, count);
   for (int b = 0; b < count; b++)
     blocks[b] = read_matrix(VECTOR_ELT(listed, b));
-  SEXP result = PROTECT(Rf_allocMatrix(REALSXP, 2, cells));
-  column_medians(rt, blocks, count, REAL(result));
-  UNPROTECT(1);
-  return result;
+  column_medians(rt, blocks, count, put_matrix(result, WHOLE, 2, cells));
 }
