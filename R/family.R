@@ -97,7 +97,8 @@ check_family <- function(family) {
 }
 
 weighted_deviances <- function(data, eta) {
-  unit <- pmax(family_of(data$family)$unit_deviance(data$y, eta, data), 0)
+  unit <- family_of(data$family)$unit_deviance(data$y, eta, data)
+  unit[unit < 0] <- 0
   if (is.null(data$weights)) unit else replace(data$weights * unit, data$weights == 0, 0)
 }
 

@@ -123,6 +123,9 @@ foreign_arguments <- c(
 )
 
 refuse_arguments <- function(...) {
+  if (...length() == 0L) {
+    return(invisible())
+  }
   given <- as.character(...names())
   advice <- foreign_arguments[given]
   controls <- given %in% names(formals(scad_control))

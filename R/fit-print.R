@@ -228,7 +228,7 @@ describe_failures <- function(fit, digits) {
 }
 
 describe_solver <- function(fit) {
-  row <- fit$path[fit$chosen, ]
+  row <- chosen_row(fit)
   if (!row$converged) {
     "this fit did not converge"
   } else if (row$status == "separated") {

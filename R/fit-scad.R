@@ -59,7 +59,7 @@ scad_fit.default <- function(x, y, ..., family = "gaussian", penalty = "scad", a
                              intercept = TRUE, standardize = TRUE, contrasts = NULL,
                              cluster = NULL, group = NULL, lower = -Inf, upper = Inf,
                              control = scad_control()) {
-  if (...length() > 0L) refuse_arguments(...)
+  refuse_arguments(...)
   if (missing(x) || missing(y)) {
     stop_scadrisk("argument", "Give a formula and `data`, or predictors `x` and a response `y`.")
   }

@@ -57,4 +57,6 @@ coefficient_status <- function(fit) {
   rep(c(if (fit$settings$intercept) "forced", status), coefficient_sets(fit))
 }
 
+chosen_row <- function(fit) lapply(unclass(fit$path), `[`, fit$chosen)
+
 is_separated <- function(fit) identical(fit$path$status[fit$chosen], "separated")

@@ -42,13 +42,13 @@ split_data <- function(data, fraction, seed) {
 split_rows <- function(data, fraction, seed) {
   rows <- weighted_rows(seq_along(data$y), data)
   unit <- data$cluster[rows] %or% rows
-  units <- unique(unit)
+  units <- if (is.null(data$cluster)) rows else unique(unit)
   units <- units[with_seed(seed, sample.int(length(units)))]
   groups <- if (is.null(data$cluster)) family_of(data$family)$fold_groups(data)
   if (!is.null(groups)) units <- units[order(groups[units])]
   selects <- diff(floor(fraction * (0:length(units)) + 0.5)) > 0
   check_parts(c(sum(selects), sum(!selects)), if (is.null(data$cluster)) "rows" else "clusters")
-  first <- unit %in% units[selects]
+  first <- replace(logical(max(unit)), units[selects], TRUE)[unit]
   list(select = rows[first], infer = rows[!first])
 }
 

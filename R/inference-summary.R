@@ -135,7 +135,7 @@ describe_sampling <- function(fit, variance) {
 
 # One row, with the same columns for every family.
 fit_statistics <- function(fit) {
-  row <- fit$path[fit$chosen, ]
+  row <- chosen_row(fit)
   likelihood <- logLik.scad_fit(fit)
   deviance <- deviance.scad_fit(fit)
   family <- family_of(fit$family)

@@ -8,6 +8,7 @@
 
 #ifdef FORWARD_TO_CLONES
 FORWARD_TO_CLONES(covariance_add);
+FORWARD_TO_CLONES(information_uncentre);
 FORWARD_TO_CLONES(sandwich_variances);
 FORWARD_TO_CLONES(block_scale_rows);
 FORWARD_TO_CLONES(block_row_products);

@@ -46,7 +46,8 @@ VECTORISED static void add_loadings(const Influence *influence, const Chunk *chu
     const int row = chunk->row[i];
     const double held = information->model->total * information->loss->curvature[row];
     copies[i] = information->model->copies[row];
-    skewed[i] = held > 0 ? copies[i] * sqrt(copies[i]) * influence->slope[row] / sqrt(held) : 0;
+    const double slope = influence->slope[row];
+    skewed[i] = slope != 0 && held > 0 ? copies[i] * slope * sqrt(copies[i] / held) : 0;
   }
   for (int j = 0; j < information->size; j++) {
     const double *a = block_column(&influence->loadings, j);

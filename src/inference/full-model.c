@@ -145,10 +145,11 @@ static bool fit_firth(Runtime *rt, const Iterate *at) {
     const double size = sqrt(information->model->total * fabs(slope));
     if (size < CONVERGED || (size < NEAR && size >= last_size))
       return true;
-    last_size = size;
     length = line_search(rt, at, length, size < TRUSTED, &value);
-    if (length == 0)
-      return false;
+    // Steps shrink at a steady rate, so the next one is known before it is paid for.
+    if (length == 0 || (step > 0 && size < NEAR && size * size < CONVERGED * last_size))
+      return length > 0;
+    last_size = size;
     adjust_score(rt, at);
     const double left = vector_dot(information->loss->n, at->score, at->eta_step);
     length = size > 1 || left >= slope ? 1 : length * slope / (slope - left);

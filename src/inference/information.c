@@ -98,7 +98,7 @@ static double scaled_mean(const Information *information, int k) {
   return information->center[j] * information->unit[j];
 }
 
-void information_uncentre(const Information *information, const RowBlock *rows) {
+VECTORISED void information_uncentre(const Information *information, const RowBlock *rows) {
   const int count = information->model->count;
   for (int k = 0; information->model->intercept && k < count; k++)
     vector_add(rows->height, -scaled_mean(information, k), block_column(rows, k),

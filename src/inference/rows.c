@@ -34,11 +34,11 @@ Chunk chunk_new(Runtime *rt, const Information *information, const int *order) {
   return chunk;
 }
 
-static void load_plain(Runtime *rt, const Chunk *chunk) {
+VECTORISED static void load_plain(Runtime *rt, const Chunk *chunk) {
   const Submodel *model = chunk->information->model;
   const int height = chunk->z.height, *row = chunk->row;
-  int low = row[0], high = row[0];
-  for (int i = 0; i < height; i++) {
+  int low = row[0], high = row[height - 1];
+  for (int i = 0; i < height && chunk->order; i++) {
     low = smaller_int(low, row[i]);
     high = row[i] > high ? row[i] : high;
   }
@@ -46,8 +46,11 @@ static void load_plain(Runtime *rt, const Chunk *chunk) {
   for (int k = 0; k < model->count; k++) {
     double *z = block_column(&chunk->z, k);
     columns_load(&chunk->information->columns, model->index[k], low, high - low + 1, values);
-    for (int i = 0; i < height; i++)
-      z[i] = chunk->scale[i] * values[row[i] - low];
+    if (chunk->order)
+      for (int i = 0; i < height; i++)
+        z[i] = chunk->scale[i] * values[row[i] - low];
+    else
+      SIMD for (int i = 0; i < height; i++) z[i] = chunk->scale[i] * values[i];
     runtime_poll(rt, 4.0 * (high - low));
   }
   if (model->intercept)
