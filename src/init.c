@@ -30,6 +30,7 @@ FORWARD_TO_CLONES(risks_log_likelihood);
 FORWARD_TO_CLONES(columns_checksum);
 FORWARD_TO_CLONES(columns_dots);
 FORWARD_TO_CLONES(columns_combine);
+FORWARD_TO_CLONES(rough_dots);
 FORWARD_TO_CLONES(expansion_evaluate);
 FORWARD_TO_CLONES(training_moments);
 FORWARD_TO_CLONES(held_squares);

@@ -3,7 +3,7 @@
 #ifndef SCADRISK_LOSS_FAMILY_H
 #define SCADRISK_LOSS_FAMILY_H
 
-#include "matrix/matrix.h"
+#include "matrix/rough.h"
 
 typedef struct Family Family;
 typedef struct Loss Loss;
@@ -24,6 +24,7 @@ typedef struct {
   double trials;         // binomial counts: their total, which scales the deviance; 0 otherwise
   double count;          // the rows that whole-number weights stand for; 0 for one each
   double corner;         // Huber: where the loss turns linear
+  const Rough *rough;    // a copy of x that another fit has made; or NULL
   int predictors;        // linear ones, each with a block of n in eta and the offset; 0 means 1
 } Data;
 

@@ -124,6 +124,25 @@ static void find_groups(Runtime *rt, Design *design) {
   }
 }
 
+// A rough copy costs about four scans, and pays where X is wide and outgrows the second cache. Its
+// error grows with the rows: at ROUGH_ROWS, a sixth of the gradient that noise gives a column. It
+// takes a quarter of X's room.
+static const double LEAST_ROUGH_ENTRIES = 2e5, ROUGH_ROWS = 5000, LEAST_ROUGH_FITS = 20;
+
+static const Rough *rough_if_it_pays(Runtime *rt, const Design *design) {
+  const FitSettings *settings = design->settings;
+  const Matrix *x = &design->columns.x;
+  const double entries = (double)x->n * x->p;
+  const double fits = settings->lambda.count * (1.0 + settings->tune.folds.count);
+  if (design->data->rough || design->groups || data_predictors(design->data) > 1 ||
+      matrix_is_sparse(x) || x->n > smaller(x->p, ROUGH_ROWS) || entries < LEAST_ROUGH_ENTRIES ||
+      fits < LEAST_ROUGH_FITS || matrix_room(x) < entries / 4)
+    return design->data->rough;
+  Rough *rough = RESERVE(rt, Rough, 1);
+  *rough = rough_copy(rt, &design->columns);
+  return rough;
+}
+
 // Products of a column with y, and coefficients, must be doubles; unscaled, so must squares.
 static const double PRODUCT_RANGE = 1e290, SQUARE_RANGE = 1e150;
 
@@ -177,6 +196,7 @@ Design design_of_data(Runtime *rt, const Data *data, const FitSettings *settings
       design.index[design.kept++] = j;
   if (settings->penalty.group)
     find_groups(rt, &design);
+  design.rough = rough_if_it_pays(rt, &design);
   return data->predictors > 1 ? design_stacked(rt, &design) : design;
 }
 

@@ -23,7 +23,8 @@ struct Design {
   const double *weight; // sums to 1
   bool centred;
   Columns columns;
-  double *norm; // by column: its root mean square as `columns` presents it
+  const Rough *rough; // NULL unless scans of the columns are many and long
+  double *norm;       // by column: its root mean square as `columns` presents it
   ColumnState *state;
   int kept, *index;     // the columns that stay, increasing but for a group's, which are together
   GroupColumns *groups; // by column, set for the first of each group; NULL if there are none

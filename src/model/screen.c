@@ -55,6 +55,8 @@ typedef struct {
   const Screen *screen;
   const double *score;
   int count, per_task;
+  double lambda, score_sum;
+  Rough rough_score; // without values if every product is to be exact
 } ScanJob;
 
 static void compute_products(Runtime *rt, void *data, ptrdiff_t task) {
@@ -63,21 +65,39 @@ static void compute_products(Runtime *rt, void *data, ptrdiff_t task) {
   const Columns *columns = &screen->design->columns;
   const int first = (int)task * job->per_task;
   const int count = smaller_int(job->per_task, job->count - first);
-  columns_dots(columns, count, screen->members + first, job->score, screen->products + first);
+  const int *index = screen->members + first;
+  double *product = screen->products + first;
+  if (job->rough_score.values) {
+    rough_dots(screen->design->rough, columns, count, index, &job->rough_score, job->score_sum,
+               product);
+    for (int k = 0; k < count; k++)
+      if (!(fabs(product[k]) < job->lambda * screen->threshold[index[k]]))
+        product[k] = columns_dot(columns, index[k], job->score, job->score_sum);
+  } else {
+    columns_dots(columns, count, index, job->score, product);
+  }
   runtime_poll(rt, 2 * matrix_column_cost(&columns->x) * count);
 }
 
 // Computes and stores the fresh columns' gradients.
-static void compute_fresh(Runtime *rt, Screen *screen, const double *score) {
+static void compute_fresh(Runtime *rt, Screen *screen, const double *score, double lambda) {
   const Design *design = screen->design;
+  const ArenaMark mark = arena_mark(rt);
   int count = screen->fresh_count;
   if (design->groups)
     count = design_members(design, screen->fresh_count, screen->fresh, screen->members);
   const double cost = matrix_column_cost(&design->columns.x) + COLUMN_OVERHEAD;
   const double entries = larger(ENTRIES_PER_TASK, ENTRIES_PER_ROW * design->columns.x.n);
-  ScanJob job = {screen, score, count, 4 * (2 + (int)(entries / cost / 4))};
+  ScanJob job = {screen, score, count, 4 * (2 + (int)(entries / cost / 4)), .lambda = lambda};
+  if (design->rough && lambda > 0) {
+    const int n = design->columns.x.n;
+    static const double center = 0, unit = 1;
+    job.rough_score = rough_copy(rt, &(Columns){dense_matrix(n, 1, score), &center, &unit});
+    job.score_sum = vector_sum(n, score);
+  }
   parallel_for_work(rt, 2 * cost * count, (count + (ptrdiff_t)job.per_task - 1) / job.per_task,
                     compute_products, &job);
+  arena_release(rt, mark);
   double *product = screen->products;
   for (int k = 0; k < screen->fresh_count; k++) {
     const int column = screen->fresh[k], size = design_group_size(design, column);
@@ -145,7 +165,7 @@ VECTORISED void screen_scan(Runtime *rt, Screen *screen, const double *score, do
   if (screen->fresh_count == 0)
     return;
   const int slot = free_snapshot(screen);
-  compute_fresh(rt, screen, score);
+  compute_fresh(rt, screen, score, lambda);
   for (int k = 0; k < screen->fresh_count; k++)
     screen->snapshot[screen->fresh[k]] = (unsigned char)slot;
   screen->users[slot] = screen->fresh_count;

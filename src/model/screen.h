@@ -3,7 +3,8 @@
 // Each column remembers its gradient g at some earlier score r. Writing the new score as c r + e,
 //   |x'score| <= |c g| + ||x|| ||e||
 // in the weighted norms, so a column under its threshold by this bound is safely skipped. A group
-// goes by its first column, and its gradient is the norm of its columns'.
+// goes by its first column, and its gradient is the norm of its columns'. Where the design has a
+// rough copy, a gradient that is surely under its threshold is known only by a close upper bound.
 #ifndef SCADRISK_MODEL_SCREEN_H
 #define SCADRISK_MODEL_SCREEN_H
 

@@ -45,6 +45,7 @@ static bool take_training_rows(Runtime *rt, Fold *fold) {
   const double kept = vector_sum(n, weight);
   fold->data.weights = weight;
   fold->data.trials = 0;
+  fold->data.rough = whole->rough;
   // A partial likelihood depends on the scale of the weights, so that is kept.
   if (whole->data->count > 0 || whole->data->family->has_baseline)
     fold->data.count = kept * whole->count;

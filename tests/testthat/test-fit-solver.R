@@ -57,6 +57,37 @@ test_that("screening misses no column, with weights, factors and unscaled column
   }
 })
 
+# The kinds of column and response that 16 bits hold worst.
+rough_problems <- list(
+  plain = function(x, y) list(x = x, y = y),
+  units = function(x, y) list(x = x * 10^runif(ncol(x), -100, 100)[col(x)], y = 1e-100 * y),
+  means = function(x, y) list(x = x + 1e4, y = y),
+  uncentred = function(x, y) list(x = x + 3, y = y, intercept = FALSE),
+  tails = function(x, y) list(x = x / abs(rnorm(length(x))), y = y, weights = rexp(nrow(x))^3),
+  unused = function(x, y) {
+    x[1, ] <- 1e100 * x[1, ]
+    list(x = x, y = y, weights = c(0, rep(1, nrow(x) - 1)))
+  },
+  logistic = function(x, y) list(x = x, y = y > 0, family = "binomial")
+)
+
+test_that("a rough copy of a wide matrix hides no column from the sample or its folds", {
+  skip_if_not_installed("Matrix")
+  set.seed(1)
+  for (make in rough_problems) {
+    x <- matrix(rnorm(150 * 1400), 150)
+    problem <- make(x, drop(x[, 1:30] %*% rnorm(30)) + rnorm(150))
+    options <- list(
+      penalty = "lasso", lambda = lambda_path(200, 0.3), control = scad_control(folds = 3)
+    )
+    fit <- do.call(scad_fit, c(problem, options))
+    expect_stationary(fit)
+    problem$x <- Matrix::Matrix(problem$x, sparse = TRUE) # which has no rough copy
+    exact <- do.call(scad_fit, c(problem, options))
+    expect_equal(fit$path$criterion / exact$path$criterion, rep(1, 200), tolerance = 1e-6)
+  }
+})
+
 test_that("large fits are identical on one and two threads", {
   for (shape in list(c(3000, 90), c(300, 4000))) {
     with_seed(1, {
