@@ -9,10 +9,12 @@ VECTORISED static double binomial_evaluate(Loss *loss, const double *eta, double
   const double *y = loss->y, *weight = loss->weight;
   double *curvature = loss->curvature, sum = 0;
   const int n = loss->n;
+  // In one loop, the chain from exp to log is too long for the processor to overlap the rows.
+  SIMD for (int i = 0; i < n; i++) curvature[i] = simd_exp(-fabs(eta[i]));
   SIMD_REDUCE(+ : sum)
   for (int i = 0; i < n; i++) {
     const double size = fabs(eta[i]), sign = copysign(1, eta[i]);
-    const double e = simd_exp(-size), likely = 1 / (1 + e), rare = e * likely;
+    const double e = curvature[i], likely = 1 / (1 + e), rare = e * likely;
     const double rare_share = 0.5 * (1 + sign) - sign * y[i];
     score[i] = weight[i] * sign * (rare - rare_share);
     curvature[i] = weight[i] * rare * likely;

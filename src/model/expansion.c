@@ -22,12 +22,14 @@ INLINE void measure_travel(const WorkingSet *set, int first, int count, Step *st
     step->travel = larger(step->travel, longest);
     return;
   }
-  for (int i = 0; i < count; i++) {
-    const double distance = weight[i] > 0 ? fabs(eta[i] - before[i]) : 0;
-    step->travel = larger(step->travel, curvature[i] > CERTAIN * weight[i] ? distance : 0);
-    step->overshoot =
-        larger(step->overshoot, distance / (share * (LONGEST_TRAVEL + fabs(before[i]))));
-  }
+  double travel[LANES] = {0}, reach[LANES] = {0};
+  FOR_ROWS(i, lane, count, {
+    const double moved = fabs(eta[i] - before[i]), distance = weight[i] > 0 ? moved : 0;
+    travel[lane] = larger(travel[lane], curvature[i] > CERTAIN * weight[i] ? distance : 0);
+    reach[lane] = larger(reach[lane], distance / (LONGEST_TRAVEL + fabs(before[i])));
+  })
+  step->travel = larger(step->travel, lanes_max(travel));
+  step->overshoot = larger(step->overshoot, lanes_max(reach) / share);
 }
 
 // Where the loss and the storage allow, the rows are taken in blocks that stay in the second cache

@@ -16,18 +16,20 @@ bool separation_complete(const WorkingSet *set, double loss) {
 
 // The loss far out from the current point, in the direction of theta less `origin` (NULL for 0)
 // over the coefficients that can grow without cost. NAN if that direction changes no eta.
-static double loss_far_out(Runtime *rt, WorkingSet *set, const double *origin, double intercept) {
+VECTORISED static double loss_far_out(Runtime *rt, WorkingSet *set, const double *origin,
+                                      double intercept) {
   Solver *solver = &set->model.solver;
   Loss *loss = set->loss;
-  double *direction = solver->direction, *eta = RESERVE(rt, double, loss->n), travel = 0;
+  double *direction = solver->direction, *eta = RESERVE(rt, double, loss->n), most[LANES] = {0};
+  const double *weight = loss->weight, *near = set->eta;
   solver_flat_part(solver, origin, direction);
   columns_combine(&set->design->columns, solver->size, set->column, direction, intercept, eta);
-  for (int i = 0; i < loss->n; i++)
-    travel = larger(travel, loss->weight[i] > 0 ? fabs(eta[i]) : 0);
+  SIMD for (int i = 0; i < loss->n; i++) eta[i] = weight[i] > 0 ? eta[i] : 0;
+  FOR_ROWS(i, lane, loss->n, most[lane] = larger(most[lane], fabs(eta[i])))
+  const double travel = lanes_max(most);
   if (travel == 0)
     return NAN;
-  for (int i = 0; i < loss->n; i++)
-    eta[i] = set->eta[i] + (loss->weight[i] > 0 ? FAR * (eta[i] / travel) : 0);
+  SIMD for (int i = 0; i < loss->n; i++) eta[i] = near[i] + FAR * (eta[i] / travel);
   return loss->evaluate(loss, eta, set->score);
 }
 
