@@ -32,10 +32,15 @@ core_covariance <- function(model, robust, whole = FALSE, refit = FALSE, bread =
 
 # The covariance of a submodel(), with the intercept first. Its `model` and `robust` parts each have
 # the `error` of every coefficient and, if `whole`, their `correlation`.
-run_covariance <- function(model, variance, whole = FALSE, ...) {
-  core <- core_covariance(model, variance == "robust", whole, ...)
-  count <- length(model$index)
-  first <- c(if (model$intercept) count + 1L, seq_len(count))
+run_covariance <- function(model, variance, whole = FALSE, start = NULL, penalty = NULL, ...) {
+  if (by_class(model$data)) {
+    return(class_covariance(model, variance, whole, start, penalty, ...))
+  }
+  first <- intercept_first(model)
+  core <- core_covariance(
+    model, variance == "robust", whole, ...,
+    start = if (length(start)) start[order(first)], penalty = penalty
+  )
   spread <- c(core$spread, 1)[first]
   in_units <- function(part, noise) {
     covariance <- if (whole) part$matrix[first, first, drop = FALSE]
@@ -60,6 +65,17 @@ run_covariance <- function(model, variance, whole = FALSE, ...) {
   result
 }
 
+# The core has the intercept last.
+intercept_first <- function(model) {
+  c(if (model$intercept) length(model$index) + 1L, seq_along(model$index))
+}
+
+# The same columns under least squares.
+as_linear <- function(model) {
+  model$data[c("family", "predictors", "offset")] <- list(families_with("quadratic")[1L], NULL, NULL)
+  replace(model, "eta", list(NULL))
+}
+
 # Errors, from variances that are in these `units`, and the correlation of a `covariance` if given.
 error_part <- function(variances, units, covariance = NULL) {
   root <- sqrt(pmax.int(variances, 0))
@@ -71,9 +87,8 @@ error_part <- function(variances, units, covariance = NULL) {
 # has, so its leverage stays below 1. It is 1 in a linear model with the same columns.
 is_pinned <- function(model, jackknife) {
   if (family_of(model$data$family)$has_baseline) {
-    model$data$family <- families_with("quadratic")[1L]
     model$intercept <- TRUE
-    jackknife <- core_covariance(model, robust = TRUE)$jackknife
+    jackknife <- core_covariance(as_linear(model), robust = TRUE)$jackknife
   }
   is.nan(jackknife$pinned) | jackknife$pinned > largest_pinned_share
 }

@@ -75,11 +75,8 @@ unpenalised_covariance <- function(fit, model, variance, whole) {
   if (reduced) check_events(model)
   plain <- finite_fit(fit, model, needed = !reduced)
   core$eta <- plain$linear_predictors
-  start <- plain$coefficients[coefficient_places(fit, model$index)]
-  covariance <- if (family$by_class) {
-    full_class_covariance(fit, model, variance, whole, core$eta)
-  } else if (reduced) {
-    if (fit$settings$intercept && length(start)) start <- c(start[-1L], start[1L])
+  start <- if (!is.null(plain)) plain$coefficients[coefficient_places(plain, model$index)]
+  covariance <- if (reduced) {
     run_covariance(core, variance, whole, refit = TRUE, start = start)
   } else {
     replace(run_covariance(core, variance, whole), c("estimate", "converged"), list(start, TRUE))

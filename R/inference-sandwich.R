@@ -38,12 +38,9 @@ mapped_errors <- function(map, error, correlation) {
 
 # The same for the columns `index` of a fit as it was solved, with the others held.
 free_covariance <- function(fit, index, variance, whole, data, ...) {
-  if (by_class(fit)) {
-    return(selected_class_covariance(fit, index, variance, whole, data))
-  }
   check_model_size(length(index))
   rows <- coefficient_places(fit, index)
-  if (length(rows) >= sample_size(data)) {
+  if (length(index) + fit$settings$intercept >= sample_size(data)) {
     stop_scadrisk(
       "data", "The selected model has no standard errors: ", sample_size(data), " rows are too ",
       "few for ", count_of(length(rows), "coefficient"), "."
@@ -54,8 +51,8 @@ free_covariance <- function(fit, index, variance, whole, data, ...) {
     penalty = if (fit$lambda > 0) {
       list(
         settings = fit$settings, a = fit$a, lambda = fit$lambda, y_scale = fit$y_scale,
-        curvature = fit$curvature, slope = fit$coefficients[index + fit$settings$intercept],
-        scale = fit$scale[index]
+        curvature = fit$curvature, scale = fit$scale[index],
+        slope = fit$coefficients[in_each_class(fit, index + fit$settings$intercept)]
       )
     }
   )
@@ -78,7 +75,8 @@ fit_sandwich <- function(fit, variance = "model", whole = FALSE,
 
 # Separated rows carry no information, so a coefficient that only they determine has an error many
 # times what it would be if all rows were equally informative. So has that of a skewed column, but
-# only the former grows exponentially as the linear predictor is stretched.
+# only the former grows exponentially as the linear predictor is stretched. With several classes
+# that growth is lost in rounding, so both are withheld.
 diverging <- function(fit, sandwich) {
   if (!is_separated(fit)) {
     return(logical(length(sandwich$rows)))
@@ -88,7 +86,7 @@ diverging <- function(fit, sandwich) {
     fit$linear_predictors <- factor * fit$linear_predictors
     fit_sandwich(fit)$error
   }
-  errors > 50 * stretched(0) & errors > 2 * stretched(0.8)
+  errors > 50 * stretched(0) & (if (by_class(fit)) TRUE else errors > 2 * stretched(0.8))
 }
 
 # A coefficient that was not selected has the error 0.

@@ -8,15 +8,16 @@ typedef struct {
   RowBlock z, loadings;
 } LoadedRows;
 
-// Adds some rows' scores to `score`, and makes the rows stand for all of their copies.
+// Adds some rows' scores to `score`, and makes the rows stand for all of their copies, or for one.
 static LoadedRows gather_rows(const Influence *influence, const Chunk *chunk, int first, int height,
-                              double *score) {
+                              bool by_copy, double *score) {
   const LoadedRows rows = {block_slice(&chunk->z, first, height),
                            block_slice(&influence->loadings, first, height)};
   const bool coupled = influence->information->loss->apply != NULL;
   double *weight = influence->by_row[0], *root = influence->by_row[1];
   for (int i = 0; i < height; i++) {
-    const double copies = influence->information->model->copies[chunk->row[first + i]];
+    const double copies =
+        by_copy ? 1 : influence->information->model->copies[chunk->row[first + i]];
     weight[i] = copies * (coupled ? 1 : chunk->residual[first + i]);
     root[i] = sqrt(copies);
   }
@@ -72,7 +73,7 @@ VECTORISED static void add_cluster(Runtime *rt, Influence *influence, const Load
     score[j] += vector_dot(count, pull, block_column(&axes->z, j));
   influence_add_bias(influence, &axes->loadings, pull);
   influence->units++;
-  for (int j = 0; j < size; j++) {
+  for (int j = 0; j < influence->loadings.width; j++) {
     const double *a = block_column(&axes->loadings, j);
     double v = 0, boosted = 0, pinned = 0;
     SIMD_REDUCE(+ : v, boosted, pinned)
@@ -113,7 +114,7 @@ static LoadedRows next_rows(Runtime *rt, Influence *influence, ClusterChunk *hel
     held->end = end;
   }
   return gather_rows(influence, chunk, first - held->first, smaller_int(count, held->end - first),
-                     score);
+                     held->clusters->by_copy, score);
 }
 
 // Writes cluster g's whitened change. Its axes come from the smaller of its two cross-product
@@ -138,6 +139,8 @@ static void leave_out_cluster(Runtime *rt, Influence *influence, ClusterChunk *h
     axes = axes_of_cross(rt, influence->information, &cross, leverage);
   }
   add_cluster(rt, influence, &axes, leverage, change);
+  for (int j = 0; j < size && held->clusters->by_copy; j++)
+    change[j] *= sqrt(influence->information->base->copies[g]);
   arena_release(rt, mark);
 }
 

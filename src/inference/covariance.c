@@ -137,6 +137,8 @@ static void add_coupled_changes(Runtime *rt, const Influence *influence, const C
 void influence_add_chunk(Runtime *rt, Influence *influence, Chunk *chunk, int first, int height) {
   chunk_load(rt, chunk, first, height);
   influence->loadings.height = height;
+  if (influence->loadings.width == 0)
+    return;
   block_copy(&chunk->z, &influence->loadings);
   influence_loadings(rt, influence->information, &influence->loadings);
   add_loadings(influence, chunk);
@@ -167,12 +169,26 @@ static double degrees_of_freedom(const Influence *influence, int j) {
   return df > 1 ? df : 1;
 }
 
+// With several predictors a row is a cluster of its places.
+static const Clusters *by_places(Runtime *rt, const Information *information,
+                                 const Clusters *given) {
+  const int count = given ? given->count : information->base->data->x.n;
+  int *start = RESERVE(rt, int, count + 1L);
+  for (int g = 0; g <= count; g++)
+    start[g] = information->blocks * (given ? given->start[g] : g);
+  Clusters *clusters = RESERVE(rt, Clusters, 1);
+  *clusters = (Clusters){count, start, given ? given->order : NULL, !given};
+  return clusters;
+}
+
 void covariance_by_jackknife(Runtime *rt, Information *information, const Clusters *clusters,
                              const Jackknife *out) {
   const int size = information->size;
   if (size == 0)
     return;
   const ArenaMark mark = arena_mark(rt);
+  if (information->blocks > 1)
+    clusters = by_places(rt, information, clusters);
   Chunk chunk = chunk_new(rt, information, clusters ? clusters->order : NULL);
   Influence influence = {
       .information = information,
@@ -184,7 +200,7 @@ void covariance_by_jackknife(Runtime *rt, Information *information, const Cluste
       .fourth = ALLOCATE(rt, double, size),
       .spare = ALLOCATE(rt, double, size),
       .slope = information_curvature_slopes(rt, information),
-      .loadings = block_new(rt, chunk.capacity, size),
+      .loadings = block_new(rt, chunk.capacity, information->blocks > 1 ? 0 : size),
   };
   for (int k = 0; k < 3; k++)
     influence.by_row[k] = RESERVE(rt, double, chunk.capacity);

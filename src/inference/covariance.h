@@ -20,9 +20,11 @@ void covariance_by_model(Runtime *rt, const Information *information, bool shift
 typedef struct {
   int count;
   const int *start, *order;
+  bool by_copy; // each cluster is one row, and each of its copies is left out by itself
 } Clusters;
 
-// Each has an entry per coefficient, and starts as zero.
+// Each has an entry per coefficient, and starts as zero. With several linear predictors only the
+// covariance has a meaning.
 typedef struct {
   Covariance covariance;
   double *inflation; // the diagonal's mean over the true variance, when the model is right

@@ -16,7 +16,7 @@ static const double SHORTEST = 0.25, LONGEST = 2;
 static const double DIFFERENCE_STEP = 1e-4;
 
 // Fits take about ten steps. Each solution of the normal equations gains three digits or more.
-enum { MOST_STEPS = 200, MOST_HALVINGS = 40, LEAST_SQUARES_PASSES = 3 };
+enum { MOST_STALLS = 5, MOST_STEPS = 200, MOST_HALVINGS = 40, LEAST_SQUARES_PASSES = 3 };
 
 typedef struct {
   Information *information;
@@ -138,18 +138,19 @@ static double line_search(Runtime *rt, const Iterate *at, double length, bool tr
 
 static bool fit_firth(Runtime *rt, const Iterate *at) {
   Information *information = at->information;
-  double value = objective(rt, information), length = 1, last_size = INFINITY;
+  double value = objective(rt, information), length = 1, least_size = INFINITY;
   adjust_score(rt, at);
-  for (int step = 0; step < MOST_STEPS; step++) {
+  for (int step = 0, stalls = 0; step < MOST_STEPS; step++) {
     const double slope = newton_step(rt, at);
     const double size = sqrt(information->model->total * fabs(slope));
-    if (size < CONVERGED || (size < NEAR && size >= last_size))
+    stalls = size < least_size ? 0 : stalls + 1;
+    if (size < CONVERGED || (size < NEAR && stalls >= MOST_STALLS))
       return true;
     length = line_search(rt, at, length, size < TRUSTED, &value);
     // Steps shrink at a steady rate, so the next one is known before it is paid for.
-    if (length == 0 || (step > 0 && size < NEAR && size * size < CONVERGED * last_size))
+    if (length == 0 || (step > 0 && size < NEAR && size * size < CONVERGED * least_size))
       return length > 0;
-    last_size = size;
+    least_size = smaller(least_size, size);
     adjust_score(rt, at);
     const double left = vector_dot(information->loss->n, at->score, at->eta_step);
     length = size > 1 || left >= slope ? 1 : length * slope / (slope - left);

@@ -2,6 +2,7 @@
 
 #include "linalg/rank.h"
 #include "linalg/triangle.h"
+#include "matrix/stacked.h"
 
 // A spanned column is a combination of the others; smaller weights in it are rounding.
 static const double NEGLIGIBLE_WEIGHT = 1e-6;
@@ -9,25 +10,44 @@ static const double NEGLIGIBLE_WEIGHT = 1e-6;
 // A central difference over this step in eta is good to about nine digits.
 static const double SLOPE_STEP = 1e-4;
 
-Information information_new(Runtime *rt, const Submodel *model) {
-  const Data *data = model->data;
-  const int n = data->x.n, size = model->count + model->intercept;
+static const Submodel *stacked_model(Runtime *rt, const Submodel *base) {
+  const int p = base->data->x.p, blocks = base->data->predictors;
+  int *index = RESERVE(rt, int, (blocks * (base->count + 1L)));
+  Submodel *model = RESERVE(rt, Submodel, 1);
+  *model = *base;
+  model->count = model->intercept = false;
+  model->index = index;
+  for (int block = 0; block < blocks; block++)
+    for (int k = 0; k < base->count + base->intercept; k++)
+      index[model->count++] = block * (p + 1) + (k < base->count ? base->index[k] : p);
+  return model;
+}
+
+Information information_new(Runtime *rt, const Submodel *base) {
+  const Data *data = base->data;
+  const int blocks = data_predictors(data), size = blocks * (base->count + base->intercept);
+  const Matrix x = blocks > 1 ? stacked_matrix(rt, &data->x, blocks) : data->x;
+  const int positive = row_weights(data->x.n, base->weight).positive;
   Information made = {
-      .model = model,
+      .base = base,
+      .model = blocks > 1 ? stacked_model(rt, base) : base,
       .size = size,
-      .loss = loss_new(rt, data, data->y, model->weight, row_weights(n, model->weight).positive),
-      .eta = RESERVE(rt, double, n),
-      .score = ALLOCATE(rt, double, n),
-      .share = RESERVE(rt, double, n),
-      .center = ALLOCATE(rt, double, data->x.p),
-      .unit = ALLOCATE(rt, double, data->x.p),
+      .blocks = blocks,
+      .loss = loss_new(rt, data, data->y, base->weight, positive),
+      .eta = RESERVE(rt, double, x.n),
+      .score = ALLOCATE(rt, double, x.n),
+      .share = RESERVE(rt, double, data->x.n),
+      .center = ALLOCATE(rt, double, x.p),
+      .unit = ALLOCATE(rt, double, x.p),
       .matrix = block_new(rt, size, padded(size) + LANES),
       .root = block_new(rt, size, size),
   };
   made.matrix.width = size;
-  made.columns = (Columns){data->x, made.center, made.unit};
-  for (int i = 0; i < n; i++)
-    made.eta[i] = (model->intercept ? made.loss->start : 0) + (data->offset ? data->offset[i] : 0);
+  made.columns = (Columns){x, made.center, made.unit};
+  for (int j = data->x.p; j < x.p; j += data->x.p + 1)
+    made.unit[j] = 1;
+  for (int i = 0; i < x.n; i++)
+    made.eta[i] = (base->intercept ? made.loss->start : 0) + (data->offset ? data->offset[i] : 0);
   return made;
 }
 
@@ -39,18 +59,19 @@ void information_evaluate(Information *information) {
 }
 
 static void set_coordinates(Runtime *rt, Information *information) {
-  const Submodel *model = information->model;
-  const Loss *loss = information->loss;
-  information->curvature = vector_sum(loss->n, loss->curvature);
-  for (int i = 0; i < loss->n; i++)
-    information->share[i] = loss->curvature[i] / information->curvature;
-  const RowWeights rows = row_weights(loss->n, information->share);
+  const Submodel *model = information->base;
+  const double *curvature = information->loss->curvature;
+  const int n = model->data->x.n;
+  const double total = information->curvature = vector_sum(n, curvature);
+  SIMD for (int i = 0; i < n; i++) information->share[i] = curvature[i] / total;
+  const RowWeights rows = row_weights(n, information->share);
   const bool centred = model->intercept || model->data->family->has_baseline;
   for (int k = 0; k < model->count; k++) {
-    const int j = model->index[k];
-    const Profile profile = matrix_profile(&model->data->x, j, &rows, centred);
-    information->center[j] = profile.center;
-    information->unit[j] = profile.spread > 0 ? 1 / profile.spread : 0;
+    const Profile profile = matrix_profile(&model->data->x, model->index[k], &rows, centred);
+    for (int j = model->index[k]; j < information->columns.x.p; j += model->data->x.p + 1) {
+      information->center[j] = profile.center;
+      information->unit[j] = profile.spread > 0 ? 1 / profile.spread : 0;
+    }
     runtime_poll(rt, 4 * matrix_column_cost(&model->data->x));
   }
 }
@@ -85,6 +106,11 @@ void information_update(Runtime *rt, Information *information) {
     block_column(matrix, model->count)[model->count] = 1;
 }
 
+void information_damp(const Information *information) {
+  for (int k = 0; k < information->size && information->blocks > 1; k++)
+    block_column(&information->matrix, k)[k] += 10 * RANK_RESOLVED_SHARE;
+}
+
 void information_factor(Runtime *rt, Information *information, const RowBlock *shift) {
   const RowBlock *root = &information->root;
   block_copy(&information->matrix, root);
@@ -99,10 +125,11 @@ static double scaled_mean(const Information *information, int k) {
 }
 
 VECTORISED void information_uncentre(const Information *information, const RowBlock *rows) {
-  const int count = information->model->count;
-  for (int k = 0; information->model->intercept && k < count; k++)
-    vector_add(rows->height, -scaled_mean(information, k), block_column(rows, k),
-               block_column(rows, count));
+  const int count = information->base->count;
+  for (int first = 0; information->base->intercept && first < rows->width; first += count + 1)
+    for (int k = 0; k < count; k++)
+      vector_add(rows->height, -scaled_mean(information, k), block_column(rows, first + k),
+                 block_column(rows, first + count));
 }
 
 void information_determined(Runtime *rt, const Information *information, int *determined) {

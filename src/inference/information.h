@@ -2,7 +2,8 @@
 //
 // Its coordinates are the columns, centred and scaled under the loss's curvature, and last of all
 // the intercept, if there is one, to which they are then orthogonal. The Hessian of the mean loss
-// in those coordinates is `curvature * matrix`.
+// in those coordinates is `curvature * matrix`. Several linear predictors each have such a block of
+// coordinates, and share its centres and scales.
 #ifndef SCADRISK_INFERENCE_INFORMATION_H
 #define SCADRISK_INFERENCE_INFORMATION_H
 
@@ -22,16 +23,22 @@ typedef struct {
 } Submodel;
 
 typedef struct {
-  const Submodel *model;
-  int size; // of the coordinates
+  const Submodel *base;  // as it was given
+  const Submodel *model; // the same, or with stacked columns (matrix/stacked.h) and no intercept
+  int size, blocks;      // of the coordinates, and the linear predictors
   Loss *loss;
   double *eta, *score, value;
-  double curvature, *share; // the sum of the rows' curvatures, and each one's share of it
+  double curvature, *share; // the sum of one block's curvatures, and each row's share of it
   double *center, *unit;    // by column of the data; a constant column has the unit 0
   Columns columns;
   RowBlock matrix, root; // root'root = matrix + shift
   int rank;
 } Information;
+
+// The columns of the base model.
+INLINE Columns information_columns(const Information *information) {
+  return (Columns){information->base->data->x, information->center, information->unit};
+}
 
 // Its linear predictor starts as that of the null model.
 Information information_new(Runtime *rt, const Submodel *model);
@@ -42,6 +49,9 @@ void information_evaluate(Information *information);
 // The same, and then the coordinates and the matrix.
 void information_update(Runtime *rt, Information *information);
 
+// With several predictors, a class that is separated leaves directions with no information that no
+// scaling of the columns brings out. This gives each just enough to have a huge variance.
+void information_damp(const Information *information);
 // Sets the root and the rank. `shift` is added to the columns' part, and may be NULL.
 void information_factor(Runtime *rt, Information *information, const RowBlock *shift);
 

@@ -1,5 +1,8 @@
 // A model's rows, a chunk at a time, in coordinates where the factored information is the identity.
 // A sparse matrix is never dense in more than one chunk.
+//
+// With several linear predictors a row of the data has as many places in a row, which share out its
+// information and its score. Chunks must not part them.
 #ifndef SCADRISK_INFERENCE_ROWS_H
 #define SCADRISK_INFERENCE_ROWS_H
 
@@ -19,6 +22,11 @@ typedef struct {
   double *residual;
   RowBlock u;
   double *scale, *whole[3]; // scratch: by row of the chunk, and by row of the data
+
+  // With several predictors: the Cholesky factor of each row's Hessian, and the inverse of the
+  // root.
+  double *row_roots;
+  RowBlock whitening;
 } Chunk;
 
 // It has room for at least as many rows as there are coordinates.

@@ -33,6 +33,7 @@ typedef struct {
   const double *scale; // value * scale was penalised
   const double *gram;  // M in any units; read only within groups
   ptrdiff_t stride;
+  int blocks, width; // the linear predictors, and the coordinates of each
 } Slopes;
 
 // Of M, on the scale that was penalised.
@@ -44,13 +45,14 @@ static double metric_entry(const Slopes *slopes, ptrdiff_t j, ptrdiff_t k) {
 }
 
 static double norm_of(const Slopes *slopes, int rank, const int *member) {
-  if (rank == 1)
+  if (rank * slopes->blocks == 1)
     return fabs(slopes->value[*member] * slopes->scale[*member]);
   double square = 0;
-  for (const int *j = member; j < member + rank; j++)
-    for (const int *k = member; k < member + rank; k++)
-      square += slopes->value[*j] * slopes->scale[*j] * metric_entry(slopes, *k, *j) *
-                slopes->value[*k] * slopes->scale[*k];
+  const double *value = slopes->value, *scale = slopes->scale;
+  for (int block = 0; block < slopes->blocks; block++, value += slopes->count)
+    for (const int *j = member; j < member + rank; j++)
+      for (const int *k = member; k < member + rank; k++)
+        square += value[*j] * scale[*j] * metric_entry(slopes, *k, *j) * (value[*k] * scale[*k]);
   return sqrt(larger(square, 0));
 }
 
@@ -70,17 +72,19 @@ static int members_of(const FitSettings *settings, const Slopes *slopes, int fir
 // For coordinates of which one is `unit` on the scale that was penalised.
 static RowBlock shift_of(Runtime *rt, const Tuned *tuned, const Slopes *slopes,
                          const double *unit) {
-  const RowBlock shift = block_new(rt, slopes->count, slopes->count);
+  const int last = (slopes->blocks - 1) * slopes->width;
+  const RowBlock shift = block_new(rt, last + slopes->count, last + slopes->count);
   int *member = RESERVE(rt, int, slopes->count);
   for (int first = 0; first < slopes->count; first++) {
     const int rank = members_of(tuned->settings, slopes, first, member), j = slopes->column[first];
-    const double weight = is_at_bound(&tuned->settings->penalty, j, slopes->value[first])
-                              ? INFINITY
-                              : lqa_weight(tuned, j, rank, norm_of(slopes, rank, member));
+    const double weight =
+        is_at_bound(&tuned->settings->penalty, j, slopes->value[first])
+            ? INFINITY
+            : lqa_weight(tuned, j, rank * slopes->blocks, norm_of(slopes, rank, member));
     for (const int *k = member; k < member + rank; k++)
       for (const int *i = member; i < member + rank; i++)
-        if (i == k || weight < INFINITY)
-          block_column(&shift, *k)[*i] =
+        for (int at = 0; at <= last && (i == k || weight < INFINITY); at += slopes->width)
+          block_column(&shift, at + *k)[at + *i] =
               weight * metric_entry(slopes, *i, *k) * unit[*i] * unit[*k];
     runtime_poll(rt, 8.0 * rank * rank);
   }
@@ -89,11 +93,12 @@ static RowBlock shift_of(Runtime *rt, const Tuned *tuned, const Slopes *slopes,
 
 // Under the rows' own weights, where the information has the loss's curvature.
 static double *plain_gram(Runtime *rt, const Information *information, bool centred) {
-  const Submodel *model = information->model;
+  const Submodel *model = information->base;
   const Matrix *x = &model->data->x;
   const ptrdiff_t stride = padded_stride(model->count);
   double *center = ALLOCATE(rt, double, x->p), *mean = RESERVE(rt, double, model->count);
-  columns_dots(&information->columns, model->count, model->index, model->weight, mean);
+  const Columns columns = information_columns(information);
+  columns_dots(&columns, model->count, model->index, model->weight, mean);
   for (int k = 0; centred && k < model->count; k++) {
     const int j = model->index[k];
     center[j] = information->center[j] + mean[k] / information->unit[j];
@@ -107,7 +112,7 @@ static double *plain_gram(Runtime *rt, const Information *information, bool cent
 
 RowBlock sandwich_shift(Runtime *rt, const Tuned *tuned, const Information *information,
                         const double *slope, const double *scale) {
-  const Submodel *model = information->model;
+  const Submodel *model = information->base;
   const bool centred = model->intercept || model->data->family->has_baseline;
   const bool grouped = tuned->settings->penalty.group && model->count > 0;
   double *unit = RESERVE(rt, double, model->count);
@@ -118,7 +123,9 @@ RowBlock sandwich_shift(Runtime *rt, const Tuned *tuned, const Information *info
                          slope,
                          scale,
                          grouped ? plain_gram(rt, information, centred) : NULL,
-                         padded_stride(model->count)};
+                         padded_stride(model->count),
+                         information->blocks,
+                         model->count + model->intercept};
   return shift_of(rt, tuned, &slopes, unit);
 }
 
@@ -127,7 +134,8 @@ RowBlock sandwich_moment_shift(Runtime *rt, const Tuned *tuned, int p, const dou
   double *scale = RESERVE(rt, double, p);
   for (ptrdiff_t j = 0; j < p; j++)
     scale[j] = settings_scaled(tuned->settings, (int)j) ? sqrt(xx[j + j * p]) : 1;
-  return shift_of(rt, tuned, &(Slopes){p, identity_order(rt, p), slopes, scale, xx, p}, scale);
+  return shift_of(rt, tuned, &(Slopes){p, identity_order(rt, p), slopes, scale, xx, p, 1, p},
+                  scale);
 }
 
 // With B the inverse, B I B = B - B S B, which does not square the rounding in B.

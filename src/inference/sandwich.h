@@ -16,7 +16,7 @@ typedef struct {
 
 // S in the information's coordinates, with padded columns. Its model has all or none of each
 // group's columns, and their slope * scale was penalised. The diagonal is INFINITY for a slope that
-// the penalty or a bound holds in place.
+// the penalty or a bound holds in place. `slope` has those of each linear predictor in turn.
 RowBlock sandwich_shift(Runtime *rt, const Tuned *tuned, const Information *information,
                         const double *slope, const double *scale);
 

@@ -16,13 +16,29 @@ test_that("a multinomial fit's robust covariance is the one-step jackknife", {
 test_that("the penalty's term in the sandwich is the one that makes the fit a ridge fit", {
   data <- class_data(200, 2)
   for (standardize in c(TRUE, FALSE)) {
-    fit <- class_fit(y ~ ., data, lambda = 0.03, alpha = 0.8, standardize = standardize)
-    design <- class_design(fit, fit$data, active_columns(fit), "model")
-    state <- class_state(design, fit$linear_predictors)
-    theta <- c(qr.solve(design$z, fit$linear_predictors) %*% design$contrasts)
-    pull <- c(class_shift(fit, design) %*% theta)
-    expect_equal(pull, class_score(design, state$residual), tolerance = 1e-5)
+    fit <- class_fit(y ~ . - g, data, lambda = 0.03, alpha = 0.8, standardize = standardize)
+    kept <- rowSums(coef(fit) != 0) > 0
+    beta <- coef(fit)[kept, ]
+    parts <- row_parts(model.matrix(y ~ . - g, data)[, kept], data$y, beta)
+    # At the fit, each column's score is its coefficients times the ridge that stands in for it.
+    ridge <- rowSums(matrix(sum_of(parts, "score"), sum(kept)) * (beta[, -1] - beta[, 1])) /
+      rowSums(beta^2)
+    shift <- kronecker(diag(3) - 1 / 4, diag(ridge))
+    information <- sum_of(parts, "information")
+    bread <- kronecker((diag(4) - 1 / 4)[, -1], diag(sum(kept))) %*% solve(information + shift)
+    expect_gt(max(ridge), 1)
+    expect_equal(
+      vcov(fit, complete = FALSE, variance = "model"), bread %*% information %*% t(bread),
+      tolerance = 1e-4, ignore_attr = TRUE
+    )
   }
+})
+
+test_that("coefficients that separate a class have no standard errors, however far they ran", {
+  skip_if_not_installed("MASS")
+  fit <- suppressWarnings(class_fit(type ~ ., MASS::fgl, lambda = 0.01))
+  errors <- matrix(sqrt(diag(vcov(fit))), 10, dimnames = dimnames(coef(fit)))
+  expect_true(all(is.na(errors[c("Ba", "Fe"), ]))) # tableware has neither
 })
 
 test_that("multinomial intervals surround the maximiser of Firth's objective", {

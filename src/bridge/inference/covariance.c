@@ -1,12 +1,12 @@
 // The information of a submodel, and the covariance of its coefficients. In every result the
-// intercept comes last.
+// intercept comes last, in each linear predictor.
 #include "bridge/inference/read.h"
 #include "bridge/settings.h"
 #include "inference/full-model.h"
 #include "inference/sandwich.h"
 
 static void put_scales(SEXP result, const Information *information) {
-  const Submodel *model = information->model;
+  const Submodel *model = information->base;
   double *spread = put_doubles(result, "spread", model->count);
   for (int k = 0; k < model->count; k++) {
     const double unit = information->unit[model->index[k]];
@@ -81,6 +81,7 @@ void ffi_covariance(Runtime *rt, SEXP arguments, SEXP result) {
     refit(rt, arguments, &information, result);
   } else {
     information_update(rt, &information);
+    information_damp(&information);
     shift = read_shift(rt, list_get(arguments, "penalty"), &information);
     information_factor(rt, &information, shift);
   }

@@ -17,7 +17,7 @@ Information read_information(Runtime *rt, SEXP arguments) {
   const Information information = information_new(rt, model);
   const double *eta = list_doubles(arguments, "eta");
   if (eta)
-    vector_copy(data->x.n, eta, information.eta);
+    vector_copy(information.loss->n, eta, information.eta);
   return information;
 }
 
