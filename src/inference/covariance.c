@@ -139,8 +139,12 @@ void influence_add_chunk(Runtime *rt, Influence *influence, Chunk *chunk, int fi
   influence->loadings.height = height;
   if (influence->loadings.width == 0)
     return;
-  block_copy(&chunk->z, &influence->loadings);
-  influence_loadings(rt, influence->information, &influence->loadings);
+  if (chunk->sparse) {
+    chunk_multiply(rt, chunk, &influence->bread, &influence->loadings);
+  } else {
+    block_copy(&chunk->z, &influence->loadings);
+    influence_loadings(rt, influence->information, &influence->loadings);
+  }
   add_loadings(influence, chunk);
 }
 
@@ -204,6 +208,11 @@ void covariance_by_jackknife(Runtime *rt, Information *information, const Cluste
   };
   for (int k = 0; k < 3; k++)
     influence.by_row[k] = RESERVE(rt, double, chunk.capacity);
+  if (chunk.sparse) {
+    influence.bread = block_new(rt, size, size);
+    block_copy(&chunk.whitening, &influence.bread);
+    influence_loadings(rt, information, &influence.bread);
+  }
   if (clusters)
     leave_out_clusters(rt, &influence, &chunk, clusters);
   else

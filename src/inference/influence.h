@@ -19,6 +19,7 @@ typedef struct {
   double *spare;                  // over units: 1 - h, for the axes that move the coefficient
   const double *slope;            // of the log curvature, by row of the data
   RowBlock loadings;              // of the chunk's rows
+  RowBlock bread;                 // turns the rows of a sparse chunk into those
   double *by_row[3];              // scratch for a chunk
 } Influence;
 

@@ -11,6 +11,10 @@ enum { CHUNK_ENTRIES = 1 << 16, LEAST_ROWS = 512 };
 // ENTRIES_PER_ROW for each row of the data, the passes cost little beside the solves.
 enum { PASS_ENTRIES = 1 << 22, MOST_PASSES = 16, ENTRIES_PER_ROW = 64 };
 
+// A sparse product takes this many times as long over an entry as a dense solve does, and as long
+// over a column as one does with this many coordinates.
+enum { SPARSE_SLOWNESS = 40, LEAST_SPARSE_SIZE = 200 };
+
 // The Hessian joins only the same row of each block, so a block of ones draws out a column of each
 // row's own.
 static double *row_roots(Runtime *rt, const Information *information, double *in, double *out) {
@@ -53,11 +57,14 @@ Chunk chunk_new(Runtime *rt, const Information *information, const int *order) {
   };
   for (int k = 0; k < (coupled ? 3 : 1); k++)
     chunk.whole[k] = ALLOCATE(rt, double, n);
-  if (information->blocks > 1) {
+  const Submodel *model = information->model;
+  chunk.sparse = !coupled && !order && size > LEAST_SPARSE_SIZE &&
+                 SPARSE_SLOWNESS * matrix_column_cost(&model->data->x) < n;
+  if (information->blocks > 1)
     chunk.row_roots = row_roots(rt, information, chunk.whole[0], chunk.whole[1]);
+  if (information->blocks > 1 || chunk.sparse)
     chunk.whitening =
         triangle_inverse(rt, size, information->root.stride, information->root.values);
-  }
   return chunk;
 }
 
@@ -144,6 +151,21 @@ static void load_stacked(Runtime *rt, Chunk *chunk, int first) {
     chunk->row[place] = chunk->row[place / blocks];
 }
 
+void chunk_multiply(Runtime *rt, const Chunk *chunk, const RowBlock *by, const RowBlock *out) {
+  const Submodel *model = chunk->information->model;
+  const ArenaMark mark = arena_mark(rt);
+  Columns rows = chunk->information->columns;
+  rows.x = matrix_rows(rt, &rows.x, out->height, chunk->row);
+  for (int j = 0; j < out->width; j++) {
+    const double *own = block_column(by, j);
+    columns_combine(&rows, model->count, model->index, own,
+                    model->intercept ? own[model->count] : 0, block_column(out, j));
+    runtime_poll(rt, (10 + matrix_column_cost(&rows.x)) * model->count);
+  }
+  block_scale_rows(out, chunk->scale);
+  arena_release(rt, mark);
+}
+
 void chunk_load(Runtime *rt, Chunk *chunk, int first, int height) {
   const Information *information = chunk->information;
   chunk->z.height = chunk->u.height = height;
@@ -158,10 +180,13 @@ void chunk_load(Runtime *rt, Chunk *chunk, int first, int height) {
     chunk->residual[i] =
         scale > 0 ? information->score[row] / (information->curvature * copies * scale) : 0;
   }
-  if (information->loss->apply)
+  if (chunk->sparse)
+    chunk_multiply(rt, chunk, &chunk->whitening, &chunk->z);
+  else if (information->loss->apply)
     load_coupled(rt, chunk);
   else
     load_plain(rt, chunk, &chunk->z);
-  block_forward(rt, information->root.values, information->root.stride, &chunk->z);
+  if (!chunk->sparse)
+    block_forward(rt, information->root.values, information->root.stride, &chunk->z);
   block_row_products(&chunk->z, &chunk->z, chunk->leverage);
 }

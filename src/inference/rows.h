@@ -23,10 +23,9 @@ typedef struct {
   RowBlock u;
   double *scale, *whole[3]; // scratch: by row of the chunk, and by row of the data
 
-  // With several predictors: the Cholesky factor of each row's Hessian, and the inverse of the
-  // root.
-  double *row_roots;
-  RowBlock whitening;
+  double *row_roots;  // with several predictors: the Cholesky factor of each row's Hessian
+  bool sparse;        // the rows are multiplied as they are stored, and not solved for
+  RowBlock whitening; // in either case: the inverse of the root
 } Chunk;
 
 // It has room for at least as many rows as there are coordinates.
@@ -34,5 +33,7 @@ Chunk chunk_new(Runtime *rt, const Information *information, const int *order);
 
 // Reads the rows at places [first, first + height) of the order.
 void chunk_load(Runtime *rt, Chunk *chunk, int first, int height);
+// Of a sparse chunk that is loaded: out = its rows, not yet whitened, times `by`.
+void chunk_multiply(Runtime *rt, const Chunk *chunk, const RowBlock *by, const RowBlock *out);
 
 #endif

@@ -240,3 +240,21 @@ test_that("the covariance for contrasts is nowhere below the model's or the jack
   linear <- full_inference(scad_fit(mpg ~ wt + hp, mtcars), "model")
   expect_equal(linear$covariance, vcov(lm(mpg ~ wt + hp, mtcars)))
 })
+
+test_that("rows that stay sparse give the intervals of dense ones", {
+  skip_if_not_installed("Matrix")
+  set.seed(1)
+  x <- Matrix::rsparsematrix(3000, 205, 0.015)
+  y <- rpois(3000, exp(1 + x[, 1] / 3))
+  weights <- c(0, runif(2999))
+  for (family in c("gaussian", "poisson")) {
+    intervals <- lapply(list(x, as.matrix(x)), function(x) {
+      fit <- scad_fit(x, y,
+        family = family, lambda = 1e-4, weights = weights, intercept = family == "poisson"
+      )
+      expect_gt(fit$path$nonzero, 200)
+      cbind(confint(fit), confint(fit, method = "sandwich"))
+    })
+    expect_equal(intervals[[1]], intervals[[2]], tolerance = 1e-5)
+  }
+})
