@@ -123,6 +123,14 @@ void expansion_extend(Runtime *rt, WorkingSet *set, int known) {
     solver_set_stiffness(rt, solver, known, set->most_curvature);
 }
 
+VECTORISED static double most_curvature(const WorkingSet *set) {
+  const double *weight = set->loss->weight, *curvature = set->curvature;
+  double most[LANES] = {0};
+  // A row without weight gives NAN, which larger() passes over.
+  FOR_ROWS(i, lane, set->loss->n, most[lane] = larger(curvature[i] / weight[i], most[lane]))
+  return larger(lanes_max(most), LEAST_CURVATURE);
+}
+
 // Rows that have hardly any curvature, as wild ones have under a robust loss, let a bounded
 // penalty's fit run away in the expansion. Each time it does, their curvature gets a higher floor,
 // which then sinks with every new Hessian. It is a share of the mean.
@@ -140,10 +148,8 @@ void expansion_renew(Runtime *rt, WorkingSet *set) {
   if (loss->hold)
     loss->hold(loss);
   set->model.solver.rows.weight_sum = vector_sum(loss->n, set->curvature);
-  set->most_curvature = set->model.family->quadratic ? 1 : LEAST_CURVATURE;
-  for (int i = 0; i < loss->n && set->model.solver.shrinkage.groups; i++)
-    if (loss->weight[i] > 0)
-      set->most_curvature = larger(set->most_curvature, set->curvature[i] / loss->weight[i]);
+  if (set->model.solver.shrinkage.groups)
+    set->most_curvature = set->model.family->quadratic ? 1 : most_curvature(set);
   set->hessian_current = true;
   set->stale_work = 0;
   anderson_forget(&set->anderson);
