@@ -27,7 +27,7 @@ Inverse inverse_new(Runtime *rt, int capacity) {
 VECTORISED void inverse_grow(Inverse *inverse, int size) {
   const int old = padded(inverse->size), width = padded(size);
   if (width > old)
-    for (int k = 0; k < width; k++) {
+    for (int k = size > HOLDING_SIZE ? old : 0; k < width; k++) {
       const int from = k < old ? old : 0;
       double *column = inverse->matrix + k * inverse->stride + from;
       FOR_PADDED(j, width - from, column[j] = 0)
@@ -41,6 +41,55 @@ void inverse_reset(Inverse *inverse, int size) {
   inverse->size = inverse->held = 0;
   inverse->least_pivot = 1;
   inverse_grow(inverse, size);
+}
+
+// Four members' columns, above their block on the diagonal, serve also as their rows.
+INLINE void multiply_both_ways(const Inverse *inverse, int height, const int *member, int count,
+                               double a, const double *restrict x, double *restrict out) {
+  const double *column[4];
+  double weight[4], sum[4][LANES] = {{0}};
+  for (int k = 0; k < 4; k++) {
+    column[k] = inverse->matrix + member[k < count ? k : 0] * inverse->stride;
+    weight[k] = k < count ? a * x[member[k]] : 0;
+  }
+  const double *c0 = column[0], *c1 = column[1], *c2 = column[2], *c3 = column[3];
+  const double w0 = weight[0], w1 = weight[1], w2 = weight[2], w3 = weight[3];
+  FOR_PADDED(i, height, {
+    const double e0 = c0[i], e1 = c1[i], e2 = c2[i], e3 = c3[i], by = x[i];
+    sum[0][lane_] += e0 * by;
+    sum[1][lane_] += e1 * by;
+    sum[2][lane_] += e2 * by;
+    sum[3][lane_] += e3 * by;
+    out[i] += (w0 * e0 + w1 * e1) + (w2 * e2 + w3 * e3);
+  })
+  for (int k = 0; k < count; k++)
+    out[member[k]] += a * lanes_sum(sum[k]);
+}
+
+VECTORISED static void multiply_large(const Inverse *inverse, double a, const double *x,
+                                      double *out) {
+  const int size = inverse->size;
+  const ptrdiff_t stride = inverse->stride;
+  for (int first = 0; first < size; first += LANES) {
+    int member[LANES], count = 0;
+    for (int j = first; j < first + LANES; j++) {
+      member[count] = j;
+      count += inverse->shift[j] < INFINITY;
+    }
+    padded_multiply(LANES, a, inverse->matrix + first * (stride + 1), stride, x + first,
+                    out + first);
+    for (int k = 0; k < count; k += 4)
+      multiply_both_ways(inverse, first, member + k, smaller_int(4, count - k), a, x, out);
+  }
+  for (int k = 0; k < inverse->held; k++) {
+    const double *u = inverse->u + k * stride;
+    padded_add(size, a * inverse->factor[k] * vector_dot(size, u, x), u, out);
+  }
+}
+
+// inverse.h calls this, and clang cannot clone a function after its first use.
+void inverse_multiply_large(const Inverse *inverse, double a, const double *x, double *out) {
+  multiply_large(inverse, a, x, out);
 }
 
 // Refines the border, and takes the curvature from G itself.
@@ -90,7 +139,7 @@ VECTORISED void inverse_settle(Inverse *inverse) {
     double weight[HELD_UPDATES];
     for (int k = 0; k < held; k++)
       weight[k] = inverse->factor[k] * inverse->u[j + k * stride];
-    padded_combine(size, held, 1, inverse->u, stride, weight, inverse->matrix + j * stride);
+    padded_combine(j + 1, held, 1, inverse->u, stride, weight, inverse->matrix + j * stride);
   }
   inverse->held = 0;
 }
@@ -120,7 +169,7 @@ INLINE bool set_at_once(Inverse *inverse, const double *gram, int j, double shif
 }
 
 INLINE bool set_later(Inverse *inverse, const double *gram, int j, double shift) {
-  const int size = inverse->size;
+  const int size = inverse->size, above = padded(j + 1);
   const ptrdiff_t stride = inverse->stride;
   const double old = inverse->shift[j];
   double *u = inverse->u + inverse->held * stride, pivot;
@@ -128,7 +177,9 @@ INLINE bool set_later(Inverse *inverse, const double *gram, int j, double shift)
     pivot = find_border(inverse, gram, j, shift, size);
     vector_copy(padded(size), inverse->border, u);
   } else {
-    vector_copy(padded(size), inverse->matrix + j * stride, u);
+    vector_copy(above, inverse->matrix + j * stride, u);
+    for (int k = above; k < padded(size); k++)
+      u[k] = inverse->matrix[j + k * stride];
     for (int k = 0; k < inverse->held; k++)
       padded_add(size, inverse->factor[k] * inverse->u[j + k * stride], inverse->u + k * stride, u);
     pivot = 1 / u[j] + (shift - old);
@@ -139,8 +190,8 @@ INLINE bool set_later(Inverse *inverse, const double *gram, int j, double shift)
   else if (member)
     inverse->factor[inverse->held++] = 1 / pivot;
   if (old < INFINITY && !member) {
-    vector_zero(size, inverse->matrix + j * stride);
-    for (int k = 0; k < size; k++)
+    vector_zero(above, inverse->matrix + j * stride);
+    for (int k = above - LANES; k < size; k++)
       inverse->matrix[j + k * stride] = 0;
     for (int k = 0; k < inverse->held; k++)
       inverse->u[j + k * stride] = 0;
@@ -196,7 +247,6 @@ static bool invert_by_blocks(Runtime *rt, Inverse *inverse, const double *gram, 
   lapack_square_triangle(rt, size, matrix, (int)stride);
   for (ptrdiff_t j = 0; j < size; j++)
     matrix[j + j * stride] *= member[j];
-  triangle_mirror(0, size, stride, matrix);
   return true;
 }
 
@@ -220,6 +270,8 @@ bool inverse_shifted(Runtime *rt, Inverse *inverse, const double *gram, const do
                            : invert_by_updates(rt, inverse, gram, shift, size);
   if (!regular)
     inverse_reset(inverse, 0);
+  else if (size > HOLDING_SIZE)
+    triangle_mirror(0, size, inverse->stride, inverse->matrix);
   return regular;
 }
 

@@ -40,7 +40,8 @@ INLINE void inverse_add_to_diagonal(int size, double *matrix, ptrdiff_t stride, 
     matrix[j + k * stride] = 0;
 }
 
-// A large matrix is slow to pass over, so its updates are held back and made this many at a time.
+// A large matrix is slow to pass over. So its updates are held back and made this many at a time,
+// and they leave out what lies below the LANES x LANES blocks on its diagonal.
 enum { HELD_UPDATES = 4, HOLDING_SIZE = 112 };
 
 typedef struct {
@@ -54,14 +55,15 @@ typedef struct {
   double *u, factor[HELD_UPDATES];
 } Inverse;
 
+void inverse_multiply_large(const Inverse *inverse, double a, const double *x, double *out);
+
 // out += a * the inverse times x
 INLINE void inverse_multiply(const Inverse *inverse, double a, const double *x, double *out,
                              int size) {
-  padded_multiply(size, a, inverse->matrix, inverse->stride, x, out);
-  for (int k = 0; size > HOLDING_SIZE && k < inverse->held; k++) {
-    const double *u = inverse->u + k * inverse->stride;
-    padded_add(size, a * inverse->factor[k] * vector_dot(size, u, x), u, out);
-  }
+  if (size > HOLDING_SIZE)
+    inverse_multiply_large(inverse, a, x, out);
+  else
+    padded_multiply(size, a, inverse->matrix, inverse->stride, x, out);
 }
 
 Inverse inverse_new(Runtime *rt, int capacity);
@@ -87,8 +89,8 @@ void inverse_settle(Inverse *inverse);
 // Both must have the same stride.
 void inverse_copy(const Inverse *from, Inverse *to);
 
-// Starts afresh with these shifts. False, leaving no coordinates, if a pivot is not resolved (see
-// rank.h). A large matrix goes to LAPACK (see lapack.h).
+// Starts afresh with these shifts, and fills in the whole matrix. False, leaving no coordinates, if
+// a pivot is not resolved (see rank.h). A large matrix goes to LAPACK (see lapack.h).
 bool inverse_shifted(Runtime *rt, Inverse *inverse, const double *gram, const double *shift,
                      int size);
 

@@ -23,7 +23,7 @@ bool solver_lqa(Runtime *rt, Solver *solver, const double *error, double y_scale
       runtime_poll(rt, 2.0 * size * size);
     }
     vector_zero(padded(size), next);
-    padded_multiply(size, 1, solver->inverse.matrix, solver->inverse.stride, solver->linear, next);
+    inverse_multiply(&solver->inverse, 1, solver->linear, next, size);
     settled = true;
     for (int j = 0; j < size; j++) {
       const double rounding = SOLVE_ROUNDING * (fabs(theta[j]) + y_scale / solver->norm[j]);
