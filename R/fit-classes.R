@@ -104,7 +104,9 @@ plotted_coefficients <- function(fit, lambda) {
 plotted_suffix <- function(fit) if (by_class(fit)) ", root mean square over classes"
 
 # The fit with one vector of coefficients, class after class, as tables and covariances have them.
+# It is a plain list, since `$` would look for a method, which small fits feel.
 flattened <- function(fit) {
+  fit <- unclass(fit)
   if (is.matrix(fit$coefficients)) {
     names <- dimnames(fit$coefficients)
     labels <- paste0(rep(names[[2L]], each = length(names[[1L]])), ":", names[[1L]])

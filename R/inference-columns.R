@@ -11,8 +11,12 @@ coefficient_places <- function(fit, columns) {
 coefficient_sets <- function(fit) if (by_class(fit)) length(fit$data$classes) else 1L
 
 in_each_class <- function(fit, places) {
+  sets <- coefficient_sets(fit)
+  if (sets == 1L) {
+    return(places)
+  }
   height <- length(fit$columns) + fit$settings$intercept
-  places + rep(height * (seq_len(coefficient_sets(fit)) - 1L), each = length(places))
+  places + rep(height * (seq_len(sets) - 1L), each = length(places))
 }
 
 # For each column, whether it has a coefficient that is not zero.
@@ -32,8 +36,7 @@ column_states <- function(fit) {
   if (is.null(fit$data$x)) {
     return(as.integer(fit$columns %in% names(fit$dropped)))
   }
-  zeros <- !nonzero_columns(fit) & fit$state == 0L
-  if (fit$lambda > 0 || !any(zeros & !is_forced(fit))) {
+  if (fit$lambda > 0 || !any(!nonzero_columns(fit) & fit$state == 0L & !is_forced(fit))) {
     return(fit$state)
   }
   full_model(fit)$state

@@ -72,7 +72,8 @@ intercept_first <- function(model) {
 
 # The same columns under least squares.
 as_linear <- function(model) {
-  model$data[c("family", "predictors", "offset")] <- list(families_with("quadratic")[1L], NULL, NULL)
+  model$data$family <- families_with("quadratic")[1L]
+  model$data[c("predictors", "offset")] <- list(NULL)
   replace(model, "eta", list(NULL))
 }
 
@@ -114,15 +115,13 @@ model_noise <- function(model, core, variance) {
 #   skewness          of the score
 #   reason            why there is no interval, as a name in `missing_reasons`; NA if there is one
 new_estimates <- function(fit, places, parts, otherwise) {
+  blank <- `names<-`(numeric(length(fit$coefficients)), names(fit$coefficients))
   estimates <- list(
-    estimate = NA_real_, error = NA_real_, df = Inf, least = 0, skewness = 0, reason = otherwise
+    estimate = blank + NA, error = blank + NA, df = blank + Inf, least = blank, skewness = blank,
+    reason = `names<-`(rep(otherwise, length(blank)), names(blank))
   )
-  parts$reason <- parts$reason %or% NA_character_
-  for (name in names(estimates)) {
-    values <- rep(estimates[[name]], length(fit$coefficients))
-    if (!is.null(parts[[name]])) values[places] <- parts[[name]]
-    estimates[[name]] <- `names<-`(values, names(fit$coefficients))
-  }
+  estimates$reason[places] <- NA
+  for (name in names(parts)) if (!is.null(parts[[name]])) estimates[[name]][places] <- parts[[name]]
   estimates
 }
 

@@ -84,8 +84,9 @@ within_variance <- function(data) {
 
 # What src/bridge/inference/read.h reads: the columns `index` of `data`, from sampled_data().
 submodel <- function(fit, data, index, eta = NULL) {
-  weight <- data$weights %or% rep(1, length(data$y))
-  copies <- if (is.null(data$count) || !is.null(data$dispersion)) as.double(weight > 0) else weight
+  copies <- weight <- data$weights %or% rep(1, length(data$y))
+  counts <- is.null(data$weights) || !is.null(data$count) && is.null(data$dispersion)
+  if (!counts) copies <- as.double(weight > 0)
   model <- list(
     data = data, index = as.integer(index), intercept = fit$settings$intercept, eta = eta,
     weight = weight / sum(weight), copies = copies, within = within_variance(data),

@@ -60,9 +60,9 @@ Chunk chunk_new(Runtime *rt, const Information *information, const int *order) {
   const Submodel *model = information->model;
   chunk.sparse = !coupled && !order && size > LEAST_SPARSE_SIZE &&
                  SPARSE_SLOWNESS * matrix_column_cost(&model->data->x) < n;
-  if (information->blocks > 1)
+  if (coupled && information->blocks > 1)
     chunk.row_roots = row_roots(rt, information, chunk.whole[0], chunk.whole[1]);
-  if (information->blocks > 1 || chunk.sparse)
+  if (chunk.row_roots || chunk.sparse)
     chunk.whitening =
         triangle_inverse(rt, size, information->root.stride, information->root.values);
   return chunk;
@@ -169,7 +169,7 @@ void chunk_multiply(Runtime *rt, const Chunk *chunk, const RowBlock *by, const R
 void chunk_load(Runtime *rt, Chunk *chunk, int first, int height) {
   const Information *information = chunk->information;
   chunk->z.height = chunk->u.height = height;
-  if (information->blocks > 1) {
+  if (chunk->row_roots) {
     load_stacked(rt, chunk, first);
     return;
   }
