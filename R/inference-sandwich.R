@@ -48,6 +48,7 @@ free_covariance <- function(fit, index, variance, whole, data, ...) {
   }
   covariance <- run_covariance(
     submodel(fit, data, index, fit$linear_predictors), variance, whole, ...,
+    damped = by_class(fit) && is_separated(fit),
     penalty = if (fit$lambda > 0) {
       list(
         settings = fit$settings, a = fit$a, lambda = fit$lambda, y_scale = fit$y_scale,

@@ -107,7 +107,7 @@ void information_update(Runtime *rt, Information *information) {
 }
 
 void information_damp(const Information *information) {
-  for (int k = 0; k < information->size && information->blocks > 1; k++)
+  for (int k = 0; k < information->size; k++)
     block_column(&information->matrix, k)[k] += 10 * RANK_RESOLVED_SHARE;
 }
 

@@ -51,6 +51,7 @@ void information_update(Runtime *rt, Information *information);
 
 // With several predictors, a class that is separated leaves directions with no information that no
 // scaling of the columns brings out. This gives each just enough to have a huge variance.
+// It would understate the variances of nearly collinear columns.
 void information_damp(const Information *information);
 // Sets the root and the rank. `shift` is added to the columns' part, and may be NULL.
 void information_factor(Runtime *rt, Information *information, const RowBlock *shift);

@@ -27,7 +27,7 @@ Inverse inverse_new(Runtime *rt, int capacity) {
 VECTORISED void inverse_grow(Inverse *inverse, int size) {
   const int old = padded(inverse->size), width = padded(size);
   if (width > old)
-    for (int k = size > HOLDING_SIZE ? old : 0; k < width; k++) {
+    for (int k = 0; k < width; k++) {
       const int from = k < old ? old : 0;
       double *column = inverse->matrix + k * inverse->stride + from;
       FOR_PADDED(j, width - from, column[j] = 0)

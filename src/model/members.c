@@ -96,8 +96,8 @@ bool members_admit_above(Runtime *rt, WorkingSet *set, double lambda) {
   for (int k = 0; k < screen->fresh_count; k++) {
     const int column = screen->fresh[k];
     const double norm = set->design->norm[column], size = fabs(screen->gradient[column]);
-    if (size > lambda * screen->threshold[column] && size > set->model.solver.noise * norm &&
-        scanned_pull(set, column) > 0) {
+    if (size > larger(lambda, screen->lambda) * screen->threshold[column] &&
+        size > set->model.solver.noise * norm && scanned_pull(set, column) > 0) {
       screen->products[column] = -size / norm;
       set->leaders[count++] = column;
     }
@@ -191,6 +191,10 @@ static void dismiss_idle(Runtime *rt, WorkingSet *set, double lambda) {
   admit(rt, set, count, true);
   vector_copy(count, set->previous_theta, solver->theta);
   vector_copy(count, set->tangent, set->earlier.theta);
+}
+
+void members_scan(Runtime *rt, WorkingSet *set, double next_lambda) {
+  screen_scan(rt, &set->screen, set->score, close_share(set) * next_lambda);
 }
 
 void members_review(Runtime *rt, WorkingSet *set, double lambda) {

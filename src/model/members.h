@@ -13,6 +13,8 @@ void members_admit_leaders(Runtime *rt, WorkingSet *set, int count, const double
 // Admits, as they come, the kept columns that are not yet in and that `wanted` marks.
 void members_admit_singly(Runtime *rt, WorkingSet *set, const bool *wanted);
 
+// Finds every column that a review at this lambda would admit, or a larger one would not hold.
+void members_scan(Runtime *rt, WorkingSet *set, double next_lambda);
 // Admits the freshly scanned columns that lambda would not hold at zero. False if there are none.
 bool members_admit_above(Runtime *rt, WorkingSet *set, double lambda);
 

@@ -2,10 +2,9 @@
 
 enum { NO_SNAPSHOT = MOST_SNAPSHOTS };
 
-// Comparing with the snapshots must cost this much less than the scan that it saves. Sparse data
-// of few rows count as dense, and so are screened alike.
+// Comparing with the snapshots must cost this much less than the scan that it saves. With few rows
+// they stay in the cache, and pay even beside sparse columns.
 static const double SCAN_OVER_SNAPSHOTS = 40, FEW_ROWS = 2000;
-
 // What a snapshot leaves unexplained is a difference of squares, rounded to this share of them.
 static const double AWAY_ROUNDING = 1e-13;
 
@@ -55,7 +54,7 @@ typedef struct {
   const Screen *screen;
   const double *score;
   int count, per_task;
-  double lambda, score_sum;
+  double score_sum;
   Rough rough_score; // without values if every product is to be exact
 } ScanJob;
 
@@ -71,7 +70,7 @@ static void compute_products(Runtime *rt, void *data, ptrdiff_t task) {
     rough_dots(screen->design->rough, columns, count, index, &job->rough_score, job->score_sum,
                product);
     for (int k = 0; k < count; k++)
-      if (!(fabs(product[k]) < job->lambda * screen->threshold[index[k]]))
+      if (!(fabs(product[k]) < screen->lambda * screen->threshold[index[k]]))
         product[k] = columns_dot(columns, index[k], job->score, job->score_sum);
   } else {
     columns_dots(columns, count, index, job->score, product);
@@ -80,7 +79,7 @@ static void compute_products(Runtime *rt, void *data, ptrdiff_t task) {
 }
 
 // Computes and stores the fresh columns' gradients.
-static void compute_fresh(Runtime *rt, Screen *screen, const double *score, double lambda) {
+static void compute_fresh(Runtime *rt, Screen *screen, const double *score) {
   const Design *design = screen->design;
   const ArenaMark mark = arena_mark(rt);
   int count = screen->fresh_count;
@@ -88,8 +87,8 @@ static void compute_fresh(Runtime *rt, Screen *screen, const double *score, doub
     count = design_members(design, screen->fresh_count, screen->fresh, screen->members);
   const double cost = matrix_column_cost(&design->columns.x) + COLUMN_OVERHEAD;
   const double entries = larger(ENTRIES_PER_TASK, ENTRIES_PER_ROW * design->columns.x.n);
-  ScanJob job = {screen, score, count, 4 * (2 + (int)(entries / cost / 4)), .lambda = lambda};
-  if (design->rough && lambda > 0) {
+  ScanJob job = {screen, score, count, 4 * (2 + (int)(entries / cost / 4)), .score_sum = 0};
+  if (design->rough && screen->lambda > 0) {
     const int n = design->columns.x.n;
     static const double center = 0, unit = 1;
     job.rough_score = rough_copy(rt, &(Columns){dense_matrix(n, 1, score), &center, &unit});
@@ -160,12 +159,12 @@ static int free_snapshot(Screen *screen) {
 
 VECTORISED void screen_scan(Runtime *rt, Screen *screen, const double *score, double lambda) {
   const Matrix *x = &screen->design->columns.x;
-  const double square = list_doubtful(screen, score, lambda);
+  const double square = list_doubtful(screen, score, screen->lambda = lambda);
   runtime_poll(rt, 4.0 * x->p + (double)x->n * screen->snapshot_count);
   if (screen->fresh_count == 0)
     return;
   const int slot = free_snapshot(screen);
-  compute_fresh(rt, screen, score, lambda);
+  compute_fresh(rt, screen, score);
   for (int k = 0; k < screen->fresh_count; k++)
     screen->snapshot[screen->fresh[k]] = (unsigned char)slot;
   screen->users[slot] = screen->fresh_count;

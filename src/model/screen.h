@@ -5,6 +5,7 @@
 // in the weighted norms, so a column under its threshold by this bound is safely skipped. A group
 // goes by its first column, and its gradient is the norm of its columns'. Where the design has a
 // rough copy, a gradient that is surely under its threshold is known only by a close upper bound.
+// Which of those are computed depends on the storage, so they must decide nothing.
 #ifndef SCADRISK_MODEL_SCREEN_H
 #define SCADRISK_MODEL_SCREEN_H
 
@@ -22,7 +23,8 @@ typedef struct {
   double *threshold; // per unit of lambda; the caller sets it, to INFINITY to pass a column over
   double *gradient;
   unsigned char *snapshot;
-  // The columns whose gradient the last scan computed.
+  // The last scan's lambda, and the columns whose gradient it computed.
+  double lambda;
   int fresh_count, *fresh;
   double *products; // scratch, by column
   int *members;     // of the fresh groups

@@ -73,12 +73,17 @@ static bool extrapolate(Runtime *rt, WorkingSet *set, double lambda) {
 // enough to look for more.
 static const double ROUGH_SHARE = 0.003;
 
+// A scan looks ahead to the next lambda, which is taken to fall as the last did, but no further.
+static const double LEAST_RATIO = 0.85;
+
 static PointStatus solve_penalised(Runtime *rt, WorkingSet *set, double lambda, int *sweeps) {
   Model *model = &set->model;
   if (extrapolate(rt, set, lambda))
-    screen_scan(rt, &set->screen, set->score, lambda);
+    members_scan(rt, set, lambda);
   members_review(rt, set, lambda);
   const bool iterative = set->sweeps_used >= MANY_SWEEPS && model->solver.size > SOLVER_SMALL;
+  const double last = set->earlier.lambda;
+  const double ratio = last > lambda ? larger(lambda / last, LEAST_RATIO) : 1;
   bool rough = set->surprised && iterative;
   for (set->surprised = false;;) {
     rough &= model->solver.size < model->candidates;
@@ -86,7 +91,7 @@ static PointStatus solve_penalised(Runtime *rt, WorkingSet *set, double lambda, 
     const PointStatus status = descent_minimise(rt, set, rough ? ROUGH_SHARE * lambda : 0, sweeps);
     if (status == POINT_SATURATED || model->solver.size == model->candidates)
       return status;
-    screen_scan(rt, &set->screen, set->score, lambda);
+    members_scan(rt, set, ratio * lambda);
     const bool found = members_admit_above(rt, set, lambda);
     if (!found && !rough)
       return status;

@@ -6,14 +6,15 @@
 
 enum { ALIGNMENT = 64, SMALLEST_BLOCK = 1 << 16 };
 
-// Under AddressSanitizer each allocation ends at a poisoned gap, as it would with malloc().
+// Under AddressSanitizer each allocation ends at a poisoned gap, as it would with malloc(). It
+// also starts with NaNs, so that the tests show a read of what was never written.
 #ifdef __SANITIZE_ADDRESS__
 #include <sanitizer/asan_interface.h>
-enum { GAP = ALIGNMENT };
+enum { GAP = ALIGNMENT, MOST_SPOILT = 1 << 20 };
 #else
 #define ASAN_POISON_MEMORY_REGION(start, size)
 #define ASAN_UNPOISON_MEMORY_REGION(start, size)
-enum { GAP = 0 };
+enum { GAP = 0, MOST_SPOILT = 0 };
 #endif
 
 struct ArenaBlock {
@@ -57,7 +58,7 @@ void *arena_reserve(Runtime *rt, size_t count, size_t size) {
   rt->top.used += needed;
   ASAN_POISON_MEMORY_REGION(bytes, needed);
   ASAN_UNPOISON_MEMORY_REGION(bytes, count * size);
-  return bytes;
+  return memset(bytes, 0xFF, count * size > MOST_SPOILT ? MOST_SPOILT : count * size);
 }
 
 void *arena_zeroed(Runtime *rt, size_t count, size_t size) {

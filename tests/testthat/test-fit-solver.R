@@ -88,6 +88,28 @@ test_that("a rough copy of a wide matrix hides no column from the sample or its 
   }
 })
 
+test_that("nor does it change which local minimum a fit or a fold reaches", {
+  skip_if_not_installed("Matrix")
+  for (seed in 1:6) {
+    set.seed(seed)
+    x <- matrix(rnorm(100 * 2500), 100) + rnorm(100)
+    y <- drop(x[, 1:8] %*% rnorm(8)) + rnorm(100) > 0
+    paths <- lapply(list(x, Matrix::Matrix(x, sparse = TRUE)), function(x) {
+      control <- scad_control(folds = 4)
+      suppressWarnings(scad_fit(x, y, family = "binomial", a = 3.7, control = control))$path
+    })
+    expect_equal(paths[[1]]$criterion, paths[[2]]$criterion, tolerance = 1e-4)
+  }
+})
+
+test_that("least squares is right where only half of an inverse is updated", {
+  set.seed(1)
+  x <- matrix(rnorm(150 * 121), 150)
+  y <- x[, 1] + rnorm(150)
+  expect_equal(scad_fit(x, y, lambda = 0)$path$deviance, deviance(lm(y ~ x)))
+  expect_stationary(scad_fit(x, y, lambda = 0.1, control = scad_control(start = "ols")))
+})
+
 test_that("large fits are identical on one and two threads", {
   for (shape in list(c(3000, 90), c(300, 4000))) {
     with_seed(1, {

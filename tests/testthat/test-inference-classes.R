@@ -34,6 +34,17 @@ test_that("the penalty's term in the sandwich is the one that makes the fit a ri
   }
 })
 
+test_that("nearly collinear columns have errors as large as they are close", {
+  set.seed(1)
+  x <- matrix(rnorm(600), 200)
+  y <- factor(sample(3, 200, TRUE))
+  error <- function(gap) {
+    x[, 3] <- x[, 1] + gap * x[, 3]
+    sqrt(diag(vcov(class_fit(x, y, lambda = 0))))[[4]]
+  }
+  expect_equal(1e-5 * error(1e-5), error(1), tolerance = 1e-3)
+})
+
 test_that("coefficients that separate a class have no standard errors, however far they ran", {
   skip_if_not_installed("MASS")
   fit <- suppressWarnings(class_fit(type ~ ., MASS::fgl, lambda = 0.01))

@@ -72,7 +72,7 @@ static void refit(Runtime *rt, SEXP arguments, Information *information, SEXP re
 
 // arguments: those of read_information() and read_clusters(); threads; robust; whole, for matrices
 // as well as diagonals; bread, for B in place of B I B; and either refit, with the coefficients
-// `start` of any `eta`, or a penalty
+// `start` of any `eta`, or a penalty and damped
 void ffi_covariance(Runtime *rt, SEXP arguments, SEXP result) {
   Information information = read_information(rt, arguments);
   const int size = information.size;
@@ -81,7 +81,8 @@ void ffi_covariance(Runtime *rt, SEXP arguments, SEXP result) {
     refit(rt, arguments, &information, result);
   } else {
     information_update(rt, &information);
-    information_damp(&information);
+    if (list_flag(arguments, "damped"))
+      information_damp(&information);
     shift = read_shift(rt, list_get(arguments, "penalty"), &information);
     information_factor(rt, &information, shift);
   }

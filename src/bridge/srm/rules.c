@@ -17,7 +17,7 @@ void ffi_srm_select(Runtime *rt, SEXP arguments, SEXP result) {
     criterion[m] = srm_inflate(emp_risk[m], penalty[m], log_scale);
 }
 
-// arguments: the fields of Evidence. The fields of Verdict, then each model's own.
+// arguments: the fields of Evidence. The fields of Verdict, and each model's own.
 void ffi_srm_verdict(Runtime *rt, SEXP arguments, SEXP result) {
   (void)rt;
   const Evidence evidence = {.count = Rf_length(list_get(arguments, "best_risk")),
