@@ -1,5 +1,6 @@
 #include "inference/rows.h"
 
+#include "linalg/rank.h"
 #include "linalg/triangle.h"
 
 // A chunk has about this many numbers, which fit in the cache, but enough rows for the BLAS's full
@@ -16,10 +17,11 @@ enum { PASS_ENTRIES = 1 << 22, MOST_PASSES = 16, ENTRIES_PER_ROW = 64 };
 enum { SPARSE_SLOWNESS = 40, LEAST_SPARSE_SIZE = 200 };
 
 // The Hessian joins only the same row of each block, so a block of ones draws out a column of each
-// row's own.
+// row's own. Its diagonal is raised by its rounding, or a tiny pivot would magnify that.
 static double *row_roots(Runtime *rt, const Information *information, double *in, double *out) {
   const Loss *loss = information->loss;
   const ptrdiff_t blocks = information->blocks, n = loss->n / blocks;
+  const double rounding = RANK_SPANNED_SHARE * (double)blocks;
   double *roots = RESERVE(rt, double, (n * blocks * blocks));
   for (ptrdiff_t c = 0; c < blocks; c++) {
     for (ptrdiff_t i = 0; i < loss->n; i++)
@@ -27,7 +29,8 @@ static double *row_roots(Runtime *rt, const Information *information, double *in
     loss->apply(rt, loss, in, out);
     for (ptrdiff_t i = 0; i < n; i++)
       for (ptrdiff_t b = 0; b <= c; b++)
-        roots[b + (c + i * blocks) * blocks] = out[i + b * n];
+        roots[b + (c + i * blocks) * blocks] =
+            out[i + b * n] + (b == c ? rounding * loss->weight[i] : 0);
     runtime_poll(rt, 10.0 * loss->n);
   }
   for (double *root = roots; root < roots + n * blocks * blocks; root += blocks * blocks)
