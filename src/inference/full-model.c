@@ -15,7 +15,8 @@ static const double SHORTEST = 0.25, LONGEST = 2;
 // A whitened column is of the order of 1, and a central difference along it good to eight digits.
 static const double DIFFERENCE_STEP = 1e-4;
 
-// Fits take about ten steps. Each solution of the normal equations gains three digits or more.
+// Fits take about ten steps, and have stopped shrinking after MOST_STALLS with no new least. Each
+// solution of the normal equations gains three digits or more.
 enum { MOST_STALLS = 5, MOST_STEPS = 200, MOST_HALVINGS = 40, LEAST_SQUARES_PASSES = 3 };
 
 typedef struct {

@@ -15,7 +15,8 @@ static const Submodel *stacked_model(Runtime *rt, const Submodel *base) {
   int *index = RESERVE(rt, int, (blocks * (base->count + 1L)));
   Submodel *model = RESERVE(rt, Submodel, 1);
   *model = *base;
-  model->count = model->intercept = false;
+  model->count = 0;
+  model->intercept = false;
   model->index = index;
   for (int block = 0; block < blocks; block++)
     for (int k = 0; k < base->count + base->intercept; k++)

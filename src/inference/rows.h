@@ -1,8 +1,8 @@
 // A model's rows, a chunk at a time, in coordinates where the factored information is the identity.
 // A sparse matrix is never dense in more than one chunk.
 //
-// With several linear predictors a row of the data has as many places in a row, which share out its
-// information and its score. Chunks must not part them.
+// With several linear predictors each row of the data takes a place for each, and they share out
+// its information and its score. Chunks must not part them.
 #ifndef SCADRISK_INFERENCE_ROWS_H
 #define SCADRISK_INFERENCE_ROWS_H
 
