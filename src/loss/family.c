@@ -19,6 +19,10 @@ const Family *family_named(const char *name) {
   return *family;
 }
 
+const Family *quadratic_family(void) {
+  return &gaussian_family;
+}
+
 Loss *loss_new(Runtime *rt, const Data *data, const double *y, const double *weight, double count) {
   const int n = data->x.n * data_predictors(data);
   Loss *loss = RESERVE(rt, Loss, 1);

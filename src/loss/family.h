@@ -49,5 +49,7 @@ struct Family {
 
 // NULL if there is none.
 const Family *family_named(const char *name);
+// The one whose loss is least squares.
+const Family *quadratic_family(void);
 
 #endif

@@ -157,7 +157,7 @@ MomentModel *moment_model_new(Runtime *rt, int size, const int *column,
     order_by(rt, size, key, order);
   Model *model = &moments->model;
   *model = (Model){.settings = settings,
-                   .family = family_named("gaussian"),
+                   .family = quadratic_family(),
                    .solver = solver_new(rt, size, size, settings_need_groups(settings)),
                    .column = column,
                    .order = order,
