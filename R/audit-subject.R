@@ -3,7 +3,7 @@
 max_audit_cells <- 2^25
 
 check_auditable <- function(fit, hedge) {
-  trials <- any(fit$data$size != 1) && is.null(fit$data$count)
+  trials <- !is.null(fit$data$size) && is.null(fit$data$trials)
   if (!family_of(fit$family)$can_simulate || trials) {
     stop_scadrisk(
       "argument", "risk_audit() takes linear, logistic and Poisson fits",
@@ -46,7 +46,7 @@ pinned_options <- function(fit, rows, columns = seq_along(fit$columns)) {
 # A weight that counts rows stands for so many responses.
 simulated_rows <- function(data) {
   rows <- seq_along(data$y)
-  if (is.null(data$count)) weighted_rows(rows, data) else rep(rows, data$weights)
+  if (is.null(data$count)) weighted_rows(rows, data) else rep(rows, data$copies)
 }
 
 # A level whose outcomes are all alike has no maximum-likelihood estimate. The levels likeliest to
@@ -63,7 +63,7 @@ rare_rows <- function(fit) {
     return(integer())
   }
   x <- x_dense(fit$data$x, rows, columns)
-  counts <- if (is.null(fit$data$count)) rep(1, length(rows)) else fit$data$weights[rows]
+  counts <- row_copies(fit$data)[rows]
   terms <- term_groups(fit) %or% fit_groups(fit)
   levels <- lapply(split(seq_along(columns), match(terms, terms)[columns]), function(term) {
     term_levels(x[, term, drop = FALSE])
@@ -138,7 +138,7 @@ audit_design <- function(fit, kept, scale, sigma) {
   x <- unname(x_dense(fit$data$x, rows, kept)) - rep(fit$center[kept], each = length(rows))
   x <- `colnames<-`(x / rep(scale, each = length(rows)), fit$columns[kept])
   intercept <- fit$settings$intercept
-  weights <- if (is.null(fit$data$count)) fit$data$weights[rows]
+  weights <- if (!is.null(fit$data$prior)) (fit$data$weights / row_copies(fit$data))[rows]
   if (!is.na(sigma)) {
     return(design_fixed(x, sigma, intercept = intercept, family = fit$family, weights = weights))
   }

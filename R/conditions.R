@@ -10,6 +10,11 @@ warn_scadrisk <- function(kind, ...) {
   warning(warningCondition(valid_text(paste0(...)), class = classes))
 }
 
+message_scadrisk <- function(kind, ...) {
+  classes <- c(paste0("scadrisk_", kind, "_message"), "scadrisk_message", "message", "condition")
+  message(structure(list(message = paste0(..., "\n"), call = NULL), class = classes))
+}
+
 warn_no_effect <- function(name, why, place = NULL) {
   warn_scadrisk("unused", "`", name, "`", place, " has no effect: ", why, ".")
 }

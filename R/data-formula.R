@@ -25,7 +25,7 @@ read_formula <- function(formula, data = NULL, extras = list(), subset = NULL, n
   intercept <- intercept && attr(terms, "intercept") == 1L
   read <- learn_design(
     design, columns[design$variables], row.names(frame), intercept || baseline || has_baseline(y),
-    if (is.numeric(extras$weights)) extras$weights, contrasts
+    rows_in_use(extras$weights, extras$counts), contrasts
   )
   read <- c(read, list(
     y = y, response = names(frame)[1L], extras = extras, frame = frame, intercept = intercept,

@@ -52,9 +52,8 @@ formula_environment <- function(fit, caller) {
   list2env(c(found, stored$locals, columns), parent = caller)
 }
 
-# What migrate_scad_fit() must do to the data of a format-1 fit, which held its whole model frame.
+# What migrate_scad_fit_1() must do to the data of a format-1 fit, which held its whole model frame.
 migrate_fit_data <- function(fit) {
-  if (family_of(fit$family)$weights_count_rows) fit$data$count <- counted_rows(fit$data$weights)
   if (!is.null(fit$model)) {
     fit$incomplete <- attr(fit$model, "incomplete")
     fit$frame <- stored_frame(list(design = fit$design, frame = fit$model))

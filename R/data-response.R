@@ -3,10 +3,9 @@
 # Squares of larger values overflow.
 largest_value <- 1e150
 
-# Beyond what C reads: `classes` (the two outcomes, as the user gave them), `size` (each row's
-# trials), `strata_levels` and their sorted `strata_order`, `cluster` (codes from 1) and `count`
-# (see counted_rows()).
-model_data <- function(family, x, y, name, weights, offset, strata, cluster = NULL) {
+# Beyond what C reads: `classes` (the two outcomes, as the user gave them), `strata_levels` and their
+# sorted `strata_order`, `cluster` (codes from 1), and the fields of data-weights.R.
+model_data <- function(family, x, y, name, weights, offset, strata, cluster = NULL, counts = NULL) {
   n <- dim(x)[1L]
   if (n == 0L) stop_scadrisk("data", "`x` has no rows.")
   rows <- dimnames(x)[[1L]]
@@ -16,15 +15,17 @@ model_data <- function(family, x, y, name, weights, offset, strata, cluster = NU
     y <- unwrap_response(y, name, family)
   }
   check_rows(y, name, n)
-  if (!is.null(weights)) weights <- read_weights(weights, n, rows)
-  data <- list(family = family, x = x, y = NULL, weights = weights, offset = NULL)
-  data <- traits$read_response(data, y, name, rows)
+  data <- list(family = family, x = x, y = NULL, weights = NULL, offset = NULL)
+  if (!is.null(weights)) data$prior <- read_weights(weights, n, rows)
+  if (!is.null(counts)) data$repeats <- read_counts(counts, n, rows)
+  data <- traits$read_response(weigh_rows(data), y, name, rows)
   if (!is.null(offset)) {
     data$offset <- traits$read_offset(check_rows(offset, "offset", n), data, rows)
   }
   if (!is.null(strata)) data <- add_strata(data, strata, rows)
   if (!is.null(cluster)) data <- add_cluster(data, cluster, rows)
-  if (!is.null(data$weights) && traits$weights_count_rows) data$count <- counted_rows(data$weights)
+  if (!is.null(counts)) check_counted_events(data)
+  if (!is.null(weights)) mention_counts(data)
   data
 }
 
@@ -50,12 +51,6 @@ response_family <- function(y) {
 has_baseline <- function(y) {
   owner <- response_family(y)
   !is.null(owner) && family_of(owner)$has_baseline
-}
-
-# The number of rows that whole-number weights stand for, or NULL if they stand for no more rows
-# than there are.
-counted_rows <- function(weights) {
-  if (any(weights > 1) && all(weights == round(weights))) sum(weights)
 }
 
 check_rows <- function(value, name, n) {
@@ -105,12 +100,3 @@ read_numbers <- function(value, name, rows) {
   }
   value
 }
-
-read_weights <- function(weights, n, rows) {
-  weights <- read_numbers(check_rows(weights, "weights", n), "weights", rows)
-  refuse_rows(weights < 0, weights, "weights", rows, "it must be at least 0")
-  if (!any(weights > 0)) stop_scadrisk("data", "All `weights` are zero.")
-  weights
-}
-
-weighted_rows <- function(value, data) if (is.null(data$weights)) value else value[data$weights > 0]

@@ -3,16 +3,15 @@
 add_binomial <- function(data, y, name, rows) {
   data$classes <- if (is.logical(y)) c(FALSE, TRUE) else c(0, 1)
   if (NCOL(y) == 2L) {
-    data <- add_counts(data, y, name, rows)
+    data <- add_successes(data, y, name, rows)
   } else if (is.factor(y) || is.character(y)) {
     data <- add_classes(data, y, name, rows)
   } else {
     data$y <- read_numbers(y, name, rows)
     refuse_rows(data$y < 0 | data$y > 1, data$y, name, rows, "it must lie between 0 and 1")
-    if (!is.null(data$weights) && any(data$y > 0 & data$y < 1)) {
-      # As in glm(), the weights of proportions are their numbers of trials.
-      data$size <- data$weights
-      data$trials <- sum(data$weights)
+    # As in glm(), the weights of proportions are their numbers of trials.
+    if (!is.null(data$prior) && any(weighted_rows(data$y > 0 & data$y < 1, data))) {
+      data <- with_trials(replace(data, "prior", list(NULL)), data$prior)
     }
   }
   seen <- weighted_rows(data$y, data)
@@ -37,17 +36,22 @@ add_classes <- function(data, y, name, rows) {
   data
 }
 
-add_counts <- function(data, y, name, rows) {
+add_successes <- function(data, y, name, rows) {
   successes <- read_numbers(y[, 1L], name, rows)
   failures <- read_numbers(y[, 2L], name, rows)
   least <- pmin(successes, failures)
   refuse_rows(least < 0, least, name, rows, "a count must be at least 0")
-  data$size <- successes + failures
-  given <- (data$weights %or% 1) * (data$size > 0)
-  data$y <- ifelse(data$size > 0, successes / data$size, 0)
-  data$weights <- given * data$size
-  data$trials <- sum(data$weights) / mean(given[given > 0])
-  data
+  size <- successes + failures
+  data$y <- ifelse(size > 0, successes / size, 0)
+  with_trials(data, size)
+}
+
+# Trials can be dealt out one by one only if they and their successes are whole.
+with_trials <- function(data, size) {
+  whole <- all(weighted_rows(is_whole(size) & is_whole(size * data$y), data))
+  data$size <- if (whole) round(size) else size
+  data$trials <- if (whole) data$size
+  weigh_rows(data)
 }
 
 binomial_log_likelihood <- function(data, deviance) {

@@ -60,7 +60,7 @@ family_cox <- list(
   mean_name = "hazard", read_response = add_survival, mean = exp,
   deviance = function(data, eta) -2 * cox_parts(data, eta)$log_likelihood,
   log_likelihood = function(data, deviance) -deviance / 2,
-  events = function(data) sum(weighted_rows(data$event, data) > 0),
+  events = function(data) as_count(sum(row_repeats(data) * data$event)),
   fold_groups = function(data) data$event + (data$strata %or% 0) / (length(data$y) + 1),
   measures = c("deviance", "concordance"),
   prediction_types = c("link", "response", "terms", "lp", "risk", "survival", "median"),

@@ -18,15 +18,15 @@ add_gaussian <- function(data, y, name, rows) {
 
 # With the variance at its maximum-likelihood value.
 gaussian_log_likelihood <- function(data, deviance) {
-  weights <- weighted_rows(data$weights %or% rep(1, length(data$y)), data)
-  n <- length(weights)
-  (sum(log(weights)) - n * (1 + log(2 * pi * deviance / n))) / 2
+  n <- sample_size(data)
+  precision <- sum(weighted_rows(row_repeats(data) * log(data$prior %or% 1), data))
+  (precision - n * (1 + log(2 * pi * deviance / n))) / 2
 }
 
 family_gaussian <- list(
   title = "Linear", link = "identity", method = "least squares",
   deviance_name = "mean squared error", quadratic = TRUE, has_scale = TRUE, can_separate = FALSE,
-  weights_count_rows = FALSE, read_response = add_gaussian,
+  read_response = add_gaussian,
   mean = function(eta) eta,
   variance = function(eta) rep(1, length(eta)),
   unit_deviance = function(y, eta, data) (y - eta)^2,

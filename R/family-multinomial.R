@@ -10,7 +10,7 @@ add_multinomial <- function(data, y, name, rows) {
   if (NCOL(y) > 1L) {
     stop_scadrisk(
       "data", "`", name, "` must be one column of classes. For a table of counts, give each ",
-      "cell a row, and its count as `weights`."
+      "cell a row, and its count as `counts`."
     )
   }
   if (is.matrix(y)) y <- y[, 1L]

@@ -20,7 +20,6 @@ family_fields <- list(
   has_classes = FALSE, # data$y is the share of the second of data$classes
   by_class = FALSE, # each of data$classes has a linear predictor, and eta a column for each
   can_separate = TRUE, # the unpenalised fit may be infinite
-  weights_count_rows = TRUE, # a whole-number weight stands for so many rows
 
   # The response
   response_class = NULL, # a class of response that no other family takes

@@ -15,7 +15,7 @@ with_seed <- function(seed, code) {
   code
 }
 
-# `folds`, from 1, for each row; or, where the rows that a weight counts go to different folds, for
+# `folds`, from 1, for each row; or, where the copies that a row stands for go to different folds, for
 # each of the `parts`: a `share` of a `row`, with its own `y`.
 plan_folds <- function(control, n, data) {
   plan <- deal_rows(control, n, data)
@@ -31,7 +31,7 @@ deal_rows <- function(control, n, data) {
   deal <- if (data$count <= most_copies) deal_copies else scatter_copies
   held <- deal(cells, control)
   parts <- list(row = cells$row[held$cell], y = cells$y[held$cell])
-  list(folds = held$fold, parts = c(parts, list(share = held$count / data$weights[parts$row])))
+  list(folds = held$fold, parts = c(parts, list(share = held$count / data$copies[parts$row])))
 }
 
 # Rows of weight zero take no part in the draw, so that the other rows get the folds that they
@@ -47,7 +47,7 @@ make_folds <- function(control, n, data) {
   } else if (is.null(data$cluster)) {
     random_folds(control$folds, sum(used), fold_groups(data)[used], control$seed)
   } else {
-    cluster_folds(control, data$cluster[used], fold_groups(data)[used])
+    cluster_folds(control, data$cluster[used], fold_groups(data)[used], row_copies(data)[used])
   }
   folds
 }
@@ -66,10 +66,10 @@ random_folds <- function(count, n, groups, seed, items = "rows") {
 }
 
 # Clusters are balanced on their mean outcome or, without one, on their size.
-cluster_folds <- function(control, cluster, groups) {
+cluster_folds <- function(control, cluster, groups, copies) {
   cluster <- match(cluster, unique(cluster))
-  size <- tabulate(cluster)
-  key <- if (is.null(groups)) size else rowsum(as.double(groups), cluster)[, 1L] / size
+  size <- rowsum(copies, cluster)[, 1L]
+  key <- if (is.null(groups)) size else signif(rowsum(copies * groups, cluster)[, 1L] / size, 12L)
   random_folds(control$folds, length(size), key, control$seed, "clusters")[cluster]
 }
 
@@ -87,27 +87,29 @@ given_folds <- function(labels, used, cluster) {
   folds
 }
 
-# The distinct kinds of row that whole-number weights count: a row of successes and failures is two.
+# The distinct kinds of observation: a row of successes and failures has two. Each of a row's
+# `repeats` has `each` of them, and all have `count`.
 outcome_cells <- function(data) {
   row <- which(data$weights > 0)
-  cells <- list(row = row, y = data$y[row], count = data$weights[row])
-  successes <- round(cells$count * cells$y)
-  if (!is.null(data$size) && isTRUE(all.equal(successes, cells$count * cells$y))) {
-    counts <- c(rbind(cells$count - successes, successes))
-    cells <- list(row = rep(row, each = 2L), y = rep(c(0, 1), length(row)), count = counts)
-    cells <- lapply(cells, `[`, counts > 0)
-    cells$group <- cells$y
+  repeats <- row_repeats(data)[row]
+  cells <- if (is.null(data$trials)) {
+    list(row = row, y = data$y[row], each = rep(1, length(row)), group = fold_groups(data)[row])
   } else {
-    cells$group <- fold_groups(data)[row]
+    successes <- round(data$trials * data$y)
+    y <- rep(c(0, 1), length(row))
+    each <- c(rbind(data$trials - successes, successes)[, row])
+    list(row = rep(row, each = 2L), y = y, each = each, group = y)
   }
-  cells
+  c(cells, list(repeats = repeats, count = cells$each * row_repeats(data)[cells$row]))
 }
 
 # Up to this many counted rows are dealt one by one, exactly as if they were written out.
 most_copies <- 1e6
 
 deal_copies <- function(cells, control) {
-  cell <- rep.int(seq_along(cells$row), cells$count)
+  written <- rep.int(seq_along(cells$repeats), cells$repeats)
+  cell <- c(matrix(seq_along(cells$row), ncol = length(cells$repeats))[, written])
+  cell <- rep.int(cell, cells$each[cell])
   fold <- random_folds(control$folds, length(cell), cells$group[cell], control$seed)
   runs <- rle(sort.int((fold - 1) * length(cells$row) + cell - 1, method = "radix"))
   list(
@@ -119,7 +121,7 @@ deal_copies <- function(cells, control) {
 # Each counted row goes to a fold at random.
 scatter_copies <- function(cells, control) {
   if (as.double(control$folds) * length(cells$row) > 1e9) {
-    stop_scadrisk("limit", "With weights that count rows, rows times `folds` is limited to 1e9.")
+    stop_scadrisk("limit", "With `counts`, rows times `folds` is limited to 1e9.")
   }
   left <- cells$count
   held <- vector("list", control$folds)

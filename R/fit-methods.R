@@ -88,7 +88,7 @@ fitted.scad_fit <- function(object, ...) {
 #' @export
 nobs.scad_fit <- function(object, ...) {
   data <- opened(object)$data
-  data[["nobs"]] %or% family_of(object$family)$events(data) %or% length(weighted_rows(data$y, data))
+  data[["nobs"]] %or% family_of(object$family)$events(data) %or% as_count(sum(row_repeats(data)))
 }
 
 #' @rdname residuals.scad_fit

@@ -89,7 +89,7 @@ predict.scad_fit <- function(object, newdata = NULL, lambda = NULL, type = "link
   list(fit = predicted, se.fit = pad_rows(errors, omitted))
 }
 
-precision_weights <- function(fit) if (!family_of(fit$family)$weights_count_rows) fit$data$weights
+precision_weights <- function(fit) if (family_of(fit$family)$quadratic) fit$data$prior
 
 with_interval <- function(fit, predicted, level, lambda, weights) {
   if (is.matrix(predicted)) predicted <- first_column(predicted)

@@ -36,10 +36,6 @@ new_fit <- function(call, read, data, options) {
   fit
 }
 
-sample_size <- function(data) {
-  if (is.null(data$weights)) length(data$y) else data$count %or% sum(data$weights > 0)
-}
-
 check_tuning_size <- function(settings) {
   values <- max(settings$path_length, length(settings$lambda))
   fits <- values * (1 + max(0, settings$folds)) * length(settings$a)

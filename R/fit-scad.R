@@ -14,8 +14,8 @@ scad_fit.formula <- function(formula, data = NULL, ..., family = "gaussian", pen
                              weights = NULL, offset = NULL, strata = NULL, penalty_factor = NULL,
                              alpha = 1, intercept = TRUE, standardize = TRUE, subset = NULL,
                              na.action = NULL, # nolint: object_name_linter.
-                             contrasts = NULL, cluster = NULL, group = NULL, lower = -Inf,
-                             upper = Inf, control = scad_control()) {
+                             contrasts = NULL, cluster = NULL, counts = NULL, group = NULL,
+                             lower = -Inf, upper = Inf, control = scad_control()) {
   refuse_arguments(...)
   caller <- parent.frame()
   formula <- as_formula(formula, caller)
@@ -26,6 +26,7 @@ scad_fit.formula <- function(formula, data = NULL, ..., family = "gaussian", pen
   data <- check_model_data(data)
   extras <- list(
     weights = column_argument(substitute(weights), weights, data, caller),
+    counts = column_argument(substitute(counts), counts, data, caller),
     offset = column_argument(substitute(offset), offset, data, caller),
     strata = column_argument(substitute(strata), strata, data, caller),
     cluster = column_argument(substitute(cluster), cluster, data, caller),
@@ -46,7 +47,7 @@ scad_fit.formula <- function(formula, data = NULL, ..., family = "gaussian", pen
   if (!is.null(extras$folds)) options$control$folds <- extras$folds
   data <- model_data(
     family, read$x, read$y, read$response, extras$weights, extras$offset, extras$strata,
-    extras$cluster
+    extras$cluster, extras$counts
   )
   finish_fit(call, read, data, options)
 }
@@ -57,7 +58,7 @@ scad_fit.default <- function(x, y, ..., family = "gaussian", penalty = "scad", a
                              lambda = NULL, tune = NULL, solver = "auto", weights = NULL,
                              offset = NULL, strata = NULL, penalty_factor = NULL, alpha = 1,
                              intercept = TRUE, standardize = TRUE, contrasts = NULL,
-                             cluster = NULL, group = NULL, lower = -Inf, upper = Inf,
+                             cluster = NULL, counts = NULL, group = NULL, lower = -Inf, upper = Inf,
                              control = scad_control()) {
   refuse_arguments(...)
   if (missing(x) || missing(y)) {
@@ -77,9 +78,9 @@ scad_fit.default <- function(x, y, ..., family = "gaussian", penalty = "scad", a
     stop_scadrisk("argument", "Put the formula first, or name it: `formula = `.")
   }
   read <- read_predictors(
-    x, intercept || family_of(family)$has_baseline, if (is.numeric(weights)) weights, contrasts
+    x, intercept || family_of(family)$has_baseline, rows_in_use(weights, counts), contrasts
   )
-  data <- model_data(family, read$x, y, "y", weights, offset, strata, cluster)
+  data <- model_data(family, read$x, y, "y", weights, offset, strata, cluster, counts)
   finish_fit(call, read, data, options)
 }
 

@@ -13,7 +13,8 @@ kept_settings <- c(
 
 # The arguments that can hold a value for each row.
 row_arguments <- c(
-  "x", "y", "data", "weights", "offset", "strata", "cluster", "subset", "na.action", "control"
+  "x", "y", "data", "weights", "counts", "offset", "strata", "cluster", "subset", "na.action",
+  "control"
 )
 
 not_kept <- as.name("<not kept>")

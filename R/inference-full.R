@@ -107,8 +107,8 @@ finite_fit <- function(fit, model, needed) {
 
 # The events, or the outcomes of the rarest class.
 event_count <- function(data) {
-  weight <- data$weights %or% rep(1, length(data$y))
-  if (is.null(data$count)) weight <- as.double(weight > 0)
+  weight <- row_copies(data)
+  if (isTRUE(data$overdispersed)) weight <- weight * data$size
   if (!is.null(data$dispersion)) {
     return(sum(weight))
   }
@@ -179,7 +179,7 @@ full_inference <- function(fit, variance = "robust") {
   list(
     estimate = replace(estimates$estimate, whole$places, whole$estimate),
     covariance = covariance_matrix(errors, correlation),
-    df = min(whole$covariance$df, if (variance == "robust") cluster_count(sampled_data(fit)) - 1)
+    df = min(whole$covariance$df, if (variance == "robust") unit_count(sampled_data(fit)) - 1)
   )
 }
 

@@ -36,17 +36,17 @@ prediction_interval <- function(fit, predicted, level, lambda = NULL, weights = 
     )
   }
   if (!is.null(lambda)) lambda <- check_number(lambda, "lambda", min = 0)
-  if (!is.null(weights) && family_of(fit$family)$weights_count_rows) {
+  if (!is.null(weights) && !family_of(fit$family)$quadratic) {
     stop_scadrisk(
       "argument", "`weights` has no effect here: those of a ", family_of(fit$family)$title,
-      " fit say how much a row counts, not how precise it is."
+      " fit say how much a row matters, not how precise it is."
     )
   }
   data <- fit$data
   check_prediction_rows(fit$n, level)
   errors <- abs(data$y - held_out_predictions(fit, lambda))
-  if (!is.null(weights)) errors <- errors * sqrt(row_weights(fit))
-  copies <- if (!is.null(data$count)) weighted_rows(data$weights, data)
+  if (!is.null(weights)) errors <- errors * sqrt(data$prior %or% 1)
+  copies <- weighted_rows(row_copies(data), data)
   half <- error_quantile(
     weighted_rows(errors, data), weighted_rows(data$cluster, data), level, copies
   )
@@ -79,8 +79,7 @@ held_out_predictions <- function(fit, lambda) {
 
 # A new error is as likely to take any rank among n others, so the one of rank (n + 1) * level
 # bounds it. Clusters count as fewer rows, by Kish's design effect on exceeding that quantile.
-error_quantile <- function(errors, cluster, level, copies = NULL) {
-  copies <- copies %or% rep(1, length(errors))
+error_quantile <- function(errors, cluster, level, copies = rep(1, length(errors))) {
   n <- sum(copies)
   order <- order(errors)
   at_rank <- function(effect) {

@@ -53,7 +53,7 @@ vcovHC.scad_fit <- function(x, type = "HC3", ...) { # nolint: object_name_linter
   refuse_by_class(fit, "vcovHC()")
   check_choice(type, "type", c("HC3", "HC0", "HC1", "const"))
   if (type %in% c("HC3", "const")) {
-    data <- replace(fit$data, c("cluster", "count"), list(NULL))
+    data <- replace(fit$data, c("cluster", "count", "copies", "repeats", "trials"), list(NULL))
     return(sandwich_covariance(fit, if (type == "HC3") "robust" else "model", FALSE, data))
   }
   covariance <- sandwich::sandwich(fit)

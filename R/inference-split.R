@@ -23,7 +23,7 @@ split_estimates <- function(fit, variance, fraction = 0.5, seed = 1L, ...) {
 
 # The data to `select` on and their `rows`, and a function that gives some columns of the others.
 split_data <- function(data, fraction, seed) {
-  if (is.null(data$count) || !is.null(data$cluster) || !is.null(data$dispersion)) {
+  if (is.null(data$count) || !is.null(data$cluster) || isTRUE(data$overdispersed)) {
     rows <- split_rows(data, fraction, seed)
     return(list(
       select = data_rows(data, rows$select), rows = rows$select,
@@ -60,16 +60,12 @@ check_parts <- function(sizes, noun) {
 
 # In a table, each of the rows that a cell stands for goes its own way.
 split_counts <- function(data, fraction, seed) {
-  grouped <- !is.null(within_variance(data))
-  successes <- if (grouped) round(data$weights * data$y) else 0
-  counts <- cbind(successes, data$weights - successes)
+  successes <- if (!is.null(data$trials)) round(data$copies * data$y) else 0
+  counts <- cbind(successes, data$copies - successes)
   first <- array(with_seed(seed, stats::rbinom(length(counts), counts, fraction)), dim(counts))
   check_parts(c(sum(first), sum(counts - first)), "rows")
   lapply(list(first, counts - first), function(counts) {
-    part <- replace(data, "weights", list(rowSums(counts)))
-    if (grouped) part$y <- counts[, 1L] / pmax(part$weights, 1)
-    if (grouped) part$size <- part$weights
-    recounted(part, data$count)
+    with_copies(data, rowSums(counts), counts[, 1L])
   })
 }
 

@@ -77,7 +77,7 @@ summary.scad_fit <- function(object, level = 0.95, method = NULL, ..., variance 
 }
 
 # Format 1 kept the limits alone, and they were the model's own.
-migrate_summary.scad_fit <- function(object) { # nolint: object_name_linter.
+migrate_summary.scad_fit_1 <- function(object) { # nolint: object_name_linter.
   if (object$method != "none") {
     object$intervals <- object$coefficients
     if (object$method != "sandwich") object$intervals[, 1:2] <- NA
@@ -122,14 +122,14 @@ describe_sampling <- function(fit, variance) {
   }
   data <- sampled_data(fit)
   clusters <- cluster_count(data)
-  paste0("Variances are robust, and take ", if (is.null(clusters)) {
+  paste0("Variances are robust, and take ", if (isTRUE(data$overdispersed)) {
+    paste("the", with_commas(sum(data$copies)), "rows, but not their overdispersed trials,")
+  } else if (is.null(clusters)) {
     if (is.null(within_variance(data))) "the rows" else "the trials"
   } else if (!is.null(fit$data$cluster)) {
     paste("the", count_of(clusters, "cluster"))
-  } else if (!is.null(data$strata)) {
-    paste("the", clusters, "strata")
   } else {
-    paste("the", clusters, "rows, but not their overdispersed trials,")
+    paste("the", clusters, "strata")
   }, " as independent.")
 }
 

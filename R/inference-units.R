@@ -1,27 +1,31 @@
 # What counts as one independent observation.
 
-# The data with the `cluster` that they have or imply, and a `dispersion` if they lack counts.
+# The data with the `cluster` that they have or imply, and a `dispersion` if they lack counts. Where
+# a row's trials are `overdispersed`, they are one observation.
 sampled_data <- function(fit, variance = "robust") {
   data <- fit$data
   if (variance == "model") {
     return(data)
   }
-  data$cluster <- data$cluster %or% small_strata(data) %or% overdispersed_rows(fit)
+  data$cluster <- data$cluster %or% small_strata(data)
   data$dispersion <- if (lacks_counts(data)) pearson_dispersion(fit)
+  if (is.null(data$cluster) && is_overdispersed(fit)) {
+    data[c("overdispersed", "copies", "trials")] <- list(TRUE, row_repeats(data), NULL)
+  }
   data
 }
 
 # Rates and shares that are not made of counts, so that the family's variance has no natural size.
 lacks_counts <- function(data) {
   family <- family_of(data$family)
-  fractional <- family$has_mean && !family$has_scale && any(data$y != round(data$y))
-  fractional && !(family$has_classes && !is.null(data$count))
+  family$has_mean && !family$has_scale && is.null(data$trials) &&
+    (!is.null(data$size) || any(weighted_rows(data$y != round(data$y), data)))
 }
 
 # From the full model, so that the selection plays no part, unless that is too large or has no fit.
 pearson_dispersion <- function(fit) {
   family <- family_of(fit$family)
-  rows <- length(weighted_rows(fit$data$y, fit$data))
+  rows <- sum(row_repeats(fit$data))
   if (length(fit$columns) <= min(rows - 2L, most_default_columns)) {
     fit <- value_or_reason(full_model(fit))$value %or% fit
   }
@@ -35,22 +39,22 @@ pearson_dispersion <- function(fit) {
 # Rows that share a risk set have dependent scores, which matters when the sets are as small as
 # matched pairs. Strata are independent, so they serve as clusters once they outnumber their rows.
 small_strata <- function(data) {
-  sizes <- tabulate(weighted_rows(data$strata, data) %or% 1L)
+  sizes <- if (!is.null(data$strata)) rowsum(row_copies(data), data$strata) else 1
   if (sum(sizes > 0L) > max(sizes)) data$strata
 }
 
 # The trials of a row may share more than their columns, as a litter does. Where Pearson's test
-# says so, each row is a cluster. In a cross-classification the test would only find interactions.
-overdispersed_rows <- function(fit) {
+# says so, each row is one observation. In a cross-classification it would only find interactions.
+is_overdispersed <- function(fit) {
   test_level <- 0.95
   data <- fit$data
   if (is.null(within_variance(data))) {
-    return(NULL)
+    return(FALSE)
   }
   dispersion <- pearson_dispersion(fit)
   df <- attr(dispersion, "df")
   overdispersed <- dispersion * df > stats::qchisq(test_level, df)
-  if (overdispersed && !is_cross_table(fit)) seq_along(data$y)
+  overdispersed && (any(data$repeats > 1) || !is_cross_table(fit))
 }
 
 # Whether each row is its own combination of the terms' levels, and the rows fill a fair share of
@@ -77,20 +81,18 @@ is_cross_table <- function(fit) {
 
 # The variance of the outcomes among a row's trials; NULL if they never differ.
 within_variance <- function(data) {
-  if (family_of(data$family)$has_classes && !is.null(data$count) && any(data$y > 0 & data$y < 1)) {
+  if (!is.null(data$trials) && any(data$y > 0 & data$y < 1)) {
     data$y * (1 - data$y)
   }
 }
 
 # What src/bridge/inference/read.h reads: the columns `index` of `data`, from sampled_data().
 submodel <- function(fit, data, index, eta = NULL) {
-  copies <- weight <- data$weights %or% rep(1, length(data$y))
-  counts <- is.null(data$weights) || !is.null(data$count) && is.null(data$dispersion)
-  if (!counts) copies <- as.double(weight > 0)
+  weight <- data$weights %or% rep(1, length(data$y))
   model <- list(
     data = data, index = as.integer(index), intercept = fit$settings$intercept, eta = eta,
-    weight = weight / sum(weight), copies = copies, within = within_variance(data),
-    total = if (is.null(data$dispersion)) sum(copies) else sum(weight) / c(data$dispersion),
+    weight = weight / sum(weight), copies = row_copies(data), within = within_variance(data),
+    total = if (is.null(data$dispersion)) sample_size(data) else sum(weight) / c(data$dispersion),
     threads = fit$settings$threads
   )
   if (!is.null(data$cluster)) {
@@ -106,21 +108,20 @@ cluster_count <- function(data) {
   if (!is.null(data$cluster)) length(unique(weighted_rows(data$cluster, data)))
 }
 
+# The independent units, where these are not single observations.
+unit_count <- function(data) if (isTRUE(data$overdispersed)) sum(data$copies) else cluster_count(data)
+
 # Some rows and columns of the data.
 data_rows <- function(data, rows, columns = NULL) {
-  whole <- sum(data$weights)
-  by_row <- c("y", "weights", "offset", "event", "entry", "strata", "size", "cluster")
+  by_row <- c(
+    "y", "prior", "repeats", "size", "trials", "offset", "event", "entry", "strata", "cluster"
+  )
   by_row <- intersect(by_row, names(data))
   data[by_row] <- lapply(data[by_row], function(value) {
     if (is.matrix(value)) value[rows, , drop = FALSE] else value[rows]
   })
   data$x <- x_subset(data$x, rows, columns)
-  recounted(data, whole)
-}
-
-# The data after their weights, which summed to `whole`, have changed.
-recounted <- function(data, whole) {
-  if (!is.null(data$trials)) data$trials <- data$trials * sum(data$weights) / whole
-  if (!is.null(data$count)) data$count <- counted_rows(data$weights)
+  data <- weigh_rows(data)
+  if (isTRUE(data$overdispersed)) data$count <- sum(row_repeats(data) * data$size)
   data
 }

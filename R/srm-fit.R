@@ -201,7 +201,7 @@ with_claim <- function(fit, rule, sample) {
 }
 
 # Format 1 held a covariance in place of its root, and did not check its assumption.
-migrate_srm_fit <- function(object) {
+migrate_srm_fit_1 <- function(object) {
   sample <- srm_sample(object$data, object$columns, 1L)
   if (!is.null(object$law)) object$law <- sample_law(sample, object$classes$used)
   with_claim(object, object$rule, sample)

@@ -81,7 +81,7 @@ covariance_root <- function(entries, dim) {
 triangular <- function(root) qr.R(qr(root, tol = 0))
 
 # Format 1 held the covariance itself.
-migrate_srm_population <- function(object) {
+migrate_srm_population_1 <- function(object) {
   if (!is.null(object$spread)) object$root <- covariance_root(object$spread, dim(object$spread))
   object$spread <- NULL
   object

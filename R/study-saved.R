@@ -1,6 +1,6 @@
 # Studies, estimators and audits from format 1.
 
-migrate_risk_study <- function(study) {
+migrate_risk_study_1 <- function(study) {
   study$estimators <- lapply(study$estimators, migrate_estimator)
   if (!is.null(study$comparator)) study$comparator <- migrate_estimator(study$comparator)
   study
@@ -19,7 +19,7 @@ migrate_estimator <- function(estimator) {
 }
 
 # Such an audit ran no hedge, and looked at one sign only.
-migrate_risk_audit <- function(audit) {
+migrate_risk_audit_1 <- function(audit) {
   audit$risk[c("hedge", "hedge_se")] <- audit$curve[c("hedge", "hedge_se")] <- NA_real_
   audit$coefficients[c("opposite_from", "opposite_to")] <- NA_real_
   held <- setdiff(names(audit$worst)[audit$worst != 0], audit$coefficients$term)

@@ -90,7 +90,7 @@ const Family *read_family(SEXP list) {
 }
 
 Data read_data(SEXP data) {
-  const double *trials = list_doubles(data, "trials"), *count = list_doubles(data, "count");
+  const double *count = list_doubles(data, "count");
   const int *predictors = list_ints(data, "predictors");
   return (Data){.family = read_family(data),
                 .x = read_matrix(list_get(data, "x")),
@@ -100,8 +100,10 @@ Data read_data(SEXP data) {
                 .event = list_doubles(data, "event"),
                 .entry = list_doubles(data, "entry"),
                 .strata = list_ints(data, "strata"),
-                .trials = trials ? *trials : 0,
+                .repeats = list_doubles(data, "repeats"),
+                .copies = list_doubles(data, "copies"),
                 .count = count ? *count : 0,
+                .untied = list_flag(data, "untied"),
                 .corner = list_double(data, "corner"),
                 .predictors = predictors ? *predictors : 1};
 }

@@ -88,7 +88,7 @@ static Loss *make(Runtime *rt, const Data *data, Loss *base) {
   cox->loss.saturated = saturated_loss(sets);
   Loss *loss = &cox->loss;
   const double events = vector_sum(sets->step_count, sets->step_weight);
-  loss->informative = data->count > 0 ? events : sets->step_count / loss->count;
+  loss->informative = sets->step_count / loss->count;
   loss->constant = cox->loss.saturated + events * log(loss->count);
   loss->evaluate = cox_evaluate;
   loss->hold = hold;

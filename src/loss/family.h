@@ -21,8 +21,10 @@ typedef struct {
   const double *event;   // Cox: 1 or 0
   const double *entry;   // Cox: the time after which a row is at risk; NULL: always
   const int *strata;     // Cox: any codes; NULL: one stratum
-  double trials;         // binomial counts: their total, which scales the deviance; 0 otherwise
-  double count;          // the rows that whole-number weights stand for; 0 for one each
+  const double *repeats; // how many equal rows each stands for, within its weight; NULL: 1
+  const double *copies;  // the same times its whole binomial trials; NULL: 1
+  double count;          // the sample size, if that is not the rows of positive weight; or 0
+  bool untied;           // Cox: the repeats of an event are one heavier event
   double corner;         // Huber: where the loss turns linear
   const Rough *rough;    // a copy of x that another fit has made; or NULL
   int predictors;        // linear ones, each with a block of n in eta and the offset; 0 means 1
@@ -30,6 +32,10 @@ typedef struct {
 
 INLINE int data_predictors(const Data *data) {
   return data->predictors > 1 ? data->predictors : 1;
+}
+
+INLINE double data_repeats(const Data *data, int row) {
+  return data->repeats ? data->repeats[row] : 1;
 }
 
 struct Family {

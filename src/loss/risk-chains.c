@@ -8,7 +8,7 @@
 
 typedef struct {
   double time;
-  int stratum, event, row;
+  int stratum, events, row;
 } Exit;
 
 // A row in the chain that runs, a `direction` at a time, from the event time `from` to `to`.
@@ -29,7 +29,7 @@ static int compare_exits(const void *left, const void *right) {
     return a->stratum < b->stratum ? -1 : 1;
   if (a->time != b->time)
     return a->time > b->time ? -1 : 1;
-  return a->event != b->event ? a->event - b->event : a->row - b->row;
+  return !a->events != !b->events ? a->events - b->events : a->row - b->row;
 }
 
 static int compare_links(const void *left, const void *right) {
@@ -52,16 +52,18 @@ static void close_time(RiskSets *sets, int first) {
 // Lists one stratum's event times and steps.
 static void add_times(RiskSets *sets, Layout *layout, int count, const Exit *exits) {
   for (int k = 0; k < count;) {
-    if (!exits[k].event) {
+    if (!exits[k].events) {
       k++;
       continue;
     }
     const int first = layout->time_step[layout->time_count] = sets->step_count;
     const double time = layout->time[layout->time_count++] = exits[k].time;
-    for (; k < count && exits[k].time == time; k++) {
-      sets->event[sets->step_count] = exits[k].row;
-      sets->step_weight[sets->step_count++] = sets->weight[exits[k].row];
-    }
+    for (; k < count && exits[k].time == time; k++)
+      for (int repeat = 0; repeat < exits[k].events; repeat++) {
+        sets->event[sets->step_count] = exits[k].row;
+        sets->step_share[sets->step_count] = 1.0 / exits[k].events;
+        sets->step_weight[sets->step_count++] = sets->weight[exits[k].row] / exits[k].events;
+      }
     close_time(sets, first);
   }
 }
@@ -133,6 +135,11 @@ static void add_chains(RiskSets *sets, const Layout *layout) {
   sets->chain_start[sets->chain_count] = sets->link_count = layout->link_count;
 }
 
+static int events_of(const Data *data, const double *weight, int row) {
+  const int events = data->event[row] > 0 && weight[row] > 0;
+  return events && !data->untied ? (int)data_repeats(data, row) : events;
+}
+
 static Layout lay_out(Runtime *rt, const Data *data, bool every_row, RiskSets *sets) {
   Exit *exits = RESERVE(rt, Exit, sets->n);
   int count = 0;
@@ -140,7 +147,7 @@ static Layout lay_out(Runtime *rt, const Data *data, bool every_row, RiskSets *s
     sets->first_step[i] = -1;
     if (every_row || sets->weight[i] > 0)
       exits[count++] = (Exit){data->y[i], data->strata ? data->strata[i] : 0,
-                              data->event[i] > 0 && sets->weight[i] > 0, i};
+                              events_of(data, sets->weight, i), i};
   }
   qsort(exits, (size_t)count, sizeof(Exit), compare_exits);
   Layout layout = {.time_step = RESERVE(rt, int, count), .time = RESERVE(rt, double, count)};
@@ -161,13 +168,17 @@ RiskSets risk_sets_new(Runtime *rt, const Data *data, const double *weight, bool
   // Each time is tapped by the chain that ends its stratum, and by two for each bit of its index.
   const double links = (data->entry ? 2.0 : 1.0) * n;
   const double taps = data->entry ? (3 + 2 * log2(n + 1.0)) * n : n;
-  if (taps > INT_MAX)
+  double steps = 0;
+  for (int i = 0; i < n; i++)
+    steps += events_of(data, weight, i);
+  if (larger(taps, steps) > INT_MAX)
     runtime_fail(rt, STATUS_NO_MEMORY);
   RiskSets sets = {.n = n, .weight = weight};
-  sets.event = RESERVE(rt, int, n);
-  sets.step_weight = RESERVE(rt, double, n);
+  sets.event = RESERVE(rt, int, steps);
+  sets.step_share = RESERVE(rt, double, steps);
+  sets.step_weight = RESERVE(rt, double, steps);
   sets.first_step = RESERVE(rt, int, n);
-  sets.ties = RESERVE(rt, Tie, n / 2);
+  sets.ties = RESERVE(rt, Tie, smaller(n, steps / 2));
   sets.chain_start = RESERVE(rt, int, links + 1);
   sets.link_row = RESERVE(rt, int, links);
   sets.tap_link = RESERVE(rt, int, taps);

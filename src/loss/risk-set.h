@@ -1,7 +1,7 @@
 // Sums over the risk sets of survival data, with strata, entry times and Efron's ties. The partial
 // likelihood, its derivatives, the baseline hazard and the residuals are all made of these.
 //
-// Each event is a step. The d events at one time, of mean weight m, leave the risk set in d equal
+// Each event is a step, and so is each of its repeats. The d events at one time, of mean weight m, leave the risk set in d equal
 // steps: at the l-th, from 0, each is still at risk for the share 1 - l / d. With a_ei the share of
 // row i at step e, the step's total risk is D_e = sum_i a_ei w_i exp(eta_i).
 //
@@ -25,6 +25,7 @@ typedef struct {
 
   int step_count; // by stratum, and latest time first within each
   int *event;     // the row of each step
+  double *step_share; // of that row: one over its repeats
   double *step_weight;
   int *first_step; // by row: that of the last event time up to its own; -1 if there is none
   int tie_count;   // times with more than one event

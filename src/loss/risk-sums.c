@@ -98,7 +98,7 @@ VECTORISED double risks_log_likelihood(const RiskSets *sets, const Risks *risks,
   const double *step_weight = sets->step_weight, *total = risks->total;
   double sum[LANES] = {0};
   for (int e = 0; e < sets->step_count; e++)
-    sum[e % LANES] += sets->weight[sets->event[e]] * (eta[sets->event[e]] - risks->reference[e]);
+    sum[e % LANES] += sets->step_share[e] * sets->weight[sets->event[e]] * (eta[sets->event[e]] - risks->reference[e]);
   FOR_ROWS(e, lane, sets->step_count, sum[lane] -= step_weight[e] * simd_log(total[e]))
   return lanes_sum(sum);
 }
@@ -117,7 +117,7 @@ void risks_gather(const RiskSets *sets, const Risks *risks, const double *by_row
   for (const Tie *tie = sets->ties; tie < sets->ties + sets->tie_count; tie++) {
     double leaving = 0;
     for (int e = tie->first; e < tie->end; e++)
-      leaving += risks->event[e] * by_row[sets->event[e]];
+      leaving += sets->step_share[e] * risks->event[e] * by_row[sets->event[e]];
     leaving /= tie->end - tie->first;
     for (int e = tie->first + 1; e < tie->end; e++)
       by_step[e] = by_step[tie->first] - (e - tie->first) * leaving;

@@ -40,7 +40,7 @@ static PointStatus solve_unpenalised(Runtime *rt, WorkingSet *set, int *sweeps) 
 static double mean_deviance(const WorkingSet *set) {
   const double half =
       set->model.family->has_baseline ? set->value + set->loss->constant : set->value;
-  return 2 * larger(half, 0) * set->deviance_scale;
+  return 2 * larger(half, 0);
 }
 
 // From this many on, sweeps cost more than the passes over the rows that may spare some.
@@ -218,7 +218,6 @@ Model *working_set_model(Runtime *rt, const Design *design) {
   set->design = design;
   set->loss = loss_new(rt, data, design->response, design->weight, design->count);
   set->offset = scaled ? NULL : data->offset;
-  set->deviance_scale = data->trials > 0 && data->count == 0 ? data->trials / design->n : 1;
   set->screen = screen_new(rt, design);
   set->column = RESERVE(rt, int, design->kept);
   set->leaders = RESERVE(rt, int, design->kept);

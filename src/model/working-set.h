@@ -22,7 +22,7 @@ typedef struct {
   Screen screen;
   int *column, *order, *leaders;
   Separation separation, null_separation;
-  double null_loss, null_intercept, deviance_scale;
+  double null_loss, null_intercept;
 
   // The current point, which also includes the model's intercept and the solver's theta.
   // `gradient` is the loss's, padded.

@@ -20,6 +20,15 @@ void deal_folds(Runtime *rt, int size, const int *shuffle, const double *key, in
 // divided by the weight that is left, and rounds worse.
 static const double NOTHING = 1e-13, NO_SHARE = 1e-10;
 
+static const double *repeats_left(Runtime *rt, const Design *whole, const double *weight) {
+  const Data *data = whole->data;
+  double *repeats = data->repeats ? ALLOCATE(rt, double, data->x.n) : NULL;
+  for (int i = 0; repeats && i < data->x.n; i++)
+    if (weight[i] > 0)
+      repeats[i] = larger(round(data->repeats[i] * (weight[i] / whole->weight[i])), 1);
+  return repeats;
+}
+
 // False if no row is left.
 static bool take_training_rows(Runtime *rt, Fold *fold) {
   const Design *whole = fold->whole;
@@ -44,7 +53,8 @@ static bool take_training_rows(Runtime *rt, Fold *fold) {
   }
   const double kept = vector_sum(n, weight);
   fold->data.weights = weight;
-  fold->data.trials = 0;
+  fold->data.repeats = repeats_left(rt, whole, weight);
+  fold->data.copies = NULL;
   fold->data.rough = whole->rough;
   // A partial likelihood depends on the scale of the weights, so that is kept.
   if (whole->data->count > 0 || whole->data->family->has_baseline)

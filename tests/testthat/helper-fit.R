@@ -64,3 +64,8 @@ fold_scores <- function(fit, score) {
   eta <- fold_predictions(fit)
   sapply(seq_along(eta), function(fold) apply(eta[[fold]], 2, score, fit$settings$folds == fold))
 }
+
+# Weights as a fit takes them outside the linear family.
+mean_one <- function(weights, omitted = NULL) {
+  if (length(weights)) weights / mean(weights[!seq_along(weights) %in% omitted])
+}

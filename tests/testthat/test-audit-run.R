@@ -217,7 +217,7 @@ test_that("a table of counts is audited as its rows are", {
   model <- Admit ~ Gender + Dept
   run <- function(fit) risk_audit(fit, reps = 20, seed = 1)[c("risk", "coefficients")]
   expect_equal(
-    run(scad_fit(model, cells, weights = Freq, family = "binomial", lambda = 0.02)),
+    run(scad_fit(model, cells, counts = Freq, family = "binomial", lambda = 0.02)),
     run(scad_fit(model, cells[rep(1:24, cells$Freq), ], family = "binomial", lambda = 0.02)),
     tolerance = 1e-4
   )

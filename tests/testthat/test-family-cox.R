@@ -14,6 +14,7 @@ test_that("a start-stop fit answers as coxph() does", {
       formula <- survival_formula(case[[1]])
       data <- case[[2]]
       fit <- scad_fit(formula, data, weights = weights, lambda = 0, control = tight_control())
+      weights <- mean_one(weights)
       peer <- do.call(survival::coxph, list(
         formula, data, weights = weights, robust = FALSE, model = TRUE, eps = 1e-11
       ))

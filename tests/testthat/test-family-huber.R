@@ -96,11 +96,11 @@ test_that("a Huber fit follows the response's units, and not the size of a wild 
   }
 })
 
-test_that("whole-number weights count a Huber fit's rows", {
+test_that("counts count a Huber fit's rows", {
   data <- wild_data(60, 5)
   w <- rep(0:3, 15)
   rows <- rep(1:60, w)
-  weighted <- scad_fit(data$x, data$y, family = "huber", weights = w, lambda = 0.1)
+  weighted <- scad_fit(data$x, data$y, family = "huber", counts = w, lambda = 0.1)
   repeated <- scad_fit(data$x[rows, ], data$y[rows], family = "huber", lambda = 0.1)
   expect_equal(weighted$sigma, repeated$sigma, tolerance = 1e-6)
   expect_equal(coef(weighted), coef(repeated), tolerance = 1e-6)
@@ -154,7 +154,7 @@ test_that("repeated rows among many columns do not collapse the scale", {
   y <- drop(x[, 1:3] %*% c(2, 2, 2)) + rnorm(100)
   counts <- rpois(100, 2)
   rows <- rep(1:100, counts)
-  counted <- scad_fit(x, y, family = "huber", weights = counts, tune = "ebic")
+  counted <- scad_fit(x, y, family = "huber", counts = counts, tune = "ebic")
   expect_equal(scad_fit(x[rows, ], y[rows], family = "huber", tune = "ebic")$sigma, counted$sigma)
   expect_lt(abs(log(counted$sigma)), log(2))
 })

@@ -31,7 +31,7 @@ test_that("lambda = 0 is nnet::multinom()", {
   data$w <- rep(1:4, 50)
   data$o <- matrix(sin(1:800), 200)
   formula <- y ~ x1 + x2 + x3 + g + offset(o)
-  fit <- class_fit(formula, data, weights = data$w, lambda = 0, control = tight_control())
+  fit <- class_fit(formula, data, counts = data$w, lambda = 0, control = tight_control())
   peer <- nnet::multinom(formula, data, w, trace = FALSE, reltol = 1e-15, maxit = 1000)
   expect_equal(t(coef(fit)[, -1] - coef(fit)[, 1]), coef(peer), tolerance = 1e-5)
   expect_equal(fitted(fit), fitted(peer), tolerance = 1e-5)

@@ -121,20 +121,20 @@ test_that("the order of the columns does not decide the model", {
   }
 })
 
-test_that("whole-number weights count rows in folds and in n", {
+test_that("a table counts its rows in folds and in n", {
   cells <- as.data.frame(Titanic)
   rows <- cells[rep(1:32, cells$Freq), ]
   formula <- Survived ~ Class + Sex + Age
   for (tune in c("cv", "bic")) {
     expanded <- scad_fit(formula, rows, family = "binomial", tune = tune)
-    table <- scad_fit(formula, cells, weights = Freq, family = "binomial", tune = tune)
+    table <- scad_fit(formula, cells, counts = Freq, family = "binomial", tune = tune)
     expect_equal(table$n, 2201)
     expect_equal(table$path$criterion, expanded$path$criterion, tolerance = 1e-5)
   }
   wide <- transform(cells[1:16, ], yes = cells$Freq[17:32])
   counts <- scad_fit(cbind(yes, Freq) ~ Class + Sex + Age, wide, family = "binomial")
   expect_equal(predict(counts, cells), predict(expanded, cells), tolerance = 0.05)
-  huge <- scad_fit(formula, cells, weights = 1e6 * Freq, family = "binomial")
+  huge <- scad_fit(formula, cells, counts = 1e6 * Freq, family = "binomial")
   full <- glm(formula, binomial, rows)
   expect_equal(predict(huge, cells), predict(full, cells), tolerance = 1e-3)
 })

@@ -242,7 +242,7 @@ test_that("the sandwich has a block for each group, and holds a coefficient at i
     variance <- if (family == "gaussian") 1 else fitted(fit) * (1 - fitted(fit))
     information <- crossprod(z, w * variance * z)
     bread <- solve(information + rbind(0, cbind(0, weight * metric)))
-    noise <- if (family == "gaussian") sum(w * residuals(fit)^2) / (200 - 7) else 1 / 300
+    noise <- if (family == "gaussian") sum(w * residuals(fit)^2) / (200 - 7) else 1 / 200
     covariance <- vcov(fit, variance = "model")
     expect_equal(covariance[1:7, 1:7], noise * bread %*% information %*% bread, ignore_attr = TRUE)
     expect_equal(unname(covariance["x", ]), numeric(8))

@@ -32,9 +32,14 @@ test_that("at lambda = 0 logistic and Poisson fits answer as glm() does", {
     list(cbind(Menarche, Total - Menarche) ~ Age, MASS::menarche, binomial())
   )
   for (case in cases) {
-    for (weights in list(NULL, rep_len(1:3, nrow(case[[2]])))) {
+    for (weights in list(NULL, rep_len(c(1, 2, 3.5), nrow(case[[2]])))) {
       fit <- scad_fit(case[[1]], case[[2]], family = case[[3]], weights = weights, lambda = 0)
-      peer <- glm(case[[1]], case[[3]], case[[2]], weights = weights, epsilon = 1e-13)
+      if (length(weights)) {
+        used <- !seq_along(weights) %in% fit$na.action
+        weights <- weights / weighted.mean(weights[used], fit$data$size %or% weights[used]^0)
+      }
+      peer <- glm(case[[1]], case[[3]], case[[2]], weights = weights, epsilon = 1e-13) |>
+        suppressWarnings()
       expect_same_model(fit, peer)
       expect_equal(predict(fit, case[[2]], type = "response"), predict(peer, case[[2]], "response"))
     }

@@ -4,8 +4,8 @@ curve_cases <- if (requireNamespace("survival", quietly = TRUE)) local({
   lapply(terms, function(term) {
     formula <- survival_formula(reformulate(c("karno", term), quote(Surv(time, status))))
     list(
-      fit = scad_fit(formula, veteran, weights = veteran$w, lambda = 0, control = tight_control()),
-      peer = survival::coxph(formula, veteran, weights = veteran$w, model = TRUE, eps = 1e-11),
+      fit = scad_fit(formula, veteran, counts = veteran$w, lambda = 0, control = tight_control()),
+      peer = survival::coxph(formula, veteran[rep(1:137, veteran$w), ], model = TRUE, eps = 1e-11),
       rows = veteran[c(60, 1, 100), ]
     )
   })

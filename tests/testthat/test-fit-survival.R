@@ -12,6 +12,7 @@ test_that("at lambda = 0 a Cox fit answers as coxph() does", {
     for (weights in list(NULL, rep_len(c(1, 2.5, 0.5), nrow(case[[2]])))) {
       formula <- survival_formula(case[[1]])
       fit <- scad_fit(formula, case[[2]], family = "cox", weights = weights, lambda = 0)
+      weights <- mean_one(weights, fit$na.action)
       peer <- survival::coxph(formula, case[[2]],
         weights = weights, robust = FALSE, model = TRUE, eps = 1e-12, toler.chol = 1e-13
       )

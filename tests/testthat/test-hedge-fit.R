@@ -189,7 +189,7 @@ test_that("weights that count rows give the hedge of those rows, and others have
     coef(risk_hedge(scad_fit(model, data, family = "binomial", lambda = 0.01, ...)))
   }
   rows <- cells[rep(1:32, cells$Freq), ]
-  expect_equal(fit(cells, weights = cells$Freq), fit(rows), tolerance = 1e-5)
+  expect_equal(fit(cells, counts = cells$Freq), fit(rows), tolerance = 1e-5)
   model <- case ~ age + parity + spontaneous + induced
   w <- 1 + cos(seq_len(nrow(infert)))
   expect_equal(fit(infert, weights = w), fit(infert, weights = w / 1e3), tolerance = 1e-5)

@@ -73,7 +73,7 @@ test_that("multinomial intervals surround the maximiser of Firth's objective", {
 test_that("a table of counts gives the intervals of its rows", {
   data <- class_data(160, 2)
   counts <- rep(0:3, 40)
-  table <- class_fit(y ~ ., data, weights = counts, lambda = 0.02)
+  table <- class_fit(y ~ ., data, counts = counts, lambda = 0.02)
   rows <- class_fit(y ~ ., data[rep(1:160, counts), ], lambda = 0.02)
   expect_equal(confint(table), confint(rows), tolerance = 1e-5)
   expect_equal(vcov(table), vcov(rows), tolerance = 1e-5)

@@ -23,6 +23,7 @@ test_that("generalised linear models agree with glm", {
   )
   for (case in cases) {
     reference <- do.call(glm, c(case, list(control = control)))
+    names(case)[names(case) == "weights"] <- "counts"
     unpenalised <- do.call(scad_fit, c(case, lambda = 0))
     expect_equal(model_vcov(unpenalised), vcov(reference), tolerance = 1e-5)
     expect_equal(
@@ -35,7 +36,7 @@ test_that("generalised linear models agree with glm", {
 test_that("Cox models agree with coxph, with ties, weights and strata", {
   skip_if_not_installed("survival")
   strata <- survival::strata
-  data <- transform(survival::veteran, w = rep_len(c(1, 2.5, 0.5), 137))
+  data <- transform(survival::veteran, w = mean_one(rep_len(c(1, 2.5, 0.5), 137)))
   formula <- survival::Surv(time, status) ~ karno + age + celltype + strata(trt)
   reference <- survival::coxph(formula, data, weights = w, robust = FALSE)
   fit <- function(lambda) scad_fit(formula, data, weights = w, family = "cox", lambda = lambda)

@@ -177,7 +177,7 @@ test_that("a table of counts gets the intervals of its rows, however it is writt
   fit <- function(formula, data, ...) scad_fit(formula, data, family = "binomial", lambda = 0, ...)
   rows <- fit(Survived ~ Class + Sex + Age, cells[rep(1:32, cells$Freq), ])
   tables <- list(
-    fit(Survived ~ Class + Sex + Age, cells, weights = cells$Freq),
+    fit(Survived ~ Class + Sex + Age, cells, counts = cells$Freq),
     fit(cbind(yes, no) ~ Class + Sex + Age, wide)
   )
   for (table in tables) {

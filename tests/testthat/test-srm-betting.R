@@ -95,7 +95,7 @@ test_that("weights weigh the mean, and counts stand for their rows", {
 
   cells <- as.data.frame(Titanic)
   halves <- list(transform(cells, Freq = Freq %/% 2), transform(cells, Freq = Freq - Freq %/% 2))
-  table <- scad_fit(Survived ~ Sex, halves[[1]], weights = Freq, family = "binomial", lambda = 0)
+  table <- scad_fit(Survived ~ Sex, halves[[1]], counts = Freq, family = "binomial", lambda = 0)
   rows <- halves[[2]][rep(1:32, halves[[2]]$Freq), ]
   expect_equal(
     srm_certificate(table, newdata = halves[[2]])[c("bound", "n")],
