@@ -5,14 +5,16 @@
 reference_row <- function(fit, columns) {
   data <- fit$data
   if (!family_of(fit$family)$has_baseline) {
-    n <- length(data$y)
-    return(c(x_cross_product(data$x, columns, rep(fit$settings$intercept / n, n))))
+    return(c(x_cross_product(data$x, columns, fit$settings$intercept * row_shares(data))))
   }
   weights <- row_weights(fit)
   means <- c(x_cross_product(data$x, columns, weights / sum(weights)))
   indicator <- vapply(columns, function(j) all(x_dense(data$x, columns = j) %in% -1:1), NA)
   replace(means, indicator, 0)
 }
+
+# Of the data written out, whatever their weights.
+row_shares <- function(data) proportions(data$repeats %or% rep(1, length(data$y)))
 
 # A row for each of `rows`: the values of `columns` at which coxph() centres its predictions.
 reference_rows <- function(fit, rows, columns) {
@@ -36,7 +38,7 @@ centred_predictors <- function(fit, rows, coefficients, eta) {
   } else {
     stratum_means(fit, x_product(data$x, coefficients$columns, coefficients$slopes), rows$strata)
   }
-  eta - centre - mean(data$offset %or% 0)
+  eta - centre - sum((data$offset %or% 0) * row_shares(data))
 }
 
 # `columns` of x less the reference row, the `term` of each, and the `labels` of all terms.

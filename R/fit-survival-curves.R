@@ -149,7 +149,7 @@ counted_steps <- function(fit, coefficients) {
   from_last <- function(weights) rev(cumsum(rev(weights)))
   at_risk <- stats::ave(leaving - entering(fit, steps), steps$stratum, FUN = from_last)
   counts <- list(n.risk = at_risk, n.event = unname(sums[, 1L]), n.censor = unname(sums[, 2L]))
-  rows <- tabulate(weighted_rows(steps$stratum[steps$step], data), max(steps$stratum))
+  rows <- c(rowsum(row_repeats(data), steps$stratum[steps$step]))
   counts <- c(steps[c("stratum", "time", "log_hazard")], counts)
   c(lapply(counts, `[`, leaving > 0), list(rows = rows))
 }

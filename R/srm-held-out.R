@@ -10,7 +10,7 @@ held_out_rows <- function(fit, newdata, given, has_units) {
   predicted <- own_predictions(fit, list(x = x, offset = offset))
   rows <- list(y = given[["y"]] %or% new_response(fit, newdata))
   if (has_units) {
-    rows$weights <- given$weights %or% if (counts_rows(fit)) fitted_column(fit, newdata, "weights")
+    rows$weights <- given$weights %or% if (counts_rows(fit)) fitted_column(fit, newdata, "counts")
     rows$cluster <- given$cluster %or%
       if (!is.null(fit$data$cluster)) fitted_column(fit, newdata, "cluster")
   }

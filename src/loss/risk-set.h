@@ -1,9 +1,10 @@
 // Sums over the risk sets of survival data, with strata, entry times and Efron's ties. The partial
 // likelihood, its derivatives, the baseline hazard and the residuals are all made of these.
 //
-// Each event is a step, and so is each of its repeats. The d events at one time, of mean weight m, leave the risk set in d equal
-// steps: at the l-th, from 0, each is still at risk for the share 1 - l / d. With a_ei the share of
-// row i at step e, the step's total risk is D_e = sum_i a_ei w_i exp(eta_i).
+// Each event is a step, and so is each of its repeats. The d events at one time, of mean weight m,
+// leave the risk set in d equal steps: at the l-th, from 0, each is still at risk for the share 1 -
+// l / d. With a_ei the share of row i at step e, the step's total risk is D_e = sum_i a_ei w_i
+// exp(eta_i).
 //
 // Every sum is a running sum along a chain of rows, and nothing is ever taken off one, so no
 // spread of eta loses digits. Without entry times a stratum is one chain, from its last time back.
@@ -23,8 +24,8 @@ typedef struct {
   int n;
   const double *weight;
 
-  int step_count; // by stratum, and latest time first within each
-  int *event;     // the row of each step
+  int step_count;     // by stratum, and latest time first within each
+  int *event;         // the row of each step
   double *step_share; // of that row: one over its repeats
   double *step_weight;
   int *first_step; // by row: that of the last event time up to its own; -1 if there is none

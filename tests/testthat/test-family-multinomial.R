@@ -42,7 +42,7 @@ test_that("lambda = 0 is nnet::multinom()", {
   expect_equal(AIC(fit), AIC(peer))
 
   # nnet has no Hessian with an offset.
-  fit <- class_fit(y ~ x1 + x2 + x3 + g, data, weights = data$w, lambda = 0)
+  fit <- class_fit(y ~ x1 + x2 + x3 + g, data, counts = data$w, lambda = 0)
   peer <- nnet::multinom(y ~ x1 + x2 + x3 + g, data, w, trace = FALSE, reltol = 1e-15, Hess = TRUE)
   from_first <- kronecker(cbind(-1, diag(3)), diag(6))
   covariance <- from_first %*% vcov(fit, variance = "model") %*% t(from_first)

@@ -1,4 +1,4 @@
-expect_same_model <- function(fit, peer, tolerance = 1e-7) {
+expect_same_model <- function(fit, peer, tolerance = 1e-7, aic = TRUE) {
   same <- function(ours, theirs) testthat::expect_equal(ours, theirs, tolerance = tolerance)
   same(coef(fit), coef(peer))
   same(fitted(fit), fitted(peer))
@@ -6,7 +6,8 @@ expect_same_model <- function(fit, peer, tolerance = 1e-7) {
   for (type in c("response", "working", "pearson", "deviance")) {
     same(residuals(fit, type), residuals(peer, type))
   }
-  same(c(nobs(fit), deviance(fit), AIC(fit)), c(nobs(peer), deviance(peer), AIC(peer)))
+  same(c(nobs(fit), deviance(fit)), c(nobs(peer), deviance(peer)))
+  if (aic) same(AIC(fit), AIC(peer))
   testthat::expect_equal(formula(fit), formula(peer), ignore_formula_env = TRUE)
 }
 
@@ -40,7 +41,8 @@ test_that("at lambda = 0 logistic and Poisson fits answer as glm() does", {
       }
       peer <- glm(case[[1]], case[[3]], case[[2]], weights = weights, epsilon = 1e-13) |>
         suppressWarnings()
-      expect_same_model(fit, peer)
+      # glm() rounds the weights of single trials for its AIC.
+      expect_same_model(fit, peer, aic = is.null(weights) || !is.null(fit$data$size))
       expect_equal(predict(fit, case[[2]], type = "response"), predict(peer, case[[2]], "response"))
     }
   }

@@ -83,7 +83,8 @@ test_that("lp, risk and terms are centred as in coxph() and lm()", {
         predict(case$fit, case$rows, type = type), predict(case$peer, case$rows, type = type),
         tolerance = 1e-6, ignore_attr = "constant"
       )
-      expect_equal(c(predict(case$fit, type = type)), c(predict(case$peer, type = type)),
+      own <- cbind(predict(case$fit, type = type))[rep(1:137, case$fit$data$repeats), ]
+      expect_equal(c(own), c(predict(case$peer, type = type)),
         tolerance = 1e-6, ignore_attr = TRUE
       )
     }
