@@ -12,7 +12,6 @@ mkdir library
 R_MAKEVARS_USER=$PWD/Makevars MAKEFLAGS=-j2 R CMD INSTALL --preclean --no-docs --no-test-load \
   -l library . >install.log 2>&1 || { cat install.log; exit 1; }
 
-LD_PRELOAD=${PRELOAD:-} R_LIBS=$PWD/library NOT_CRAN=true Rscript -e '
-  cat("LAPACK:", La_library(), "\n")
-  testthat::test_dir("tests/testthat", filter = c(commandArgs(TRUE), "")[1], reporter = "check",
-    package = "scadrisk", load_package = "installed")' "${@:2}"
+export R_LIBS=$PWD/library
+LD_PRELOAD=${PRELOAD:-} Rscript -e 'cat(R.version.string, "with", La_library(), "\n")' \
+  -e 'source("tools/run-tests.R")' "${@:2}"

@@ -5,6 +5,7 @@
 
 #include "runtime/vector.h"
 
+#include <float.h>
 #include <stdint.h>
 
 static const double PI = 3.14159265358979323846; // strict C11 has no M_PI
@@ -13,6 +14,9 @@ static const double PI = 3.14159265358979323846; // strict C11 has no M_PI
 INLINE double simd_exp(double x) {
   const double rounder = 0x1.8p52; // adding it leaves the nearest integer in the low bits
   x = copysign(smaller(600, fabs(x)), x);
+#if FLT_EVAL_METHOD == 2 || FLT_EVAL_METHOD < 0
+  return exp(x); // x87 registers are wider than a double, so adding `rounder` would round nothing
+#endif
   union {
     double value;
     uint64_t bits;
