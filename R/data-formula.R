@@ -15,6 +15,7 @@ read_formula <- function(formula, data = NULL, extras = list(), subset = NULL, n
   frame <- extend_frame(frame, followers, extras)
   check_distinct(names(frame), "formula")
   design$loose <- loose_variables(.subset(frame, design$variables))
+  row_names <- .row_names_info(frame, 0L)
   frame <- keep_rows(frame, subset, na_action)
   columns <- unclass(frame)
   extras[] <- columns[sprintf("(%s)", names(extras))]
@@ -31,7 +32,9 @@ read_formula <- function(formula, data = NULL, extras = list(), subset = NULL, n
     y = y, response = names(frame)[1L], extras = extras, frame = frame, intercept = intercept,
     every_row = is.null(subset) && nrow(read$x) == n
   ))
-  with_formula(read, formula, terms, model, data, n)
+  read <- with_formula(read, formula, terms, model, data, n)
+  read$sources <- source_variables(read, data, environment(formula), row_names, subset)
+  read
 }
 
 # A formula from itself or from one string that holds it.

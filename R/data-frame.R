@@ -20,8 +20,26 @@ stored_frame <- function(read) {
   list(
     columns = columns, places = places, terms = terms, types = types, shaped = shaped,
     shapes = shapes, locals = lapply(read$locals[!in_frame], unshared),
-    local_columns = names(read$locals)[in_frame]
+    local_columns = names(read$locals)[in_frame], sources = read$sources
   )
+}
+
+# The vectors that the formula transforms or stratifies by, in the rows of the fit. emmeans and
+# survfit() need them, and must not look for them by name later. `row_names` are those of all rows.
+source_variables <- function(read, data, environment, row_names, subset) {
+  names <- read$design$needed
+  names <- names[!names %in% names(read$frame)]
+  if (length(names) == 0L) {
+    return(NULL)
+  }
+  n <- read$design$rows
+  values <- lapply(stats::setNames(lapply(names, as.name), names), eval, data, environment)
+  values <- Filter(function(x) is.atomic(x) && length(x) == n && NCOL(x) == 1L, values)
+  rows <- structure(list(seq_len(n)), names = "row", row.names = row_names, class = "data.frame")
+  rows <- if (is.null(subset)) rows$row else rows[plain_values(subset), ]
+  omitted <- attr(read$frame, "na.action")
+  if (length(omitted)) rows <- rows[-omitted]
+  if (length(rows) == nrow(read$frame)) lapply(values, function(value) unname(value[rows]))
 }
 
 #' @rdname residuals.scad_fit

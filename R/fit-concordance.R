@@ -8,6 +8,10 @@
 #' not allow for that. Give other rows as `newdata`, or see the held-out figure in
 #' [summary.scad_fit()].
 #'
+#' Each of a row's `counts` and binomial trials is an observation, and `weights` are scaled to a
+#' mean of 1. Beyond two million such observations, `influence` and `ranks` are refused and the
+#' count `tied.xy` is `NA`.
+#'
 #' @param object A [scad_fit()].
 #' @param ... Arguments of `survival::concordancefit()`, such as `timewt` or `ymax`, by name.
 #' @param newdata A data frame or matrix of other rows, or `NULL` for those of the fit. They get
@@ -33,17 +37,16 @@ concordance.scad_fit <- function(object, ..., newdata = NULL, # nolint: object_n
   if (is.null(newdata) && !is.null(y)) stop_scadrisk("argument", "`y` needs `newdata`.")
   rows <- prediction_rows(fit, newdata, offset, strata, "survival")
   eta <- c(sparse_predictors(rows$x, sparse_coefficients(path_at(fit, NULL)), rows$offset))
-  ranked <- if (is.null(newdata)) {
-    ranked_rows(fit$data, eta)
-  } else {
-    new_ranked_rows(fit, y %or% new_response(fit, newdata), eta, rows$strata)
+  strata <- if (!is.null(rows$strata)) {
+    order <- stratum_order(fit)
+    factor(rows$strata, order, make.unique(stratum_names(fit)[order]))
   }
-  has_times <- family_of(fit$family)$has_baseline
-  arguments <- list(
-    y = if (has_times) survival_response(ranked) else ranked$y, x = ranked$eta,
-    strata = ranked$strata, weights = ranked$weights, cluster = ranked$cluster, reverse = has_times
-  )
-  result <- do.call(survival::concordancefit, c(Filter(length, arguments), options))
+  ranked <- if (is.null(newdata)) {
+    ranked_rows(fit$data, eta, strata)
+  } else {
+    new_ranked_rows(fit, y %or% new_response(fit, newdata), eta, strata)
+  }
+  result <- counted_concordance(ranked, family_of(fit$family)$has_baseline, options)
   result$call <- match.call()
   result$call[[1L]] <- quote(concordance)
   `class<-`(result, "concordance")
@@ -57,21 +60,63 @@ new_ranked_rows <- function(fit, y, eta, strata) {
   kept <- stats::complete.cases(y, eta, strata)
   y <- if (is.matrix(y)) y[kept, , drop = FALSE] else y[kept]
   if (!any(kept)) stop_scadrisk("data", "`newdata` has no complete rows.")
-  ranked_rows(model_data(fit$family, cbind(eta[kept]), y, "y", NULL, NULL, strata[kept]), eta[kept])
+  data <- model_data(fit$family, cbind(eta[kept]), y, "y", NULL, NULL, NULL)
+  ranked_rows(data, eta[kept], strata[kept])
 }
 
-# The rows that have weight and a prediction. A share of successes is a success and a failure.
-ranked_rows <- function(data, eta) {
+# The rows that have weight and a prediction, each with its `copies` and the `weights` of one copy.
+# A share of successes is a success and a failure: so many copies of each if it counts trials, and
+# otherwise the two `halves` of one observation.
+ranked_rows <- function(data, eta, strata) {
+  copies <- row_copies(data)
+  weights <- data$weights %or% copies
   rows <- c(
-    list(y = data$y, eta = as.double(eta), weights = data$weights %or% rep(1, length(eta))),
-    data[intersect(c("entry", "event", "strata", "cluster"), names(data))]
+    list(y = data$y, eta = as.double(eta), copies = copies, strata = strata),
+    list(weights = weights / sum(weights) * sum(copies) / pmax(copies, 1)),
+    data[intersect(c("entry", "event", "cluster"), names(data))]
   )
   if (family_of(data$family)$has_classes && any(data$y > 0 & data$y < 1)) {
+    if (is.null(data$trials)) rows$halves <- seq_along(eta)
     rows <- lapply(rows, rep, 2L)
     rows$y <- rep(c(1, 0), each = length(eta))
-    rows$weights <- rows$weights * c(data$y, 1 - data$y)
+    share <- c(data$y, 1 - data$y)
+    if (is.null(data$trials)) {
+      rows$weights <- rows$weights * share
+    } else {
+      rows$copies <- round(rows$copies * share)
+    }
   }
-  lapply(rows, `[`, rows$weights > 0 & !is.na(rows$eta))
+  lapply(rows, `[`, rows$weights * rows$copies > 0 & !is.na(rows$eta))
+}
+
+# survival takes a weight as one observation's, so copies are written out. Where they are too many,
+# the variance follows from each row's influence, of which each copy has an equal part.
+counted_concordance <- function(rows, has_times, options) {
+  run <- function(rows, options) {
+    arguments <- list(
+      y = if (has_times) survival_response(rows) else rows$y, x = rows$eta,
+      strata = if (length(rows$strata)) droplevels(rows$strata), weights = rows$weights,
+      cluster = rows$cluster %or% rows$halves, reverse = has_times
+    )
+    as_scadrisk_error("argument", "In concordance(): ", {
+      do.call(survival::concordancefit, c(Filter(length, arguments), options))
+    })
+  }
+  copies <- rows$copies
+  if (can_repeat(copies)) {
+    rows <- lapply(rows, rep, copies)
+    if (length(rows$halves)) rows$halves <- rows$halves + max(rows$halves) * (sequence(copies) - 1)
+    return(run(rows, options))
+  }
+  if (length(rows$halves) || any(c("influence", "ranks") %in% names(options))) {
+    check_repeated_rows(copies, "This concordance()")
+  }
+  rows$weights <- rows$weights * copies
+  result <- run(rows, c(options, influence = 1L))
+  if (is.null(rows$cluster)) result$var <- sum(result$dfbeta^2 / copies)
+  result$count[slice.index(rbind(result$count), 2L) == 5L] <- NA # lacks the pairs within a row
+  result$dfbeta <- NULL
+  replace(result, "n", sum(copies))
 }
 
 # The AUC or Harrell's C; NULL for a family that has neither. Only rows with the same value of

@@ -5,16 +5,49 @@
 #'
 #' Their `penalty` is the `lambda` of [scad_fit()], which chooses it if it is not given, and their
 #' `mixture` is `alpha`. Give any other argument to `set_engine()`, where `penalty` is the penalty's
-#' name: `set_engine("scadrisk", penalty = "mcp")`. Case weights become `weights`. The types of
-#' prediction are `"numeric"` and `"pred_int"`, or `"class"` and `"prob"`, and `"raw"`.
+#' name: `set_engine("scadrisk", penalty = "mcp")`. `mixture` must be above 0, so its range for
+#' tuning starts at 0.05. Frequency weights become `counts`, and importance weights `weights`.
 #'
+#' The types of prediction are `"numeric"` and `"pred_int"`, or `"class"` and `"prob"`, and `"raw"`.
+#' `tidy(fit, penalty = )` gives the coefficients at that one lambda, with no errors; without
+#' `penalty` it is [tidy.scad_fit()].
+#'
+#' @param formula,data,... As for [scad_fit()].
+#' @param weights The case weights as parsnip hands them over, which is as integers if they are
+#'   frequencies and as doubles otherwise; or `NULL`.
+#' @return `scad_parsnip()`, which is for parsnip to call, returns a [scad_fit()].
 #' @examples
 #' if (requireNamespace("parsnip", quietly = TRUE)) {
 #'   model <- parsnip::set_engine(parsnip::linear_reg(), "scadrisk")
 #'   predict(parsnip::fit(model, mpg ~ ., mtcars), mtcars[1:3, ])
 #' }
 #' @name scadrisk-parsnip
-NULL
+#' @export
+scad_parsnip <- function(formula, data, weights = NULL, ...) {
+  call <- match.call()
+  call[[1L]] <- quote(scadrisk::scad_fit)
+  call$weights <- NULL
+  if (!is.null(weights)) {
+    name <- if (is.integer(weights)) "counts" else "weights"
+    if (name %in% names(call)) {
+      stop_scadrisk("argument", "Give frequency weights or `counts`, not both.")
+    }
+    # Under a name that no column of `data` would hide.
+    call[[name]] <- as.name("(case weights)")
+  }
+  eval(call, list("(case weights)" = weights), parent.frame())
+}
+
+#' @rawNamespace S3method(generics::tidy, "_scad_fit")
+tidy._scad_fit <- function(x, penalty = NULL, ...) { # nolint: object_name_linter.
+  if (is.null(penalty)) {
+    return(tidy.scad_fit(x$fit, ...))
+  }
+  refuse_arguments(...)
+  estimates <- coef.scad_fit(x$fit, check_number(penalty, "penalty", min = 0))
+  terms <- names(flattened(opened(x$fit))$coefficients)
+  data.frame(term = terms, estimate = c(estimates), penalty = penalty)
+}
 
 # Either package may be loaded first, and loading this one must not load parsnip.
 .onLoad <- function(libname, pkgname) {
@@ -46,11 +79,12 @@ register_engine <- function(model, mode, family, predictions) {
   arguments <- c(penalty = "lambda", mixture = "alpha")
   for (name in names(arguments)) {
     tuning <- list(pkg = "dials", fun = name)
+    if (name == "mixture") tuning$range <- c(0.05, 1)
     parsnip::set_model_arg(model, "scadrisk", name, arguments[[name]], tuning, has_submodel = FALSE)
   }
   parsnip::set_fit(model, mode, "scadrisk", list(
     interface = "formula", protect = c("formula", "data", "weights"),
-    func = c(pkg = "scadrisk", fun = "scad_fit"), defaults = list(family = family)
+    func = c(pkg = "scadrisk", fun = "scad_parsnip"), defaults = list(family = family)
   ))
   parsnip::set_encoding(model, mode, "scadrisk", list(
     predictor_indicators = "none", compute_intercept = FALSE, remove_intercept = FALSE,

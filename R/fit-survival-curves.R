@@ -12,8 +12,8 @@
 #' Limits around the selected fit would ignore the selection and the penalty's bias, so its curves
 #' have none unless lambda is 0. `method = "full"` gives instead the curves of the unpenalised model
 #' with every column, the one behind [confint.scad_fit()], with pointwise limits. There are no
-#' limits with clusters or fractional weights, for which the variance of the baseline hazard would
-#' be wrong.
+#' limits with clusters or unequal `weights`, for which the variance of the baseline hazard would be
+#' wrong. `counts` give the limits of the repeated rows, up to two million of them.
 #'
 #' @param formula A [scad_fit()] of the Cox family.
 #' @param newdata A data frame or matrix with a row for each curve, or `NULL`. If it lacks the
@@ -57,9 +57,19 @@ survfit.scad_fit <- function(formula, newdata = NULL, ..., offset = NULL, strata
   if (wanted && wants_limits(se.fit, unknown)) {
     curves <- c(curves, curve_limits(fit, model, rows, level, conf.type))
   }
+  # survival's summary() labels a matrix of curves by these rows.
+  if (is.matrix(curves$surv)) curves$newdata <- curve_labels(newdata, rows)
   call <- match.call()
   call[[1L]] <- quote(survfit)
   structure(c(curves, list(call = call)), class = c("survfitcox", "survfit"))
+}
+
+curve_labels <- function(newdata, rows) {
+  if (is.data.frame(newdata)) {
+    return(newdata)
+  }
+  n <- x_dim(rows$x)[1L]
+  data.frame(row = x_row_names(rows$x) %or% seq_len(n), curve = seq_len(n))
 }
 
 opened_cox <- function(fit, user) {
@@ -117,14 +127,38 @@ step_curves <- function(fit, rows, coefficients = sparse_coefficients(path_at(fi
   curves
 }
 
-# A number means little without its variable's name.
+# The names that survival gives to the strata of a formula. Otherwise their labels, but a number
+# means little without its variable's name.
 stratum_names <- function(fit) {
   levels <- fit$data$strata_levels
+  names <- survival_labels(fit)
+  codes <- fit$data$strata
+  first <- names[match(seq_along(levels), codes)]
+  # A call such as cut() may divide the kept rows otherwise than it divided all of them.
+  if (!is.null(names) && !anyDuplicated(first) && identical(first[codes], names)) {
+    return(first)
+  }
   if (!all(grepl("^[-0-9., ]+$|^TRUE$|^FALSE$", levels, useBytes = TRUE))) {
     return(levels)
   }
   variables <- strata_columns(fit)
   paste0(if (length(variables)) toString(variables) else "stratum", "=", levels)
+}
+
+# For each row, or NULL.
+survival_labels <- function(fit) {
+  calls <- fit$design$strata
+  if (length(calls) == 0L || !requireNamespace("survival", quietly = TRUE)) {
+    return(NULL)
+  }
+  kept <- c(fit$frame$sources, model.frame.scad_fit(fit))
+  if (all(needed_by(calls, fit$design) %in% names(kept))) {
+    parts <- lapply(calls, function(call) {
+      call[[1L]] <- survival::strata
+      eval(call, kept, fit$design$environment)
+    })
+    do.call(paste, c(parts, sep = ", "))
+  }
 }
 
 strata_columns <- function(fit) {
@@ -174,10 +208,12 @@ wants_limits <- function(asked, obstacle) {
 }
 
 limits_obstacle <- function(fit, is_full) {
-  weights <- fit$data$weights %or% 1
-  if (!is.null(fit$data$cluster) || any(weights != round(weights))) {
-    " with clusters or fractional weights."
-  } else if (!is_full && fit$lambda > 0) {
+  data <- fit$data
+  if (!is.null(data$cluster) || length(unique(weighted_rows(data$prior, data))) > 1L) {
+    " with clusters or unequal `weights`."
+  } else if (!can_repeat(row_repeats(data))) {
+    paste0(" where `counts` stand for more than ", count_of(most_repeated_rows, "row"), ".")
+  } else if (!is_full && (fit$lambda > 0 || length(columns_at_bound(fit)))) {
     " that allow for the selection; `method = \"full\"` gives curves with limits."
   } else if (all(fit$state > 0L)) {
     " in a model without columns."
@@ -212,25 +248,25 @@ curve_limits <- function(fit, model, rows, level, scale) {
   limits <- unclass(survival::survfit(peer, new, conf.int = level, conf.type = scale))
   shape <- if (is.null(rows$strata) && nrow(x) > 1L) function(v) matrix(v, ncol = nrow(x)) else c
   by_time <- lapply(limits[c("std.err", "lower", "upper")], shape)
-  c(by_time, limits[c("logse", "conf.type", "conf.int")])
+  c(by_time, list(std.chaz = by_time$std.err), limits[c("logse", "conf.type", "conf.int")])
 }
 
 # A coxph() of the fit's rows, held at the estimate and covariance of `model`.
 held_coxph <- function(fit, model) {
   data <- fit$data
   order <- stratum_order(fit)
+  repeats <- row_repeats(data)
+  check_dense_size(sum(repeats), length(model$columns), "The rows behind the limits")
   frame <- data.frame(
-    weight = row_weights(fit), shift = data$offset %or% 0,
-    group = factor(data$strata %or% 1L, order)
+    shift = data$offset %or% numeric(length(repeats)), group = factor(data$strata %or% 1L, order)
   )
   frame$y <- survival_response(data)
   frame$x <- unname(x_dense(data$x, columns = model$columns))
-  frame <- frame[frame$weight > 0, ]
+  frame <- frame[rep(seq_along(repeats), repeats), ]
   terms <- c("x", "offset(shift)", if (length(order) > 1L) "strata(group)")
   peer <- do.call(survival::coxph, list(
     stats::reformulate(terms, "y", env = asNamespace("survival")), frame,
-    weights = frame$weight, init = c(model$slopes), iter.max = 0L, robust = FALSE, model = TRUE,
-    timefix = FALSE
+    init = c(model$slopes), iter.max = 0L, robust = FALSE, model = TRUE, timefix = FALSE
   ))
   peer$var <- model$covariance
   peer

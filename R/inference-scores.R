@@ -1,62 +1,184 @@
 #' Scores and bread for the sandwich package
 #'
-#' With these methods, `sandwich::sandwich()`, `vcovCL()`, `vcovHAC()` and their like work on a fit.
-#' They cover the selected and forced-in coefficients and, like [vcov()][vcov.scad_fit], treat the
-#' selection as given. At `lambda = 0` they give what they give for `lm()`, `glm()` and `coxph()`.
-#' As there, each row of the data is one observation, whatever its weight or cluster.
+#' `sandwich::sandwich()`, `vcovHC()`, `vcovCL()`, `vcovPL()`, `vcovHAC()`, `NeweyWest()` and
+#' `kernHAC()` work on a fit. They describe the **unpenalised model with every column**, and give
+#' what they give for [lm()], [glm()] and `coxph()`. So their errors do not belong beside
+#' `coef(fit)`: `lmtest::coeftest(fit, vcov. = )` puts them beside that model's estimates (see
+#' [scadrisk-hypotheses]).
+#'
+#' Each row of the data is one observation, whatever its weight, trials or cluster. A row with
+#' `counts` is repeated, so a vector of clusters or times must be `rep(cluster, counts)`.
+#'
+#' @section What is refused:
+#' * A fit whose unpenalised model has no finite estimate, more than 5,000 columns, or more than 500
+#'   million scores.
+#' * Clusters or times given as a formula, `vcovBS()` and `vcovJK()`. These look for the data by
+#'   name, and may find another object. Give vectors.
+#' * `vcovPC()`, `meatHC()`, and `vcovCL()` of type `"HC2"` or `"HC3"`, which need the model matrix
+#'   of an `lm()`. For the last, fit with `cluster` and use [vcov()][vcov.scad_fit].
+#' * `vcovCL()` of a linear fit without a `type`: the default is `"HC1"` for `lm()` alone.
+#' * `vcovOPG()` of a linear or Huber fit, where it is no covariance, and `weave()` of a penalised
+#'   fit, which would take its lags from the wrong residuals.
 #'
 #' @param x A fit from [scad_fit()].
-#' @param type `"HC3"`, `"HC0"`, `"HC1"` or `"const"`.
+#' @param type `"HC3"`, `"HC0"`, `"HC1"`, or `"const"` for the family's own variance.
+#' @param omega,sandwich Must be `NULL` and `TRUE`.
 #' @param ... Ignored, since the sandwich package passes its own arguments on.
 #' @return `estfun()`: a matrix with each row's weighted score. `bread()`: the inverse of the mean
-#'   Hessian, with Fan and Li's term for the penalty. `vcovHC()`: a covariance matrix.
+#'   Hessian. `vcovHC()`: a covariance matrix. Aliased columns are left out.
 #' @examplesIf requireNamespace("sandwich", quietly = TRUE)
 #' fit <- scad_fit(Employed ~ GNP + Unemployed + Armed.Forces, longley)
 #' sqrt(diag(sandwich::NeweyWest(fit, lag = 2, prewhite = FALSE)))
 #' @exportS3Method sandwich::estfun
 estfun.scad_fit <- function(x, ...) { # nolint: object_name_linter.
   fit <- opened_with_data(x, "estfun()")
-  refuse_by_class(fit, "estfun()")
-  index <- active_columns(fit)
-  columns <- x_dense(fit$data$x, NULL, index)
-  if (fit$settings$intercept) columns <- cbind(1, columns)
-  scores <- row_weights(fit) * row_scores(fit, columns)
-  names <- names(fit$coefficients)[coefficient_places(fit, index)]
+  check_sandwich_caller(fit)
+  check_dense_size(score_count(fit), length(fit$coefficients), "The scores")
+  full <- scored_model(fit, "estfun()")
+  index <- active_columns(full)
+  scores <- row_weights(full) * row_scores(full, index)
+  names <- names(full$coefficients)[coefficient_places(full, index)]
   dimnames(scores) <- list(names(fit$linear_predictors), names)
-  stats::naresid(fit$na.action, scores)
+  repeats <- fit$data$repeats
+  if (is.null(repeats)) {
+    return(stats::naresid(fit$na.action, scores))
+  }
+  (scores / repeats)[rep(seq_along(repeats), repeats), , drop = FALSE]
 }
 
-row_scores <- function(fit, columns) {
-  family <- family_of(fit$family)
-  if (family$has_mean) {
-    return(columns * family$score(fit$data, fit$linear_predictors))
+score_count <- function(fit) sum(fit$data$repeats %or% length(fit$data$y))
+
+check_dense_size <- function(rows, columns, subject) {
+  if (as.double(rows) * columns > max_expanded_cells) {
+    stop_scadrisk(
+      "limit", subject, " would be a dense matrix of ", with_commas(rows), " rows and ",
+      count_of(columns, "column"), "; the limit is ", with_commas(max_expanded_cells), " values."
+    )
   }
-  fit$na.action <- NULL
-  fit$coefficients[active_columns(fit)] <- 1 # so that a forced-in column at 0 is not left out
-  family$residuals(fit, "score")
+}
+
+scored_model <- function(fit, user) {
+  refuse_by_class(fit, user)
+  columns <- sum(fit$state %in% c(0L, 3L))
+  check_model_size(columns)
+  full <- if (columns + fit$settings$intercept < sample_size(fit$data)) full_model(fit)
+  if (is.null(full) || is_separated(full)) {
+    stop_scadrisk(
+      "data", user, " describes the unpenalised model with every column, and ",
+      if (is.null(full)) "the rows are too few for that" else describe_separation(full), "."
+    )
+  }
+  full
+}
+
+row_scores <- function(full, index) {
+  family <- family_of(full$family)
+  if (family$has_mean) {
+    columns <- x_dense(full$data$x, NULL, index)
+    if (full$settings$intercept) columns <- cbind(1, columns)
+    return(columns * family$score(full$data, full$linear_predictors))
+  }
+  full$coefficients[index] <- 1 # so that a column whose estimate is 0 is not left out
+  family$residuals(full, "score")
+}
+
+# The frame of the innermost running call of a package's function, or NULL.
+running_frame <- function(package, name) {
+  wanted <- getExportedValue(package, name)
+  for (depth in rev(seq_len(sys.nframe()))) {
+    if (identical(sys.function(depth), wanted)) {
+      return(sys.frame(depth))
+    }
+  }
+}
+
+# Most of sandwich's functions are not generic, so estfun(), which each of them calls first, is the
+# one place to refuse what they would get wrong.
+check_sandwich_caller <- function(fit) {
+  family <- family_of(fit$family)
+  refused <- c(
+    "meatPC", "meatHC", if (family$has_scale) "vcovOPG", if (fit$lambda > 0) "weave"
+  )
+  for (name in refused) {
+    if (!is.null(running_frame("sandwich", name))) {
+      refuse_function(sub("meatPC", "vcovPC", name), "See ?estfun.scad_fit for those that do.")
+    }
+  }
+  clustered <- running_frame("sandwich", "meatCL")
+  if (!is.null(clustered)) check_cluster_type(clustered$type, family)
+  for (frame in c(clustered, running_frame("sandwich", "meatPL"))) {
+    for (name in c("cluster", "order.by")) check_score_labels(frame[[name]], name, fit)
+  }
+  serial <- running_frame("sandwich", "meatHAC")$order.by
+  if (!is.language(serial)) check_score_labels(serial, "order.by", fit, padded = FALSE)
+}
+
+check_cluster_type <- function(type, family) {
+  if (is.null(type) && family$quadratic) {
+    stop_scadrisk("argument", "Give vcovCL() a `type`: \"HC1\", as for lm(), or \"HC0\".")
+  }
+  if (any(type %in% c("HC2", "HC3"))) {
+    stop_scadrisk(
+      "argument", "vcovCL() takes the types \"HC0\" and \"HC1\". For \"HC3\", fit with `cluster` ",
+      "and use vcov()."
+    )
+  }
+}
+
+# If `padded`, sandwich can leave out the labels of the rows that had missing values.
+check_score_labels <- function(labels, name, fit, padded = TRUE) {
+  if (is.language(labels)) {
+    stop_scadrisk(
+      "argument", "Give `", name, "` as a vector. For a formula, sandwich would look for the data ",
+      "by name, and could find another object."
+    )
+  }
+  repeated <- !is.null(fit$data$repeats)
+  allowed <- score_count(fit) + c(0L, if (padded && !repeated) length(fit$na.action))
+  found <- NROW(if (is.list(labels)) labels[[1L]] else labels)
+  if (!is.null(labels) && !found %in% allowed) {
+    stop_scadrisk(
+      "argument", "`", name, "` has ", count_of(found, "value"), " but the fit has ",
+      count_of(allowed[1L], "row"), if (repeated) "; repeat each value as `counts` does", "."
+    )
+  }
 }
 
 #' @rdname estfun.scad_fit
 #' @exportS3Method sandwich::bread
 bread.scad_fit <- function(x, ...) { # nolint: object_name_linter.
-  fit <- opened_with_data(x, "bread()")
-  refuse_by_class(fit, "bread()")
-  inverse <- selected_covariance(fit, "model", whole = TRUE, bread = TRUE)
-  errors <- stats::setNames(inverse$unscaled, names(fit$coefficients)[inverse$rows])
-  covariance_matrix(errors, inverse$model$correlation) / mean(row_weights(fit))
+  full <- scored_model(opened_with_data(x, "bread()"), "bread()")
+  inverse <- selected_covariance(full, "model", whole = TRUE, bread = TRUE)
+  errors <- stats::setNames(inverse$unscaled, names(full$coefficients)[inverse$rows])
+  covariance_matrix(errors, inverse$model$correlation) * score_count(full) / sum(row_weights(full))
 }
 
 #' @rdname estfun.scad_fit
 #' @exportS3Method sandwich::vcovHC
-vcovHC.scad_fit <- function(x, type = "HC3", ...) { # nolint: object_name_linter.
+vcovHC.scad_fit <- function(x, type = "HC3", omega = NULL, # nolint: object_name_linter.
+                            sandwich = TRUE, ...) {
   fit <- opened_with_data(x, "vcovHC()")
-  refuse_by_class(fit, "vcovHC()")
   check_choice(type, "type", c("HC3", "HC0", "HC1", "const"))
+  if (!is.null(omega) || !check_flag(sandwich, "sandwich")) {
+    stop_scadrisk("argument", "vcovHC() of a fit takes neither `omega` nor `sandwich = FALSE`.")
+  }
   if (type %in% c("HC3", "const")) {
-    data <- replace(fit$data, c("cluster", "count", "copies", "repeats", "trials"), list(NULL))
-    return(sandwich_covariance(fit, if (type == "HC3") "robust" else "model", FALSE, data))
+    full <- scored_model(fit, "vcovHC()")
+    data <- weigh_rows(replace(full$data, c("cluster", "trials"), list(NULL)))
+    return(sandwich_covariance(full, if (type == "HC3") "robust" else "model", FALSE, data))
   }
   covariance <- sandwich::sandwich(fit)
-  rows <- length(fit$data$y)
+  rows <- sum(row_repeats(fit$data))
   covariance * if (type == "HC1") rows / (rows - nrow(covariance)) else 1
+}
+
+#' @exportS3Method sandwich::vcovBS
+vcovBS.scad_fit <- function(x, ...) { # nolint: object_name_linter.
+  stop_scadrisk(
+    "argument", "vcovBS() and vcovJK() would look for the data by name. vcov() gives the jackknife."
+  )
+}
+
+refuse_function <- function(name, advice) {
+  stop_scadrisk("argument", name, "() does not take this fit. ", advice)
 }

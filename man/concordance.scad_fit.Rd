@@ -38,6 +38,10 @@ within strata, and for two classes it is the area under the ROC curve.
 On the rows of the fit it is too high, because they chose the model, and its standard error does
 not allow for that. Give other rows as \code{newdata}, or see the held-out figure in
 \code{\link[=summary.scad_fit]{summary.scad_fit()}}.
+
+Each of a row's \code{counts} and binomial trials is an observation, and \code{weights} are scaled to a
+mean of 1. Beyond two million such observations, \code{influence} and \code{ranks} are refused and the
+count \code{tied.xy} is \code{NA}.
 }
 \examples{
 if (requireNamespace("survival", quietly = TRUE)) {

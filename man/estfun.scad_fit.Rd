@@ -10,25 +10,47 @@ estfun.scad_fit(x, ...)
 
 bread.scad_fit(x, ...)
 
-vcovHC.scad_fit(x, type = "HC3", ...)
+vcovHC.scad_fit(x, type = "HC3", omega = NULL, sandwich = TRUE, ...)
 }
 \arguments{
 \item{x}{A fit from \code{\link[=scad_fit]{scad_fit()}}.}
 
 \item{...}{Ignored, since the sandwich package passes its own arguments on.}
 
-\item{type}{\code{"HC3"}, \code{"HC0"}, \code{"HC1"} or \code{"const"}.}
+\item{type}{\code{"HC3"}, \code{"HC0"}, \code{"HC1"}, or \code{"const"} for the family's own variance.}
+
+\item{omega, sandwich}{Must be \code{NULL} and \code{TRUE}.}
 }
 \value{
 \code{estfun()}: a matrix with each row's weighted score. \code{bread()}: the inverse of the mean
-Hessian, with Fan and Li's term for the penalty. \code{vcovHC()}: a covariance matrix.
+Hessian. \code{vcovHC()}: a covariance matrix. Aliased columns are left out.
 }
 \description{
-With these methods, \code{sandwich::sandwich()}, \code{vcovCL()}, \code{vcovHAC()} and their like work on a fit.
-They cover the selected and forced-in coefficients and, like \link[=vcov.scad_fit]{vcov()}, treat the
-selection as given. At \code{lambda = 0} they give what they give for \code{lm()}, \code{glm()} and \code{coxph()}.
-As there, each row of the data is one observation, whatever its weight or cluster.
+\code{sandwich::sandwich()}, \code{vcovHC()}, \code{vcovCL()}, \code{vcovPL()}, \code{vcovHAC()}, \code{NeweyWest()} and
+\code{kernHAC()} work on a fit. They describe the \strong{unpenalised model with every column}, and give
+what they give for \code{\link[=lm]{lm()}}, \code{\link[=glm]{glm()}} and \code{coxph()}. So their errors do not belong beside
+\code{coef(fit)}: \code{lmtest::coeftest(fit, vcov. = )} puts them beside that model's estimates (see
+\link{scadrisk-hypotheses}).
 }
+\details{
+Each row of the data is one observation, whatever its weight, trials or cluster. A row with
+\code{counts} is repeated, so a vector of clusters or times must be \code{rep(cluster, counts)}.
+}
+\section{What is refused}{
+
+\itemize{
+\item A fit whose unpenalised model has no finite estimate, more than 5,000 columns, or more than 500
+million scores.
+\item Clusters or times given as a formula, \code{vcovBS()} and \code{vcovJK()}. These look for the data by
+name, and may find another object. Give vectors.
+\item \code{vcovPC()}, \code{meatHC()}, and \code{vcovCL()} of type \code{"HC2"} or \code{"HC3"}, which need the model matrix
+of an \code{lm()}. For the last, fit with \code{cluster} and use \link[=vcov.scad_fit]{vcov()}.
+\item \code{vcovCL()} of a linear fit without a \code{type}: the default is \code{"HC1"} for \code{lm()} alone.
+\item \code{vcovOPG()} of a linear or Huber fit, where it is no covariance, and \code{weave()} of a penalised
+fit, which would take its lags from the wrong residuals.
+}
+}
+
 \examples{
 \dontshow{if (requireNamespace("sandwich", quietly = TRUE)) (if (getRversion() >= "3.4") withAutoprint else force)(\{ # examplesIf}
 fit <- scad_fit(Employed ~ GNP + Unemployed + Armed.Forces, longley)

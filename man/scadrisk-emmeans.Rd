@@ -13,12 +13,27 @@ would not do: a contrast that it sets to zero would get an interval of no width,
 would ignore the selection. A fit that has no such intervals, as with more columns than rows, is
 refused, and a mean that needs a coefficient without one is marked as not estimable.
 
-The covariance is the robust one. The intervals are plain Wald intervals, without the corrections
-that \code{confint()} makes for each coefficient, so the two can differ a little. Give \code{variance = "model"} to \code{emmeans()} for the results of \code{\link[=lm]{lm()}}, \code{\link[=glm]{glm()}} or \code{coxph()}.
-
-If the formula transforms a variable and the fit's \code{data} is no longer in reach, give that data
-frame as \code{data}.
+The covariance is the robust one, and each mean or contrast has the degrees of freedom that
+\code{confint()} would give it as a coefficient. (Where rows times columns squared exceed a billion,
+it has the fewest among its coefficients.) The intervals are symmetric, and do not remove the
+jackknife's upward bias, so they are mostly a little wider than those of \code{confint()}.
 }
+\section{Arguments of emmeans()}{
+
+\itemize{
+\item \code{variance = "model"} gives the results of \code{\link[=lm]{lm()}}, \code{\link[=glm]{glm()}} or \code{coxph()}.
+\item \code{vcov.} is the covariance matrix of the unpenalised model, or a function that computes it from
+the fit, such as \code{sandwich::vcovHC}.
+\item \code{weights = "proportional"} and its like use the fit's \code{weights}, \code{counts} and trials.
+\item \code{bias.adjust} uses the residual standard deviation of the unpenalised linear or Huber model, at
+the mean weight. Other families have none, and are not adjusted.
+\item \code{submodel} is refused.
+\item \code{data}, a data frame, gives other rows to average over, which count equally unless they have a
+column \code{"(weights)"}. It is needed only if the formula transforms a matrix, or if the fit was
+saved by version 0.2.0 or earlier and transforms any variable.
+}
+}
+
 \examples{
 if (requireNamespace("emmeans", quietly = TRUE)) {
   fit <- scad_fit(breaks ~ wool + tension, warpbreaks, family = "poisson")

@@ -2,7 +2,20 @@
 % Please edit documentation in R/fit-parsnip.R
 \name{scadrisk-parsnip}
 \alias{scadrisk-parsnip}
+\alias{scad_parsnip}
 \title{Use with parsnip}
+\usage{
+scad_parsnip(formula, data, weights = NULL, ...)
+}
+\arguments{
+\item{formula, data, ...}{As for \code{\link[=scad_fit]{scad_fit()}}.}
+
+\item{weights}{The case weights as parsnip hands them over, which is as integers if they are
+frequencies and as doubles otherwise; or \code{NULL}.}
+}
+\value{
+\code{scad_parsnip()}, which is for parsnip to call, returns a \code{\link[=scad_fit]{scad_fit()}}.
+}
 \description{
 Once both packages are loaded, \code{"scadrisk"} is an engine of \code{parsnip::linear_reg()},
 \code{parsnip::logistic_reg()} and \code{parsnip::multinom_reg()}.
@@ -10,8 +23,12 @@ Once both packages are loaded, \code{"scadrisk"} is an engine of \code{parsnip::
 \details{
 Their \code{penalty} is the \code{lambda} of \code{\link[=scad_fit]{scad_fit()}}, which chooses it if it is not given, and their
 \code{mixture} is \code{alpha}. Give any other argument to \code{set_engine()}, where \code{penalty} is the penalty's
-name: \code{set_engine("scadrisk", penalty = "mcp")}. Case weights become \code{weights}. The types of
-prediction are \code{"numeric"} and \code{"pred_int"}, or \code{"class"} and \code{"prob"}, and \code{"raw"}.
+name: \code{set_engine("scadrisk", penalty = "mcp")}. \code{mixture} must be above 0, so its range for
+tuning starts at 0.05. Frequency weights become \code{counts}, and importance weights \code{weights}.
+
+The types of prediction are \code{"numeric"} and \code{"pred_int"}, or \code{"class"} and \code{"prob"}, and \code{"raw"}.
+\code{tidy(fit, penalty = )} gives the coefficients at that one lambda, with no errors; without
+\code{penalty} it is \code{\link[=tidy.scad_fit]{tidy.scad_fit()}}.
 }
 \examples{
 if (requireNamespace("parsnip", quietly = TRUE)) {

@@ -56,8 +56,8 @@ to \code{Surv(start, stop, event)}, a curve is that of a subject whose columns n
 Limits around the selected fit would ignore the selection and the penalty's bias, so its curves
 have none unless lambda is 0. \code{method = "full"} gives instead the curves of the unpenalised model
 with every column, the one behind \code{\link[=confint.scad_fit]{confint.scad_fit()}}, with pointwise limits. There are no
-limits with clusters or fractional weights, for which the variance of the baseline hazard would
-be wrong.
+limits with clusters or unequal \code{weights}, for which the variance of the baseline hazard would be
+wrong. \code{counts} give the limits of the repeated rows, up to two million of them.
 }
 
 \examples{

@@ -11,8 +11,16 @@
 
 #define START_ROW(k, WIDTH, ACROSS) Pack total##k[ACROSS] = {{0}};
 
+// In x87 arithmetic gcc widens a scalar to long double, which no vector takes. A Pack is then a
+// pair.
+#if __FLT_EVAL_METHOD__ == 2
+#define IN_EACH_LANE(value) ((Pack){value, value})
+#else
+#define IN_EACH_LANE(value) (value)
+#endif
+
 #define ADD_TO_ROW(k, WIDTH, ACROSS)                                                               \
-  const Pack centred##k = *(const Loaded *)(x[k] + i) - center[k];                                 \
+  const Pack centred##k = *(const Loaded *)(x[k] + i) - IN_EACH_LANE(center[k]);                   \
   UNROLL for (int m = 0; m < (ACROSS); m++) total##k[m] +=                                         \
       centred##k * *(const Loaded *)(panel + (from + m) * stride + i);
 

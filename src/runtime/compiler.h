@@ -6,14 +6,20 @@
 // exceptions (clang's default), and if it has not turned the choice into jumps. No result changes.
 #if defined(__GNUC__) && !defined(__clang__)
 #pragma GCC optimize("no-trapping-math", "no-thread-jumps")
+// x87 registers are wider than a double. Round at each assignment, as the standard says, so that a
+// value equals its stored copy.
+#if __FLT_EVAL_METHOD__ == 2
+#pragma GCC optimize("excess-precision=standard")
+#endif
 #endif
 
 #include <limits.h> // defines __GLIBC__, if that is the C library
 
 // Wider x86-64 vectors, chosen at run time. Not on Windows, where gcc does not align the stack for
-// them, nor under -DSCADRISK_BASELINE, which tests what other processors run. On arm64 the baseline
-// has the widest vectors there are.
-#if defined(__x86_64__) && !defined(_WIN32) && !defined(SCADRISK_BASELINE)
+// them, nor in x87 arithmetic, nor under -DSCADRISK_BASELINE, which tests what other processors
+// run. On arm64 the baseline has the widest vectors there are.
+#if defined(__x86_64__) && !defined(_WIN32) && !defined(SCADRISK_BASELINE) &&                      \
+    __FLT_EVAL_METHOD__ != 2
 #define SCADRISK_X86_TARGETS
 #endif
 

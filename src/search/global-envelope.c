@@ -50,7 +50,7 @@ static void add_side(Envelope *envelope, const Penalty *penalty, double level, d
   const Interval bridge = envelope_bridge(penalty, level, d, side.from, side.to);
   const double length = bridge.to - bridge.from;
   const double chord = length > 0 ? chord_slope(penalty, level, bridge) : 0;
-  const double first = side.from >= penalty->outer * level ? 0 : level;
+  const double outer = penalty->outer * level, first = side.from >= outer ? 0 : level;
   if (negative) {
     add_piece(envelope, -bridge.to, 0, 0);
     add_piece(envelope, -bridge.from, 0.5 * d * length - chord, -d);

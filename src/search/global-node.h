@@ -125,9 +125,10 @@ INLINE double hessian_diagonal(const GlobalSearch *search, int j) {
 INLINE bool is_concave(const GlobalSearch *search, const Node *node, int j) {
   const double nearest = larger(larger(node->low[j], -node->high[j]), 0);
   const double farthest = larger(-node->low[j], node->high[j]);
-  return node->paid[j] == 0 && nearest < farthest &&
-         farthest > search->penalty.inner * search->level[j] &&
-         nearest < search->penalty.outer * search->level[j];
+  // Assigned, so that the knots are rounded as the ends of a box that was cut at them are.
+  const double inner = search->penalty.inner * search->level[j];
+  const double outer = search->penalty.outer * search->level[j];
+  return node->paid[j] == 0 && nearest < farthest && farthest > inner && nearest < outer;
 }
 
 // Updates an inverse for `change` added to entry (j, j); INFINITY removes coordinate j.

@@ -7,7 +7,7 @@ test_that("parsnip fits and predicts through the engine", {
     case_weights = parsnip::frequency_weights(weights)
   )
   own <- scad_fit(Sepal.Length ~ ., iris,
-    lambda = 0.2, alpha = 0.8, penalty = "mcp", weights = weights
+    lambda = 0.2, alpha = 0.8, penalty = "mcp", counts = weights
   )
   expect_equal(predict(fitted, iris)$.pred, unname(fitted(own)))
   tuned <- parsnip::fit_xy(engine(parsnip::linear_reg()), mtcars[-1], mtcars$mpg)
@@ -23,4 +23,35 @@ test_that("parsnip fits and predicts through the engine", {
   own <- scad_fit(case ~ education + spontaneous, data, family = "binomial")
   expect_equal(predict(fitted, data, type = "prob")$.pred_case, unname(fitted(own)))
   expect_equal(predict(fitted, data)$.pred_class, unname(predict(own, type = "class")))
+})
+
+test_that("frequency weights are counts, and importance weights are weights", {
+  skip_if_not_installed("parsnip")
+  model <- parsnip::set_engine(parsnip::logistic_reg(penalty = 0.02), "scadrisk")
+  k <- rep_len(1:3, 248)
+  data <- with(infert, data.frame(case = factor(case), spontaneous, weights = age))
+  limits <- function(fitted) confint(parsnip::extract_fit_engine(fitted))
+  own <- function(...) confint(scad_fit(case ~ ., ..., family = "binomial", lambda = 0.02))
+  repeated <- own(data[rep(1:248, k), ])
+  counts <- parsnip::frequency_weights(k)
+  expect_equal(limits(parsnip::fit(model, case ~ ., data, counts)), repeated, tolerance = 1e-6)
+  from_columns <- parsnip::fit_xy(model, data[-1], data$case, counts)
+  expect_equal(limits(from_columns), repeated, tolerance = 1e-6)
+  weighted <- suppressMessages(parsnip::fit(model, case ~ ., data, parsnip::importance_weights(k)))
+  expect_equal(limits(weighted), own(data, weights = k / 7), tolerance = 1e-6)
+})
+
+test_that("tidy() heeds `penalty`, and every `mixture` that is tuned can be fitted", {
+  skip_if_not_installed("parsnip")
+  model <- parsnip::set_engine(parsnip::linear_reg(), "scadrisk")
+  fitted <- parsnip::fit(model, mpg ~ ., mtcars)
+  expect_equal(generics::tidy(fitted), generics::tidy(scad_fit(mpg ~ ., mtcars)))
+  expect_equal(
+    generics::tidy(fitted, penalty = 2)$estimate,
+    unname(coef(scad_fit(mpg ~ ., mtcars), lambda = 2)[, 1])
+  )
+  tuned <- generics::tunable(model)
+  least <- tuned$call_info[[match("mixture", tuned$name)]]$range[1]
+  fitted <- parsnip::fit(update(model, mixture = !!least), mpg ~ ., mtcars)
+  expect_equal(coef(fitted$fit), coef(scad_fit(mpg ~ ., mtcars, alpha = least)))
 })

@@ -187,3 +187,72 @@ test_that("the legend of survival curves takes the corner with more room", {
   expect_identical(freer_corner(curves(0.8, 0.3), 2), "bottomleft")
   expect_identical(freer_corner(curves(0.6, 0.1), 2), "topright")
 })
+
+test_that("curves have survival's names and fields", {
+  skip_if_not_installed("survival")
+  veteran <- transform(survival::veteran, arm = factor(trt))
+  terms <- c(
+    "strata(trt, prior)", "strata(arm)", "strata(celltype) + strata(age > 60)",
+    "strata(celltype, trt, sep = '/')"
+  )
+  for (term in terms) {
+    formula <- survival_formula(reformulate(c("karno", term), quote(Surv(time, status))))
+    fit <- scad_fit(formula, veteran[137:1, ], lambda = 0)
+    peer <- survival::coxph(formula, veteran, model = TRUE)
+    expect_identical(survival::survfit(fit)$strata, survival::survfit(peer)$strata)
+    counts <- function(model) survival::concordance(model, keepstrata = TRUE)$count
+    expect_equal(counts(fit), counts(peer))
+  }
+  formula <- survival_formula(Surv(time, status) ~ karno + strata(arm))
+  rows <- data.frame(karno = c(40, 80))
+  ours <- survival::survfit(scad_fit(formula, veteran, lambda = 0), rows, variance = "model")
+  theirs <- survival::survfit(survival::coxph(formula, veteran, model = TRUE), rows)
+  expect_equal(ours$std.chaz, theirs$std.err, tolerance = 1e-5, ignore_attr = TRUE)
+  if ("data.frame" %in% names(formals(getS3method("summary", "survfit")))) {
+    table <- function(curves) summary(curves, c(30, 90), data.frame = TRUE)
+    expect_equal(table(ours), table(theirs), tolerance = 1e-5, ignore_attr = TRUE)
+  }
+})
+
+test_that("curves and concordance repeat counted rows, and ignore the scale of weights", {
+  skip_if_not_installed("survival")
+  k <- rep_len(c(2, 0, 1, 3), 60)
+  w <- 1.5 + sin(1:60)
+  rows <- rep(1:60, k)
+  plain <- function(result) unclass(result)[names(result) != "call"]
+  for (family in c(fit_families, "shares", "trials")) {
+    data <- simulated_fit_data(60, 3, sub("shares|trials", "poisson", family))
+    y <- switch(family, shares = data$y / (data$y + 2), trials = cbind(data$y, 2), data$y)
+    if (family == "shares") w <- NULL # they would be trials
+    name <- sub("shares|trials", "binomial", family)
+    fit <- function(...) scad_fit(..., family = name, lambda = 0.02)
+    counted <- fit(data$x, y, counts = k, weights = w)
+    repeated <- fit(data$x[rows, ], take_rows(y, rows), weights = if (length(w)) 9 * w[rows])
+    expect_equal(plain(survival::concordance(counted)), plain(survival::concordance(repeated)))
+    if (family == "cox") {
+      curves <- function(fit) plain(survival::survfit(fit))
+      expect_equal(curves(counted), curves(repeated), tolerance = 1e-6)
+      expect_refusal(survival::survfit(counted, method = "full", se.fit = TRUE), "unequal")
+      ours <- survival::survfit(fit(data$x, y, counts = k), method = "full", variance = "model")
+      times <- survival::Surv(y[rows, 1], y[rows, 2])
+      theirs <- survival::survfit(survival::coxph(times ~ data$x[rows, ]))
+      fields <- c("n", "n.risk", "surv", "lower", "upper")
+      expect_equal(plain(ours)[fields], plain(theirs)[fields], tolerance = 1e-5)
+    }
+  }
+})
+
+test_that("the concordance of trials has the variance of their rows, however many", {
+  skip_if_not_installed("survival")
+  s <- c(5, 9, 14, 20, 30, 35)
+  of_trials <- function(times) {
+    y <- times * cbind(s, 40 - s)
+    survival::concordance(scad_fit(cbind(1:6), y, family = "binomial", lambda = 0))
+  }
+  x <- rep(c(1:6, 1:6), c(s, 40 - s))
+  peer <- survival::concordance(glm(rep(1:0, c(113, 127)) ~ x, binomial))
+  fields <- c("concordance", "count", "n", "var", "cvar")
+  expect_equal(of_trials(1)[fields], peer[fields])
+  expect_equal(of_trials(1e6)$var * 1e6, peer$var)
+  expect_equal(of_trials(1e6)$concordance, peer$concordance)
+})
