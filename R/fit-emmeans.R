@@ -56,7 +56,7 @@ reference_data <- function(object, data) {
   if (family$has_baseline || family$has_classes) formula[[2L]] <- quote(response)
   call <- call("scad_fit", formula = formula)
   if (!is.null(rows[["(offset)"]])) call$offset <- as.name("(offset)")
-  # Before version 1.9, emmeans takes the whole offset from a frame.
+  # Older versions of emmeans take the whole offset from a frame.
   offset <- newdata_offset(fit, rows, rows[["(offset)"]], nrow(rows))
   recovered <- emmeans::recover_data(call, terms, NULL,
     data = rows, params = setdiff(all.vars(terms), variables), frame = list("(offset)" = offset)
