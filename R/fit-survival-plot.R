@@ -43,7 +43,7 @@ separate_curves <- function(curves) {
   blocks <- split(seq_len(nrow(surv)), rep(seq_along(sizes), sizes))
   block <- rep(seq_along(blocks), ncol(surv))
   column <- rep(seq_len(ncol(surv)), each = length(blocks))
-  parts <- Filter(length, list(colnames(surv)[column], names(sizes)[block]))
+  parts <- Filter(length, list(colnames(surv)[column], trimws(names(sizes)[block])))
   parts <- lapply(parts, sub, pattern = "^([0-9]+)$", replacement = "row \\1")
   labels <- if (length(parts)) do.call(paste, c(parts, sep = ", ")) else ""
   curve <- function(at, j) list(time = curves$time[at], surv = surv[at, j])
