@@ -98,3 +98,40 @@ with_copies <- function(data, copies, successes = NULL) {
 }
 
 as_count <- function(count) if (count <= .Machine$integer.max) as.integer(count) else count
+
+# A row's trials may share more than their columns, as a litter does. But where the rows are the
+# cells of a cross-classification, what looks like that is an interaction, and they are `tabulated`.
+with_table_flag <- function(data, terms) {
+  if (!is.null(within_variance(data)) && !any(data$repeats > 1)) {
+    data$tabulated <- is_cross_table(data, terms %or% seq_len(x_dim(data$x)[2L]))
+  }
+  data
+}
+
+# Whether each row is its own combination of the terms' levels, and the rows fill a fair share of
+# all the combinations.
+is_cross_table <- function(data, terms) {
+  least_share <- 1 / 4
+  rows <- weighted_rows(seq_along(data$y), data)
+  cell <- rep(1L, length(rows))
+  combinations <- 1
+  for (columns in split(seq_along(terms), match(terms, terms))) {
+    level <- do.call(paste, as.data.frame(unname(x_dense(data$x, rows, columns))))
+    finer <- paste(cell, level)
+    finer <- match(finer, unique(finer))
+    if (max(finer) > max(cell)) {
+      levels <- length(unique(level))
+      combinations <- combinations * levels
+      if (levels > length(rows) / 2 || combinations * least_share > length(rows)) break
+      cell <- finer
+    }
+  }
+  max(cell) == length(rows)
+}
+
+# The variance of the outcomes among a row's trials; NULL if they never differ.
+within_variance <- function(data) {
+  if (!is.null(data$trials) && any(data$y > 0 & data$y < 1)) {
+    data$y * (1 - data$y)
+  }
+}

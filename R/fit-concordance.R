@@ -118,18 +118,3 @@ counted_concordance <- function(rows, has_times, options) {
   result$dfbeta <- NULL
   replace(result, "n", sum(copies))
 }
-
-# The AUC or Harrell's C; NULL for a family that has neither. Only rows with the same value of
-# `within` are compared, as held-out Cox predictors must be: each fold's have a level of their own.
-fit_concordance <- function(data, eta, within = NULL) {
-  if (is.null(family_of(data$family)$rank_measure)) {
-    return(NULL)
-  }
-  if (!is.null(within)) {
-    groups <- (data$strata %or% 1) + (match(within, within) - 1) * max(data$strata, 1)
-    data$strata <- match(groups, groups)
-  }
-  by <- data$weights %or% rep(1, length(eta))
-  pairs <- .Call(ffi_concordance, c(data, list(eta = as.double(eta), by = by)))
-  1 - sum(pairs$discordant) / sum(pairs$all)
-}

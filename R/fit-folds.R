@@ -17,14 +17,16 @@ with_seed <- function(seed, code) {
 
 # `folds`, from 1, for each row; or, where the copies that a row stands for go to different folds, for
 # each of the `parts`: a `share` of a `row`, with its own `y`.
-plan_folds <- function(control, n, data) {
-  plan <- deal_rows(control, n, data)
+plan_folds <- function(control, n, data, group = NULL) {
+  plan <- deal_rows(control, n, data, group)
   if (!is.null(data$family)) family_of(data$family)$check_folds(data, plan)
   plan
 }
 
-deal_rows <- function(control, n, data) {
-  if (is.null(data$count) || length(control$folds) > 1L || !is.null(data$cluster)) {
+deal_rows <- function(control, n, data, group) {
+  given <- length(control$folds) > 1L
+  if (!given && !is.null(data$x)) data$cluster <- data$cluster %or% copied_rows(data, group)
+  if (is.null(data$count) || given || !is.null(data$cluster)) {
     return(list(folds = make_folds(control, n, data)))
   }
   cells <- outcome_cells(data)
@@ -32,6 +34,20 @@ deal_rows <- function(control, n, data) {
   held <- deal(cells, control)
   parts <- list(row = cells$row[held$cell], y = cells$y[held$cell])
   list(folds = held$fold, parts = c(parts, list(share = held$count / data$copies[parts$row])))
+}
+
+# With fewer distinct rows, or fewer for each column of a term, a fold that held out all copies of a
+# row would take away what there is to learn.
+fewest_distinct_rows <- 20L
+distinct_rows_per_level <- 4L
+
+# A label that rows with the same columns share, if they look like copies of one row, as a bootstrap
+# makes them. A fold would otherwise predict rows that it has seen. `group` labels each column's term.
+copied_rows <- function(data, group) {
+  found <- .Call(ffi_row_patterns, data)
+  widest <- if (is.character(group)) max(tabulate(match(group, group))) else 1L
+  enough <- max(fewest_distinct_rows, distinct_rows_per_level * widest)
+  if (isFALSE(found$by_chance) && max(found$pattern) >= enough) found$pattern
 }
 
 # Rows of weight zero take no part in the draw, so that the other rows get the folds that they
@@ -54,9 +70,11 @@ make_folds <- function(control, n, data) {
 
 fold_groups <- function(data) if (!is.null(data$family)) family_of(data$family)$fold_groups(data)
 
+fewest_held_out <- 3L
+
 # Items that share a value of `groups` are spread evenly over the folds.
 random_folds <- function(count, n, groups, seed, items = "rows") {
-  if (n < 3) {
+  if (n < fewest_held_out) {
     stop_scadrisk("data", "Cross-validation needs at least 3 ", items, "; give a single `lambda`.")
   }
   shuffle <- with_seed(seed, sample.int(n))
@@ -132,4 +150,47 @@ scatter_copies <- function(cells, control) {
   })
   held <- do.call(rbind, held)
   list(cell = held[, "cell"], count = held[, "count"], fold = as.integer(held[, "fold"]))
+}
+
+# The held-out linear predictor of each row: the mean over its parts, if it has several.
+held_out_by_row <- function(eta, settings, data) {
+  parts <- settings$parts
+  if (is.null(parts)) {
+    return(eta)
+  }
+  eta <- matrix(eta, length(parts$row))
+  share <- parts$share * !is.na(eta[, 1L])
+  sums <- rowsum(cbind(share, share * (eta %|% 0)), parts$row)
+  means <- matrix(NA_real_, length(data$y), ncol(eta))
+  means[sort(unique(parts$row)), ] <- sums[, -1L] / replace(sums[, 1L], sums[, 1L] == 0, NA)
+  c(means)
+}
+
+held_out_parts <- function(fit) {
+  if (is.null(fit$settings$parts)) fit$held_out else fit$validation$parts
+}
+
+# The data that the folds hold out, with a row for each part.
+held_data <- function(data, settings) {
+  parts <- settings$parts
+  if (is.null(parts)) {
+    return(data)
+  }
+  copies <- round(parts$share * data$copies[parts$row])
+  data$x <- matrix(0, length(data$y), 0L)
+  data <- replace(data_rows(data, parts$row), c("y", "repeats"), list(parts$y, copies))
+  weigh_rows(data[!names(data) %in% c("size", "trials")])
+}
+
+# The data without what one fold holds out.
+training_data <- function(data, settings, fold) {
+  held <- settings$folds == fold
+  parts <- settings$parts
+  if (is.null(parts)) {
+    return(weigh_rows(replace(data, "repeats", list(row_repeats(data) * !held))))
+  }
+  copies <- round(parts$share * data$copies[parts$row]) * !held
+  sums <- matrix(0, length(data$y), 2L)
+  sums[sort(unique(parts$row)), ] <- rowsum(copies * cbind(1, parts$y), parts$row)
+  with_copies(data, sums[, 1L], sums[, 2L])
 }

@@ -3,7 +3,8 @@
 #' These describe the chosen fit, so none takes `lambda`: for another value, fit again with it. At
 #' `lambda = 0` they agree with [lm()], [glm()] and `survival::coxph()`, except where Differences
 #' says otherwise; for Huber and multinomial fits, see [scad_families].
-#' They use the weights as given, whereas `fit$path$deviance` uses rescaled weights.
+#' A linear fit's use its `weights` as given, as `lm()` does; those of other families take them to
+#' have mean 1. With `counts`, sums over the rows are those of the repeated rows.
 #'
 #' @section Differences:
 #' * `fitted()` of a Cox fit is the relative hazard, `exp(predict(fit))`; that of `coxph()` is the
@@ -30,13 +31,14 @@
 #' * `residuals()`: a vector. Score and Schoenfeld residuals are a matrix with a column for each
 #'   nonzero coefficient; the latter has a row for each event, by stratum and time.
 #' * `nobs()`: the number of rows with positive weight; for the Cox family, of events among them.
-#'   As for `glm()`, a row counts once whatever its weight, though `fit$n` may count it more often.
+#'   A row counts once for each of its `counts`, whatever its weight or trials.
 #' * `deviance()`: the deviance; for the Cox family, -2 times the log partial likelihood.
 #' * `logLik()`: the log-likelihood, without the penalty. Its degrees of freedom are those of the
 #'   fit, plus 1 for a gaussian variance, so that [AIC()] and [BIC()] work.
-#' * `df.residual()`: `nobs()` less the fit's degrees of freedom. `sigma()`: the square root of the
-#'   deviance over that.
-#' * `weights()`: the row weights or, if `"working"`, these times the variance of each response.
+#' * `df.residual()`: `nobs()` less the fit's degrees of freedom, and at most one less than the
+#'   clusters. `sigma()`: the square root of the deviance over the former.
+#' * `weights()`: the `weights`; with counts or trials, each row's whole weight in the loss; or, if
+#'   `"working"`, that times the variance of each response.
 #' * `model.matrix()`: the predictors. `model.frame()`: the variables of a formula fit.
 #' * `formula()`: the formula.
 #' * `update()`: a new fit. Given one value of `lambda`, a cross-validated fit keeps its chosen `a`
@@ -59,10 +61,11 @@ mean_residuals <- function(fit, type) {
   family <- family_of(fit$family)
   eta <- fit$linear_predictors
   raw <- fit$data$y - family$mean(eta)
+  variance <- pmax(family$variance(eta), .Machine$double.xmin) # a row may be fitted exactly
   stats::naresid(fit$na.action, switch(type,
     response = raw,
-    working = raw / family$variance(eta),
-    pearson = raw * sqrt(row_weights(fit) / family$variance(eta)),
+    working = raw / variance,
+    pearson = raw / sqrt(variance) * sqrt(row_weights(fit)),
     deviance = sign(raw) * sqrt(row_deviances(fit))
   ))
 }
@@ -113,8 +116,11 @@ logLik.scad_fit <- function(object, ...) {
 #' @export
 df.residual.scad_fit <- function(object, ...) {
   refuse_arguments(...)
-  nobs.scad_fit(object) - opened(object)$path$df[object$chosen]
+  object <- opened(object)
+  min(spare_rows(object), cluster_count(object$data) - 1)
 }
+
+spare_rows <- function(fit) nobs.scad_fit(fit) - fit$path$df[fit$chosen]
 
 #' @rdname residuals.scad_fit
 #' @importFrom stats sigma
@@ -123,7 +129,7 @@ sigma.scad_fit <- function(object, ...) {
   object <- opened_with_data(object, "sigma()")
   refuse_arguments(...)
   family_of(object$family)$sigma(object$data) %or%
-    sqrt(deviance.scad_fit(object) / df.residual.scad_fit(object))
+    sqrt(deviance.scad_fit(object) / spare_rows(object))
 }
 
 #' @rdname residuals.scad_fit
@@ -134,7 +140,8 @@ weights.scad_fit <- function(object, type = "prior", ...) {
   object <- opened_with_data(object, "weights()")
   family <- family_of(object$family)
   check_choice(type, "type", c("prior", if (!is.null(family$variance)) "working"))
-  weights <- object$data$weights
+  data <- object$data
+  weights <- if (is.null(data$repeats %or% data$size)) data$prior else data$weights
   if (type == "working") {
     eta <- object$linear_predictors
     own <- family$working_weights(object$data, eta)

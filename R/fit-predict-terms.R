@@ -73,12 +73,28 @@ predicted_terms <- function(fit, x, coefficients) {
   structure(terms, constant = coefficients$constant + sum(centred$reference * slopes))
 }
 
-prediction_errors <- function(fit, rows, type, variance) {
+# The `covariance` of the coefficients of `columns` about their true values. A shrunken fit has the
+# full model's, plus the square of its distance from that model, which is how far it is likely to
+# be off. It is NA where the full model has none.
+error_covariance <- function(fit, method, variance) {
+  check_choice(variance, "variance", variances)
+  if (uses_sandwich(fit, method)) {
+    return(list(columns = active_columns(fit), covariance = sandwich_covariance(fit, variance, FALSE)))
+  }
+  full <- full_inference(fit, variance)
+  distance <- (full$estimate %|% 0) - fit$coefficients
+  covariance <- (full$covariance %|% 0) + tcrossprod(distance)
+  diag(covariance)[full$pinned] <- NA
+  list(columns = seq_along(fit$columns), covariance = covariance)
+}
+
+prediction_errors <- function(fit, rows, type, method, variance) {
   fit <- opened_with_data(fit, "`se.fit`")
-  covariance <- stats::vcov(fit, complete = FALSE, variance = variance)
-  columns <- active_columns(fit)
+  found <- error_covariance(flattened(fit), method, variance)
+  covariance <- found$covariance
+  columns <- found$columns
   if (by_class(fit)) {
-    return(class_prediction_errors(fit, rows, type, covariance))
+    return(class_prediction_errors(fit, rows, type, columns, covariance))
   }
   intercept <- fit$settings$intercept
   if (type == "terms") {
@@ -101,4 +117,8 @@ prediction_errors <- function(fit, rows, type, variance) {
   stats::setNames(errors, x_row_names(rows$x))
 }
 
-row_errors <- function(x, covariance) sqrt(pmax(rowSums((x %*% covariance) * x), 0))
+# A coefficient without a variance spoils only the rows that use it.
+row_errors <- function(x, covariance) {
+  errors <- sqrt(pmax(rowSums((x %*% (covariance %|% 0)) * x), 0))
+  replace(errors, rowSums(x[, is.na(diag(covariance)), drop = FALSE] != 0) > 0, NA)
+}

@@ -28,11 +28,10 @@
 #' @param times Numeric vector of times for `type = "survival"`; by default every event time.
 #' @param offset,strata Vectors with a value for each row of `newdata`, if the fit had these
 #'   arguments and they cannot be computed from the columns of `newdata`.
-#' @param se.fit Logical: add standard errors, at the chosen lambda? They come from
-#'   [vcov.scad_fit()], so they take the selection as given and ignore the penalty's bias: twice a
-#'   standard error either side can cover far less often than 95%. For intervals of means use
-#'   [scadrisk-emmeans], and for new responses `interval`.
-#' @param variance `"robust"` or `"model"`, for `se.fit`: see [vcov.scad_fit()].
+#' @param se.fit Logical: add standard errors, at the chosen lambda? Each is the full model's, with
+#'   the prediction's distance from that model's added in quadrature, so it allows for selection and
+#'   shrinkage. It needs a full model: see [confint.scad_fit()]. For new responses use `interval`.
+#' @param method,variance Strings, for `se.fit`, as in [vcov.scad_fit()].
 #' @param interval `"none"`, or `"prediction"` for an interval that holds a new response: see
 #'   [prediction_intervals].
 #' @param level Number between 0 and 1: the level of that interval.
@@ -64,13 +63,13 @@
 predict.scad_fit <- function(object, newdata = NULL, lambda = NULL, type = "link", ...,
                              times = NULL, offset = NULL, strata = NULL,
                              se.fit = FALSE, # nolint: object_name_linter.
-                             variance = "robust", interval = "none", level = 0.95,
-                             weights = NULL) {
+                             method = "full", variance = "robust", interval = "none",
+                             level = 0.95, weights = NULL) {
   if (...length() > 0L) refuse_arguments(...)
   # A small prediction would feel a check of the defaults, or a search for a method at each `$`.
   fit <- unclass(opened_at(object, lambda))
   if (any(!missing(type), !is.null(times))) check_prediction(fit, type, lambda, times)
-  for_errors <- !missing(variance)
+  for_errors <- !missing(variance) || !missing(method)
   if (for_errors || !missing(se.fit)) check_errors(se.fit, for_errors, type, lambda)
   for_limits <- any(!missing(level), !is.null(weights))
   if (for_limits || !missing(interval)) check_interval(interval, for_limits, type, lambda, se.fit)
@@ -85,7 +84,7 @@ predict.scad_fit <- function(object, newdata = NULL, lambda = NULL, type = "link
   if (!se.fit) {
     return(predicted)
   }
-  errors <- prediction_errors(object, rows, type, variance)
+  errors <- prediction_errors(object, rows, type, method, variance)
   list(fit = predicted, se.fit = pad_rows(errors, omitted))
 }
 
@@ -123,7 +122,7 @@ check_prediction <- function(fit, type, lambda, times) {
 
 check_errors <- function(wanted, has_variance, type, lambda) {
   if (!check_flag(wanted, "se.fit")) {
-    if (has_variance) stop_scadrisk("argument", "`variance` needs `se.fit = TRUE`.")
+    if (has_variance) stop_scadrisk("argument", "`variance` and `method` need `se.fit = TRUE`.")
   } else if (!is.null(lambda)) {
     stop_scadrisk("argument", "`se.fit` is for the chosen lambda; fit again with another.")
   } else if (type %in% c("class", "survival", "median")) {

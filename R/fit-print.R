@@ -57,7 +57,8 @@ fit_notes <- function(fit, digits) {
   call <- deparse(fit$call, width.cutoff = 500L, nlines = 2L)[1L]
   if (nchar(call) > 200L) call <- paste(substr(call, 1L, 200L), "...")
   c(
-    Call = call, Data = describe_data(fit), Dropped = describe_dropped(fit$dropped),
+    Call = call, Data = describe_data(fit), Order = describe_order(fit),
+    Dropped = describe_dropped(fit$dropped),
     Groups = describe_groups(fit), Bounds = describe_bounds(fit),
     Tuning = describe_tuning(fit, digits), Penalty = describe_concavity(fit, digits),
     Path = describe_failures(fit, digits), Solver = describe_solver(fit)
@@ -96,6 +97,15 @@ describe_data <- function(fit) {
     if (unweighted > 0L) paste(count_of(unweighted, "row"), "of weight 0 left out"),
     family_of(fit$family)$describe(data)
   ))
+}
+
+describe_order <- function(fit) {
+  if (is_serial(fit)) {
+    paste(
+      "neighbouring rows are alike in both their columns and their residuals, as in a time series.",
+      "Tuning and intervals take rows as independent, so give blocks of rows as `cluster`"
+    )
+  }
 }
 
 describe_dropped <- function(dropped) {
@@ -141,7 +151,12 @@ describe_tuning <- function(fit, digits) {
   if (settings$tune == "none") {
     return(paste0(value, ", the first of ", set, "; not tuned"))
   }
-  paste0(value, ", chosen by ", describe_rule(settings), " from ", set, describe_edge(fit, lambda))
+  scaled <- settings$tune != "cv" && isTRUE(fit$dispersion != 1)
+  paste0(
+    value, ", chosen by ", describe_rule(settings),
+    if (scaled) paste0(" (estimated dispersion ", format(fit$dispersion, digits = 3L), ")"),
+    " from ", set, describe_edge(fit, lambda)
+  )
 }
 
 # Advice where the best lambda may lie outside the set.
@@ -184,15 +199,16 @@ describe_concavity <- function(fit, digits) {
   if (fit$settings$tune != "cv" || !any(is.infinite(a)) || !any(is.finite(a))) {
     return(NULL)
   }
-  best <- tapply(replace(fit$path$criterion, !fit$path$converged, Inf), is.finite(fit$path$a), min)
-  errors <- format(best[c("TRUE", "FALSE")], digits = digits)
+  path <- fit$path
+  kept <- is.finite(fit$a)
+  other <- min(path$criterion[path$converged & is.finite(path$a) != kept], Inf, na.rm = TRUE)
+  errors <- format(c(path$criterion[fit$chosen], other), digits = digits, trim = TRUE)
   title <- penalties[[fit$settings$penalty]]$title
-  fixed <- format(if (is.finite(fit$a)) fit$a else a[is.finite(a)][1L])
   paste0(
-    if (is.finite(fit$a)) paste(title, "was kept") else "the lasso (a = Inf) predicted better",
-    if (is.finite(fit$a) && best[["FALSE"]] < best[["TRUE"]]) ", as the lasso is barely better",
-    ": held-out error ", errors[1L], " under ", title, " and ", errors[2L],
-    " under the lasso; `a = ", fixed, "` fits ", title, " alone"
+    if (kept) paste(title, "was kept") else "the lasso (a = Inf) predicted better",
+    ": this fit's cross-validated error is ", errors[1L], ", and the least under ",
+    if (kept) "the lasso" else title, " is ", errors[2L], "; `a = ",
+    format(if (kept) fit$a else a[is.finite(a)][1L]), "` fits ", title, " alone"
   )
 }
 

@@ -26,12 +26,17 @@ new_fit <- function(call, read, data, options) {
     dropped = dropped_columns(state, columns), n = result$n, rank = result$rank,
     sigma = family$sigma(data) %or% result$sigma, y_scale = result$y_scale, solver = result$solver,
     null_deviance = result$null_deviance, curvature = result$curvature,
-    held_out = if (settings$tune == "cv") family$shape_predictors(result$held_out, data),
+    dispersion = result$dispersion, held_out = if (settings$tune == "cv") {
+      family$shape_predictors(held_out_by_row(result$held_out, settings, data), data)
+    },
+    validation = if (settings$tune == "cv") {
+      list(level = result$fold_level, parts = if (!is.null(settings$parts)) result$held_out)
+    },
     group = if (is.null(groups)) seq_along(columns) else match(labels, groups), group_names = groups
   )
   if (family$by_class) fit <- with_class_fields(fit)
   if (!is.null(read$design)) fit <- c(fit, design_fields(read))
-  warn_about_fit(fit, settings, path, result$fold_fitted)
+  warn_about_fit(fit, settings, path, !is.na(result$fold_level))
   class(fit) <- "scad_fit"
   fit
 }

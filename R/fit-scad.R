@@ -90,6 +90,7 @@ finish_fit <- function(call, read, data, options) {
   stored <- stored_call(call)
   # After do.call() the call holds x itself, which the fit has already.
   if (!is.language(call$x) && identical(call$x, data$x)) stored$x <- fitted_x
+  data <- with_table_flag(data, column_terms(read))
   options <- options_by_column(options, read, data)
   fit <- new_fit(stored, read, data, options)
   if (is.object(call$formula)) fit$call_had_formula <- TRUE

@@ -86,7 +86,7 @@ fit_settings <- function(options, family, n, columns, terms = NULL, data = NULL)
   intercept <- options$intercept
   small <- all(traits$quadratic, p <= 20L, n >= 2 * p, n > p + intercept)
   tune <- options$tune
-  if (is.null(tune)) tune <- default_tune(options, attr(control, "given"), small)
+  if (is.null(tune)) tune <- default_tune(options, small && !can_hold_out(data))
   lambda <- resolve_lambda(options$lambda, n, small & tune == "gcv")
   kind <- lambda$kind
   solver <- options$solver
@@ -97,7 +97,7 @@ fit_settings <- function(options, family, n, columns, terms = NULL, data = NULL)
   one_se <- control$one_se
   if (any(measure != "deviance", one_se)) check_cv_options(control, tune, traits)
   validating <- tune == "cv"
-  plan <- if (validating) plan_folds(control, n, data)
+  plan <- if (validating) plan_folds(control, n, data, options$group)
   if (validating && solver == "auto") solver <- "local"
   factor <- options$penalty_factor
   if (!is.null(factor)) factor <- values_by_column(factor, "penalty_factor", 1, columns, terms)
@@ -144,8 +144,11 @@ default_ratio <- function(tall, kind, tune, whole) {
   if (tall) 0.001 else if (kind == "path" && tune == "none" || isTRUE(whole)) 0.05 else 0.01
 }
 
-# `given` names the arguments of scad_control() that the user gave.
-default_tune <- function(options, given, small) {
+# A criterion takes the rows as independent, so where there are clusters they are held out instead.
+can_hold_out <- function(data) !is.null(data$cluster) && cluster_count(data) >= fewest_held_out
+
+default_tune <- function(options, small) {
+  given <- attr(options$control, "given")
   lambda <- options$lambda
   if (!is.null(given) && any(given %in% cv_arguments)) {
     "cv"

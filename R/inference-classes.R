@@ -46,8 +46,8 @@ class_covariance <- function(model, variance, whole, start, penalty, damped = FA
 }
 
 # `se.fit`, by the delta method. A probability moves with its class's predictor less the mean one.
-class_prediction_errors <- function(fit, rows, type, covariance) {
-  z <- x_dense(rows$x, columns = active_columns(fit))
+class_prediction_errors <- function(fit, rows, type, columns, covariance) {
+  z <- x_dense(rows$x, columns = columns)
   if (fit$settings$intercept) z <- cbind(rep(1, nrow(z)), z)
   errors <- p <- class_predictions(fit, rows, path_at(fit, NULL), "response", TRUE)
   for (k in seq_len(ncol(p))) {

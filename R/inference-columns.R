@@ -31,6 +31,9 @@ column_lambdas <- function(fit) fit$lambda * penalty_factors(fit)
 
 is_forced <- function(fit) penalty_factors(fit) == 0
 
+# Whether a penalty or a bound may have moved the coefficients from the full model's.
+is_shrunken <- function(fit) any(column_lambdas(fit) > 0) || !is.null(fit$settings$lower)
+
 # At lambda = 0 every column is free, so those that are aliased count as dropped too.
 column_states <- function(fit) {
   if (is.null(fit$data$x)) {

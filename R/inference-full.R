@@ -178,7 +178,7 @@ full_inference <- function(fit, variance = "robust") {
   correlation[whole$places, whole$places] <- part$correlation
   list(
     estimate = replace(estimates$estimate, whole$places, whole$estimate),
-    covariance = covariance_matrix(errors, correlation),
+    covariance = covariance_matrix(errors, correlation), pinned = estimates$reason %in% "pinned",
     df = min(whole$covariance$df, if (variance == "robust") unit_count(sampled_data(fit)) - 1)
   )
 }
@@ -191,10 +191,13 @@ at_least <- function(robust, model) {
     return(model)
   }
   ratio <- robust$error[kept] / model$error[kept]
-  root <- t(chol(model$correlation[kept, kept]))
-  half <- forwardsolve(root, robust$correlation[kept, kept] * outer(ratio, ratio))
-  axes <- eigen(forwardsolve(root, t(half)), symmetric = TRUE)
-  raised <- crossprod(sqrt(pmax(axes$values, 1)) * t(root %*% axes$vectors))
+  # The coefficients of several classes sum to zero, so their covariance is singular.
+  own <- eigen(model$correlation[kept, kept, drop = FALSE], symmetric = TRUE)
+  free <- own$values > length(kept) * .Machine$double.eps * own$values[1L]
+  root <- t(own$vectors[, free, drop = FALSE]) * sqrt(own$values[free])
+  whitening <- root / own$values[free] * rep(ratio, each = sum(free))
+  axes <- eigen(whitening %*% tcrossprod(robust$correlation[kept, kept], whitening), TRUE)
+  raised <- crossprod(sqrt(pmax(axes$values, 1)) * crossprod(axes$vectors, root))
   model$error[kept] <- model$error[kept] * sqrt(diag(raised))
   model$correlation[kept, kept] <- stats::cov2cor(raised)
   model

@@ -1,8 +1,9 @@
 #' Standard errors and confidence intervals
 #'
-#' `confint()` gives intervals that do not depend on what the fit selected. `vcov()` gives the
-#' covariance of the selected fit, and treats the selection as given. `vignette("inference")` has
-#' the theory and the measured coverage.
+#' `confint()` and `vcov()` describe the full model, so they do not depend on what the fit selected.
+#' A shrunken estimate has no standard error that can be trusted: do not divide `coef(object)` by
+#' these, but take the full model's estimates from [summary()][summary.scad_fit].
+#' `vignette("inference")` has the theory and the measured coverage.
 #'
 #' # Methods
 #'
@@ -13,7 +14,7 @@
 #'   the coefficients of the model with those columns alone, which are the true ones if it missed no
 #'   signal. Other columns get `NA`. Do not try seeds and keep the best.
 #' * `"sandwich"`: Fan and Li's interval, `coef(object)` plus or minus a t quantile times the
-#'   standard error from `vcov()`; from 0 to 0 for a column that was not selected. It can cover far
+#'   standard error of their formula; from 0 to 0 for a column that was not selected. It can cover far
 #'   less often than stated, in samples of any size; [risk_audit()] measures this for your design.
 #'
 #' # Variances
@@ -25,7 +26,7 @@
 #' outcome, and they never use a smaller standard error than the model's own.
 #'
 #' `"model"` trusts the family's variance and ignores clusters. Its full model is that of [lm()],
-#' [glm()] or `survival::coxph(robust = FALSE)`, and so is `vcov()` at `lambda = 0`. Its intervals
+#' [glm()] or `survival::coxph(robust = FALSE)`, given weights of mean 1. Its intervals
 #' are exact for a linear model with independent normal errors of equal variance.
 #'
 #' # When there is no interval
@@ -39,17 +40,16 @@
 #' @param parm A character vector of names, or a vector of positions, in `coef(object)`; by default
 #'   all.
 #' @param level A number between 0 and 1: the confidence level of each interval.
-#' @param method `"full"`, `"split"` or `"sandwich"`.
+#' @param method `"full"`, `"sandwich"` or, for `confint()`, `"split"`.
 #' @param variance `"robust"` or `"model"`.
 #' @param fraction A number between 0 and 1: the share of the data that `"split"` selects on.
 #' @param seed A whole number that fixes the split. R's random stream is left untouched.
-#' @param complete `TRUE` for a row and column per coefficient, with 0 for those not selected and
-#'   `NA` for dropped columns; `FALSE` for the selected and forced-in ones only.
+#' @param complete `TRUE` for a row and column per coefficient, with `NA` for dropped columns;
+#'   `FALSE` for the selected and forced-in ones only.
 #' @param ... Must be empty.
 #' @return `confint()`: a matrix with a row per coefficient and the two limits as columns.
 #'   `vcov()`: a symmetric matrix, with `NA` for a coefficient that separation makes infinite. Both
-#'   refuse a model of more than 5,000 coefficients; for a wider fit use `method = "split"` and
-#'   `complete = FALSE`.
+#'   refuse a model of more than 5,000 coefficients; for a wider fit use `method = "split"`.
 #' @seealso [summary.scad_fit()], [prediction_intervals], [scad_mfdr()]
 #' @examples
 #' fit <- scad_fit(Fertility ~ ., swiss)
@@ -76,12 +76,21 @@ confint.scad_fit <- function(object, parm = NULL, level = 0.95, method = "full",
 
 #' @rdname confint.scad_fit
 #' @export
-vcov.scad_fit <- function(object, complete = TRUE, ..., variance = "robust") {
+vcov.scad_fit <- function(object, complete = TRUE, ..., method = "full", variance = "robust") {
   refuse_arguments(...)
-  sandwich_covariance(
-    flattened(opened_with_data(object, "vcov()")), check_choice(variance, "variance", variances),
-    check_flag(complete, "complete")
-  )
+  fit <- flattened(opened_with_data(object, "vcov()"))
+  check_choice(variance, "variance", variances)
+  check_flag(complete, "complete")
+  if (uses_sandwich(fit, method)) {
+    return(sandwich_covariance(fit, variance, complete))
+  }
+  rows <- if (complete) TRUE else coefficient_places(fit, active_columns(fit))
+  full_inference(fit, variance)$covariance[rows, rows, drop = FALSE]
+}
+
+# Fan and Li's formula is the full model's own where nothing is shrunken.
+uses_sandwich <- function(fit, method) {
+  check_choice(method, "method", c("full", "sandwich")) == "sandwich" || !is_shrunken(fit)
 }
 
 interval_methods <- c("full", "split", "sandwich")

@@ -42,9 +42,10 @@ prediction_interval <- function(fit, predicted, level, lambda = NULL, weights = 
       " fit say how much a row matters, not how precise it is."
     )
   }
-  data <- fit$data
   check_prediction_rows(fit$n, level)
-  errors <- abs(data$y - held_out_predictions(fit, lambda))
+  held <- held_out_predictions(fit, lambda)
+  data <- held_data(fit$data, held$settings)
+  errors <- abs(data$y - held$eta)
   if (!is.null(weights)) errors <- errors * sqrt(data$prior %or% 1)
   copies <- weighted_rows(row_copies(data), data)
   half <- error_quantile(
@@ -67,14 +68,16 @@ check_prediction_rows <- function(n, level) {
   }
 }
 
+# The `eta` of each part that the folds of these `settings` hold out.
 held_out_predictions <- function(fit, lambda) {
-  if (is.null(lambda) && !is.null(fit$held_out)) {
-    return(fit$held_out)
+  eta <- if (is.null(lambda)) held_out_parts(fit)
+  if (!is.null(eta)) {
+    return(list(eta = eta, settings = fit$settings))
   }
   options <- untuned_options(fit, lambda %or% fit$lambda)
   options[c("tune", "solver")] <- list("cv", fit$options$solver)
   settings <- fit_settings(options, fit$family, fit$n, fit$columns, NULL, fit$data)
-  run_core(fit$data, settings, fit$columns)$held_out
+  list(eta = run_core(fit$data, settings, fit$columns)$held_out, settings = settings)
 }
 
 # A new error is as likely to take any rank among n others, so the one of rank (n + 1) * level

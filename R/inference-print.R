@@ -23,7 +23,8 @@ print_selected_fit <- function(summary, most, digits) {
   active <- active_rows(summary)
   rows <- active[shown_first(summary$group[active], length(active), most)]
   sandwich <- summary$method == "sandwich"
-  table <- summary$coefficients[rows, if (sandwich) 1:4 else 1:2, drop = FALSE]
+  has_errors <- !all(is.na(summary$coefficients[, 2L]))
+  table <- summary$coefficients[rows, if (sandwich) 1:4 else 1:(1L + has_errors), drop = FALSE]
   forced <- summary$status[rows] == "forced" & !endsWith(rownames(table) %or% "", "(Intercept)")
   cat("\nSelected fit\n")
   print_table(table, summary$family, digits, ifelse(forced, "forced in", ""))
@@ -32,11 +33,12 @@ print_selected_fit <- function(summary, most, digits) {
   write_wrapped(c(
     describe_hidden(length(active) - length(rows), "coef(summary(fit))"),
     if (length(unselected)) paste0("Not selected: ", quote_names(unselected, 10L), "."),
-    paste0(
-      "The standard errors are conditional on the selection, so they understate the uncertainty ",
-      "of small coefficients",
-      if (sandwich) ", and these intervals can cover far less often than stated", "."
-    ),
+    if (has_errors && summary$statistics$lambda > 0 && "selected" %in% summary$status) {
+      paste0(
+        "The standard errors take the selection as given and shrink with the estimates, so noise ",
+        "can look significant", if (sandwich) " and the intervals can cover far less than stated", "."
+      )
+    },
     describe_missing(summary$no_error[rows], "standard error"), describe_statistics(summary, digits)
   ))
 }
@@ -132,14 +134,21 @@ print_table <- function(table, family, digits, labels = "") {
   }
   ratio <- family_of(family)$ratio_name
   if (!is.null(ratio)) {
-    table <- cbind(table[, 1:2, drop = FALSE], exp(table[, -2L, drop = FALSE]))
-    colnames(table)[3L] <- paste0(toupper(substr(ratio, 1L, 1L)), substring(ratio, 2L))
+    first <- seq_len(min(ncol(table), 2L))
+    table <- cbind(table[, first, drop = FALSE], exp(table[, -2L, drop = FALSE]))
+    colnames(table)[length(first) + 1L] <- paste0(toupper(substr(ratio, 1L, 1L)), substring(ratio, 2L))
   }
   shown <- array(vapply(table, format, "", digits = digits), dim(table), dimnames(table))
   shown[is.na(table)] <- ""
   if (any(nzchar(labels))) shown <- cbind(shown, format(labels))
   print.default(shown, quote = FALSE, right = TRUE, print.gap = 2L)
 }
+
+scored_rows <- c(
+  fitted = ", on the fitted rows, which flatters it: `tune = \"cv\"` holds rows out.",
+  tuned = ", cross-validated by the folds that also chose lambda.",
+  `held out` = ", on rows held out from both fitting and tuning."
+)
 
 describe_statistics <- function(summary, digits) {
   family <- family_of(summary$family)
@@ -158,8 +167,7 @@ describe_statistics <- function(summary, digits) {
       paste0(
         c(auc = "AUC", concordance = "Concordance")[[family$rank_measure]], " ",
         format(summary$concordance, digits = 3L),
-        if (summary$held_out) ", held out by cross-validation." else
-          ", on the fitted rows, which flatters it: `tune = \"cv\"` holds rows out."
+        scored_rows[[summary$scored]]
       )
     }
   )

@@ -1,10 +1,10 @@
 #' Summarise a fit in two tables
 #'
-#' The first table is the selected fit, which is the one to predict with. Its standard errors treat
-#' the selection as given. The second is the full model, with intervals that do not depend on the
-#' selection, and is the one to report effects from. Logistic, Poisson and Cox fits also show odds,
-#' rate or hazard ratios. There are no p-values or stars: after selection they would overstate the
-#' evidence.
+#' The first table is the selected fit, which is the one to predict with. Its estimates are shrunken,
+#' so it has no standard errors. The second is the full model, with errors and intervals that do not
+#' depend on the selection, and is the one to report effects from. Logistic, Poisson and Cox fits
+#' also show odds, rate or hazard ratios. There are no p-values or stars: after selection they would
+#' overstate the evidence.
 #'
 #' Intervals that are looked at because their columns were selected miss more often than stated. So
 #' when only `r` selected columns of `p` are printed, their level is raised to
@@ -26,14 +26,17 @@
 #'
 #'   * `intervals`: a matrix with a row per coefficient, and the `Estimate`, `Std. Error` and limits
 #'     of the model that `method` names, at `level`; `NULL` if there are none.
-#'   * `coefficients`: a matrix with the selected fit's `Estimate` and `Std. Error` (`NA` where not
-#'     selected), followed by the limits from `intervals`.
+#'   * `coefficients`: a matrix with the selected fit's `Estimate` and `Std. Error`, followed by
+#'     the limits from `intervals`. The error is `NA` unless nothing is shrunken or `method` is
+#'     `"sandwich"`.
 #'   * `status`: whether each coefficient is `"selected"`, `"forced"` (not penalised), `"zero"` or
 #'     `"dropped"`.
 #'   * `group`: the [group][scad_groups] of each coefficient; `NULL` if the fit has none.
 #'   * `statistics`: the row that [glance()][tidy.scad_fit] gives.
-#'   * `concordance`: the AUC of a logistic fit or Harrell's C of a Cox fit. If `held_out` is `TRUE`
-#'     it comes from cross-validation's held-out predictions.
+#'   * `concordance`: the AUC of a logistic fit or Harrell's C of a Cox fit. `scored` says on which
+#'     rows: `"fitted"` without cross-validation; with it and under 250 events, `"held out"` from the
+#'     tuning too, which takes a further fit for each fold; and otherwise those of the folds that
+#'     `"tuned"` it. `held_out` is `TRUE` for the last two.
 #'   * `level`, `method`, `variance`, `family`, `header` and `notes` describe these.
 #' @seealso [tidy.scad_fit()] for the same tables as a data frame.
 #' @examples
@@ -50,7 +53,9 @@ summary.scad_fit <- function(object, level = 0.95, method = NULL, ..., variance 
   if (!is.null(method)) check_choice(method, "method", c(interval_methods, "none"))
   if (!identical(method, "split")) refuse_arguments(...)
   status <- coefficient_status(object)
-  selected <- value_or_reason(sandwich_estimates(object, variance))
+  own_errors <- identical(method, "sandwich") || !is_shrunken(object)
+  selected <- if (own_errors) value_or_reason(sandwich_estimates(object, variance))
+  concordance <- summary_concordance(object)
   other <- if (is.null(method)) {
     default_estimates(object, variance)
   } else if (method != "none") {
@@ -66,8 +71,9 @@ summary.scad_fit <- function(object, level = 0.95, method = NULL, ..., variance 
       ),
       intervals = intervals, status = status, level = level,
       method = if (is.null(intervals)) "none" else method %or% "full", variance = variance,
-      statistics = fit_statistics(object), concordance = summary_concordance(object),
-      held_out = !is.null(object$held_out), estimates = other$value,
+      statistics = fit_statistics(object), concordance = concordance$value,
+      scored = concordance$rows, held_out = !is.null(object$held_out),
+      estimates = other$value,
       no_error = selected$value$reason, sampling = describe_sampling(object, variance),
       notes = c(selected$reason, other$reason), group = coefficient_groups(object),
       bounded = !is.null(object$settings$lower)
@@ -86,12 +92,9 @@ migrate_summary.scad_fit_1 <- function(object) { # nolint: object_name_linter.
   object
 }
 
-# Without an intercept, each fold's predictions have a level of their own.
-summary_concordance <- function(fit) {
-  by_fold <- !is.null(fit$held_out) && family_of(fit$family)$has_baseline
-  fit_concordance(
-    fit$data, fit$held_out %or% fit$linear_predictors, if (by_fold) fit$settings$folds
-  )
+migrate_summary.scad_fit_2 <- function(object) { # nolint: object_name_linter.
+  object$scored <- if (isTRUE(object$held_out)) "tuned" else "fitted"
+  object
 }
 
 interval_table <- function(estimates, level) {

@@ -5,11 +5,8 @@
 #'
 #' # Pooling imputations
 #'
-#' `mice::pool()` combines the selected fits by Rubin's rules. An imputation that did not select a
-#' term counts as the estimate 0 with the variance 0, so a pooled coefficient is the mean of
-#' `coef()` over the imputations, and disagreement about a term adds to its variance. A term that no
-#' imputation selected has no test. The pooled errors still treat each selection as given: for
-#' intervals to report, pool fits with `lambda = 0`.
+#' `mice::pool()` combines the fits' full models by Rubin's rules, whatever each selected, so its
+#' estimates and intervals are those to report. It is refused where there is no full model.
 #'
 #' @param x A fit from [scad_fit()].
 #' @param conf.int `TRUE` to add intervals, and the rows of the model that they belong to.
@@ -19,8 +16,8 @@
 #' @param fraction,seed Numbers that set the split, as in [confint.scad_fit()].
 #' @param exponentiate `TRUE` to give estimates and limits as odds, rate or hazard ratios. Standard
 #'   errors stay on the log scale.
-#' @param parametric `TRUE` to give a term that was not selected the standard error 0, not `NA`.
-#'   `mice::pool()` sets it.
+#' @param parametric `TRUE` for the estimates and errors of the model that `method` names, in place of
+#'   the selected fit's. `mice::pool()` sets it.
 #' @param data A data frame or matrix to add columns to: the rows that were fitted, with or without
 #'   those dropped for missing values. By default the model frame, or `x` unless it is sparse.
 #' @param newdata New rows to predict instead, as in [predict.scad_fit()].
@@ -31,7 +28,7 @@
 #' @return A data frame.
 #'
 #'   * `tidy()`: a row per coefficient of the selected fit, with `term`, `estimate`, `std.error`
-#'     (conditional on the selection; `NA` where not selected) and its `status` in that fit
+#'     (`NA` unless nothing is shrunken or `method` is `"sandwich"`) and its `status` in that fit
 #'     (`"selected"`, `"forced"`, `"zero"` or `"dropped"`). `conf.int = TRUE` adds `conf.low`,
 #'     `conf.high`, `model` and a second block of rows, so that an interval always stands beside its
 #'     own estimate. The `model` is `"selected"` in the first block, which has no intervals, and
@@ -57,7 +54,10 @@ tidy.scad_fit <- function(x, conf.int = FALSE, conf.level = 0.95, # nolint: obje
   check_split_arguments(method, !(missing(fraction) && missing(seed)))
   transform <- if (check_flag(exponentiate, "exponentiate")) exp else identity
   status <- coefficient_status(x)
-  errors <- value_or_reason(sandwich_estimates(opened_with_data(x, "tidy()"), variance))$value$error
+  own_errors <- method == "sandwich" || !is_shrunken(x)
+  errors <- if (own_errors) {
+    value_or_reason(sandwich_estimates(opened_with_data(x, "tidy()"), variance))$value$error
+  }
   errors <- errors %or% (NA * x$coefficients)
   held <- c(which(status == "zero"), columns_at_bound(x) + x$settings$intercept)
   errors[held] <- if (check_flag(parametric, "parametric")) 0 else NA
@@ -70,19 +70,22 @@ tidy.scad_fit <- function(x, conf.int = FALSE, conf.level = 0.95, # nolint: obje
     frame
   }
   selected <- block(x$coefficients, errors)
-  if (!check_flag(conf.int, "conf.int")) {
+  pooling <- parametric && !own_errors
+  if (!check_flag(conf.int, "conf.int") && !pooling) {
     return(selected)
   }
-  estimates <- interval_estimates(
-    opened_with_data(x, "`conf.int = TRUE`"), method, variance, fraction = fraction, seed = seed
-  )
+  x <- opened_with_data(x, if (pooling) "Pooling" else "`conf.int = TRUE`")
+  estimates <- interval_estimates(x, method, variance, fraction = fraction, seed = seed)
+  other <- block(estimates$estimate, standard_errors(estimates))
+  if (!conf.int) {
+    return(other)
+  }
   limits <- transform(interval_limits(estimates, level))
   if (method == "sandwich") {
     return(with_limits(selected, limits, "selected"))
   }
   rbind(
-    with_limits(selected, NA * limits, "selected"),
-    with_limits(block(estimates$estimate, standard_errors(estimates)), limits, method)
+    if (!pooling) with_limits(selected, NA * limits, "selected"), with_limits(other, limits, method)
   )
 }
 

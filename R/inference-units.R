@@ -43,47 +43,16 @@ small_strata <- function(data) {
   if (sum(sizes > 0L) > max(sizes)) data$strata
 }
 
-# The trials of a row may share more than their columns, as a litter does. Where Pearson's test
-# says so, each row is one observation. In a cross-classification it would only find interactions.
+# Whether Pearson's test finds that a row's trials share more than their columns.
 is_overdispersed <- function(fit) {
   test_level <- 0.95
   data <- fit$data
-  if (is.null(within_variance(data))) {
+  if (is.null(within_variance(data)) || isTRUE(data$tabulated)) {
     return(FALSE)
   }
   dispersion <- pearson_dispersion(fit)
   df <- attr(dispersion, "df")
-  overdispersed <- dispersion * df > stats::qchisq(test_level, df)
-  overdispersed && (any(data$repeats > 1) || !is_cross_table(fit))
-}
-
-# Whether each row is its own combination of the terms' levels, and the rows fill a fair share of
-# all the combinations.
-is_cross_table <- function(fit) {
-  least_share <- 1 / 4
-  rows <- weighted_rows(seq_along(fit$data$y), fit$data)
-  cell <- rep(1L, length(rows))
-  combinations <- 1
-  terms <- column_terms(fit) %or% seq_along(fit$columns)
-  for (columns in split(seq_along(terms), match(terms, terms))) {
-    level <- do.call(paste, as.data.frame(unname(x_dense(fit$data$x, rows, columns))))
-    finer <- paste(cell, level)
-    finer <- match(finer, unique(finer))
-    if (max(finer) > max(cell)) {
-      levels <- length(unique(level))
-      combinations <- combinations * levels
-      if (levels > length(rows) / 2 || combinations * least_share > length(rows)) break
-      cell <- finer
-    }
-  }
-  max(cell) == length(rows)
-}
-
-# The variance of the outcomes among a row's trials; NULL if they never differ.
-within_variance <- function(data) {
-  if (!is.null(data$trials) && any(data$y > 0 & data$y < 1)) {
-    data$y * (1 - data$y)
-  }
+  c(dispersion) * df > stats::qchisq(test_level, df)
 }
 
 # What src/bridge/inference/read.h reads: the columns `index` of `data`, from sampled_data().

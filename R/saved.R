@@ -63,7 +63,7 @@ migrate_scad_fit_2 <- function(fit) {
     if (counted) names(fit$call)[names(fit$call) == "weights"] <- "counts"
   }
   data$untied <- if (counted && family_of(fit$family)$has_baseline) TRUE
-  fit$data <- weigh_rows(data)
+  fit$data <- with_table_flag(weigh_rows(data), column_terms(fit))
   fit
 }
 

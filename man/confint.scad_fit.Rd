@@ -16,7 +16,7 @@
   seed = 1L
 )
 
-\method{vcov}{scad_fit}(object, complete = TRUE, ..., variance = "robust")
+\method{vcov}{scad_fit}(object, complete = TRUE, ..., method = "full", variance = "robust")
 }
 \arguments{
 \item{object}{A fit from \code{\link[=scad_fit]{scad_fit()}}.}
@@ -26,7 +26,7 @@ all.}
 
 \item{level}{A number between 0 and 1: the confidence level of each interval.}
 
-\item{method}{\code{"full"}, \code{"split"} or \code{"sandwich"}.}
+\item{method}{\code{"full"}, \code{"sandwich"} or, for \code{confint()}, \code{"split"}.}
 
 \item{...}{Must be empty.}
 
@@ -36,19 +36,19 @@ all.}
 
 \item{seed}{A whole number that fixes the split. R's random stream is left untouched.}
 
-\item{complete}{\code{TRUE} for a row and column per coefficient, with 0 for those not selected and
-\code{NA} for dropped columns; \code{FALSE} for the selected and forced-in ones only.}
+\item{complete}{\code{TRUE} for a row and column per coefficient, with \code{NA} for dropped columns;
+\code{FALSE} for the selected and forced-in ones only.}
 }
 \value{
 \code{confint()}: a matrix with a row per coefficient and the two limits as columns.
 \code{vcov()}: a symmetric matrix, with \code{NA} for a coefficient that separation makes infinite. Both
-refuse a model of more than 5,000 coefficients; for a wider fit use \code{method = "split"} and
-\code{complete = FALSE}.
+refuse a model of more than 5,000 coefficients; for a wider fit use \code{method = "split"}.
 }
 \description{
-\code{confint()} gives intervals that do not depend on what the fit selected. \code{vcov()} gives the
-covariance of the selected fit, and treats the selection as given. \code{vignette("inference")} has
-the theory and the measured coverage.
+\code{confint()} and \code{vcov()} describe the full model, so they do not depend on what the fit selected.
+A shrunken estimate has no standard error that can be trusted: do not divide \code{coef(object)} by
+these, but take the full model's estimates from \link[=summary.scad_fit]{summary()}.
+\code{vignette("inference")} has the theory and the measured coverage.
 }
 \section{Methods}{
 \itemize{
@@ -59,7 +59,7 @@ part gives intervals for them. This works with more columns than rows. The inter
 the coefficients of the model with those columns alone, which are the true ones if it missed no
 signal. Other columns get \code{NA}. Do not try seeds and keep the best.
 \item \code{"sandwich"}: Fan and Li's interval, \code{coef(object)} plus or minus a t quantile times the
-standard error from \code{vcov()}; from 0 to 0 for a column that was not selected. It can cover far
+standard error of their formula; from 0 to 0 for a column that was not selected. It can cover far
 less often than stated, in samples of any size; \code{\link[=risk_audit]{risk_audit()}} measures this for your design.
 }
 }
@@ -72,7 +72,7 @@ models they surround bias-reduced estimates, which are finite even if a level ha
 outcome, and they never use a smaller standard error than the model's own.
 
 \code{"model"} trusts the family's variance and ignores clusters. Its full model is that of \code{\link[=lm]{lm()}},
-\code{\link[=glm]{glm()}} or \code{survival::coxph(robust = FALSE)}, and so is \code{vcov()} at \code{lambda = 0}. Its intervals
+\code{\link[=glm]{glm()}} or \code{survival::coxph(robust = FALSE)}, given weights of mean 1. Its intervals
 are exact for a linear model with independent normal errors of equal variance.
 }
 

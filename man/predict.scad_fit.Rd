@@ -15,6 +15,7 @@
   offset = NULL,
   strata = NULL,
   se.fit = FALSE,
+  method = "full",
   variance = "robust",
   interval = "none",
   level = 0.95,
@@ -57,12 +58,11 @@ stays above.
 \item{offset, strata}{Vectors with a value for each row of \code{newdata}, if the fit had these
 arguments and they cannot be computed from the columns of \code{newdata}.}
 
-\item{se.fit}{Logical: add standard errors, at the chosen lambda? They come from
-\code{\link[=vcov.scad_fit]{vcov.scad_fit()}}, so they take the selection as given and ignore the penalty's bias: twice a
-standard error either side can cover far less often than 95\%. For intervals of means use
-\link{scadrisk-emmeans}, and for new responses \code{interval}.}
+\item{se.fit}{Logical: add standard errors, at the chosen lambda? Each is the full model's, with
+the prediction's distance from that model's added in quadrature, so it allows for selection and
+shrinkage. It needs a full model: see \code{\link[=confint.scad_fit]{confint.scad_fit()}}. For new responses use \code{interval}.}
 
-\item{variance}{\code{"robust"} or \code{"model"}, for \code{se.fit}: see \code{\link[=vcov.scad_fit]{vcov.scad_fit()}}.}
+\item{method, variance}{Strings, for \code{se.fit}, as in \code{\link[=vcov.scad_fit]{vcov.scad_fit()}}.}
 
 \item{interval}{\code{"none"}, or \code{"prediction"} for an interval that holds a new response: see
 \link{prediction_intervals}.}

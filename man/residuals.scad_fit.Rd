@@ -59,13 +59,14 @@ or \code{"working"}; of the Cox family, \code{"martingale"} (the default), \code
 \item \code{residuals()}: a vector. Score and Schoenfeld residuals are a matrix with a column for each
 nonzero coefficient; the latter has a row for each event, by stratum and time.
 \item \code{nobs()}: the number of rows with positive weight; for the Cox family, of events among them.
-As for \code{glm()}, a row counts once whatever its weight, though \code{fit$n} may count it more often.
+A row counts once for each of its \code{counts}, whatever its weight or trials.
 \item \code{deviance()}: the deviance; for the Cox family, -2 times the log partial likelihood.
 \item \code{logLik()}: the log-likelihood, without the penalty. Its degrees of freedom are those of the
 fit, plus 1 for a gaussian variance, so that \code{\link[=AIC]{AIC()}} and \code{\link[=BIC]{BIC()}} work.
-\item \code{df.residual()}: \code{nobs()} less the fit's degrees of freedom. \code{sigma()}: the square root of the
-deviance over that.
-\item \code{weights()}: the row weights or, if \code{"working"}, these times the variance of each response.
+\item \code{df.residual()}: \code{nobs()} less the fit's degrees of freedom, and at most one less than the
+clusters. \code{sigma()}: the square root of the deviance over the former.
+\item \code{weights()}: the \code{weights}; with counts or trials, each row's whole weight in the loss; or, if
+\code{"working"}, that times the variance of each response.
 \item \code{model.matrix()}: the predictors. \code{model.frame()}: the variables of a formula fit.
 \item \code{formula()}: the formula.
 \item \code{update()}: a new fit. Given one value of \code{lambda}, a cross-validated fit keeps its chosen \code{a}
@@ -76,7 +77,8 @@ and its solver and is not tuned again, so \code{update(fit, lambda = fit$lambda)
 These describe the chosen fit, so none takes \code{lambda}: for another value, fit again with it. At
 \code{lambda = 0} they agree with \code{\link[=lm]{lm()}}, \code{\link[=glm]{glm()}} and \code{survival::coxph()}, except where Differences
 says otherwise; for Huber and multinomial fits, see \link{scad_families}.
-They use the weights as given, whereas \code{fit$path$deviance} uses rescaled weights.
+A linear fit's use its \code{weights} as given, as \code{lm()} does; those of other families take them to
+have mean 1. With \code{counts}, sums over the rows are those of the repeated rows.
 }
 \section{Differences}{
 

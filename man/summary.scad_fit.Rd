@@ -39,23 +39,26 @@ A list of class \code{"summary.scad_fit"}.
 \itemize{
 \item \code{intervals}: a matrix with a row per coefficient, and the \code{Estimate}, \verb{Std. Error} and limits
 of the model that \code{method} names, at \code{level}; \code{NULL} if there are none.
-\item \code{coefficients}: a matrix with the selected fit's \code{Estimate} and \verb{Std. Error} (\code{NA} where not
-selected), followed by the limits from \code{intervals}.
+\item \code{coefficients}: a matrix with the selected fit's \code{Estimate} and \verb{Std. Error}, followed by
+the limits from \code{intervals}. The error is \code{NA} unless nothing is shrunken or \code{method} is
+\code{"sandwich"}.
 \item \code{status}: whether each coefficient is \code{"selected"}, \code{"forced"} (not penalised), \code{"zero"} or
 \code{"dropped"}.
 \item \code{group}: the \link[=scad_groups]{group} of each coefficient; \code{NULL} if the fit has none.
 \item \code{statistics}: the row that \link[=tidy.scad_fit]{glance()} gives.
-\item \code{concordance}: the AUC of a logistic fit or Harrell's C of a Cox fit. If \code{held_out} is \code{TRUE}
-it comes from cross-validation's held-out predictions.
+\item \code{concordance}: the AUC of a logistic fit or Harrell's C of a Cox fit. \code{scored} says on which
+rows: \code{"fitted"} without cross-validation; with it and under 250 events, \code{"held out"} from the
+tuning too, which takes a further fit for each fold; and otherwise those of the folds that
+\code{"tuned"} it. \code{held_out} is \code{TRUE} for the last two.
 \item \code{level}, \code{method}, \code{variance}, \code{family}, \code{header} and \code{notes} describe these.
 }
 }
 \description{
-The first table is the selected fit, which is the one to predict with. Its standard errors treat
-the selection as given. The second is the full model, with intervals that do not depend on the
-selection, and is the one to report effects from. Logistic, Poisson and Cox fits also show odds,
-rate or hazard ratios. There are no p-values or stars: after selection they would overstate the
-evidence.
+The first table is the selected fit, which is the one to predict with. Its estimates are shrunken,
+so it has no standard errors. The second is the full model, with errors and intervals that do not
+depend on the selection, and is the one to report effects from. Logistic, Poisson and Cox fits
+also show odds, rate or hazard ratios. There are no p-values or stars: after selection they would
+overstate the evidence.
 }
 \details{
 Intervals that are looked at because their columns were selected miss more often than stated. So

@@ -49,8 +49,8 @@ arguments, since their callers pass the same ones to every kind of model.}
 
 \item{fraction, seed}{Numbers that set the split, as in \code{\link[=confint.scad_fit]{confint.scad_fit()}}.}
 
-\item{parametric}{\code{TRUE} to give a term that was not selected the standard error 0, not \code{NA}.
-\code{mice::pool()} sets it.}
+\item{parametric}{\code{TRUE} for the estimates and errors of the model that \code{method} names, in place of
+the selected fit's. \code{mice::pool()} sets it.}
 
 \item{data}{A data frame or matrix to add columns to: the rows that were fitted, with or without
 those dropped for missing values. By default the model frame, or \code{x} unless it is sparse.}
@@ -65,7 +65,7 @@ those dropped for missing values. By default the model frame, or \code{x} unless
 A data frame.
 \itemize{
 \item \code{tidy()}: a row per coefficient of the selected fit, with \code{term}, \code{estimate}, \code{std.error}
-(conditional on the selection; \code{NA} where not selected) and its \code{status} in that fit
+(\code{NA} unless nothing is shrunken or \code{method} is \code{"sandwich"}) and its \code{status} in that fit
 (\code{"selected"}, \code{"forced"}, \code{"zero"} or \code{"dropped"}). \code{conf.int = TRUE} adds \code{conf.low},
 \code{conf.high}, \code{model} and a second block of rows, so that an interval always stands beside its
 own estimate. The \code{model} is \code{"selected"} in the first block, which has no intervals, and
@@ -82,11 +82,8 @@ Methods for the \code{tidy()}, \code{glance()} and \code{augment()} generics of 
 broom exports too.
 }
 \section{Pooling imputations}{
-\code{mice::pool()} combines the selected fits by Rubin's rules. An imputation that did not select a
-term counts as the estimate 0 with the variance 0, so a pooled coefficient is the mean of
-\code{coef()} over the imputations, and disagreement about a term adds to its variance. A term that no
-imputation selected has no test. The pooled errors still treat each selection as given: for
-intervals to report, pool fits with \code{lambda = 0}.
+\code{mice::pool()} combines the fits' full models by Rubin's rules, whatever each selected, so its
+estimates and intervals are those to report. It is refused where there is no full model.
 }
 
 \examples{

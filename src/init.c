@@ -76,6 +76,7 @@ JOB(ffi_concordance)
 JOB(ffi_fit)
 JOB(ffi_pilot_scale)
 JOB(ffi_deal_folds)
+JOB(ffi_row_patterns)
 JOB(ffi_information)
 JOB(ffi_covariance)
 JOB(ffi_noise)
@@ -112,6 +113,7 @@ static const R_CallMethodDef routines[] = {
     {"ffi_fit", (DL_FUNC)(void (*)(void))run_ffi_fit, 1},
     {"ffi_pilot_scale", (DL_FUNC)(void (*)(void))run_ffi_pilot_scale, 1},
     {"ffi_deal_folds", (DL_FUNC)(void (*)(void))run_ffi_deal_folds, 1},
+    {"ffi_row_patterns", (DL_FUNC)(void (*)(void))run_ffi_row_patterns, 1},
     {"ffi_information", (DL_FUNC)(void (*)(void))run_ffi_information, 1},
     {"ffi_covariance", (DL_FUNC)(void (*)(void))run_ffi_covariance, 1},
     {"ffi_noise", (DL_FUNC)(void (*)(void))run_ffi_noise, 1},

@@ -1,5 +1,6 @@
 #include "bridge/settings.h"
 #include "tune/fold.h"
+#include "tune/patterns.h"
 #include "tune/pilot.h"
 
 #include <limits.h>
@@ -83,17 +84,17 @@ static void store_design(const Fit *fit, int p, SEXP result) {
   *put_doubles(result, "curvature", 1) = fit->curvature;
   *put_ints(result, "rank", 1) = fit->rank < 0 ? NA_INTEGER : fit->rank;
   *put_doubles(result, "sigma", 1) = or_na(fit->sigma);
+  *put_doubles(result, "dispersion", 1) = or_na(fit->dispersion);
   *put_doubles(result, "y_scale", 1) = fit->y_scale;
   *put_doubles(result, "null_deviance", 1) = or_na(fit->null_deviance * fit->n);
 }
 
-static void store_validation(const Fit *fit, int n, int folds, SEXP result) {
-  double *held_out = put_doubles(result, "held_out", n);
-  int *fitted = put_flags(result, "fold_fitted", folds);
-  for (int i = 0; i < n; i++)
-    held_out[i] = or_na(fit->held_out[i]);
-  for (int k = 0; k < folds; k++)
-    fitted[k] = fit->fold_fitted[k];
+static void store_validation(const HeldOut *held, const Folds *folds, int blocks, SEXP result) {
+  const R_xlen_t size = (R_xlen_t)folds->size * blocks;
+  double *eta = put_doubles(result, "held_out", size);
+  for (R_xlen_t k = 0; k < size; k++)
+    eta[k] = or_na(held->eta[k]);
+  vector_copy(folds->count, held->level, put_doubles(result, "fold_level", folds->count));
 }
 
 // arguments: data, settings, threads
@@ -114,8 +115,8 @@ void ffi_fit(Runtime *rt, SEXP arguments, SEXP result) {
   if (fit.chosen >= 0)
     coefficients_predict(&fit.points[fit.chosen].coefficients, &fit.predictors, data.offset,
                          put_doubles(result, "eta", rows));
-  if (fit.held_out)
-    store_validation(&fit, rows, settings.tune.folds.count, result);
+  if (fit.held_out.eta)
+    store_validation(&fit.held_out, &settings.tune.folds, data_predictors(&data), result);
 }
 
 // arguments: data, settings, wildest, threads
@@ -133,4 +134,14 @@ void ffi_deal_folds(Runtime *rt, SEXP arguments, SEXP result) {
   const int size = Rf_length(list_get(arguments, "shuffle"));
   deal_folds(rt, size, list_ints(arguments, "shuffle"), list_doubles(arguments, "key"),
              list_int(arguments, "count"), put_ints(result, WHOLE, size));
+}
+
+// arguments: a fit's data. The result is empty if no two observations have the same columns.
+void ffi_row_patterns(Runtime *rt, SEXP arguments, SEXP result) {
+  const Data data = read_data(arguments);
+  const Patterns patterns = row_patterns(rt, &data);
+  if (patterns.count < patterns.rows || data.count > 0) {
+    *put_flags(result, "by_chance", 1) = patterns_repeat_by_chance(rt, &data.x, &patterns);
+    memcpy(put_ints(result, "pattern", data.x.n), patterns.of_row, (size_t)data.x.n * sizeof(int));
+  }
 }

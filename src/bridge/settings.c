@@ -103,6 +103,7 @@ Data read_data(SEXP data) {
                 .repeats = list_doubles(data, "repeats"),
                 .copies = list_doubles(data, "copies"),
                 .count = count ? *count : 0,
+                .tabulated = list_flag(data, "tabulated"),
                 .untied = list_flag(data, "untied"),
                 .corner = list_double(data, "corner"),
                 .predictors = predictors ? *predictors : 1};

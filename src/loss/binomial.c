@@ -32,6 +32,7 @@ static Loss *make(Runtime *rt, const Data *data, Loss *loss) {
   const double *y = loss->y, *weight = loss->weight, mean = vector_dot(loss->n, weight, y);
   for (int i = 0; i < loss->n; i++)
     loss->constant -= weight[i] * (x_log_x(y[i]) + x_log_x(1 - y[i]));
+  loss->is_amount = loss->constant > 0; // some response is a share
   loss->saturated = loss->constant;
   loss->start = mean > 0 && mean < 1 ? log(mean / (1 - mean)) : 0;
   if (data->offset)

@@ -20,10 +20,11 @@ typedef struct {
   const double *offset;  // NULL: none
   const double *event;   // Cox: 1 or 0
   const double *entry;   // Cox: the time after which a row is at risk; NULL: always
-  const int *strata;     // Cox: any codes; NULL: one stratum
+  const int *strata;     // Cox: codes from 1; NULL: one stratum
   const double *repeats; // how many equal rows each stands for, within its weight; NULL: 1
   const double *copies;  // the same times its whole binomial trials; NULL: 1
   double count;          // the sample size, if that is not the rows of positive weight; or 0
+  bool tabulated;        // binomial: the rows are the cells of a table of independent trials
   bool untied;           // Cox: the repeats of an event are one heavier event
   double corner;         // Huber: where the loss turns linear
   const Rough *rough;    // a copy of x that another fit has made; or NULL

@@ -17,6 +17,7 @@ struct Loss {
   double gradient_scale;    // the size of the score's terms
   double start;             // a first guess at the intercept
   double dispersion;        // 1, or the square of a scale that is known
+  bool is_amount;           // the response has no natural unit, so its dispersion may be anything
   double informative;       // the share of the sample that counts in BIC's sample size
 
   // Returns the loss, and writes score = -d loss / d eta.

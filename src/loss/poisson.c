@@ -29,7 +29,8 @@ static Loss *make(Runtime *rt, const Data *data, Loss *loss) {
     exposure += weight * (data->offset ? simd_exp(data->offset[i]) : 1);
   }
   loss->start = mean > 0 ? log(mean) - log(exposure) : 0;
-  loss->gradient_scale = larger(mean, 1);
+  loss->gradient_scale = mean > 0 ? mean : 1;
+  loss->is_amount = true;
   loss->evaluate = poisson_evaluate;
   return loss;
 }

@@ -119,6 +119,10 @@ static void shorten(WorkingSet *set, const Step *step, double share) {
 // A step may raise the objective by this share, which is its rounding.
 static const double OBJECTIVE_ROUNDING = 1e-13;
 
+// It must gain this share of what the gradient promises (Armijo's rule). Where the loss is nearly
+// a V, steps would otherwise cross from side to side for ever.
+static const double SUFFICIENT_FALL = 1e-3;
+
 // A step that went too far is cut to this share of the longest that is allowed.
 static const double WITHIN_REACH = 0.95;
 
@@ -137,20 +141,27 @@ static Step try_step(Runtime *rt, WorkingSet *set, StepKind kind, double aim, in
   (kind == STEP_TANGENT ? propose_by_tangent : propose)(rt, set, aim, sweeps);
   if (!exact && kind != STEP_TANGENT)
     accelerate(rt, set, step.intercept);
+  double promised = set->score_sum * (set->model.intercept - step.intercept);
+  for (int j = 0; j < solver->size; j++)
+    promised += set->gradient[j] * (solver->theta[j] - set->previous_theta[j]);
+  const double value = set->value;
   for (int halvings = 0;; halvings++) {
     step.travel = step.overshoot = 0;
     expansion_evaluate(rt, set, set->model.family->can_separate ? &step : NULL);
     if (halvings > MOST_HALVINGS[kind])
       return step;
     step.fall = before - objective(set);
-    if (exact ? isfinite(step.fall) : step.fall >= -rounding && step.overshoot <= 1) {
+    const double penalty_fall = step.fall - (value - set->value);
+    const double least = SUFFICIENT_FALL * larger(promised + penalty_fall, 0) - rounding;
+    if (exact ? isfinite(step.fall) : step.fall >= least && step.overshoot <= 1) {
       step.taken = true;
       return step;
     }
     anderson_forget(&set->anderson);
-    shorten(set, &step,
-            halvings == MOST_HALVINGS[kind] ? 0
-                                            : 0.5 / larger(step.overshoot / (2 * WITHIN_REACH), 1));
+    const double share =
+        halvings == MOST_HALVINGS[kind] ? 0 : 0.5 / larger(step.overshoot / (2 * WITHIN_REACH), 1);
+    shorten(set, &step, share);
+    promised *= share;
   }
 }
 

@@ -39,7 +39,8 @@ typedef struct {
   PointStatus status;
   bool separated; // some coefficients are infinite in truth, and stand at large finite values
   Coefficients coefficients;
-  double deviance; // divided by n: RSS / n for the gaussian family
+  double deviance;   // divided by n: RSS / n for the gaussian family
+  double dispersion; // the model's, or its estimate here: see tune/dispersion.h
   double df, criterion, criterion_se, objective, kkt;
   bool certified;
   double gap;
@@ -49,6 +50,7 @@ typedef struct Model Model;
 struct Model {
   const FitSettings *settings;
   const Family *family;
+  const struct Design *design; // NULL if the model is from moments
   Solver solver;
   const int *column;       // of each of the solver's coordinates
   const int *order;        // the coordinates by increasing column
@@ -61,6 +63,7 @@ struct Model {
   int predictors, intercepts;  // with stacked columns the intercepts are the first coordinates
   double y_center, y_scale;    // of a response that has a scale; otherwise 0 and 1
   double dispersion;           // 0 if the deviance estimates it
+  double least_dispersion;     // NAN, unless the dispersion is estimated from the scores
   double gradient_scale;       // the size of the gradient's terms, and so of its rounding
   double penalty_curvature;    // v
   double sigma;                // for LAMBDA_GRID
@@ -68,9 +71,11 @@ struct Model {
   double deviance_noise;       // the deviance is not resolved below this
 
   // At the current coefficients:
-  double intercept;  // for centred columns and response
-  double curvature;  // the mean of the loss's
-  const double *eta; // every row's; NULL if the model has no rows
+  double intercept; // for centred columns and response
+  double curvature; // the mean of the loss's
+  // NULL if the model has no rows:
+  const double *eta, *score;
+  const Loss *loss;
 
   int restarted; // 1 + the index of a, if nothing has moved since restart() gave lambda_max; or 0
   double lambda_max;

@@ -166,6 +166,7 @@ MomentModel *moment_model_new(Runtime *rt, int size, const int *column,
                    .informative = 1,
                    .penalty_curvature =
                        isnan(settings->penalty.curvature) ? 1 : settings->penalty.curvature,
+                   .least_dispersion = NAN,
                    .sigma = NAN,
                    .resume = resume,
                    .restart = restart,

@@ -210,6 +210,36 @@ static void allocate_expansion(Runtime *rt, WorkingSet *set) {
                     (Weighting){NULL, set->loss->apply, set->loss}, set->loss->couple);
 }
 
+// Whether the independent observations differ in weight by more than rounding.
+static bool is_uneven(const Design *design) {
+  const Data *data = design->data;
+  double least = INFINITY, most = 0;
+  for (int i = 0; data->weights && i < data->x.n; i++)
+    if (design->weight[i] > 0) {
+      const double own = design->weight[i] / (data->copies ? data->copies[i] : 1);
+      least = smaller(least, own);
+      most = larger(most, own);
+    }
+  return most > (1 + 1e-9) * least;
+}
+
+static bool has_trials(const Data *data) {
+  for (int i = 0; data->copies && i < data->x.n; i++)
+    if (data->copies[i] > data_repeats(data, i))
+      return true;
+  return false;
+}
+
+// Independent trials vary as the model says, or more if they are unevenly weighted or alike within
+// a row. Amounts may vary by as little as their rounding.
+static double least_dispersion(const Design *design, const Loss *loss) {
+  if (design->data->family->has_scale)
+    return NAN;
+  if (loss->is_amount && !design->data->tabulated)
+    return has_trials(design->data) ? 1 : 1e-12 * loss->gradient_scale;
+  return is_uneven(design) ? 1 : NAN;
+}
+
 Model *working_set_model(Runtime *rt, const Design *design) {
   const FitSettings *settings = design->settings;
   const Data *data = design->data;
@@ -230,6 +260,7 @@ Model *working_set_model(Runtime *rt, const Design *design) {
   Model *model = &set->model;
   *model = (Model){.settings = settings,
                    .family = data->family,
+                   .design = design,
                    .solver = solver_new(rt, design->kept, set->gram_room, grouped),
                    .column = set->column,
                    .order = set->order,
@@ -243,6 +274,7 @@ Model *working_set_model(Runtime *rt, const Design *design) {
                    .y_center = design->y_center,
                    .y_scale = data->family->quadratic ? y_scale : sqrt(set->loss->dispersion),
                    .dispersion = data->family->quadratic ? 0 : set->loss->dispersion,
+                   .least_dispersion = least_dispersion(design, set->loss),
                    .gradient_scale = y_scale * set->loss->gradient_scale,
                    .sigma = NAN,
                    .deviance_noise = data->family->quadratic
@@ -256,6 +288,8 @@ Model *working_set_model(Runtime *rt, const Design *design) {
     model->free_count += settings_factor(settings, design->index[k]) == 0;
   allocate_expansion(rt, set);
   model->eta = set->eta;
+  model->score = set->score;
+  model->loss = set->loss;
   fit_null_model(rt, set);
   return model;
 }

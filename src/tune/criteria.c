@@ -1,5 +1,7 @@
 #include "tune/criteria.h"
 
+#include "tune/dispersion.h"
+
 #include <float.h>
 
 // A criterion judges a large model by its residuals. Where the full model leaves less than this
@@ -30,6 +32,15 @@ static bool over_size_cap(const Model *model, int nonzero) {
          nonzero > larger(model->predictors * model->n / log(model->n), model->free_count);
 }
 
+static double price_of(const Model *model, double df, int nonzero) {
+  const Tune rule = model->settings->tune.rule;
+  const double price = df * (rule == TUNE_AIC ? 2 : log(model->n * model->informative));
+  if (rule != TUNE_EBIC)
+    return price;
+  return price + 2 * log_choose((model->candidates - model->intercepts) / model->predictors,
+                                (nonzero - model->intercepts) / model->predictors);
+}
+
 double criterion_of(const Model *model, double deviance, double df, int nonzero) {
   const Tune rule = model->settings->tune.rule;
   const double n = model->n;
@@ -38,12 +49,46 @@ double criterion_of(const Model *model, double deviance, double df, int nonzero)
   const double resolved = larger(deviance, model->deviance_noise);
   if (rule == TUNE_GCV)
     return df < n ? resolved / ((1 - df / n) * (1 - df / n)) : INFINITY;
-  double price = df * (rule == TUNE_AIC ? 2 : log(n * model->informative));
-  if (rule == TUNE_EBIC)
-    price += 2 * log_choose((model->candidates - model->intercepts) / model->predictors,
-                            (nonzero - model->intercepts) / model->predictors);
+  const double price = price_of(model, df, nonzero);
   return model->dispersion > 0 ? n * deviance / model->dispersion + price
                                : log(larger(resolved, DBL_MIN)) + price / n;
+}
+
+// A dispersion and the point that is best under it settle in a round or two, if they ever do.
+enum { MOST_ROUNDS = 8 };
+
+// Among the points that have a dispersion. With `rows` the deviance is judged as a sum of squares
+// over so many, which needs no dispersion to start from.
+static const Point *least_criterion(const Model *model, int count, const Point *points,
+                                    double rows) {
+  const Point *best = NULL;
+  double least = INFINITY;
+  for (const Point *point = points; point < points + count; point++) {
+    if (isnan(point->dispersion) || !(point->criterion < INFINITY))
+      continue;
+    const double value = rows > 0 ? rows * log(larger(point->deviance, DBL_MIN)) +
+                                        price_of(model, point->df, point->coefficients.count)
+                                  : point->criterion;
+    best = value < least ? point : best;
+    least = smaller(least, value);
+  }
+  return best;
+}
+
+void criteria_settle_dispersion(Model *model, int count, Point *points) {
+  const Tune rule = model->settings->tune.rule;
+  const bool priced = rule != TUNE_CV && rule != TUNE_NONE;
+  const Point *best = least_criterion(model, count, points, priced ? dispersion_rows(model) : 0);
+  for (int round = 0; best && round < MOST_ROUNDS; round++) {
+    model->dispersion = best->dispersion;
+    for (Point *point = points; priced && point < points + count; point++)
+      if (point->status != POINT_SATURATED)
+        point->criterion =
+            criterion_of(model, point->deviance, point->df, point->coefficients.count);
+    best = least_criterion(model, count, points, 0);
+    if (best && best->dispersion == model->dispersion)
+      return;
+  }
 }
 
 // Relative widths of a tie: folds are solved only to a tolerance, a likelihood at its minimum to
@@ -70,8 +115,10 @@ double criterion_unit(const Model *model, const Point *point) {
   const Tune rule = model->settings->tune.rule;
   const bool scaled = model->dispersion == 0;
   const double tie = criterion_tie_width(model, point->criterion, point->deviance);
-  // A mean deviance above the dispersion shows that the counts vary more than the model allows.
+  // Held-out rows show what the fitted ones may hide: a mean deviance above the dispersion.
   const bool shown = scaled || (!model->family->has_baseline && !model->family->has_scale);
+  if (model->settings->tune.measure != MEASURE_DEVIANCE) // a rate, whatever the dispersion
+    return tie + 1 / model->n;
   if (rule == TUNE_GCV || rule == TUNE_CV)
     return tie + larger(shown ? point->criterion : 0, model->dispersion) / model->n;
   return tie + (scaled ? 1 / model->n : 1);

@@ -14,6 +14,9 @@ double criterion_tie_width(const Model *model, double criterion, double deviance
 // About what one useless coefficient adds to the criterion at this point.
 double criterion_unit(const Model *model, const Point *point);
 
+// Sets an estimated dispersion to that at the best of these points, and scores them again by it.
+void criteria_settle_dispersion(Model *model, int count, Point *points);
+
 // The index of the chosen point, or -1 if none may be chosen.
 int choose_point(const Model *model, int count, const Point *points);
 

@@ -125,6 +125,30 @@ static int next_column(const Validation *validation, int k, const int *next) {
   return column;
 }
 
+static double fold_level(const Validation *validation, const FoldPoint *own, const double *center) {
+  if (!own->fitted)
+    return NAN;
+  const bool has_level = !validation->design->data->family->has_baseline;
+  return has_level ? coefficients_at_center(&own->coefficients, center) : 0;
+}
+
+// Each stratum has a level of its own, so each has a centre of its own. Its codes are from 1.
+static void center_in_strata(Runtime *rt, const Design *design, double *column) {
+  const int n = design->data->x.n, *strata = design->data->strata;
+  const ArenaMark mark = arena_mark(rt);
+  int most = 0;
+  for (int i = 0; i < n; i++)
+    most = strata[i] > most ? strata[i] : most;
+  double *sum = ALLOCATE(rt, double, most + 1L), *weight = ALLOCATE(rt, double, most + 1L);
+  for (int i = 0; i < n; i++) {
+    sum[strata[i]] += design->weight[i] * column[i];
+    weight[strata[i]] += design->weight[i];
+  }
+  for (int i = 0; i < n; i++)
+    column[i] -= sum[strata[i]] / weight[strata[i]];
+  arena_release(rt, mark);
+}
+
 // Each part's eta at point k, from its fold's coefficients: one pass over the columns that some
 // fold uses. Without `level`, a fold's eta is 0 at the whole sample's means, whatever its
 // intercept.
@@ -136,12 +160,13 @@ static double *predict_parts(Runtime *rt, const Validation *validation, int k, b
   int *next = ALLOCATE(rt, int, validation->count);
   for (const Track *track = validation->tracks; track < validation->tracks + validation->count;
        track++) {
-    const FoldPoint *own = track->points + k;
-    const double constant = level ? coefficients_at_center(&own->coefficients, columns.center) : 0;
-    add_to_parts(validation, track, own->fitted ? constant : NAN, 1, data->offset, eta);
+    const double constant = fold_level(validation, track->points + k, columns.center);
+    add_to_parts(validation, track, level || isnan(constant) ? constant : 0, 1, data->offset, eta);
   }
   for (int j; (j = next_column(validation, k, next)) >= 0; runtime_poll(rt, 4.0 * columns.x.n)) {
     columns_load(&columns, j, 0, columns.x.n, column);
+    if (data->strata)
+      center_in_strata(rt, validation->design, column);
     for (int f = 0; f < validation->count; f++) {
       const Coefficients *own = &validation->tracks[f].points[k].coefficients;
       if (next[f] < own->count && own->column[next[f]] == j)
@@ -307,22 +332,25 @@ Follower *validation_follower(Validation *validation) {
   return &validation->follower;
 }
 
-void validation_report(Runtime *rt, const Validation *validation, int point, double **held_out,
-                       bool **fold_fitted) {
-  const Parts *parts = &validation->parts;
-  const Data *data = validation->design->data;
-  const int rows = validation->design->columns.x.n;
-  *fold_fitted = RESERVE(rt, bool, validation->count);
-  for (int f = 0; f < validation->count; f++)
-    (*fold_fitted)[f] = validation->tracks[f].points[point].fitted;
-  double *mean = *held_out = ALLOCATE(rt, double, rows), *weight = ALLOCATE(rt, double, rows);
+HeldOut validation_report(Runtime *rt, const Validation *validation, int point) {
+  const Design *design = validation->design;
+  const Folds *folds = &validation->settings.tune.folds;
+  const int blocks = data_predictors(design->data), parts = validation->parts.count;
+  const HeldOut held = {RESERVE(rt, double, (ptrdiff_t)folds->size *blocks),
+                        RESERVE(rt, double, validation->count)};
   const double *eta = predict_parts(rt, validation, point, true);
-  for (int first = 0; first < rows; first += data->x.n, eta += parts->count)
-    for (int k = 0; k < parts->count; k++) {
-      const int i = first + parts->row[k];
-      if (!isnan(eta[k]))
-        mean[i] += (eta[k] - mean[i]) * (parts->weight[k] / (weight[i] += parts->weight[k]));
-    }
-  for (int i = 0; i < rows; i++)
-    mean[i] = weight[i] > 0 ? mean[i] : NAN;
+  const double *center = design_predictors(rt, design).center;
+  int *next = RESERVE(rt, int, validation->count);
+  for (int f = 0; f < validation->count; f++) {
+    const Track *track = validation->tracks + f;
+    held.level[f] = fold_level(validation, track->points + point, center);
+    next[f] = (int)(track->held.row - validation->parts.row);
+  }
+  for (int k = 0; k < folds->size; k++) {
+    const bool weighed = design->weight[folds->row ? folds->row[k] - 1 : k] > 0;
+    const int at = weighed ? next[folds->fold[k] - 1]++ : 0;
+    for (ptrdiff_t block = 0; block < blocks; block++)
+      held.eta[k + block * folds->size] = weighed ? eta[at + block * parts] : NAN;
+  }
+  return held;
 }

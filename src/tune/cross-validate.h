@@ -13,8 +13,13 @@ Validation *validation_new(Runtime *rt, const Design *design, const Model *model
 
 Follower *validation_follower(Validation *validation);
 
-// Makes Fit's `held_out`, at the given point, and `fold_fitted`.
-void validation_report(Runtime *rt, const Validation *validation, int point, double **held_out,
-                       bool **fold_fitted);
+// What the folds predict for the parts that they hold out, in the order of Folds.
+typedef struct {
+  double *eta;   // a block for each linear predictor; NAN where there is no weight or no fit
+  double *level; // by fold: its eta at the whole sample's means; NAN if it has no fit
+} HeldOut;
+
+// Under a baseline every level is 0, within each stratum.
+HeldOut validation_report(Runtime *rt, const Validation *validation, int point);
 
 #endif

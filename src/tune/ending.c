@@ -1,4 +1,5 @@
-// Where an open-ended path stops: once its criterion has clearly turned, or can no longer fall.
+// Where an open-ended path stops: once its criterion can no longer fall, or has clearly turned
+// and the columns that are left out do not matter jointly.
 // Changes are judged against criterion_unit(), what one useless coefficient costs.
 #include "tune/criteria.h"
 #include "tune/lambda.h"
@@ -14,11 +15,15 @@ static const double NEGLIGIBLE = 0.05, TURN = 1, STEEP = 2;
 // A signal that noise does not hide has entered by this share of the noise's level.
 static const double BELOW_NOISE = 0.5;
 
+// Columns that matter only jointly enter later: with a correlation of 0.9999, by this share.
+static const double FAR_BELOW_NOISE = 0.01;
+
 // A deviance within this many times its own rounding is that of an exact fit.
 static const double EXACT_FIT = 100;
 
-Ending ending_new(const Model *model) {
+Ending ending_new(const Model *model, FullFit *full) {
   return (Ending){.model = model,
+                  .full = full,
                   .patience =
                       (int)larger(PATIENCE * model->settings->lambda.count, LEAST_PATIENCE)};
 }
@@ -27,7 +32,7 @@ Ending ending_new(const Model *model) {
 static double noise_lambda(const Model *model, const Point *last) {
   const FitSettings *settings = model->settings;
   const double residual_df = model->n - last->coefficients.count - settings->intercept;
-  const double variance = model->dispersion > 0 ? model->dispersion * model->curvature / model->n
+  const double variance = model->dispersion > 0 ? last->dispersion * model->curvature / model->n
                                                 : last->deviance / residual_df;
   double factor = 0;
   for (int j = 0; j < model->solver.size; j++)
@@ -61,29 +66,44 @@ static bool rises_steeply(const Point *last, double unit) {
 }
 
 static void note_best(Ending *ending, int count, const Point *points) {
-  for (; ending->seen < count; ending->seen++) {
-    const Point *point = points + ending->seen, *best = points + ending->best;
+  ending->best = 0; // a new dispersion changes every criterion
+  for (int k = 1; k < count; k++) {
+    const Point *point = points + k, *best = points + ending->best;
     if (!(best->criterion <= point->criterion + NEGLIGIBLE * criterion_unit(ending->model, point)))
-      ending->best = isnan(point->criterion) ? ending->best : ending->seen;
+      ending->best = isnan(point->criterion) ? ending->best : k;
   }
 }
 
-bool ending_reached(Ending *ending, int count, const Point *points, bool at_length) {
+static bool has_turned(const Ending *ending, int count, const Point *points, bool at_length) {
+  const Point *best = points + ending->best, *last = points + count - 1;
+  const int past = count - 1 - ending->best;
+  const double unit = criterion_unit(ending->model, best);
+  if (past < ending->patience)
+    return past > LEAST_PATIENCE && rises_steeply(last, unit);
+  return last->criterion > best->criterion + TURN * unit ||
+         (at_length && !above_noise(ending->model, last));
+}
+
+bool ending_reached(Runtime *rt, Ending *ending, int count, const Point *points, bool at_length) {
   const Model *model = ending->model;
   const Point *last = points + count - 1;
   if (model->settings->tune.rule == TUNE_NONE)
     return at_length && !above_noise(model, last);
-  if (last->status == POINT_SATURATED || last->criterion == INFINITY)
+  // Under cross-validation an infinite criterion is for good; past a limit on size it may not be.
+  if (last->status == POINT_SATURATED ||
+      (last->criterion == INFINITY && model->settings->tune.rule == TUNE_CV))
     return true;
   note_best(ending, count, points);
-  const Point *best = points + ending->best;
-  const int past = count - 1 - ending->best;
-  const double unit = criterion_unit(model, best);
-  if (past < ending->patience)
-    return past > LEAST_PATIENCE && rises_steeply(last, unit);
-  return last->criterion > best->criterion + TURN * unit ||
-         exhausted(model, last - ending->patience, last) ||
-         (at_length && !above_noise(model, last));
+  if (count - 1 - ending->best >= ending->patience &&
+      exhausted(model, last - ending->patience, last))
+    return true;
+  if (last->criterion != INFINITY && !has_turned(ending, count, points, at_length))
+    return false;
+  if (at_length && !(last->lambda > FAR_BELOW_NOISE * noise_lambda(model, last)))
+    return true;
+  // Folds find such columns a little after the whole sample does, and noise leaves after them.
+  const int back = smaller_int(count - 1 - ending->best, ending->patience / 2);
+  return !leaves_unexplained(rt, model, last, last - back, ending->full);
 }
 
 // In units: with more than this still to lose, the best value is not among those passed over.

@@ -3,7 +3,7 @@
 #include "model/moments.h"
 #include "runtime/lasting.h"
 #include "tune/criteria.h"
-#include "tune/cross-validate.h"
+#include "tune/dispersion.h"
 
 typedef struct {
   Model *model;
@@ -22,7 +22,7 @@ static void tune(Runtime *rt, void *data) {
   fit->chosen = choose_point(tuning->model, path.count, path.points);
   fit->status = fit->chosen >= 0 ? FIT_OK : FIT_NO_CANDIDATE;
   if (tuning->validation && fit->chosen >= 0 && tuning->detail == DETAIL_ALL)
-    validation_report(rt, tuning->validation, fit->chosen, &fit->held_out, &fit->fold_fitted);
+    fit->held_out = validation_report(rt, tuning->validation, fit->chosen);
 }
 
 Fit fit_data(Runtime *rt, const Data *data, const FitSettings *settings, Detail detail) {
@@ -47,6 +47,8 @@ Fit fit_data(Runtime *rt, const Data *data, const FitSettings *settings, Detail 
   fit.sigma = model->sigma;
   fit.y_scale = model->dispersion > 0 ? model->y_scale : design.y_scale;
   fit.curvature = model->penalty_curvature;
+  const bool estimated = dispersion_is_estimated(model) && settings->tune.rule != TUNE_NONE;
+  fit.dispersion = estimated ? model->dispersion : NAN;
   fit.null_deviance = model->null_deviance;
   return fit;
 }

@@ -4,7 +4,7 @@
 #define SCADRISK_TUNE_FIT_H
 
 #include "tune/choice.h"
-#include "tune/path.h"
+#include "tune/cross-validate.h"
 
 typedef struct {
   FitStatus status;
@@ -20,10 +20,10 @@ typedef struct {
   int rank;           // of the kept columns; -1 unless least squares was needed
   double sigma;       // least squares' unbiased estimate; NAN unless it was needed
   double y_scale, curvature, null_deviance;
+  double dispersion; // NAN unless tuning estimated it
 
   // Under cross-validation, in full detail:
-  double *held_out; // by row: the chosen fit's eta from the folds without it; NAN if there is none
-  bool *fold_fitted;
+  HeldOut held_out;
 } Fit;
 
 // Everything in the result lives in rt's arena.

@@ -2,7 +2,7 @@
 #ifndef SCADRISK_TUNE_LAMBDA_H
 #define SCADRISK_TUNE_LAMBDA_H
 
-#include "model/model.h"
+#include "tune/unexplained.h"
 
 // An open-ended path may go on to this many times its length.
 enum { LONGEST_PATH = 4 };
@@ -30,13 +30,14 @@ double lambda_via(const LambdaSettings *settings, double lambda_max, int k);
 typedef struct {
   const Model *model;
   int patience; // how many values past the best the path goes
-  int seen, best;
+  int best;
+  FullFit *full;
 } Ending;
 
-Ending ending_new(const Model *model);
+Ending ending_new(const Model *model, FullFit *full);
 
 // Whether an open-ended path may stop after these points, at the last of which the model stands.
-bool ending_reached(Ending *ending, int count, const Point *points, bool at_length);
+bool ending_reached(Runtime *rt, Ending *ending, int count, const Point *points, bool at_length);
 
 // Whether the criterion falls so fast that its least value is surely more than `values` ahead.
 bool ending_far(const Ending *ending, int count, const Point *points, int values);

@@ -1,6 +1,7 @@
 #include "tune/path.h"
 
 #include "tune/criteria.h"
+#include "tune/dispersion.h"
 #include "tune/lambda.h"
 
 // A concave penalty's local minimum depends on the way there, so no step is coarser than this
@@ -31,7 +32,7 @@ static void approach(Runtime *rt, Model *model, double from, double to) {
 Point path_step(Runtime *rt, Model *model, double *reached, double lambda) {
   Point point = {.lambda = lambda, .status = POINT_SATURATED, .coefficients.intercept = NAN};
   point.deviance = point.df = point.objective = point.kkt = point.gap = NAN;
-  point.criterion = point.criterion_se = NAN;
+  point.criterion = point.criterion_se = point.dispersion = NAN;
   if (settings_follow_path(model->settings))
     approach(rt, model, *reached, lambda);
   *reached = smaller(*reached, lambda);
@@ -60,6 +61,10 @@ static void score(Runtime *rt, Model *model, Point *point) {
 static void describe(Runtime *rt, Model *model, Detail detail, Point *point) {
   const Solver *solver = &model->solver;
   point->coefficients = model_coefficients(rt, model, point->coefficients.count);
+  const double df = point->coefficients.count + model->settings->intercept;
+  point->dispersion = dispersion_is_estimated(model)
+                          ? dispersion_estimate(rt, model, model->loss, model->score, df)
+                          : model->dispersion;
   if (detail == DETAIL_ALL) {
     point->objective += shrinkage_value(&solver->shrinkage, solver->size, solver->theta);
     point->kkt = larger(point->kkt, solver_kkt(solver, solver->gradient).violation);
@@ -137,13 +142,14 @@ int path_capacity(const FitSettings *settings) {
 }
 
 // Adds the points under one a to the path.
-static void add_points(Runtime *rt, Pass *pass, int a_index, Follower *follower, Path *path) {
+static void add_points(Runtime *rt, Pass *pass, int a_index, Follower *follower, FullFit *full,
+                       Path *path) {
   const FitSettings *settings = pass->model->settings;
   const int length = settings->lambda.count, capacity = lambda_capacity(&settings->lambda);
   const bool rival = follower && a_index > 0 && isinf(pass->a);
   const int first = path->count;
   Point *points = path->points + first;
-  Ending ending = ending_new(pass->model);
+  Ending ending = ending_new(pass->model, full);
   int count = 0;
   do {
     const int stretch = !settings->lambda.open_ended ? capacity : follower ? follower->stretch : 1;
@@ -158,8 +164,10 @@ static void add_points(Runtime *rt, Pass *pass, int a_index, Follower *follower,
     pass_on(rt, pass, stride, from, count, points);
     if (follower)
       follower->follow(rt, follower, a_index, first, first + from, first + count, path->points);
+    if (dispersion_is_estimated(pass->model))
+      criteria_settle_dispersion(pass->model, first + count, path->points);
   } while (pass->last + 1 < capacity &&
-           !ending_reached(&ending, count, points, pass->last + 1 >= length));
+           !ending_reached(rt, &ending, count, points, pass->last + 1 >= length));
   path->count += count;
 }
 
@@ -168,11 +176,12 @@ Path path_fit(Runtime *rt, Model *model, Detail detail, Follower *follower) {
   const Lambdas lambdas = lambda_values(rt, model);
   Path path = {.points = RESERVE(rt, Point, path_capacity(settings))};
   double best = INFINITY;
+  FullFit full = {.deviance = NAN};
   for (int a_index = 0; a_index < settings->penalty.a_count; a_index++) {
     const double lambda_max = model_restart(rt, model, a_index);
     Pass pass = {model, detail, lambdas, settings->penalty.a[a_index], lambda_max, lambda_max,
                  -1,    0,      best};
-    add_points(rt, &pass, a_index, follower, &path);
+    add_points(rt, &pass, a_index, follower, &full, &path);
     best = pass.best;
   }
   return path;

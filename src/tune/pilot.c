@@ -6,6 +6,7 @@
 #include "runtime/select.h"
 #include "tune/choice.h"
 #include "tune/path.h"
+#include "tune/patterns.h"
 
 // The pilots end when the scale falls by less than this share. Its next fall would be far smaller.
 static const double SETTLED = 0.1;
@@ -51,36 +52,22 @@ static double deviations(Runtime *rt, const Pilots *pilots, const double *value,
   return center;
 }
 
-// Rows whose combinations of the columns agree to this share are copies.
-static const double SAME_ROW = 1e-10;
-
 // A pilot can fit heavy or repeated rows exactly, however many they count for. So it goes by Kish's
-// effective number of the distinct rows. An arbitrary combination of the columns tells apart those
-// with the same response.
+// effective number of the rows that differ in their columns or their response.
 static double effective_rows(Runtime *rt, const Pilots *pilots) {
-  const Matrix *x = &pilots->data.x;
+  const int n = pilots->data.x.n;
   const double *y = pilots->data.y;
   const ArenaMark mark = arena_mark(rt);
-  double *mixed = ALLOCATE(rt, double, x->n), squares = 0, pooled = 0;
-  int *order = identity_order(rt, x->n), tie = 1;
-  order_by(rt, x->n, y, order);
-  while (tie < x->n && y[order[tie]] != y[order[tie - 1]])
-    tie++;
-  if (tie < x->n) {
-    const Columns columns = columns_unscaled(rt, x, ALLOCATE(rt, double, x->p));
-    double *share = RESERVE(rt, double, x->p);
-    for (int j = 0; j < x->p; j++)
-      share[j] = sin(j + 1.0);
-    columns_combine(&columns, x->p, identity_order(rt, x->p), share, 0, mixed);
-    for (int i = 0; i < x->n; i++)
-      mixed[i] = isfinite(mixed[i]) ? mixed[i] : 0; // the fit will refuse such a row
-    order_by(rt, x->n, mixed, order);
-    order_by(rt, x->n, y, order);
-  }
-  for (int k = 0; k < x->n; k++) {
+  const int *of_row = row_patterns(rt, &pilots->data).of_row;
+  double *pattern = RESERVE(rt, double, n), squares = 0, pooled = 0;
+  int *order = identity_order(rt, n);
+  for (int i = 0; i < n; i++)
+    pattern[i] = of_row[i];
+  order_by(rt, n, y, order);
+  order_by(rt, n, pattern, order);
+  for (int k = 0; k < n; k++) {
     const int i = order[k], last = order[k > 0 ? k - 1 : 0];
-    const bool copy = y[i] == y[last] && mixed[i] - mixed[last] <= SAME_ROW * fabs(mixed[i]);
-    pooled = copy ? pooled : 0;
+    pooled = y[i] == y[last] && of_row[i] == of_row[last] ? pooled : 0;
     squares += pilots->weight[i] * (2 * pooled + pilots->weight[i]);
     pooled += pilots->weight[i];
   }

@@ -41,4 +41,4 @@ birth_data <- function() {
 }
 
 model_confint <- function(...) confint(..., variance = "model")
-model_vcov <- function(...) vcov(..., variance = "model")
+model_vcov <- function(...) vcov(..., method = "sandwich", variance = "model")

@@ -30,7 +30,10 @@ test_that("counts, proportions and single trials give one fit", {
   people$case <- seq_len(nrow(people)) <= sum(groups$ncases)
   singles <- fit(case ~ agegp + alcgp, people)
   expect_equal(coef(singles), coef(counts), tolerance = 1e-5)
-  expect_equal(diff(singles$path$criterion), diff(counts$path$criterion), tolerance = 1e-5)
+  expect_equal(diff(singles$path$deviance), diff(counts$path$deviance), tolerance = 1e-5)
+  table <- fit(cbind(ncases, ncontrols) ~ agegp + alcgp + tobgp, groups)
+  singles <- fit(case ~ agegp + alcgp + tobgp, people)
+  expect_equal(diff(singles$path$criterion), diff(table$path$criterion), tolerance = 1e-5)
 })
 
 test_that("responses that do not suit the family are named", {

@@ -243,13 +243,14 @@ test_that("the sandwich has a block for each group, and holds a coefficient at i
     information <- crossprod(z, w * variance * z)
     bread <- solve(information + rbind(0, cbind(0, weight * metric)))
     noise <- if (family == "gaussian") sum(w * residuals(fit)^2) / (200 - 7) else 1 / 200
-    covariance <- vcov(fit, variance = "model")
+    covariance <- model_vcov(fit)
     expect_equal(covariance[1:7, 1:7], noise * bread %*% information %*% bread, ignore_attr = TRUE)
     expect_equal(unname(covariance["x", ]), numeric(8))
-    expect_true(is.na(coef(summary(fit))["x", "Std. Error"]))
+    expect_true(is.na(coef(summary(fit, method = "sandwich"))["x", "Std. Error"]))
     expect_equal(confint(fit), confint(update(fit, upper = Inf)))
   }
-  expect_output(print(summary(fit)), "at its bound.*ignores `lower` and `upper`")
+  expect_output(print(summary(fit)), "ignores `lower` and `upper`")
+  expect_output(print(summary(fit, method = "sandwich")), "at its bound")
 })
 
 test_that("standard errors, the hedge and prediction intervals do not depend on the coding", {
@@ -270,7 +271,7 @@ test_that("standard errors, the hedge and prediction intervals do not depend on 
 test_that("unpenalised coefficients that stop at 0 are held there", {
   fit <- scad_fit(mpg ~ wt + qsec, mtcars, lambda = 0, lower = 0)
   peer <- coef(summary(lm(mpg ~ qsec, mtcars)))
-  table <- coef(summary(fit, variance = "model"))
+  table <- coef(summary(fit, method = "sandwich", variance = "model"))
   expect_equal(table[-2, 1:2], peer[, 1:2])
   expect_equal(unname(table["wt", 1:2]), c(0, NA))
 })

@@ -119,9 +119,12 @@ test_that("standard errors are those of lm() and glm() at lambda = 0", {
   }
   fit <- scad_fit(mpg ~ ., mtcars)
   x <- model.matrix(mpg ~ ., mtcars)
-  expect_equal(predict(fit, se.fit = TRUE)$se.fit, sqrt(diag(x %*% vcov(fit) %*% t(x))))
+  expect_equal(
+    predict(fit, se.fit = TRUE, method = "sandwich")$se.fit,
+    sqrt(diag(x %*% vcov(fit, method = "sandwich") %*% t(x)))
+  )
   expect_refusal(predict(fit, se.fit = TRUE, lambda = 1), "chosen lambda")
-  expect_refusal(predict(fit, variance = "model"), "needs `se.fit")
+  expect_refusal(predict(fit, variance = "model"), "need `se.fit")
 })
 
 test_that("prediction intervals have a row for each row of data", {

@@ -80,7 +80,8 @@ test_that("the criteria have their stated forms", {
     size <- sum(tail(coef(tuned), 7) != 0)
     expect_equal(
       min(tuned$path$criterion),
-      deviance(tuned) + log(nobs(tuned)) * (size + (family != "cox")) + 2 * lchoose(7, size)
+      deviance(tuned) / (tuned$dispersion %|% 1) +
+        log(nobs(tuned)) * (size + (family != "cox")) + 2 * lchoose(7, size)
     )
   }
 })

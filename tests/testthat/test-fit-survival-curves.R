@@ -132,17 +132,15 @@ test_that("the pairs counted without survival are all the comparable ones", {
     event <- rbinom(n, 1, 0.6)
     share <- sample(0:2, n, TRUE) / 2
     stratum <- sample(2, n, TRUE)
-    fold <- sample(2, n, TRUE)
     right <- outer(eta, eta, ">") + outer(eta, eta, "==") / 2
     by_pairs <- function(pairs) weighted.mean(right, pairs * outer(w, w), na.rm = TRUE)
     read <- function(family, y, strata) model_data(family, cbind(w), y, "y", w, NULL, strata)
     outlasts <- outer(time, time, "<") | outer(time, time, "==") & rep(event == 0, each = n)
     pairs <- event * outlasts * outer(stratum, stratum, "==")
     cox <- read("cox", cbind(time, event), stratum)
-    expect_equal(fit_concordance(cox, eta), by_pairs(pairs))
-    expect_equal(fit_concordance(cox, eta, fold), by_pairs(pairs * outer(fold, fold, "==")))
+    expect_equal(rank_concordance(cox, eta), by_pairs(pairs))
     expect_equal(
-      fit_concordance(read("binomial", share, NULL), eta), by_pairs(outer(share, 1 - share))
+      rank_concordance(read("binomial", share, NULL), eta), by_pairs(outer(share, 1 - share))
     )
   })
 })

@@ -28,7 +28,7 @@ test_that("the penalty's term in the sandwich is the one that makes the fit a ri
     bread <- kronecker((diag(4) - 1 / 4)[, -1], diag(sum(kept))) %*% solve(information + shift)
     expect_gt(max(ridge), 1)
     expect_equal(
-      vcov(fit, complete = FALSE, variance = "model"), bread %*% information %*% t(bread),
+      model_vcov(fit, complete = FALSE), bread %*% information %*% t(bread),
       tolerance = 1e-4, ignore_attr = TRUE
     )
   }
@@ -48,7 +48,7 @@ test_that("nearly collinear columns have errors as large as they are close", {
 test_that("coefficients that separate a class have no standard errors, however far they ran", {
   skip_if_not_installed("MASS")
   fit <- suppressWarnings(class_fit(type ~ ., MASS::fgl, lambda = 0.01))
-  errors <- matrix(sqrt(diag(vcov(fit))), 10, dimnames = dimnames(coef(fit)))
+  errors <- matrix(sqrt(diag(vcov(fit, method = "sandwich"))), 10, dimnames = dimnames(coef(fit)))
   expect_true(all(is.na(errors[c("Ba", "Fe"), ]))) # tableware has neither
 })
 

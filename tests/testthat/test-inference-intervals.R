@@ -126,8 +126,8 @@ test_that("bad requests are refused by name", {
   separated <- scad_fit(I(wt > 3) ~ wt + hp, mtcars, family = "binomial", lambda = 1)
   expect_error(model_confint(separated), "separated", class = "scadrisk_data_error")
   wide <- scad_fit(matrix(sin(1:60000), 10), 1:10, lambda = 2)
-  expect_error(vcov(wide), "complete", class = "scadrisk_limit_error")
-  expect_equal(nrow(vcov(wide, complete = FALSE)), sum(coef(wide) != 0))
+  expect_error(model_vcov(wide), "complete", class = "scadrisk_limit_error")
+  expect_equal(nrow(model_vcov(wide, complete = FALSE)), sum(coef(wide) != 0))
 })
 
 test_that("intervals stay accurate on nearly collinear columns", {

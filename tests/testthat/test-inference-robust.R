@@ -30,7 +30,7 @@ test_that("the jackknife follows its definition for any shape, family and penalt
       expected <- reference_jackknife(
         cbind(1, data$x)[, on], curvature, data$y - fitted(fit), unit, shift
       )
-      expect_equal(unname(vcov(fit, complete = FALSE)), unname(expected), tolerance = 1e-7)
+      expect_equal(unname(vcov(fit, complete = FALSE, method = "sandwich")), unname(expected), tolerance = 1e-7)
     }
   }
 })

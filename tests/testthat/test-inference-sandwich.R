@@ -46,7 +46,7 @@ test_that("standard errors follow the units and ignore the means of the columns"
   units <- c(1e-100, 1, 1e100, 1, 1e-8)
   moved <- sweep(x, 2L, units, "*")
   moved[, 4L] <- moved[, 4L] + 1e9
-  errors <- function(x) coef(summary(scad_fit(x, swiss$Fertility)))[-1L, -1L]
+  errors <- function(x) coef(summary(scad_fit(x, swiss$Fertility), method = "sandwich"))[-1L, -1L]
   expect_equal(errors(moved) * units, errors(x), tolerance = 1e-6)
 })
 

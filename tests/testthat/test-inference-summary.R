@@ -1,13 +1,17 @@
-test_that("the table holds the estimates, the sandwich and the valid intervals", {
+test_that("the table holds the estimates and the valid intervals", {
   fit <- scad_fit(mpg ~ ., cbind(mtcars, one = 1), penalty_factor = c(hp = 0))
   result <- summary(fit, level = 0.9)
   table <- coef(result)
   expect_equal(table[, "Estimate"], coef(fit))
-  expect_equal(table[, 2L], replace(sqrt(diag(vcov(fit))), coef(fit) == 0, NA))
+  own <- summary(fit, method = "sandwich")
+  expect_equal(
+    coef(own)[, 2L], replace(sqrt(diag(vcov(fit, method = "sandwich"))), coef(fit) == 0, NA)
+  )
+  expect_match(printed(own), "take the selection as given")
   expect_equal(table[, 3:4], confint(fit, level = 0.9))
   expect_equal(result$status[c(4L, 12L)], c("forced", "dropped"))
   text <- paste(capture.output(print(result)), collapse = " ")
-  expect_match(text, "conditional on the\\s+selection")
+  expect_match(text, "Selected fit\\s+Estimate\\s+\\(Intercept")
   expect_no_match(text, "*", fixed = TRUE)
 })
 
@@ -79,9 +83,12 @@ test_that("ratios and the concordance are shown", {
   expect_match(printed(result), paste0("Hazard ratio karno .* ", signif(exp(coef(model)[[1L]]), 4)))
   expect_match(printed(result), "on the fitted rows")
   fit <- scad_fit(case ~ age + parity + spontaneous, infert, family = "binomial")
-  ranks <- wilcox.test(fit$held_out[infert$case == 1], fit$held_out[infert$case == 0])
-  expect_equal(summary(fit)$concordance, ranks$statistic[[1L]] / (83 * 165))
-  expect_match(printed(summary(fit)), "Odds ratio.*AUC 0[.0-9]+, held out")
+  expect_match(printed(summary(fit)), "Odds ratio.*AUC 0[.0-9]+, on rows held out")
+  fit <- scad_fit(I(mag > 4.5) ~ lat + long + depth, quakes, family = "binomial")
+  eta <- fit$held_out - fit$validation$level[fit$settings$folds]
+  ranks <- wilcox.test(eta[quakes$mag > 4.5], eta[quakes$mag <= 4.5])
+  expect_equal(summary(fit)$concordance, ranks$statistic[[1L]] / prod(table(quakes$mag > 4.5)))
+  expect_match(printed(summary(fit)), "by the folds that also chose lambda")
 })
 
 test_that("a summary saved in format 1 prints its intervals", {

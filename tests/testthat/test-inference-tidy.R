@@ -59,13 +59,15 @@ test_that("tidy() keeps the selected fit and the full model in their own rows", 
   expect_equal(generics::glance(fit, unknown = 1), generics::glance(fit))
 })
 
-test_that("mice pools fits, a term that is not selected counting as 0 with no variance", {
+test_that("mice pools the full models, whatever each fit selected", {
   skip_if_not_installed("mice")
   imputed <- mice::mice(mice::nhanes, m = 6, seed = 1, printFlag = FALSE)
   fits <- with(imputed, scad_fit(chl ~ bmi + age + hyp, penalty = "lasso", lambda = 12))
   estimates <- sapply(fits$analyses, coef)
   expect_true(any(rowSums(estimates != 0) %in% 1:5))
-  within <- rowMeans(sapply(fits$analyses, function(fit) diag(vcov(fit))))
+  full <- sapply(fits$analyses, function(fit) summary(fit)$intervals[, 1:2])
+  estimates <- sapply(with(imputed, lm(chl ~ bmi + age + hyp))$analyses, coef)
+  within <- rowMeans(full[5:8, ]^2)
   pooled <- mice::pool(fits)$pooled
   expect_equal(pooled$estimate, unname(rowMeans(estimates)))
   expect_equal(pooled$t, unname(within + 7 / 6 * apply(estimates, 1L, var)))

@@ -1,0 +1,94 @@
+#include "tune/patterns.h"
+
+#include "model/design.h"
+#include "runtime/order.h"
+
+// Rows are told apart by an arbitrary combination of their scaled columns. Equal rows may differ
+// there by the rounding of vector and scalar code.
+static const double SAME_KEY = 1e-13;
+
+// Most data have no equal rows, and a few columns are enough to show it.
+enum { FIRST_COLUMNS = 8 };
+
+static double *row_keys(Runtime *rt, const Matrix *x, const double *weight, int count) {
+  const RowWeights rows = row_weights(x->n, weight);
+  double *center = RESERVE(rt, double, x->p), *unit = RESERVE(rt, double, x->p);
+  double *share = RESERVE(rt, double, count), *key = ALLOCATE(rt, double, x->n);
+  for (int j = 0; j < count; j++) {
+    const Profile profile = matrix_profile(x, j, &rows, true);
+    center[j] = profile.center;
+    unit[j] = profile.spread > 0 ? 1 / profile.spread : 0;
+    share[j] = sin((j + 1.0) * (j + 1.0)) / sqrt(count);
+    runtime_poll(rt, 6 * matrix_column_cost(x));
+  }
+  columns_combine(&(Columns){*x, center, unit}, count, identity_order(rt, count), share, 0, key);
+  for (int i = 0; i < x->n; i++)
+    key[i] = isfinite(key[i]) ? key[i] : 0; // the fit will refuse such a row
+  return key;
+}
+
+static Patterns patterns_in(Runtime *rt, const Matrix *x, const double *weight, int columns) {
+  Patterns patterns = {.of_row = ALLOCATE(rt, int, x->n)};
+  const ArenaMark mark = arena_mark(rt);
+  const double *key = row_keys(rt, x, weight, columns);
+  int *order = RESERVE(rt, int, x->n), *number = ALLOCATE(rt, int, x->n);
+  for (int i = 0; i < x->n; i++)
+    if (weight[i] > 0)
+      order[patterns.rows++] = i;
+  order_by(rt, patterns.rows, key, order);
+  for (int k = 0, run = 0; k < patterns.rows; k++) {
+    const double own = key[order[k]];
+    run += k > 0 && own - key[order[k - 1]] > SAME_KEY * (1 + fabs(own));
+    patterns.of_row[order[k]] = run;
+  }
+  for (int i = 0; i < x->n; i++)
+    if (weight[i] > 0) {
+      int *own = number + patterns.of_row[i];
+      patterns.of_row[i] = *own = *own ? *own : ++patterns.count;
+    }
+  arena_release(rt, mark);
+  return patterns;
+}
+
+Patterns row_patterns(Runtime *rt, const Data *data) {
+  const Matrix *x = &data->x;
+  const double *weight = design_weights(rt, data);
+  const Patterns first = patterns_in(rt, x, weight, smaller_int(x->p, FIRST_COLUMNS));
+  return first.count == first.rows || x->p <= FIRST_COLUMNS ? first
+                                                            : patterns_in(rt, x, weight, x->p);
+}
+
+// It is chance if a new row would be expected to equal this many of the patterns, were the columns
+// independent. A sample of the patterns tells how often two agree in a column.
+static const double CHANCE_PARTNERS = 0.1;
+enum { MOST_SAMPLED = 128 };
+
+static double agreement(Runtime *rt, int count, const double *values) {
+  if (vector_is_zero(count, values))
+    return 1;
+  const ArenaMark mark = arena_mark(rt);
+  int *order = identity_order(rt, count);
+  order_by(rt, count, values, order);
+  double pairs = 1;
+  for (int k = 1, run = 0; k < count; k++)
+    pairs += run = values[order[k]] == values[order[k - 1]] ? run + 1 : 0;
+  arena_release(rt, mark);
+  return pairs / (1 + count * (count - 1) / 2.0);
+}
+
+bool patterns_repeat_by_chance(Runtime *rt, const Matrix *x, const Patterns *patterns) {
+  const int count = smaller_int(patterns->count, MOST_SAMPLED);
+  int *row = RESERVE(rt, int, count);
+  for (int i = 0, k = 0; k < count; i++)
+    if (patterns->of_row[i] == 1 + (int)((double)k * patterns->count / count))
+      row[k++] = i;
+  const Matrix sample = matrix_rows(rt, x, count, row);
+  const Columns columns = columns_unscaled(rt, &sample, ALLOCATE(rt, double, x->p));
+  double *values = RESERVE(rt, double, count), partners = patterns->count;
+  for (int j = 0; j < x->p && partners >= CHANCE_PARTNERS; j++) {
+    columns_load(&columns, j, 0, count, values);
+    partners *= agreement(rt, count, values);
+    runtime_poll(rt, 10.0 * count);
+  }
+  return partners >= CHANCE_PARTNERS;
+}
