@@ -11,8 +11,8 @@
 #' | `"poisson"` | counts | Poisson, with the log link |
 #' | `"cox"` | `Surv(time, event)` or `Surv(start, stop, event)` | partial likelihood |
 #'
-#' Outside the gaussian family, whole-number `weights` count rows: a weight of 3 is three copies of
-#' the row, in folds and intervals alike. If yours mean something else, divide them by their mean.
+#' In every family, `counts` repeat rows and `weights` only say how much each matters. A Poisson
+#' response may be any amount from 0 up, in any unit: its dispersion is estimated.
 #'
 #' # Huber
 #'
@@ -40,7 +40,7 @@
 #'
 #' The response is a factor, a character vector or whole numbers, with 3 to 200 classes. Two classes
 #' are refused in favour of `"binomial"`, and so is a level that has no rows: see [droplevels()].
-#' For a table, give each cell a row and its count as `weights`. An `offset` is a matrix with a
+#' For a table, give each cell a row and its count as `counts`. An `offset` is a matrix with a
 #' column for each class, in their order or named by them.
 #'
 #' Each class has a linear predictor, and its probability is proportional to the exponential of it.

@@ -6,7 +6,7 @@
 #' @section Defaults:
 #' | Data | `lambda` | `tune` | `a` |
 #' |---|---|---|---|
-#' | Gaussian, `p <= 20` and `n >= 2 * p` | [lambda_grid()] | `"gcv"` | 3.7 |
+#' | Gaussian, `p <= 20`, `n >= 2 * p`, no `cluster` | [lambda_grid()] | `"gcv"` | 3.7 |
 #' | Anything else | [lambda_path()] | `"cv"`, 10 folds | 3.7 or `Inf` (the lasso) |
 #'
 #' Giving [lambda_grid()] makes `"gcv"` the default at any size, and asking for another rule than
@@ -32,13 +32,15 @@
 #'   scaled columns within 1e-290 and 1e290 (less as the response's size departs from 1).
 #' * What needs least squares (`lambda = 0`, [lambda_grid()], `"lqa"`) is refused when there are
 #'   more than 10,000 of both rows and columns.
+#' * `counts` may stand for 5 million Cox events. Past a million observations, those that folds part
+#'   are dealt at random, and so not as repeated rows would be.
 #' * Values of lambda times values of `a` times folds may reach 1e8.
 #'
 #' @param formula A model formula, as for [lm()], or one string that holds it. It may hold
 #'   `offset()` terms, one `cluster()` term and, for the Cox family, `strata()` terms;
 #'   `x * strata(g)` gives `x` an effect in each stratum.
-#' @param data A data frame with the variables of `formula`. `weights`, `offset`, `strata`,
-#'   `cluster` and `subset` may name its columns.
+#' @param data A data frame with the variables of `formula`. `weights`, `counts`, `offset`,
+#'   `strata`, `cluster` and `subset` may name its columns.
 #' @param x A numeric or logical matrix, a data frame, a sparse matrix of the Matrix package or a
 #'   `bigmemory::big.matrix` of doubles, without an intercept column. A data frame's factors and
 #'   text are coded as [lm()] codes them. A saved fit attaches a file-backed matrix again; if the
@@ -70,14 +72,18 @@
 #'   * `"auto"` tries that for about a second on at most 40 such columns. Otherwise, and under
 #'     cross-validation, it is `"local"`.
 #'   * `"lqa"` is Fan and Li's iteration, which does not minimise the objective.
-#' @param weights Numeric vector of row weights, from 0 up. Outside the gaussian family, whole
-#'   numbers count rows, in `n`, folds and intervals alike.
+#' @param weights Numeric vector, from 0 up: how much each row matters, as precision, sampling or
+#'   importance weights do. Their scale changes nothing, and the sample size stays the rows. The
+#'   weights of a binomial response of proportions are its trials.
+#' @param counts Whole numbers, from 0 up: how often each row occurred. The result is that of
+#'   repeating the rows, in tuning, intervals and Efron's ties alike. `weights` may be given too.
 #' @param offset Numeric vector that is added to the linear predictor; for the multinomial family, a
 #'   matrix with a column for each class.
 #' @param strata For the Cox family, a vector (or a list of vectors) whose values have baseline
 #'   hazards of their own. Strata that `glmnet::stratifySurv()` put on the response are used.
 #' @param cluster Vector of any type with a label for each row. Rows that share a label may be
-#'   dependent: folds keep them together, and robust variances allow for it.
+#'   dependent: folds keep them together, and robust variances allow for it. Three clusters or more
+#'   make cross-validation the default.
 #' @param group Which columns enter and leave the model together: `NULL` for the terms of a formula
 #'   or data frame (and none for a matrix), `FALSE` for none, or a vector with a label for each
 #'   column. See [scad_groups].
@@ -104,11 +110,13 @@
 #'   cross-validation, `deviance`, `objective`, `kkt` (the largest violation of stationarity),
 #'   `converged`, `status` (`"converged"`, `"max_iter"`, `"separated"` or `"saturated"`),
 #'   `certified` (proved to be the global minimiser) and `gap` (how far above it the fit can be).
-#' * `held_out`: under cross-validation, each row's linear predictor from the fold without it.
+#' * `held_out`: under cross-validation, each row's linear predictor from the fold without it. A Cox
+#'   model's is 0 at the mean row of its stratum. `validation` has each fold's own `level`.
 #' * `curvature`: the number `v` that scales the penalty, p(v |theta|) / v.
 #' * `group`: each column's group, from 1, and `group_names` (`NULL` without groups).
 #' * `dropped`: why each dropped column was dropped, named by the column.
-#' * `n`: the number of rows with positive weight, or the number that the weights count.
+#' * `n`: the number of rows with positive weight, or the counts and trials that they hold.
+#' * `dispersion`: the estimate that tuning used, or `NA`: see `vignette("method")`.
 #' * `sigma`: the error standard deviation from least squares, if the fit computed it; for Huber,
 #'   the robust scale.
 #' * `solver`: the argument, with `"local"` for `"auto"` where no global search was made.

@@ -31,7 +31,7 @@
 #' | | group 0, which is not penalised | `penalty_factor` of 0 |
 #' | | `group.multiplier` | `penalty_factor = group.multiplier / sqrt(size)`, by column |
 #' | `lower.limits`, `upper.limits` | | `lower`, `upper` |
-#' | `weights`, `offset` | | `weights`, `offset` |
+#' | `weights`, `offset` | | `weights` (or `counts`, for frequencies), `offset` |
 #' | `intercept`, `standardize` | | `intercept`, `standardize` |
 #' | `stratifySurv()` | | the same, `strata`, or `strata()` in the formula |
 #' | `thresh` | `eps` | `scad_control(tol = )` |

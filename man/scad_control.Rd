@@ -37,7 +37,8 @@ takes the trace otherwise.}
 
 \item{folds}{The number of folds, or a vector of any type with a fold label for each row of the
 data. Random folds are balanced on the classes, on zero counts (Poisson) or on events and
-strata (Cox), and keep each \code{cluster} whole. With fewer rows than folds, each is a fold.}
+strata (Cox), and keep each \code{cluster} whole, and copies of a row together. With fewer rows
+than folds, each is a fold.}
 
 \item{seed}{Whole number that fixes the random folds. R's own random stream is neither read
 nor changed.}

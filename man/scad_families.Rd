@@ -18,8 +18,8 @@ What \code{family} may be in \code{\link[=scad_fit]{scad_fit()}}, and the respon
 }
 
 
-Outside the gaussian family, whole-number \code{weights} count rows: a weight of 3 is three copies of
-the row, in folds and intervals alike. If yours mean something else, divide them by their mean.
+In every family, \code{counts} repeat rows and \code{weights} only say how much each matters. A Poisson
+response may be any amount from 0 up, in any unit: its dispersion is estimated.
 }
 \section{Huber}{
 A residual \code{r} costs \code{r^2 / 2} up to 1.345 times a robust scale, and grows linearly beyond, so a
@@ -47,7 +47,7 @@ Huber's formula, which needs errors that do not depend on the predictors.
 \section{Multinomial}{
 The response is a factor, a character vector or whole numbers, with 3 to 200 classes. Two classes
 are refused in favour of \code{"binomial"}, and so is a level that has no rows: see \code{\link[=droplevels]{droplevels()}}.
-For a table, give each cell a row and its count as \code{weights}. An \code{offset} is a matrix with a
+For a table, give each cell a row and its count as \code{counts}. An \code{offset} is a matrix with a
 column for each class, in their order or named by them.
 
 Each class has a linear predictor, and its probability is proportional to the exponential of it.

@@ -75,8 +75,8 @@ is an error. The file must not be shortened while a fit runs.}
 \code{offset()} terms, one \code{cluster()} term and, for the Cox family, \code{strata()} terms;
 \code{x * strata(g)} gives \code{x} an effect in each stratum.}
 
-\item{data}{A data frame with the variables of \code{formula}. \code{weights}, \code{offset}, \code{strata},
-\code{cluster} and \code{subset} may name its columns.}
+\item{data}{A data frame with the variables of \code{formula}. \code{weights}, \code{counts}, \code{offset},
+\code{strata}, \code{cluster} and \code{subset} may name its columns.}
 
 \item{family}{\code{"gaussian"}, \code{"huber"}, \code{"binomial"}, \code{"multinomial"}, \code{"poisson"} or \code{"cox"}; or
 \code{\link[=gaussian]{gaussian()}}, \code{\link[=binomial]{binomial()}} or \code{\link[=poisson]{poisson()}} with the default link. A \code{Surv} response makes
@@ -104,8 +104,9 @@ cross-validation, it is \code{"local"}.
 \item \code{"lqa"} is Fan and Li's iteration, which does not minimise the objective.
 }}
 
-\item{weights}{Numeric vector of row weights, from 0 up. Outside the gaussian family, whole
-numbers count rows, in \code{n}, folds and intervals alike.}
+\item{weights}{Numeric vector, from 0 up: how much each row matters, as precision, sampling or
+importance weights do. Their scale changes nothing, and the sample size stays the rows. The
+weights of a binomial response of proportions are its trials.}
 
 \item{offset}{Numeric vector that is added to the linear predictor; for the multinomial family, a
 matrix with a column for each class.}
@@ -129,7 +130,11 @@ column do not matter? Coefficients are reported in the units of the data either 
 that treats missing values, and a named list of contrasts.}
 
 \item{cluster}{Vector of any type with a label for each row. Rows that share a label may be
-dependent: folds keep them together, and robust variances allow for it.}
+dependent: folds keep them together, and robust variances allow for it. Three clusters or more
+make cross-validation the default.}
+
+\item{counts}{Whole numbers, from 0 up: how often each row occurred. The result is that of
+repeating the rows, in tuning, intervals and Efron's ties alike. \code{weights} may be given too.}
 
 \item{group}{Which columns enter and leave the model together: \code{NULL} for the terms of a formula
 or data frame (and none for a matrix), \code{FALSE} for none, or a vector with a label for each
@@ -161,11 +166,13 @@ holds \code{nonzero}, \code{df}, \code{criterion} (smaller is better) with \code
 cross-validation, \code{deviance}, \code{objective}, \code{kkt} (the largest violation of stationarity),
 \code{converged}, \code{status} (\code{"converged"}, \code{"max_iter"}, \code{"separated"} or \code{"saturated"}),
 \code{certified} (proved to be the global minimiser) and \code{gap} (how far above it the fit can be).
-\item \code{held_out}: under cross-validation, each row's linear predictor from the fold without it.
+\item \code{held_out}: under cross-validation, each row's linear predictor from the fold without it. A Cox
+model's is 0 at the mean row of its stratum. \code{validation} has each fold's own \code{level}.
 \item \code{curvature}: the number \code{v} that scales the penalty, p(v |theta|) / v.
 \item \code{group}: each column's group, from 1, and \code{group_names} (\code{NULL} without groups).
 \item \code{dropped}: why each dropped column was dropped, named by the column.
-\item \code{n}: the number of rows with positive weight, or the number that the weights count.
+\item \code{n}: the number of rows with positive weight, or the counts and trials that they hold.
+\item \code{dispersion}: the estimate that tuning used, or \code{NA}: see \code{vignette("method")}.
 \item \code{sigma}: the error standard deviation from least squares, if the fit computed it; for Huber,
 the robust scale.
 \item \code{solver}: the argument, with \code{"local"} for \code{"auto"} where no global search was made.
@@ -178,7 +185,7 @@ one of them. \code{vignette("method")} gives the objective, the tuning rules and
 \section{Defaults}{
 \tabular{llll}{
    Data \tab \code{lambda} \tab \code{tune} \tab \code{a} \cr
-   Gaussian, \code{p <= 20} and \code{n >= 2 * p} \tab \code{\link[=lambda_grid]{lambda_grid()}} \tab \code{"gcv"} \tab 3.7 \cr
+   Gaussian, \code{p <= 20}, \code{n >= 2 * p}, no \code{cluster} \tab \code{\link[=lambda_grid]{lambda_grid()}} \tab \code{"gcv"} \tab 3.7 \cr
    Anything else \tab \code{\link[=lambda_path]{lambda_path()}} \tab \code{"cv"}, 10 folds \tab 3.7 or \code{Inf} (the lasso) \cr
 }
 
@@ -211,6 +218,8 @@ sparse, to 1e6 columns with 1e8 nonzeros in a term.
 scaled columns within 1e-290 and 1e290 (less as the response's size departs from 1).
 \item What needs least squares (\code{lambda = 0}, \code{\link[=lambda_grid]{lambda_grid()}}, \code{"lqa"}) is refused when there are
 more than 10,000 of both rows and columns.
+\item \code{counts} may stand for 5 million Cox events. Past a million observations, those that folds part
+are dealt at random, and so not as repeated rows would be.
 \item Values of lambda times values of \code{a} times folds may reach 1e8.
 }
 }

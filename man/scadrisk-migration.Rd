@@ -42,7 +42,7 @@ the same folds give other error bars, and another one-standard-error choice.
     \tab group 0, which is not penalised \tab \code{penalty_factor} of 0 \cr
     \tab \code{group.multiplier} \tab \code{penalty_factor = group.multiplier / sqrt(size)}, by column \cr
    \code{lower.limits}, \code{upper.limits} \tab  \tab \code{lower}, \code{upper} \cr
-   \code{weights}, \code{offset} \tab  \tab \code{weights}, \code{offset} \cr
+   \code{weights}, \code{offset} \tab  \tab \code{weights} (or \code{counts}, for frequencies), \code{offset} \cr
    \code{intercept}, \code{standardize} \tab  \tab \code{intercept}, \code{standardize} \cr
    \code{stratifySurv()} \tab  \tab the same, \code{strata}, or \code{strata()} in the formula \cr
    \code{thresh} \tab \code{eps} \tab \code{scad_control(tol = )} \cr

@@ -50,3 +50,21 @@ test_that("results saved in format 2 give the answers that they gave then", {
   expect_equal(worst_case(saved$study)$gamma, 4)
   expect_output(print(saved$audit), "lower bound")
 })
+
+test_that("weights that format 2 took as counts become counts, and others stay weights", {
+  skip_if_not_installed("survival")
+  saved <- readRDS(test_path("saved", "format-2-weights.rds"))
+  fits <- saved$fits
+  expect_equal(lapply(fits, confint), saved$intervals, tolerance = 1e-5)
+  expect_equal(
+    predict(fits$cox, survival::veteran[1:3, ], type = "survival", times = c(30, 90)),
+    saved$survival
+  )
+  expect_equal(predict(fits$linear, mtcars[1:3, ], interval = "prediction"), saved$limits)
+  fitted <- survival::concordance(fits$table)$concordance
+  expect_equal(summary(fits$table)$concordance, fitted, tolerance = 0.05)
+  expect_output(print(saved$summary), "AUC")
+  cells <- as.data.frame(Titanic)
+  expect_equal(coef(update(fits$table)), coef(fits$table))
+  expect_equal(update(fits$shares, evaluate = FALSE), fits$shares$call)
+})
