@@ -213,7 +213,7 @@ limits_obstacle <- function(fit, is_full) {
     " with clusters or unequal `weights`."
   } else if (!can_repeat(row_repeats(data))) {
     paste0(" where `counts` stand for more than ", count_of(most_repeated_rows, "row"), ".")
-  } else if (!is_full && (fit$lambda > 0 || length(columns_at_bound(fit)))) {
+  } else if (!is_full && is_shrunken(fit)) {
     " that allow for the selection; `method = \"full\"` gives curves with limits."
   } else if (all(fit$state > 0L)) {
     " in a model without columns."

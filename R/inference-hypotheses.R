@@ -15,6 +15,10 @@
 #' use `emmeans::joint_tests()`. `car::Confint()`, `multcomp::glht()`, `lmtest::waldtest()` and
 #' `lrtest()` take only fits at `lambda = 0`, and the last two need each model as a fit.
 #'
+#' A function that reads `coef()` and `vcov()` by itself cannot be stopped, and pairs the shrunken
+#' estimate with the full model's covariance. `mice::D1()` is one: give it fits at `lambda = 0`, as
+#' also `mice::D3()`.
+#'
 #' @param x,model,object A fit from [scad_fit()].
 #' @param vcov. The covariance matrix of the unpenalised model, a function that computes it from the
 #'   fit, or `NULL`.
@@ -142,13 +146,9 @@ from_full_model <- "From the unpenalised model with every column"
 compared_advice <- "Give two or more such fits, or use car::linearHypothesis()."
 
 check_unpenalised <- function(fits, name, advice, fewest = 1L) {
-  plain <- function(fit) {
-    inherits(fit, "scad_fit") && opened(fit)$lambda == 0 && length(columns_at_bound(fit)) == 0L
-  }
+  plain <- function(fit) inherits(fit, "scad_fit") && !is_shrunken(opened(fit))
   if (length(fits) < fewest || !all(vapply(fits, plain, NA))) {
-    stop_scadrisk(
-      "argument", name, "() needs fits at `lambda = 0`, with no coefficient at a bound. ", advice
-    )
+    stop_scadrisk("argument", name, "() needs fits at `lambda = 0`, without bounds. ", advice)
   }
 }
 

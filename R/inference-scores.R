@@ -97,7 +97,7 @@ running_frame <- function(package, name) {
 check_sandwich_caller <- function(fit) {
   family <- family_of(fit$family)
   refused <- c(
-    "meatPC", "meatHC", if (family$has_scale) "vcovOPG", if (fit$lambda > 0) "weave"
+    "meatPC", "meatHC", if (family$has_scale) "vcovOPG", if (is_shrunken(fit)) "weave"
   )
   for (name in refused) {
     if (!is.null(running_frame("sandwich", name))) {

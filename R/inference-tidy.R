@@ -24,7 +24,8 @@
 #' @param type.predict A `type` of [predict.scad_fit()] other than `"survival"`.
 #' @param type.residuals `NULL`, or a `type` of [residuals.scad_fit()] that has one value per row.
 #' @param ... For `augment()`, the `offset` of `newdata`. `tidy()` and `glance()` ignore other
-#'   arguments, since their callers pass the same ones to every kind of model.
+#'   arguments, since their callers pass the same ones to every kind of model, but
+#'   refuse `lambda`, `penalty`, `s` and `vcov`.
 #' @return A data frame.
 #'
 #'   * `tidy()`: a row per coefficient of the selected fit, with `term`, `estimate`, `std.error`
@@ -47,6 +48,7 @@
 tidy.scad_fit <- function(x, conf.int = FALSE, conf.level = 0.95, # nolint: object_name_linter.
                           method = "full", exponentiate = FALSE, ..., variance = "robust",
                           fraction = 0.5, seed = 1L, parametric = FALSE) {
+  refuse_other_fit(...)
   x <- flattened(opened(x))
   level <- check_number(conf.level, "conf.level", min = 0, max = 1, open = TRUE)
   check_choice(method, "method", interval_methods)
@@ -97,7 +99,19 @@ with_limits <- function(block, limits, model) {
 #' @rdname tidy.scad_fit
 #' @exportS3Method generics::glance
 glance.scad_fit <- function(x, ...) { # nolint: object_name_linter.
+  refuse_other_fit(...)
   fit_statistics(opened_with_data(x, "glance()"))
+}
+
+# Among the arguments that are meant for other kinds of model, these would change the answer.
+refuse_other_fit <- function(...) {
+  given <- intersect(...names(), c("lambda", "penalty", "s", "vcov", "vcov."))
+  if (length(given)) {
+    stop_scadrisk(
+      "argument", quote_names(given), " is not taken: this describes the chosen fit. See update() ",
+      "and lmtest::coeftest()."
+    )
+  }
 }
 
 # nolint start: object_name_linter.
@@ -109,6 +123,7 @@ augment.scad_fit <- function(x, data = NULL, newdata = NULL, type.predict = "lin
   x <- if (is.null(newdata)) opened_with_data(x, "augment()") else opened(x)
   check_choice(type.predict, "type.predict", c("link", "response", "class"))
   if (!is.null(newdata)) {
+    check_known(list(...), c("offset", "strata", "lambda"))
     fitted <- predict.scad_fit(x, newdata, type = type.predict, ...)
     return(add_columns(newdata, list(.fitted = fitted)))
   }

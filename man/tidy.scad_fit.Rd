@@ -43,7 +43,8 @@ augment.scad_fit(
 errors stay on the log scale.}
 
 \item{...}{For \code{augment()}, the \code{offset} of \code{newdata}. \code{tidy()} and \code{glance()} ignore other
-arguments, since their callers pass the same ones to every kind of model.}
+arguments, since their callers pass the same ones to every kind of model, but
+refuse \code{lambda}, \code{penalty}, \code{s} and \code{vcov}.}
 
 \item{variance}{\code{"robust"} or \code{"model"}, as in \code{\link[=confint.scad_fit]{confint.scad_fit()}}.}
 

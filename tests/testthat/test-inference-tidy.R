@@ -87,3 +87,11 @@ test_that("a fit without its data has its estimates and their status, and no err
   expect_equal(tables[[2L]]$status, c("forced", "selected", "forced", "zero", "dropped"))
   expect_equal(tables[[2L]], transform(tables[[1L]], std.error = NA_real_))
 })
+
+test_that("an argument that would change the table is not dropped", {
+  skip_if_not_installed("generics")
+  fit <- scad_fit(mpg ~ wt + hp, mtcars)
+  expect_refusal(generics::tidy(fit, penalty = 2), "`penalty`")
+  expect_refusal(generics::glance(fit, lambda = 2), "`lambda`")
+  expect_refusal(generics::augment(fit, newdata = mtcars, se.fit = TRUE), "`se.fit`")
+})
