@@ -7,8 +7,9 @@
 #' A noise column is one that is independent of the response and of the columns that matter. One
 #' that is merely correlated with a true signal is not counted as false. The estimate is of an
 #' average over data sets, and tends to be high, since it supposes that every column is noise; in
-#' one data set the true share can be higher. It uses each column's observed scores, so it allows
-#' for overdispersion, weights and clusters. `vignette("inference")` compares it with the truth.
+#' one data set the true share can be higher. It pairs each column's values with residuals drawn
+#' from all of the fit's, so it allows for rare columns, long tails and overdispersion, and also for
+#' weights and clusters. `vignette("inference")` compares it with the truth.
 #'
 #' In a fit with [groups][scad_groups], each group counts once, in place of its columns.
 #'
@@ -31,7 +32,8 @@
 #' rates
 #' plot(rates)
 #'
-#' lambda <- min(rates$lambda[rates$mfdr <= 0.1])
+#' # The largest model within 10%, as print() names it. A smaller lambda may select fewer columns.
+#' lambda <- rates$lambda[which.max(rates$nonzero * (rates$mfdr <= 0.1))]
 #' which(coef(fit, lambda = lambda)[-1] != 0)
 #' @export
 scad_mfdr <- function(fit) {
@@ -44,9 +46,15 @@ scad_mfdr <- function(fit) {
   rows <- chosen_a_rows(fit)
   rows <- rows[fit$path$status[rows] != "saturated"]
   fits <- sparse_coefficients(list(stored = fit$path_coefficients, rows = rows, saturated = FALSE))
-  penalised <- (fits$slopes != 0) * !is_forced(fit)[fits$columns]
-  nonzero <- as.integer(colSums(rowsum(penalised, fit$group[fits$columns]) > 0))
-  expected <- pmin(noise_selected(fit, fits, fit$path$lambda[rows]), nonzero)
+  signs <- sign(fits$slopes) * !is_forced(fit)[fits$columns]
+  count <- function(selected) colSums(rowsum(+selected, fit$group[fits$columns]) > 0)
+  nonzero <- as.integer(count(signs != 0))
+  unsigned <- signs != 0 & group_leader(fit)[fits$columns] > 0L
+  by_sign <- rbind(count(signs > 0 | unsigned), count(signs < 0 | unsigned))
+  noise <- noise_selected(fit, fits, fit$path$lambda[rows], by_sign)
+  # Noise may lean one way, as it does with rare columns in a Cox model, and no more columns of a
+  # sign can be false than were selected. To use that, each sign is given half of the rate.
+  expected <- pmin(colSums(noise), colSums(pmin(2 * noise, by_sign)), nonzero)
   structure(
     data.frame(
       lambda = fit$path$lambda[rows], nonzero = nonzero, expected_false = expected,
@@ -56,34 +64,40 @@ scad_mfdr <- function(fit) {
   )
 }
 
+# A row for positive coefficients and one for negative; a group counts half in each.
 # Fitting shrinks the residuals, so their squares are raised by n / (n - coefficients). A column
-# that has entered tends to stay, so the count never falls as lambda does. A bound at 0 closes one
-# of a column's two ways in.
-noise_selected <- function(fit, fits, lambda) {
+# that has entered tends to stay, so the count never falls as lambda does, and once it passes all
+# that are `selected` later the rest need no work. A bound at 0 closes one of a column's ways in.
+noise_selected <- function(fit, fits, lambda, selected) {
   spare <- 1 - (colSums(fits$slopes != 0) + fit$settings$intercept) / fit$n
   level <- fit$settings$alpha * lambda * sqrt(pmax(spare, 0))
   data <- sampled_data(fit)
-  noise <- function(index, variances = FALSE) {
-    .Call(ffi_noise, c(submodel(fit, data, index), fits, list(
-      center = fit$center, scale = fit$scale, threshold = penalty_factors(fit)[index],
-      level = level, variances = variances
+  by_row <- function(counts, running) rbind(running(counts[1L, ]), running(counts[2L, ]))
+  noise <- function(index, thresholds) {
+    .Call(ffi_noise, c(submodel(fit, data, index), fits, thresholds, list(
+      center = fit$center, scale = fit$scale, level = level,
+      enough = by_row(selected, function(counts) rev(cummax(rev(counts))))
     )))
   }
   index <- which(fit$state == 0L & !is_forced(fit))
   grouped <- index[group_leader(fit)[index] > 0L]
   single <- setdiff(index, grouped)
-  ways <- rep(2L, length(single))
-  for (bound in fit$settings[c("lower", "upper")]) ways <- ways - (bound[single] %or% 1 == 0)
-  expected <- noise(single[ways == 2L])$expected
-  if (any(ways == 1L)) expected <- expected + noise(single[ways == 1L])$expected / 2
+  towards <- function(bound) replace(penalty_factors(fit)[single], bound[single] == 0, Inf)
+  ways <- list(rise = towards(fit$settings$upper), fall = towards(fit$settings$lower))
+  expected <- noise(single, ways)$expected
   if (length(grouped)) {
-    expected <- expected + noise_groups(fit, grouped, noise(grouped, TRUE)$variances, level)
+    leader <- group_leader(fit)[grouped]
+    rank <- as.double(tabulate(leader)[leader])
+    threshold <- penalty_factors(fit)[leader] * sqrt(rank)
+    tails <- noise(grouped, list(rise = threshold, fall = threshold, others = rank - 1))
+    normal <- noise_groups(fit, grouped, tails$variances, level)
+    expected <- expected + tails$expected + rep(normal / 2, each = 2L)
   }
-  cummax(expected)
+  by_row(expected, cummax)
 }
 
 # The scaled columns of a noise group have scores of about one variance, so the squared norm of its
-# score is that times a chi-squared variable.
+# score is that times a chi-squared variable, if they are normal.
 noise_groups <- function(fit, columns, variances, level) {
   leader <- group_leader(fit)[columns]
   rank <- c(rowsum(rep(1, length(leader)), leader))
@@ -102,7 +116,7 @@ print.scad_mfdr <- function(x, digits = 3L, ...) {
   unit <- attr(x, "unit") %or% "column"
   targets <- c(0.05, 0.1, 0.2)
   largest_within <- function(target) {
-    rows <- rev(which(x$mfdr <= target & x$nonzero > 0L))
+    rows <- which(x$mfdr <= target & x$nonzero > 0L)
     rows[which.max(x$nonzero[rows])][1L]
   }
   rows <- c(match(attr(x, "chosen"), x$lambda), vapply(targets, largest_within, 1L))

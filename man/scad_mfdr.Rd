@@ -37,8 +37,9 @@ model, so it suits fits with more columns than rows, of any family.
 A noise column is one that is independent of the response and of the columns that matter. One
 that is merely correlated with a true signal is not counted as false. The estimate is of an
 average over data sets, and tends to be high, since it supposes that every column is noise; in
-one data set the true share can be higher. It uses each column's observed scores, so it allows
-for overdispersion, weights and clusters. \code{vignette("inference")} compares it with the truth.
+one data set the true share can be higher. It pairs each column's values with residuals drawn
+from all of the fit's, so it allows for rare columns, long tails and overdispersion, and also for
+weights and clusters. \code{vignette("inference")} compares it with the truth.
 
 In a fit with \link[=scad_groups]{groups}, each group counts once, in place of its columns.
 }
@@ -50,7 +51,8 @@ rates <- scad_mfdr(fit)
 rates
 plot(rates)
 
-lambda <- min(rates$lambda[rates$mfdr <= 0.1])
+# The largest model within 10\%, as print() names it. A smaller lambda may select fewer columns.
+lambda <- rates$lambda[which.max(rates$nonzero * (rates$mfdr <= 0.1))]
 which(coef(fit, lambda = lambda)[-1] != 0)
 }
 \references{

@@ -289,10 +289,12 @@ selected <- function() {
   cat("\nSplit, 200 × 500:", percent(split), "\n")
 }
 
+largest_within <- function(rates) which.max(rates$nonzero * (rates$mfdr <= 0.1))
+
 # Five signals and 495 independent noise columns. Each cell has the mean estimate, and the mean true
 # share of noise among the selected columns.
 mfdr <- function() {
-  table_head("Family", "Default fit", "Lasso, cross-validated", "Smallest lambda within 10%")
+  table_head("Family", "Default fit", "Lasso, cross-validated", "Largest model within 10%")
   for (family in names(titles)) {
     slopes <- c(1, -1, 0.7, -0.5, 0.3) / if (family %in% c("gaussian", "poisson")) 2 else 1
     means <- repeated(100, function() {
@@ -307,10 +309,32 @@ mfdr <- function() {
       fit <- scad_fit(drawn$x, drawn$y, family = family)
       c(
         judge(fit, own), judge(scad_fit(drawn$x, drawn$y, family = family, penalty = "lasso"), own),
-        judge(fit, function(rates, fit) max(which(rates$mfdr <= 0.1)))
+        judge(fit, function(rates, fit) largest_within(rates))
       )
     })
     table_row(titles[family], beside(means[c(1, 3, 5)], means[c(2, 4, 6)]))
+  }
+  rare_columns()
+}
+
+# 200 columns that are 1 in 3% of 500 rows. The largest model within 10% is judged with five
+# signals, and with none.
+rare_columns <- function() {
+  table_head("Family", "Signals found", "Noise among the selected", "Any selected, without signals")
+  for (family in names(titles)) {
+    slope <- c(gaussian = 1.2, binomial = 3, poisson = 1.2, cox = 2)[[family]]
+    found <- function(slope) {
+      x <- matrix(rbinom(500 * 200, 1, 0.03), 500)
+      y <- respond(family, slope * rowSums(x[, 1:5]) - (family == "binomial"))
+      path <- lambda_path(30, 0.25)
+      fit <- scad_fit(x, y, family = family, penalty = "lasso", lambda = path, tune = "none")
+      rates <- scad_mfdr(fit)
+      tail(coef(fit, lambda = rates$lambda[largest_within(rates)])[, 1], 200) != 0
+    }
+    table_row(titles[family], percent(repeated(300, function() {
+      chosen <- found(slope)
+      c(mean(chosen[1:5]), sum(chosen[-(1:5)]) / max(sum(chosen), 1), any(found(0)))
+    })))
   }
 }
 

@@ -47,6 +47,17 @@ VECTORISED static void dense_load(const Columns *columns, int j, int first, int 
   SIMD for (int i = 0; i < count; i++) out[i] = (column[i] - center) * unit;
 }
 
+static int dense_nonzeros(const Matrix *x, int j, int *row, double *value) {
+  const double *column = column_of(x, j);
+  int count = 0;
+  for (int i = 0; i < x->n; i++) {
+    row[count] = i;
+    value[count] = column[i];
+    count += column[i] != 0;
+  }
+  return count;
+}
+
 // A column shorter than a page ends before the processor has learnt to read ahead in it. Asking for
 // the next ones early makes a pass over 200 x 20,000 about a third faster.
 enum { SHORT_COLUMN = 512 };
@@ -141,8 +152,8 @@ enum { PANEL_HEIGHT = 512 };
 
 #define DENSE_OPERATIONS                                                                           \
   .entries = dense_entries, .rows = dense_rows, .window = dense_window, .profile = dense_profile,  \
-  .load = dense_load, .dots = dense_dots, .square = dense_square, .add = dense_add,                \
-  .combine = dense_combine, .cross = dense_cross, .panel_height = PANEL_HEIGHT
+  .load = dense_load, .nonzeros = dense_nonzeros, .dots = dense_dots, .square = dense_square,      \
+  .add = dense_add, .combine = dense_combine, .cross = dense_cross, .panel_height = PANEL_HEIGHT
 
 const Storage dense_storage = {DENSE_OPERATIONS, .room = 0.5};
 

@@ -24,6 +24,10 @@ bool matrix_is_sparse(const Matrix *x) {
   return storage_of(x)->sparse;
 }
 
+int matrix_nonzeros(const Matrix *x, int j, int *row, double *value) {
+  return storage_of(x)->nonzeros(x, j, row, value);
+}
+
 double matrix_room(const Matrix *x) {
   return storage_of(x)->room * storage_of(x)->entries(x);
 }

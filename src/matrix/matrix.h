@@ -38,6 +38,9 @@ double matrix_column_cost(const Matrix *x);
 // Whether a pass over a column skips its zeros.
 bool matrix_is_sparse(const Matrix *x);
 
+// Writes the rows and values of column j's entries other than 0, and returns how many there are.
+int matrix_nonzeros(const Matrix *x, int j, int *row, double *value);
+
 // How many numbers a fit may hold in Gram matrices and other working copies, all threads together.
 double matrix_room(const Matrix *x);
 

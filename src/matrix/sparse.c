@@ -64,6 +64,17 @@ INLINE Columns as_dense(const Columns *columns, int j) {
                    columns->unit + j};
 }
 
+static int sparse_nonzeros(const Matrix *x, int j, int *row, double *value) {
+  const Entries column = entries_of(x, j, 0);
+  int count = 0;
+  for (int e = 0; e < column.count; e++) {
+    row[count] = column.row[e];
+    value[count] = column.value[e];
+    count += column.value[e] != 0;
+  }
+  return count;
+}
+
 static double sparse_entries(const Matrix *x) {
   return x->column_start[x->p];
 }
@@ -286,6 +297,7 @@ static bool sparse_gram(Runtime *rt, const Columns *columns, const double *weigh
 }
 
 static const Storage sparse_storage = {.entries = sparse_entries,
+                                       .nonzeros = sparse_nonzeros,
                                        .rows = sparse_rows,
                                        .profile = sparse_profile,
                                        .load = sparse_load,

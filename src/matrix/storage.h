@@ -20,6 +20,7 @@ struct Storage {
   Matrix (*window)(const Matrix *x, int first, int count); // optional
   Profile (*profile)(const Matrix *x, int j, const RowWeights *rows, bool centred, double unit);
   void (*load)(const Columns *columns, int j, int first, int count, double *out);
+  int (*nonzeros)(const Matrix *x, int j, int *row, double *value); // not of a stacked matrix
   // Only a sparse storage may use r_sum.
   void (*dots)(const Columns *columns, int count, const int *index, const double *r, double r_sum,
                double *out);

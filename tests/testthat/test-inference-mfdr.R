@@ -1,19 +1,83 @@
-test_that("the expected count follows its formula, by row and by cluster", {
-  data <- simulated_fit_data(90, 30, "poisson")
-  for (cluster in list(NULL, rep(1:30, 3))) {
-    fit <- scad_fit(
-      data$x, data$y, family = "poisson", lambda = 0.27, alpha = 0.8, cluster = cluster,
-      offset = sin(1:90) / 5, penalty_factor = c(x1 = 0, x5 = 2)
+# The chance that the first column's score, with residuals drawn at random, passes the threshold.
+drawn_chance <- function(fit, draws = 20000) {
+  column <- (fit$data$x[, 1] - fit$center[1]) / fit$scale[1]
+  residuals <- fit$data$y - fitted(fit)
+  scores <- column %*% matrix(sample(residuals, fit$n * draws, TRUE), fit$n)
+  mean(abs(scores) > fit$n * fit$lambda * sqrt(1 - sum(coef(fit) != 0) / fit$n))
+}
+
+test_that("a column's chance is that of drawn residuals, though it is rare and they are skewed", {
+  with_seed(1, for (column in list(rnorm(100), rexp(100)^2, +(1:100 <= 3))) {
+    x <- cbind(column, rnorm(100))
+    fit <- scad_fit(x, 3 * x[, 2] + rexp(100), lambda = 0.2, penalty_factor = 1:0)
+    fits <- sparse_coefficients(path_at(fit, NULL))
+    expect_equal(sum(noise_selected(fit, fits, 0.2, cbind(c(9, 9)))) / drawn_chance(fit), 1,
+      tolerance = 0.25
     )
-    terms <- scale(data$x, scale = fit$scale) * (data$y - fitted(fit))
-    variance <- colSums(rowsum(terms, cluster %or% 1:90)^2) * 90 / (90 - sum(coef(fit) != 0))
-    chance <- 2 * pnorm(-90 * 0.27 * 0.8 * (1 + (1:30 == 5)) / sqrt(variance))
-    rates <- scad_mfdr(fit)
-    expect_equal(rates$nonzero, sum(coef(fit)[-(1:2)] != 0))
-    expect_lt(sum(chance[-1L]), rates$nonzero)
-    expect_equal(rates$expected_false, sum(chance[-1L]))
-    expect_equal(rates$mfdr, rates$expected_false / rates$nonzero)
+  })
+})
+
+test_that("rare signals are found, and the false share holds", {
+  false <- NULL
+  for (family in c("gaussian", "poisson", "cox")) {
+    shares <- with_seed(1, replicate(20, {
+      x <- matrix(rbinom(400 * 100, 1, 0.03), 400)
+      eta <- rowSums(x[, 1:5])
+      y <- switch(family,
+        gaussian = rnorm(400, 1.3 * eta), poisson = rpois(400, exp(eta)),
+        cox = (function(time, end) cbind(pmin(time, end), time < end))(
+          rexp(400, exp(2.5 * eta)), rexp(400, 0.3)
+        )
+      )
+      fit <- scad_fit(x, y, family = family, a = Inf, lambda = lambda_path(20, 0.2), tune = "none")
+      rates <- scad_mfdr(fit)
+      lambda <- rates$lambda[which.max(rates$nonzero * (rates$mfdr <= 0.1))]
+      found <- tail(coef(fit, lambda = lambda), 100) != 0
+      c(mean(found[1:5]), sum(found[-(1:5)]) / max(sum(found), 1))
+    }))
+    expect_gt(mean(shares[1, ]), 0.6)
+    false <- c(false, shares[2, ])
   }
+  expect_lt(mean(false), 0.1 + 2 * sd(false) / sqrt(length(false)))
+})
+
+test_that("counts, trials, storage and the scale of weights change nothing", {
+  rates <- function(...) {
+    as.data.frame(scad_mfdr(scad_fit(..., tune = "none", control = tight_control())))
+  }
+  k <- rep_len(0:3, 80)
+  i <- rep(1:80, k)
+  w <- 1.5 + sin(1:80)
+  for (family in c(fit_families, "huber")) {
+    data <- simulated_fit_data(80, 12, if (family == "huber") "gaussian" else family)
+    x <- pmax(data$x, 0)
+    group <- c(1:10, 4, 4)
+    of <- function(...) rates(..., family = family, lambda = c(0.3, 0.15, 0.1), group = group)
+    for (site in list(NULL, rep(1:20, each = 4))) {
+      expect_equal(
+        of(Matrix::Matrix(x, sparse = TRUE), data$y, counts = k, weights = 7 * w, cluster = site),
+        of(x[i, ], take_rows(data$y, i), weights = w[i], cluster = site[i]),
+        tolerance = 1e-5
+      )
+    }
+  }
+  won <- with_seed(1, matrix(rbinom(240, 1, plogis(x[, 1] - 1)), 80))
+  of <- function(x, y) rates(x, y, family = "binomial", lambda = c(0.1, 0.06))
+  expect_equal(of(x, cbind(rowSums(won), 3 - rowSums(won))), of(x[row(won), ], c(won)))
+})
+
+test_that("copies within a cluster add nothing", {
+  data <- simulated_fit_data(200, 30)
+  i <- rep(1:200, 4)
+  count <- function(...) scad_mfdr(scad_fit(..., lambda = 0.13, penalty = "lasso"))$expected_false
+  expect_equal(count(data$x[i, ], data$y[i], cluster = i), count(data$x, data$y), tolerance = 0.15)
+})
+
+test_that("print() names the largest model within a rate, though a later one is smaller", {
+  rates <- data.frame(lambda = 4:1, nonzero = c(0, 3, 3, 1), expected_false = 0, mfdr = 0:3 / 100)
+  rates <- structure(rates, class = c("scad_mfdr", "data.frame"), chosen = 1L)
+  lambda <- rates$lambda[which.max(rates$nonzero * (rates$mfdr <= 0.1))]
+  expect_match(printed(rates), paste("within 10%", lambda, "3 "))
 })
 
 test_that("it is near the number of noise columns selected, in every family", {
