@@ -15,7 +15,9 @@
 #'   of a cluster's mean capped error, so large and small ones count alike. Hold out whole clusters:
 #'   this cannot be checked.
 #' * With `weights`, it is on the weighted mean, in which no weight counts for more than the largest
-#'   of the fit. If the fit's weights count rows, so do these. Without them, rows count alike.
+#'   of the fit. So give both sets on one scale; which scale does not matter. Without them, rows
+#'   count alike.
+#' * `counts`, here or in the fit, give the certificate of the rows repeated, under every rule.
 #'
 #' `"gaussian"`, `"hoeffding"` and `"bootstrap"` bound the uncapped, unweighted mean instead, under
 #' their assumptions. `newdata` that plainly repeats the fit's rows is refused, though a small
@@ -41,16 +43,18 @@
 #'   formula fit, incomplete rows are dropped and counted.
 #' @param y Numeric vector: the response of `newdata`, unless the fit's formula finds it there.
 #' @param offset Numeric vector: the offset of `newdata`, as in [predict.scad_fit()].
-#' @param weights,cluster Vectors with a weight and a label for each row of `newdata`, or its
-#'   columns, unquoted. A fit with clusters, or with weights that count rows, needs them, and looks
-#'   in `newdata` for the columns that it used.
+#' @param weights,counts,cluster Vectors with a weight, a whole number and a label for each row of
+#'   `newdata`, or its columns, unquoted. By default `counts` and `cluster` come from the columns of
+#'   `newdata` that the fit used for them. A fit with clusters needs them; a row without a count
+#'   counts once.
 #' @param cover String: `"auto"`, `"full"` or `"subsets"`, for a [scad_fit()] without `newdata`.
 #' @param radius Positive number, for a [scad_fit()] under `"rademacher"`: a bound on the length of
 #'   its coefficients, the intercept among them.
 #' @param loss_bound Positive number. For `"betting"`, the cap. For `"hoeffding"` and
 #'   `"rademacher"`, the largest squared error that the population allows.
-#' @param resamples,seed Whole numbers, as in [srm_fit()]; `seed` also fixes the order of the bets.
-#'   `NULL` means those of an [srm_fit()], and otherwise 999 and 1.
+#' @param resamples,seed Whole numbers, as in [srm_fit()]; `seed` also fixes the orders of the
+#'   bets, on which the bound hardly depends. `NULL` means those of an [srm_fit()], and otherwise
+#'   999 and 1.
 #' @inheritParams srm_fit
 #' @return A list of class `"srm_certificate"`:
 #'
@@ -76,9 +80,9 @@
 #' srm_certificate(scad_fit(x, y), "gaussian")
 #' @export
 srm_certificate <- function(fit, penalty = NULL, level = NULL, ..., newdata = NULL, y = NULL,
-                            offset = NULL, weights = NULL, cluster = NULL, cover = "auto",
-                            radius = Inf, loss_bound = NULL, resamples = NULL, seed = NULL,
-                            threads = NULL) {
+                            offset = NULL, weights = NULL, cluster = NULL, counts = NULL,
+                            cover = "auto", radius = Inf, loss_bound = NULL, resamples = NULL,
+                            seed = NULL, threads = NULL) {
   check_no_dots(...)
   check_made(fit, "fit", c("srm_fit", "scad_fit"), "srm_fit() or scad_fit()")
   fit <- opened_with_data(fit, "srm_certificate()")
@@ -91,6 +95,7 @@ srm_certificate <- function(fit, penalty = NULL, level = NULL, ..., newdata = NU
     y = y, offset = offset, level = level, loss_bound = loss_bound, resamples = resamples,
     seed = seed, name = penalty %or% if (!is.null(newdata)) "betting",
     weights = column_argument(substitute(weights), weights, columns, parent.frame()),
+    counts = column_argument(substitute(counts), counts, columns, parent.frame()),
     cluster = column_argument(substitute(cluster), cluster, columns, parent.frame())
   ))
   check_held_out_arguments(fit, newdata, names(given))
@@ -110,7 +115,7 @@ check_held_out_arguments <- function(fit, newdata, given) {
   if (!family$has_mean) {
     stop_scadrisk("argument", "A ", family$title, " fit has no squared error to certify.")
   }
-  of_rows <- intersect(given, c("y", "offset", "weights", "cluster"))
+  of_rows <- intersect(given, c("y", "offset", "weights", "counts", "cluster"))
   if (is.null(newdata) && length(of_rows)) {
     stop_scadrisk("argument", quote_names(of_rows), " needs `newdata`.")
   }
@@ -169,6 +174,7 @@ certify_support <- function(fit, setting, cover, threads) {
   rule <- setting$rule
   geometry <- c(setting$geometry, kind = "list")
   check_support_cover(fit, rule, geometry$radius, cover)
+  fit$data <- written_out(fit$data)
   covers <- if (cover != "auto") cover else c("full", if (rule$name != "bootstrap") "subsets")
   p <- length(fit$columns)
   support <- which(fit$coefficients[seq_len(p) + geometry$intercept] != 0, useNames = FALSE)
@@ -196,7 +202,7 @@ clustered_reason <- "the fit's rows come in clusters, so they are not independen
 check_support_cover <- function(fit, rule, radius, cover) {
   check_choice(cover, "cover", c("auto", "full", "subsets"))
   length <- sqrt(sum(fit$coefficients^2))
-  fault <- if (!family_of(fit$family)$quadratic || !is.null(fit$data$weights)) {
+  fault <- if (!family_of(fit$family)$quadratic || has_uneven_weights(fit$data)) {
     "A fit other than unweighted least squares is certified on held-out rows: give `newdata`"
   } else if (length > radius) {
     paste0("The coefficients have length ", format(length), ", beyond `radius`")
@@ -232,7 +238,8 @@ certify_held_out <- function(fit, setting, newdata, given, threads) {
 # Held-out rows that miss a long tail look harmless just when their bound fails, so the fit's own
 # errors are heard too.
 refute_held_out <- function(fit, rule, classes, sample) {
-  own <- list(x = cbind(own_predictions(fit)), y = fit$data$y)
+  places <- counted_places(fit$data)
+  own <- list(x = cbind(own_predictions(fit)[places]), y = fit$data$y[places])
   first_fault(
     if (!is.null(fit$data$cluster)) clustered_reason,
     refute_assumption(rule, classes, sample, fixed_errors("the held-out error")),

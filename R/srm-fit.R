@@ -213,13 +213,14 @@ select_model <- function(emp_risk, penalty, log_scale) {
   .Call(ffi_srm_select, list(emp_risk = emp_risk, penalty = penalty, log_scale = log_scale))
 }
 
-squared_loss_data <- function(x, y, name = "y", offset = NULL, weights = NULL, cluster = NULL) {
+squared_loss_data <- function(x, y, name = "y", offset = NULL, weights = NULL, cluster = NULL,
+                              counts = NULL) {
   if (is.factor(y) || inherits(y, "Surv")) {
     stop_scadrisk(
       "data", "`", name, "` must be numeric for squared loss; it is ", describe_type(y), "."
     )
   }
-  model_data("gaussian", x, y, name, weights, offset, NULL, cluster)
+  model_data("gaussian", x, y, name, weights, offset, NULL, cluster, counts)
 }
 
 srm_sample <- function(data, columns, threads) {

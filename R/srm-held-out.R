@@ -1,16 +1,23 @@
 # Rows that played no part in a fit.
 
-# The fit's predictions for new rows, as a one-column x, and their response. If the rule `has_units`
-# other than rows, also their weights and clusters.
+# Counted rows are written out, up to so many.
+most_counted_rows <- 1e7
+
+# The fit's predictions for new rows, as a one-column x, and their response, each as often as it is
+# counted. If the rule `has_units` other than rows, also their weights and clusters.
 held_out_rows <- function(fit, newdata, given, has_units) {
-  x <- newdata_matrix(fit, newdata)
+  x <- newdata_matrix(fit, newdata, own_support(fit))
   n <- x_dim(x)[1L]
   if (n == 0L) stop_scadrisk("data", "`newdata` has no rows.")
   offset <- newdata_offset(fit, newdata, given$offset, n)
   predicted <- own_predictions(fit, list(x = x, offset = offset))
   rows <- list(y = given[["y"]] %or% new_response(fit, newdata))
+  rows$counts <- given$counts %or%
+    if (any(all.vars(fit$call[["counts"]]) %in% (colnames(newdata) %or% names(newdata)))) {
+      fitted_column(fit, newdata, "counts")
+    }
   if (has_units) {
-    rows$weights <- given$weights %or% if (counts_rows(fit)) fitted_column(fit, newdata, "counts")
+    rows$weights <- given$weights
     rows$cluster <- given$cluster %or%
       if (!is.null(fit$data$cluster)) fitted_column(fit, newdata, "cluster")
   }
@@ -18,10 +25,38 @@ held_out_rows <- function(fit, newdata, given, has_units) {
   if (family_of(fit$data$family)$has_classes) rows$y <- success_shares(rows$y, fit$data$classes)
   rows <- complete_rows(!is.null(fit$formula), c(rows, list(x = predicted)))
   predicted <- read_numbers(rows$x, "the prediction", names(rows$x))
-  rows <- squared_loss_data(cbind(predicted), rows$y, "y", NULL, rows$weights, rows$cluster)
-  # Two tables of counts may well have the same cells.
-  if (!counts_rows(fit)) refuse_fitted_rows(fit, predicted, rows$y)
-  c(rows, list(dropped = n - length(predicted)))
+  dropped <- n - length(predicted)
+  rows <- squared_loss_data(
+    cbind(predicted), rows$y, "y", NULL, rows$weights, rows$cluster, rows$counts
+  )
+  rows <- written_out(rows)
+  refuse_fitted_rows(fit, rows$x[, 1L], rows$y)
+  c(rows, list(dropped = dropped))
+}
+
+# The data with a row for each count, and none without weight.
+written_out <- function(data) {
+  if (is.null(data$weights)) {
+    return(data)
+  }
+  rows <- counted_places(data)
+  check_cells(length(rows), x_column_entries(data$x) / length(data$y) * x_dim(data$x)[2L], "`x`")
+  data[c("repeats", "weights", "copies", "count")] <- NULL
+  data_rows(data, rows)
+}
+
+counted_places <- function(data) {
+  repeats <- row_repeats(data)
+  if (sum(repeats) > max(most_counted_rows, length(repeats))) {
+    stop_scadrisk("limit", "`counts` may stand for ", count_of(most_counted_rows, "row"), " here.")
+  }
+  rep.int(seq_along(repeats), repeats)
+}
+
+# Whether some observations count for more than others.
+has_uneven_weights <- function(data) {
+  weights <- weighted_rows(data$weights / row_repeats(data), data)
+  length(weights) > 0L && max(weights) > min(weights) * (1 + 1e-12)
 }
 
 # `rows` is a list of vectors and matrices. If `drop`, they lose the rows with a missing value.
@@ -35,10 +70,7 @@ complete_rows <- function(drop, rows) {
   lapply(rows, function(part) if (is.null(dim(part))) part[kept] else x_subset(part, which(kept)))
 }
 
-# Whether each of the fit's rows stands for as many equal rows as its weight.
-counts_rows <- function(fit) !is.null(fit$data$count) && is.null(fit$data$size)
-
-# The fit's `weights` or `cluster` for new rows, if it took them from columns that these have too.
+# The fit's `counts` or `cluster` for new rows, if it took them from columns that these have too.
 fitted_column <- function(fit, newdata, name) {
   special <- function(code) {
     if (!is.call(code)) {
@@ -64,14 +96,15 @@ success_shares <- function(y, classes) {
 # Discrete data repeat by chance, but a fresh row then equals a fitted one only about as often as
 # one fitted row equals another. The margin is several standard errors of that difference.
 refuse_fitted_rows <- function(fit, predicted, y) {
-  own <- seq_along(fit$data$y)
-  fitted <- own_predictions(fit)
+  counts <- weighted_rows(row_repeats(fit$data), fit$data)
+  own <- seq_along(counts)
+  fitted <- weighted_rows(own_predictions(fit), fit$data)
   codes <- function(values) match(values, values)
-  key <- codes(c(fit$data$y, y)) * (length(own) + length(y) + 1) +
+  key <- codes(c(weighted_rows(fit$data$y, fit$data), y)) * (length(own) + length(y) + 1) +
     codes(signif(unname(c(fitted, predicted)), 10L))
-  twins <- mean(key[own] %in% key[own][duplicated(key[own])])
+  twins <- stats::weighted.mean(counts > 1 | key[own] %in% key[own][duplicated(key[own])], counts)
   repeats <- key[-own] %in% key[own]
-  if (mean(repeats) - twins > 3.5 * sqrt(1 / length(own) + 1 / length(y))) {
+  if (mean(repeats) - twins > 3.5 * sqrt(1 / sum(counts) + 1 / length(y))) {
     stop_scadrisk(
       "data", sum(repeats), " of the ", length(y), " rows of `newdata` repeat rows of the fit. ",
       "Give only rows that played no part in it."

@@ -14,7 +14,7 @@
 predict.srm_fit <- function(object, newdata = NULL, ...) {
   check_no_dots(...)
   object <- opened(object)
-  predicted <- own_predictions(object, prediction_rows(object, newdata))
+  predicted <- own_predictions(object, prediction_rows(object, newdata, used = own_support(object)))
   stats::napredict(if (is.null(newdata)) object$na.action, predicted)
 }
 
@@ -24,6 +24,8 @@ own_predictors <- function(fit, data) {
   eta <- x_product(data$x, NULL, coefficients[-1L], coefficients[1L])[, 1L]
   stats::setNames(eta + c(data$offset %or% 0), x_row_names(data$x))
 }
+
+own_support <- function(fit) which(used_coefficients(fit, seq_along(fit$columns))[-1L] != 0)
 
 own_predictions <- function(fit, data = fit$data) {
   inverse_link(fit$data$family, own_predictors(fit, data))

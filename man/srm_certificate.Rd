@@ -14,6 +14,7 @@ srm_certificate(
   offset = NULL,
   weights = NULL,
   cluster = NULL,
+  counts = NULL,
   cover = "auto",
   radius = Inf,
   loss_bound = NULL,
@@ -39,9 +40,10 @@ formula fit, incomplete rows are dropped and counted.}
 
 \item{offset}{Numeric vector: the offset of \code{newdata}, as in \code{\link[=predict.scad_fit]{predict.scad_fit()}}.}
 
-\item{weights, cluster}{Vectors with a weight and a label for each row of \code{newdata}, or its
-columns, unquoted. A fit with clusters, or with weights that count rows, needs them, and looks
-in \code{newdata} for the columns that it used.}
+\item{weights, counts, cluster}{Vectors with a weight, a whole number and a label for each row of
+\code{newdata}, or its columns, unquoted. By default \code{counts} and \code{cluster} come from the columns of
+\code{newdata} that the fit used for them. A fit with clusters needs them; a row without a count
+counts once.}
 
 \item{cover}{String: \code{"auto"}, \code{"full"} or \code{"subsets"}, for a \code{\link[=scad_fit]{scad_fit()}} without \code{newdata}.}
 
@@ -51,8 +53,9 @@ its coefficients, the intercept among them.}
 \item{loss_bound}{Positive number. For \code{"betting"}, the cap. For \code{"hoeffding"} and
 \code{"rademacher"}, the largest squared error that the population allows.}
 
-\item{resamples, seed}{Whole numbers, as in \code{\link[=srm_fit]{srm_fit()}}; \code{seed} also fixes the order of the bets.
-\code{NULL} means those of an \code{\link[=srm_fit]{srm_fit()}}, and otherwise 999 and 1.}
+\item{resamples, seed}{Whole numbers, as in \code{\link[=srm_fit]{srm_fit()}}; \code{seed} also fixes the orders of the
+bets, on which the bound hardly depends. \code{NULL} means those of an \code{\link[=srm_fit]{srm_fit()}}, and otherwise
+999 and 1.}
 
 \item{threads}{Whole number, or \code{NULL} for \code{getOption("scadrisk.threads", 2)}. Results do not
 depend on it.}
@@ -86,7 +89,9 @@ bound is on the whole Brier score.
 of a cluster's mean capped error, so large and small ones count alike. Hold out whole clusters:
 this cannot be checked.
 \item With \code{weights}, it is on the weighted mean, in which no weight counts for more than the largest
-of the fit. If the fit's weights count rows, so do these. Without them, rows count alike.
+of the fit. So give both sets on one scale; which scale does not matter. Without them, rows
+count alike.
+\item \code{counts}, here or in the fit, give the certificate of the rows repeated, under every rule.
 }
 
 \code{"gaussian"}, \code{"hoeffding"} and \code{"bootstrap"} bound the uncapped, unweighted mean instead, under

@@ -6,9 +6,21 @@ betting_rows <- function(n, seed) {
   })
 }
 
-test_that("with no errors every bet is all, and the bound has a closed form", {
-  expect_equal(betting_bound(numeric(10), rep(1, 10), 0.95), 20^(1 / 10) - 1)
-  expect_identical(betting_bound(numeric(3), rep(1, 3), 0.95), 1)
+test_that("with no errors the bound is just above Clopper and Pearson's, the least there is", {
+  for (n in c(5, 50)) {
+    ratio <- betting_bound(numeric(n), rep(1, n), 0.95) / (1 - 0.05^(1 / n))
+    expect_true(ratio >= 1 && ratio < 1.05)
+  }
+  expect_identical(betting_bound(rep(1, 3), rep(1, 3), 0.95), 1)
+})
+
+test_that("the bound hardly depends on the seed, and is near the normal one on many rows", {
+  z <- with_seed(1, pmin(rnorm(3000)^2 / 4, 1))
+  bounds <- vapply(1:10, function(seed) betting_bound(z[1:150], rep(1, 150), 0.95, seed), 0)
+  expect_lt(max(bounds) / min(bounds), 1.02)
+  margin <- (betting_bound(z, rep(1, 3000), 0.95) - mean(z)) / (sd(z) / sqrt(3000))
+  expect_gt(margin, qnorm(0.95))
+  expect_lt(margin, sqrt(2 * log(20)))
 })
 
 test_that("the bound keeps its level exactly, over every sequence of two outcomes", {
@@ -112,4 +124,34 @@ test_that("betting says what it lacks", {
   refused(srm_fit(y ~ a, own, penalty = "betting"), "`newdata`")
   refused(srm_certificate(fit, newdata = new, weights = w), "had none")
   refused(srm_certificate(srm_fit(I(2 * a) ~ a, own, penalty = 0), newdata = new), "`loss_bound`")
+})
+
+test_that("counts certify as repeated rows do, and the scale of weights changes nothing", {
+  own <- transform(betting_rows(80, 1), k = 0:3, y = a + sin(1:80))
+  new <- transform(betting_rows(80, 2), k = 3:0, y = a + cos(1:80))
+  long <- function(rows) rows[rep(1:80, rows$k), names(rows) != "k"]
+  same <- function(first, second) expect_equal(first[names(second)], unclass(second))
+  for (formula in c(y ~ a, won ~ a, y ~ a + cluster(site))) {
+    family <- if (formula[[2]] == "won") "binomial" else "gaussian"
+    fit <- function(rows, ...) scad_fit(formula, rows, family = family, lambda = 0.05, ...)
+    counted <- scad_fit(formula, own, family = family, lambda = 0.05, counts = k)
+    for (rule in c("betting", "bootstrap")) {
+      expected <- srm_certificate(fit(long(own)), rule, newdata = long(new))
+      same(srm_certificate(counted, rule, newdata = new), expected)
+      same(srm_certificate(counted, rule, newdata = long(new)), expected)
+      same(srm_certificate(fit(long(own)), rule, newdata = new, counts = k), expected)
+    }
+    same(
+      srm_certificate(fit(own, counts = own$k, weights = 7 * own$w),
+        newdata = new, counts = k, weights = 7 * w
+      ),
+      srm_certificate(fit(long(own), weights = long(own)$w), newdata = long(new), weights = w)
+    )
+  }
+  own$y <- own$a + betting_rows(80, 3)$a
+  counted <- scad_fit(y ~ a, own, lambda = 0.05, counts = k, weights = rep(0.3, 80))
+  expected <- srm_certificate(scad_fit(y ~ a, long(own), lambda = 0.05), "gaussian")
+  same(srm_certificate(counted, "gaussian"), expected)
+  expect_warning(srm_certificate(counted, newdata = new, weights = 9 * w), "scale of the fit's")
+  expect_refusal(srm_certificate(counted, newdata = new, counts = w), "whole")
 })

@@ -1,5 +1,7 @@
-// What needs no model class: selection, the verdict, Gaussian penalties and the shapes of columns.
+// What needs no model class: selection, the verdict, Gaussian penalties, bets, and the shapes of
+// columns.
 #include "bridge/bridge.h"
+#include "srm/betting.h"
 #include "srm/gaussian.h"
 #include "srm/shape.h"
 #include "srm/theorem.h"
@@ -51,6 +53,14 @@ SEXP ffi_srm_gaussian(SEXP arguments) {
   for (int m = 0; m < Rf_length(penalty); m++)
     REAL(penalty)[m] = gaussian_deviation_quantile(n, (int)k[m], intercept, log_odds[m]);
   return penalty;
+}
+
+// arguments: the z and stake of Units, level, seed
+void ffi_srm_betting(Runtime *rt, SEXP arguments, SEXP result) {
+  const Units units = {Rf_length(list_get(arguments, "z")), list_doubles(arguments, "z"),
+                       list_doubles(arguments, "stake")};
+  *put_doubles(result, WHOLE, 1) =
+      betting_bound(rt, &units, list_double(arguments, "level"), list_int(arguments, "seed"));
 }
 
 // arguments: values (a dense matrix), few
