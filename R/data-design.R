@@ -5,7 +5,8 @@
 # names), `kinds`, `levels` and `coding` (a contrast matrix, or NULL for treatment contrasts).
 # `mains` lists the variables that are main effects, of which `full` gets a column for every
 # level. Each of `interactions` lists its `variables` and which of them are `full`. If
-# `sparse` is TRUE the matrix is a dgCMatrix.
+# `sparse` is TRUE the matrix is a dgCMatrix. If some variable may be a matrix, `widths` has the
+# columns of each.
 
 max_expanded_cells <- 5e8
 
@@ -14,6 +15,7 @@ learn_design <- function(design, values, rows, intercept, weights, contrasts) {
   if (anyNA(plain_types(values))) values <- plain_columns(values, labels = FALSE)
   design$kinds <- variable_kinds(values)
   check_kinds(design, values, contrasts)
+  if (any(design$kinds == "numbers")) design$widths <- vapply(unname(values), NCOL, 1L)
   design$levels <- design$coding <- vector("list", length(values))
   if (any(design$kinds == "factor", length(design$interactions) > 0L)) {
     design <- learn_factors(design, values, length(rows), weights, contrasts)

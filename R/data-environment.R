@@ -4,12 +4,12 @@
 # Code that calls one of these may use any name, so its environment is kept as it is.
 dynamic_lookups <- c(
   "get", "get0", "mget", "exists", "eval", "evalq", "do.call", "match.fun", "UseMethod",
-  "environment", "parent.env"
+  "environment", "parent.env", "...length", "...elt", "...names"
 )
 
 # The copy of `environment` in which code with these free_names() runs as before.
 prune <- function(names, environment, pruner = new.env(parent = emptyenv())) {
-  if (any(names %in% dynamic_lookups & names(names) == "function") || "..." %in% names) {
+  if (any(names %in% dynamic_lookups & names(names) == "function", c("...", "..1") %in% names)) {
     return(environment)
   }
   copied <- FALSE
@@ -29,17 +29,64 @@ prune <- function(names, environment, pruner = new.env(parent = emptyenv())) {
   if (copied) frame_copy(environment, pruner) else top_environment(environment)
 }
 
-pruned_value <- function(value, pruner = new.env(parent = emptyenv())) {
-  if (typeof(value) == "closure" && !is_package_frame(environment(value))) {
-    value <- utils::removeSource(value)
-    names <- free_names(call("function", formals(value), body(value)))
-    environment(value) <- prune(names, environment(value), pruner)
-  } else if (is.list(value) && !is.object(value)) {
-    value[] <- lapply(value, pruned_value, pruner)
+# `also` are names that a formula's environment must go on supplying.
+pruned_value <- function(value, pruner = new.env(parent = emptyenv()), also = NULL) {
+  if (typeof(value) == "closure") {
+    pruned_function(value, pruner)
+  } else if (is.call(value)) {
+    value <- without_source(value)
+    if (is.environment(environment(value))) {
+      names <- c(free_names(as.call(as.list(unclass(value)))), also)
+      environment(value) <- prune(names, environment(value), pruner)
+    }
+    value
+  } else if (typeof(value) == "list" && !is.data.frame(value) && !isS4(value)) {
+    # A fitted model may look up what its call names.
+    call <- if (is.object(value)) .subset2(value, match("call", attr(value, "names")))
+    parts <- lapply(unclass(value), pruned_value, pruner, if (is.call(call)) free_names(call))
+    `attributes<-`(parts, attributes(value))
   } else {
-    value <- unshared(value)
+    unshared(value)
   }
-  value
+}
+
+pruned_function <- function(value, pruner) {
+  if (isNamespace(environment(value)) || isS4(value)) {
+    return(value)
+  }
+  code <- without_source(call("function", formals(value), body(value)))
+  frame <- prune(free_names(code), environment(value), pruner)
+  kept <- attributes(value)
+  copy <- as.function(c(as.list(code[[2L]]), list(code[[3L]])), frame)
+  `attributes<-`(copy, kept[names(kept) != "srcref"])
+}
+
+# `code` with `change` made to each part. A sum may be too long to descend into.
+map_code <- function(code, change, ...) {
+  if (is.pairlist(code)) {
+    return(as.pairlist(lapply(code, change, ...)))
+  }
+  sum <- summands(code)
+  if (length(sum$parts) == 1L) {
+    return(as.call(lapply(as.list(unclass(code)), change, ...)))
+  }
+  sum$parts <- lapply(sum$parts, change, ...)
+  join_summands(sum)
+}
+
+# A function or a block that was parsed with `keep.source` refers to the whole text of its script.
+without_source <- function(code) {
+  if (!is.list(code) && !is.call(code) || is.list(code) && !is.pairlist(code)) {
+    return(code)
+  }
+  kept <- attributes(code)
+  if (!is.call(code) || any(c("function", "{") %in% all.names(code))) {
+    code <- map_code(if (is_call_to(code, "function")) code[1:3] else code, without_source)
+  }
+  if (!is.null(kept)) {
+    attributes(code) <- kept[!names(kept) %in% c("srcref", "srcfile", "wholeSrcref")]
+  }
+  code
 }
 
 # These are saved by name, not by content.
@@ -116,8 +163,15 @@ free_names <- function(code, bound = NULL) {
     "function" = free_names(c(as.list(parts[[1L]]), parts[2L]), c(bound, names(parts[[1L]]))),
     "for" = c(free_names(parts[2L], bound), free_names(parts[3L], c(bound, all.vars(parts[[1L]])))),
     "{" = free_in_block(parts, bound),
+    "+" = c("function" = head, free_names(operands(code), bound)),
     c("function" = head, free_names(parts, bound), implied_functions(head, parts))
   )
+}
+
+# The parts of a call: for a sum, which may be too long to descend into, all its terms at once.
+operands <- function(code) {
+  parts <- summands(code)$parts
+  if (length(parts) > 1L) parts else as.list(unclass(code))[-1L]
 }
 
 free_variables <- function(code) {
@@ -147,14 +201,16 @@ implied_functions <- function(head, parts) {
   }
 }
 
-# do.call() puts values into a call. Those that are formulas or functions lose their environments.
+# do.call() puts values into a call. Formulas and functions among them lose their environments.
 stored_call <- function(call) {
   k <- 0L
   for (value in as.vector(call, "list")) {
     k <- k + 1L
-    if (k > 1L && (is.object(value) || is.function(value))) call[[k]] <- stored_argument(value)
+    if (k > 1L && is.recursive(value) && (is.object(value) || !is.call(value))) {
+      call[[k]] <- stored_argument(value)
+    }
   }
-  call
+  without_source(call)
 }
 
 stored_argument <- function(value) {
@@ -162,7 +218,7 @@ stored_argument <- function(value) {
     as.call(as.list(unclass(value)))
   } else if (inherits(value, "family")) {
     value$family
-  } else if (is.function(value)) {
+  } else if (!is.data.frame(value) && !is_big_matrix(value)) {
     pruned_value(value)
   } else {
     value

@@ -9,7 +9,7 @@ read_formula <- function(formula, data = NULL, extras = list(), subset = NULL, n
   terms <- attr(frame, "terms")
   n <- .row_names_info(frame, 2L)
   design <- formula_design(terms, names(frame), model)
-  design$arguments <- arguments
+  design$arguments <- if (length(arguments)) lapply(arguments, without_source)
   extras <- formula_labels(extras, model, design, data, frame[[1L]])
   followers <- if (length(model$followers)) .subset(data, unlist(model$followers))
   frame <- extend_frame(frame, followers, extras)
@@ -30,7 +30,7 @@ read_formula <- function(formula, data = NULL, extras = list(), subset = NULL, n
   )
   read <- c(read, list(
     y = y, response = names(frame)[1L], extras = extras, frame = frame, intercept = intercept,
-    every_row = is.null(subset) && nrow(read$x) == n
+    every_row = is.null(subset) && nrow(read$x) == n, source = if (is.list(data)) data
   ))
   read <- with_formula(read, formula, terms, model, data, n)
   read$sources <- source_variables(read, data, environment(formula), row_names, subset)
@@ -40,7 +40,7 @@ read_formula <- function(formula, data = NULL, extras = list(), subset = NULL, n
 # A formula from itself or from one string that holds it.
 as_formula <- function(formula, caller) {
   if (inherits(formula, "formula")) {
-    return(formula)
+    return(without_source(formula))
   }
   if (is_formula_text(formula)) {
     formula <- as_scadrisk_error("argument", "In `formula`: ", str2lang(formula))
@@ -48,7 +48,7 @@ as_formula <- function(formula, caller) {
   if (!is.call(formula) || called_name(formula) != "~") {
     stop_scadrisk("argument", "`formula` must be a formula; it is ", describe_type(formula), ".")
   }
-  structure(formula, class = "formula", .Environment = caller)
+  structure(without_source(formula), class = "formula", .Environment = caller)
 }
 
 is_formula_text <- function(x) {
@@ -72,6 +72,7 @@ evaluate_formula <- function(model, data) {
     code[[k + 1L]] <- stats::makepredictcall(values[[k]], code[[k + 1L]])
   }
   names(values) <- names
+  values <- plain_columns(values)
   classes <- variable_classes(values)
   attributes(terms)[c("predvars", "dataClasses")] <- list(code, classes)
   structure(values, terms = terms, row.names = frame_rows(values, data), class = "data.frame")

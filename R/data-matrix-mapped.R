@@ -15,10 +15,10 @@ as_mapped <- function(x, name) {
   check_big_matrix(x, name)
   mapped <- list(dim = as.integer(dim(x)), dimnames = dimnames(x))
   mapped$state <- new.env(parent = emptyenv())
-  if (bigmemory::is.filebacked(x)) {
-    descriptor <- bigmemory::describe(x)
+  descriptor <- if (bigmemory::is.filebacked(x)) bigmemory::describe(x)
+  folder <- if (!is.null(descriptor)) backing_folder(descriptor@description)
+  if (!is.null(folder)) {
     about <- descriptor@description
-    folder <- normalizePath(if (nzchar(about$dirname)) about$dirname else ".", "/", FALSE)
     about[c("dirname", "rowNames", "colNames")] <- list(paste0(folder, "/"), NULL, NULL)
     descriptor@description <- about
     mapped$descriptor <- descriptor
@@ -29,6 +29,20 @@ as_mapped <- function(x, name) {
   mapped$state$attached <- list(x)
   mapped$state$checksums <- rep(NA_real_, mapped$dim[2L])
   structure(mapped, class = "scadrisk_mapped")
+}
+
+# bigmemory keeps a folder as it was written, and a relative one may not be from today's working
+# directory. Linux lists the files that are mapped. Where none is found this gives NULL, and the
+# matrix is read as one in memory.
+backing_folder <- function(about) {
+  folder <- normalizePath(if (nzchar(about$dirname)) about$dirname else ".", "/", FALSE)
+  if (grepl("^([/\\\\~]|[A-Za-z]:)", about$dirname, useBytes = TRUE)) {
+    return(folder)
+  }
+  maps <- if (file.exists("/proc/self/maps")) readLines("/proc/self/maps", warn = FALSE)
+  maps <- maps[endsWith(as.character(maps), paste0("/", about$filename))]
+  found <- unique(dirname(sub("^[^/]*", "", maps)))
+  if (length(found) == 1L) found else if (file.exists(file.path(folder, about$filename))) folder
 }
 
 require_bigmemory <- function() {

@@ -60,6 +60,24 @@ x_cross_product <- function(x, columns, values) {
   .Call(ffi_matrix_cross_product, c(x_selection(x, columns), list(by = by)))
 }
 
+# Whether each of these columns holds only -1, 0 and 1.
+x_is_indicator <- function(x, columns) {
+  vapply(columns, function(j) {
+    values <- if (isS4(x)) x@x[x@p[j] + seq_len(x@p[j + 1L] - x@p[j])] else x_dense(x, columns = j)
+    all(values %in% -1:1)
+  }, NA)
+}
+
+# A dense result must not outgrow memory.
+check_cells <- function(rows, columns, what) {
+  if (rows * as.double(columns) > max_expanded_cells) {
+    stop_scadrisk(
+      "limit", what, " is limited to ", max_expanded_cells, "; it is ", with_commas(rows),
+      " times ", with_commas(columns), "."
+    )
+  }
+}
+
 as_columns <- function(values, height) {
   if (!is.matrix(values)) values <- as.matrix(values)
   if (!is.double(values)) storage.mode(values) <- "double"

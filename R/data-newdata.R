@@ -1,21 +1,44 @@
 # New data in the columns of a fit. `object` needs `columns`, `named` and, unless it was fitted to
-# a matrix, `design`.
-newdata_matrix <- function(object, newdata) {
+# a matrix, `design`. If only some columns will be `used`, the others may hold anything, and
+# `newdata` need not have their variables.
+newdata_matrix <- function(object, newdata, used = NULL) {
   if (is.null(object$design)) {
-    return(align_matrix(object, newdata))
+    return(align_matrix(object, newdata, used))
   }
   design <- object$design
   newdata <- newdata_frame(newdata)
   names <- complete_names(names(newdata), length(newdata))
   if (!identical(names, names(newdata))) names(newdata) <- names
-  values <- newdata_values(design, newdata, design$variables)
-  kinds <- variable_kinds(values)
-  if (!identical(kinds, design$kinds)) {
+  rows <- row.names(newdata)
+  read <- if (is.null(used)) rep(TRUE, length(design$kinds)) else used_variables(design, used)
+  values <- rep(list(numeric(length(rows))), length(read))
+  values[read] <- newdata_values(design, newdata, design$variables[read])
+  if (!identical(variable_kinds(values[read]), design$kinds[read])) {
     numbers <- design$kinds != "factor"
     values[numbers] <- plain_columns(values[numbers], labels = FALSE)
-    check_new_kinds(design, values)
+    check_new_kinds(design, values, read)
   }
-  check_width(build_design(design, values, row.names(newdata))$x, object$columns)
+  for (j in which(!read & design$kinds != "number")) {
+    values[[j]] <- constant_variable(design, j, length(rows), design$levels[[j]][1L] %or% 0)
+  }
+  check_width(build_design(design, values, rows)$x, object$columns)
+}
+
+# Which variables make these `columns`. A design without `widths` cannot stand in for a matrix.
+used_variables <- function(design, columns) {
+  terms <- design$assign[columns]
+  mains <- length(design$mains)
+  used <- design$kinds == "numbers" & is.null(design$widths)
+  used[design$mains[terms[terms <= mains]]] <- TRUE
+  for (term in design$interactions[unique(terms[terms > mains]) - mains]) {
+    used[term$variables] <- TRUE
+  }
+  used
+}
+
+constant_variable <- function(design, j, n, value) {
+  width <- design$widths[j]
+  if (isTRUE(width > 1L)) matrix(value, n, width) else rep(value, n)
 }
 
 check_width <- function(x, columns) {
@@ -55,8 +78,15 @@ newdata_values <- function(design, newdata, names) {
   values <- unclass(newdata)[names]
   environment <- if (length(design$strata)) with_strata(design$environment) else design$environment
   values[computed] <- lapply(names(calls), function(name) {
-    context <- paste0("In `", name, "` on `newdata`: ")
-    value <- as_scadrisk_error("data", context, eval(calls[[name]], newdata, environment))
+    value <- tryCatch(eval(calls[[name]], newdata, environment), error = function(error) {
+      # A spline, for one, fails unless some row has a value.
+      inputs <- .subset(newdata, needed_by(calls[name], design))
+      if (length(inputs) == 0L || !all(vapply(inputs, is.atomic, NA)) ||
+        any(do.call(stats::complete.cases, unname(inputs)))) {
+        stop_scadrisk("data", "In `", name, "` on `newdata`: ", conditionMessage(error))
+      }
+      constant_variable(design, match(name, design$variables), nrow(newdata), NA_real_)
+    })
     check_rows(value, name, nrow(newdata))
   })
   values
@@ -75,9 +105,9 @@ require_columns <- function(needed, present) {
 }
 
 # A factor's values are matched by label, so they may come in any type.
-check_new_kinds <- function(design, values) {
+check_new_kinds <- function(design, values, read) {
   kinds <- variable_kinds(values)
-  for (j in which(kinds != design$kinds)) {
+  for (j in which(read & kinds != design$kinds)) {
     value <- values[[j]]
     fits <- switch(design$kinds[j],
       factor = kinds[j] != "unusable" && NCOL(value) == 1L,
@@ -95,9 +125,9 @@ check_new_kinds <- function(design, values) {
 }
 
 # By name when both sides have names, and otherwise by position.
-align_matrix <- function(object, newdata) {
+align_matrix <- function(object, newdata, used) {
   columns <- object$columns
-  if (!is_double_matrix(newdata)) newdata <- new_rows_matrix(object, newdata)
+  if (!is_double_matrix(newdata)) newdata <- new_rows_matrix(object, newdata, used)
   given <- dimnames(newdata)[[2L]]
   if (identical(given, columns)) {
     return(newdata)
@@ -110,26 +140,29 @@ align_matrix <- function(object, newdata) {
   if (identical(given, columns)) {
     return(newdata)
   }
-  require_columns(columns, given)
+  require_columns(columns[used %or% TRUE], given)
   check_distinct(columns, "x")
-  x_reordered(newdata, match(columns, given))
+  x_reordered(newdata, match(columns, given, 1L))
 }
 
 # A vector is one row, unless the fit has one column.
-new_rows_matrix <- function(object, newdata) {
+new_rows_matrix <- function(object, newdata, used) {
   if (is.list(newdata) && !is_big_matrix(newdata)) {
-    return(numeric_columns(object, newdata_frame(newdata)))
+    return(numeric_columns(object, newdata_frame(newdata), used))
   }
   if (inherits(newdata, "integer64")) newdata <- plain_values(newdata)
   if (is.vector(newdata, "numeric") && length(object$columns) != 1L) newdata <- t(newdata)
   as_numeric_matrix(newdata, "newdata")
 }
 
-numeric_columns <- function(object, frame) {
+numeric_columns <- function(object, frame, used) {
   values <- unclass(frame)
   if (object$named) {
-    require_columns(object$columns, names(values))
-    values <- values[names(values) %in% object$columns]
+    # Columns that share a name can only be matched by their order.
+    needed <- object$columns[if (is.null(used) || anyDuplicated(object$columns)) TRUE else used]
+    require_columns(needed, names(values))
+    values <- values[names(values) %in% needed]
+    if (length(values) == 0L) values <- list(unused = numeric(nrow(frame)))
   }
   plain <- vapply(values, function(x) (is.numeric(x) || is.logical(x)) && NCOL(x) == 1L, NA)
   if (!all(plain)) {
@@ -177,7 +210,7 @@ newdata_strata <- function(fit, newdata, strata, n) {
 # An argument of the fit can be evaluated again if it is made of columns alone.
 repeat_argument <- function(fit, newdata, name) {
   expression <- fit$design$arguments[[name]]
-  columns <- all.vars(expression)
+  columns <- free_variables(expression)
   if (length(columns)) newdata <- newdata_frame(newdata)
   if (length(columns) == 0L || !all(columns %in% names(newdata))) {
     stop_scadrisk("argument", "The fit had `", name, "`; give `", name, "` for the new rows too.")

@@ -24,9 +24,19 @@ split_formula <- function(formula, data) {
   }
   formula[[3L]] <- join_summands(sum)
   response <- intersect(all.vars(formula[[2L]]), names(data))
+  if (!all(used %in% c(".", dot, response))) formula[[3L]] <- spelt_out(formula[[3L]], dot)
   dot <- if ("." %in% all.vars(formula[[3L]])) c(dot, response)
   specials$has_calls <- specials$has_calls || is.call(formula[[2L]])
   c(list(formula = formula, dot = dot, followers = followers), specials[-1L])
+}
+
+# terms() stumbles where a variable that the dot does not stand for is taken from it.
+spelt_out <- function(side, dot) {
+  if (length(dot) == 0L || !all(c(".", "-") %in% all.names(side))) {
+    return(side)
+  }
+  columns <- join_summands(list(parts = lapply(dot, as.name), signs = rep("+", length(dot))))
+  do.call(substitute, list(side, list(. = call("(", columns))))
 }
 
 check_dot_names <- function(dot, names) {

@@ -25,7 +25,7 @@ plain_values <- function(value, labels = FALSE) {
     return(plain_s4(value))
   }
   if (!inherits(value, "integer64")) {
-    return(value)
+    return(if (inherits(value, spss_classes)) without_missing_codes(value) else value)
   }
   if (!requireNamespace("bit64", quietly = TRUE)) {
     stop_scadrisk("data", "Values of class integer64 cannot be read without the bit64 package.")
@@ -37,6 +37,17 @@ plain_values <- function(value, labels = FALSE) {
   }
   shape <- attributes(value)
   `attributes<-`(numbers, shape[names(shape) %in% c("dim", "dimnames", "names")])
+}
+
+spss_classes <- c("haven_labelled_spss", "labelled_spss")
+
+# SPSS declares some codes to be missing. The labels stay, for a formula's haven::as_factor().
+without_missing_codes <- function(value) {
+  codes <- as.vector(unclass(value))
+  range <- attr(value, "na_range", exact = TRUE)
+  declared <- codes %in% attr(value, "na_values", exact = TRUE)
+  if (!is.null(range)) declared <- declared | codes >= range[1L] & codes <= range[2L]
+  `attributes<-`(replace(codes, which(declared), NA), attributes(value))
 }
 
 # A Matrix as an ordinary matrix, and a class that extends a vector or matrix as that.
@@ -62,7 +73,8 @@ plain_types <- function(columns) .Call(ffi_plain_types, columns)
 # plain_values() for each column of a data frame or list.
 plain_columns <- function(data, labels = TRUE) {
   others <- which(is.na(plain_types(data)))
-  foreign <- if (length(others)) others[vapply(.subset(data, others), inherits, NA, "integer64")]
+  classes <- c("integer64", spss_classes)
+  foreign <- if (length(others)) others[vapply(.subset(data, others), inherits, NA, classes)]
   if (length(foreign) == 0L) {
     return(data)
   }

@@ -35,7 +35,7 @@ concordance.scad_fit <- function(object, ..., newdata = NULL, # nolint: object_n
   options <- list(...)
   check_known(options, c("ymin", "ymax", "timewt", "influence", "ranks", "keepstrata", "timefix"))
   if (is.null(newdata) && !is.null(y)) stop_scadrisk("argument", "`y` needs `newdata`.")
-  rows <- prediction_rows(fit, newdata, offset, strata, "survival")
+  rows <- prediction_rows(fit, newdata, offset, strata, "survival", own_support(fit))
   eta <- c(sparse_predictors(rows$x, sparse_coefficients(path_at(fit, NULL)), rows$offset))
   strata <- if (!is.null(rows$strata)) {
     order <- stratum_order(fit)

@@ -33,7 +33,9 @@
 #' @param keep_data Logical. If `FALSE`, the fit holds no row of the data and only its chosen
 #'   lambda. It prints, and gives `coef()` and `predict()` (link, response or class) for new rows;
 #'   what needs the rows is an error. It still holds column names, factor levels and constants of
-#'   the formula, such as a spline's knots.
+#'   the formula, such as a spline's knots, which may be values of the data. Its call loses the
+#'   values and text that were written into it for `data`, `subset` and the like. A model that needs
+#'   rows or their identifiers to predict, as with `ecdf()` or a level for each row, is refused.
 #' @return A list of class `"scad_control"` with an entry for each argument.
 #' @examples
 #' scad_fit(mpg ~ ., mtcars, tune = "cv", control = scad_control(folds = 5, one_se = TRUE))

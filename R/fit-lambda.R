@@ -19,7 +19,8 @@
 #'
 #' @param delta Numeric vector of positive multipliers.
 #' @param rate How the grid grows with the sample size: `"log"` for `s(n) = log(n) / log(60)`, a
-#'   number `r` for `s(n) = (n / 60)^r`, or a function of `n` that returns a positive number.
+#'   number `r` for `s(n) = (n / 60)^r`, or a function of `n` that returns a positive number. The
+#'   grid keeps a copy of it with the objects that it uses, as they are now.
 #' @param length Whole number, at most 100,000: how many values lead from the largest to
 #'   `min_ratio` times it.
 #' @param min_ratio Number between 0 and 1: the smallest value over the largest. `NULL` lets the
@@ -36,7 +37,9 @@ lambda_grid <- function(delta = seq(0.9, 1.9, 0.2), rate = "log") {
   delta <- decreasing_values(check_numbers(delta, "delta", min = 0, open = TRUE))
   if (is.numeric(rate)) {
     rate <- check_number(rate, "rate")
-  } else if (!is.function(rate) && !identical(rate, "log")) {
+  } else if (is.function(rate)) {
+    rate <- pruned_value(rate)
+  } else if (!identical(rate, "log")) {
     stop_scadrisk("argument", "`rate` must be \"log\", a number or a function of n.")
   }
   structure(list(kind = "grid", delta = delta, rate = rate), class = "scad_lambda")

@@ -9,8 +9,7 @@ reference_row <- function(fit, columns) {
   }
   weights <- row_weights(fit)
   means <- c(x_cross_product(data$x, columns, weights / sum(weights)))
-  indicator <- vapply(columns, function(j) all(x_dense(data$x, columns = j) %in% -1:1), NA)
-  replace(means, indicator, 0)
+  replace(means, x_is_indicator(data$x, columns), 0)
 }
 
 # Of the data written out, whatever their weights.
@@ -41,36 +40,45 @@ centred_predictors <- function(fit, rows, coefficients, eta) {
   eta - centre - sum((data$offset %or% 0) * row_shares(data))
 }
 
-# `columns` of x less the reference row, the `term` of each, and the `labels` of all terms.
-centred_columns <- function(fit, x, columns) {
+# The `term` of each of `columns`, the `labels` of all terms, and x's `rows` and their `names`.
+term_layout <- function(fit, x, columns) {
   terms <- fit$design$assign %or% seq_along(fit$columns)
   labels <- (column_terms(fit) %or% fit$columns)[!duplicated(terms)]
-  if (length(labels) * as.double(x_dim(x)[1L]) > max_expanded_cells) {
-    stop_scadrisk("limit", "Rows times terms is limited to ", max_expanded_cells, ".")
-  }
-  reference <- reference_row(fit, columns)
+  check_cells(x_dim(x)[1L], length(labels), "Rows times terms")
   list(
-    x = x_dense(x, columns = columns) - rep(reference, each = x_dim(x)[1L]), reference = reference,
-    term = match(terms, unique(terms))[columns], labels = labels
+    term = match(terms, unique(terms))[columns], labels = labels, rows = x_dim(x)[1L],
+    names = x_row_names(x)
   )
 }
 
+# The same, with those columns of x less the reference row.
+centred_columns <- function(fit, x, columns) {
+  layout <- term_layout(fit, x, columns)
+  reference <- reference_row(fit, columns)
+  c(layout, list(x = x_dense(x, columns = columns) - rep(reference, each = layout$rows)))
+}
+
 # A column for each term: `measure` of the positions of its columns, or 0 if it has none.
-by_term <- function(centred, measure) {
-  values <- matrix(0, nrow(centred$x), length(centred$labels))
-  dimnames(values) <- list(rownames(centred$x), centred$labels)
-  for (own in split(seq_along(centred$term), centred$term)) {
-    values[, centred$term[own[1L]]] <- measure(own)
+by_term <- function(layout, measure) {
+  values <- matrix(0, layout$rows, length(layout$labels))
+  dimnames(values) <- list(layout$names, layout$labels)
+  for (own in split(seq_along(layout$term), layout$term)) {
+    values[, layout$term[own[1L]]] <- measure(own)
   }
   values
 }
 
 predicted_terms <- function(fit, x, coefficients) {
-  centred <- centred_columns(fit, x, coefficients$columns)
+  columns <- coefficients$columns
+  layout <- term_layout(fit, x, columns)
   slopes <- c(coefficients$slopes)
-  terms <- by_term(centred, function(own) centred$x[, own, drop = FALSE] %*% slopes[own])
+  centres <- reference_row(fit, columns) * slopes
+  terms <- by_term(layout, function(own) {
+    x_product(x, columns[own], slopes[own], -sum(centres[own]))
+  })
   if (is.na(coefficients$constant)) terms[] <- NA
-  structure(terms, constant = coefficients$constant + sum(centred$reference * slopes))
+  attr(terms, "constant") <- coefficients$constant + sum(centres)
+  terms
 }
 
 # The `covariance` of the coefficients of `columns` about their true values. A shrunken fit has the

@@ -7,7 +7,8 @@
 #' @param object A [scad_fit()].
 #' @param newdata A data frame, matrix, sparse matrix or `big.matrix` of doubles, whose columns are
 #'   matched by name (by position if it or the fitted `x` has no names). `NULL` means the rows of
-#'   the fit. A row with a missing value in a selected column gives `NA`.
+#'   the fit. Named columns need only be those that the selected terms use, except with `se.fit`. A
+#'   row with a missing value in a selected column gives `NA`.
 #' @param lambda Numeric vector in any order, `"1se"` for the largest value within one standard
 #'   error of the best under cross-validation, or `NULL` for the chosen value.
 #' @param type A string, which says what to predict:
@@ -19,13 +20,14 @@
 #'     the mean row of the stratum or, without strata, at the row described in
 #'     [survfit.scad_fit()].
 #'   * `"survival"` (Cox): the probability of surviving beyond each of `times`, from the baseline
-#'     hazard with Efron's ties.
+#'     hazard with Efron's ties. It is `NA` after the last follow-up in the row's stratum.
 #'   * `"median"` (Cox): the first time at which that probability is at most a half, or `NA` if it
 #'     stays above.
 #'
 #'   `"terms"`, `"survival"` and `"median"` take a single `lambda`.
 #' @param ... Must be empty.
-#' @param times Numeric vector of times for `type = "survival"`; by default every event time.
+#' @param times Numeric vector of times for `type = "survival"`; by default every event time or,
+#'   if that would make over 20 million predictions, 100 that are evenly spaced among them.
 #' @param offset,strata Vectors with a value for each row of `newdata`, if the fit had these
 #'   arguments and they cannot be computed from the columns of `newdata`.
 #' @param se.fit Logical: add standard errors, at the chosen lambda? Each is the full model's, with
@@ -73,8 +75,9 @@ predict.scad_fit <- function(object, newdata = NULL, lambda = NULL, type = "link
   if (for_errors || !missing(se.fit)) check_errors(se.fit, for_errors, type, lambda)
   for_limits <- any(!missing(level), !is.null(weights))
   if (for_limits || !missing(interval)) check_interval(interval, for_limits, type, lambda, se.fit)
-  rows <- prediction_rows(fit, newdata, offset, strata, type)
-  predicted <- predict_rows(fit, rows, path_at(fit, lambda), type, times, !is.numeric(lambda))
+  at <- path_at(fit, lambda)
+  rows <- prediction_rows(fit, newdata, offset, strata, type, if (!se.fit) columns_at(fit, at))
+  predicted <- predict_rows(fit, rows, at, type, times, !is.numeric(lambda))
   omitted <- if (is.null(newdata)) fit$na.action
   if (interval != "none") {
     if (is.null(newdata)) weights <- weights %or% precision_weights(fit)
@@ -145,21 +148,31 @@ check_interval <- function(interval, has_options, type, lambda, has_errors) {
   }
 }
 
-# The `x`, `offset` and (if `type` needs them) `strata` of the rows to predict.
-prediction_rows <- function(fit, newdata, offset = NULL, strata = NULL, type = "link") {
+# The `x`, `offset` and (if `type` needs them) `strata` of the rows to predict. For `used`, see
+# newdata_matrix().
+prediction_rows <- function(fit, newdata, offset = NULL, strata = NULL, type = "link",
+                            used = NULL) {
   if (is.null(newdata)) {
     if (!is.null(offset) || !is.null(strata)) {
       stop_scadrisk("argument", "`offset` and `strata` are for the rows of `newdata`.")
     }
     return(opened_with_data(fit, "Predicting without `newdata`")$data)
   }
-  x <- newdata_matrix(fit, newdata)
+  x <- newdata_matrix(fit, newdata, used)
   n <- x_dim(x)[1L]
   by_stratum <- !is.null(strata) || any(type == c("survival", "median", "lp", "risk"))
   list(
     x = x, offset = newdata_offset(fit, newdata, offset, n),
     strata = if (by_stratum) newdata_strata(fit, newdata, strata, n)
   )
+}
+
+# The columns that some fit of path_at() selects, perhaps more than once.
+columns_at <- function(fit, at) {
+  if (by_class(fit)) {
+    return(class_coefficients(fit, at)$columns)
+  }
+  stored_entries(at$stored, at$rows)$column
 }
 
 # `at` comes from path_at().

@@ -86,7 +86,7 @@ scad_fit.default <- function(x, y, ..., family = "gaussian", penalty = "scad", a
 
 finish_fit <- function(call, read, data, options) {
   keep <- all(.subset2(options$control, "keep_data")) # which a control of format 1 lacks
-  if (!keep) check_holds_no_rows(read$design)
+  if (!keep) check_holds_no_rows(read, data)
   stored <- stored_call(call)
   # After do.call() the call holds x itself, which the fit has already.
   if (!is.language(call$x) && identical(call$x, data$x)) stored$x <- fitted_x

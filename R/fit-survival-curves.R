@@ -47,9 +47,9 @@ survfit.scad_fit <- function(formula, newdata = NULL, ..., offset = NULL, strata
   level <- check_number(conf.int, "conf.int", min = 0, max = 1, open = TRUE)
   check_choice(conf.type, "conf.type", c("log", "log-log", "plain", "logit", "arcsin"))
   check_choice(variance, "variance", c("robust", "model"))
-  rows <- curve_rows(fit, newdata, offset, strata)
   is_full <- check_choice(method, "method", c("selected", "full")) == "full" &&
     length(fit$columns) > 0L
+  rows <- curve_rows(fit, newdata, offset, strata, is_full || fit$lambda == 0)
   wanted <- wants_limits(se.fit, limits_obstacle(fit, is_full))
   model <- if (is_full || wanted) unpenalised_curve_model(fit, is_full, variance)
   curves <- step_curves(fit, rows, model %or% sparse_coefficients(path_at(fit, NULL)))
@@ -81,7 +81,7 @@ opened_cox <- function(fit, user) {
 }
 
 # The rows that get a curve. Without `strata`, each gets one in every stratum.
-curve_rows <- function(fit, newdata, offset, strata) {
+curve_rows <- function(fit, newdata, offset, strata, every_column = FALSE) {
   if (is.null(newdata)) {
     data <- prediction_rows(fit, NULL, offset, strata, "link")
     if (any(vapply(fit$design$calls, is_call_to, NA, "strata"))) {
@@ -90,7 +90,9 @@ curve_rows <- function(fit, newdata, offset, strata) {
     return(list(offset = sum(data$offset * row_weights(fit)) / sum(row_weights(fit))))
   }
   own_strata <- any(strata_columns(fit) %in% (colnames(newdata) %or% names(newdata)))
-  rows <- prediction_rows(fit, newdata, offset, strata, if (own_strata) "survival" else "link")
+  used <- if (!every_column) columns_at(fit, path_at(fit, NULL))
+  type <- if (own_strata) "survival" else "link"
+  rows <- prediction_rows(fit, newdata, offset, strata, type, used)
   if (x_dim(rows$x)[1L] == 0L) stop_scadrisk("data", "`newdata` has no rows.")
   rows
 }

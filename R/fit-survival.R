@@ -38,17 +38,42 @@ step_at <- function(steps, key, stratum, value, open = FALSE) {
   )
 }
 
+# Every event time, or 100 that are evenly spread among them if the curves would be very large.
+default_times <- function(data, rows) {
+  most_cells <- 2e7
+  times <- event_times(data)
+  if (length(times) * as.double(rows) <= most_cells) {
+    return(times)
+  }
+  times[unique(ceiling(seq_len(100L) * as.double(length(times)) / 100))]
+}
+
 survival_curves <- function(data, coefficients, eta, strata, times) {
-  times <- as.double(plain_values(times) %or% event_times(data))
+  times <- as.double(plain_values(times) %or% default_times(data, length(eta)))
+  check_cells(length(eta), length(times), "Rows times `times`")
   steps <- baseline_steps(data, coefficients)
   present <- unique(strata %or% 1L)
-  stratum <- rep(present, length(times))
-  at <- step_at(steps, steps$time, stratum, rep(times, each = length(present))) + 1L
-  log_hazard <- ifelse(c(0L, steps$stratum)[at] == stratum, c(0, steps$log_hazard)[at], -Inf)
-  dim(log_hazard) <- c(length(present), length(times))
   own <- match(strata %or% rep(1L, length(eta)), present)
-  curves <- exp(-exp(log_hazard[own, , drop = FALSE] + eta))
-  structure(curves, dimnames = list(names(eta), times), times = times)
+  curves <- matrix(0, length(eta), length(times), dimnames = list(names(eta), times))
+  # Working copies are made of about a million cells at a time.
+  for (block in split(seq_along(times), (seq_along(times) * as.double(length(eta))) %/% 1e6)) {
+    log_hazard <- log_hazards(data, steps, present, times[block])
+    curves[, block] <- exp(-exp(log_hazard[own, , drop = FALSE] + eta))
+  }
+  attr(curves, "times") <- times
+  curves
+}
+
+# A row for each of `strata` and a column for each of `times`. The data say nothing of the hazard
+# after a stratum's last follow-up.
+log_hazards <- function(data, steps, strata, times) {
+  stratum <- rep(strata, length(times))
+  time <- rep(times, each = length(strata))
+  at <- step_at(steps, steps$time, stratum, time) + 1L
+  log_hazard <- ifelse(c(0L, steps$stratum)[at] == stratum, c(0, steps$log_hazard)[at], -Inf)
+  followed <- rev(which(tabulate(weighted_rows(steps$step, data)) > 0L))
+  last <- steps$time[followed[match(stratum, steps$stratum[followed])]]
+  matrix(replace(log_hazard, is.na(last) | time > last, NA), length(strata), length(times))
 }
 
 # Survival is a half where the cumulative hazard reaches log(2).

@@ -11,18 +11,16 @@ kept_settings <- c(
   "penalty", "a", "alpha", "factor", "intercept", "standardize", "tune", "group", "lower", "upper"
 )
 
-# The arguments that can hold a value for each row.
-row_arguments <- c(
-  "x", "y", "data", "weights", "counts", "offset", "strata", "cluster", "subset", "na.action",
-  "control"
+# These describe the model. Any other argument may hold values of rows.
+model_arguments <- c(
+  "formula", "family", "penalty", "a", "lambda", "tune", "solver", "penalty_factor", "alpha",
+  "intercept", "standardize", "contrasts", "group", "lower", "upper"
 )
 
 not_kept <- as.name("<not kept>")
 
 without_data <- function(fit) {
-  for (name in intersect(names(fit$call), row_arguments)) {
-    fit$call[name] <- list(without_values(fit$call[[name]]))
-  }
+  fit$call <- call_without_values(fit$call, function(name) !name %in% model_arguments)
   notes <- c(fit_notes(fit, 4L), Kept = paste(
     "no data (`keep_data = FALSE`), so the fit has only its coefficients and predictions for new",
     "rows, at this lambda"
@@ -42,68 +40,63 @@ without_data <- function(fit) {
   kept$settings <- fit$settings[kept_settings]
   kept$options <- list(control = replace(fit$options$control, "folds", list(NULL)))
   if (!is.null(kept$design$arguments)) {
-    kept$design$arguments <- lapply(kept$design$arguments, without_values)
+    # New rows must then be given this argument.
+    kept$design$arguments <- lapply(kept$design$arguments, function(code) {
+      if (identical(without_values(code, TRUE), code)) code else NA
+    })
   }
   `class<-`(kept, class(fit))
 }
 
-# `code` without the data that do.call() or the user's own c() put into it.
-without_values <- function(code) {
-  written_out <- is_call_to(code, "c") && !any(vapply(as.list(code)[-1L], is.name, NA))
-  if (written_out || identical(code, fitted_x) || is_value(code)) {
+# `of_rows` tells by an argument's name whether it may hold values of rows.
+call_without_values <- function(call, of_rows) {
+  parts <- as.list(call)
+  parts[-1L] <- Map(function(code, name) {
+    if (name == "control" && is_call_to(code, "scad_control") && !anyNA(control_names(code))) {
+      call_without_values(match.call(scad_control, code), function(name) name == "folds")
+    } else {
+      without_values(code, of_rows(name))
+    }
+  }, parts[-1L], names(parts)[-1L])
+  as.call(parts)
+}
+
+# NA if the call cannot be matched, as when it passes `...` on.
+control_names <- function(call) {
+  tryCatch(names(match.call(scad_control, call, envir = emptyenv())), error = function(error) NA)
+}
+
+# `code` without the objects that do.call() or bquote() put into it. Code that gives values
+# `of_rows` also loses what could be such a value, or the label of a row: text and some numbers.
+without_values <- function(code, of_rows) {
+  if (is.name(code) || is.null(code)) {
+    if (identical(code, fitted_x)) not_kept else code
+  } else if (!typeof(code) %in% c("language", "pairlist")) {
+    if (is_setting(code, of_rows)) code else not_kept
+  } else if (of_rows && spells_numbers(code)) {
     not_kept
-  } else if (is.call(code)) {
-    as.call(lapply(as.list(code), without_values))
   } else {
-    code
+    names_column <- is_call_to(code, "[[") && is.name(code[[2L]])
+    map_code(code, without_values, of_rows & !names_column)
   }
 }
 
-is_value <- function(code) !is.language(code) && !is.null(code) && !is_scalar(code)
-
-is_scalar <- function(value) is.atomic(value) && length(value) == 1L
-
-# A function in the formula may itself hold the data, as ecdf() does, and predictions need it.
-check_holds_no_rows <- function(design) {
-  if (is.null(design$environment)) {
-    return(invisible())
-  }
-  search <- new.env(parent = emptyenv())
-  holders <- c(
-    row_holders(design$environment, design$rows, search),
-    names(Filter(function(code) holds_rows(code, design$rows, search), design$calls))
-  )
-  if (length(holders)) {
-    stop_scadrisk(
-      "argument", "`keep_data = FALSE` cannot be honoured: the formula depends on ",
-      quote_names(holders), ", which holds enough values to be rows of the data. Compute that ",
-      "term as a column of `data` first."
-    )
-  }
+# Whether `code` compares a number for equality, or writes out several.
+spells_numbers <- function(code) {
+  name <- if (is.call(code)) called_name(code) else ""
+  most <- switch(name, "==" = , "!=" = , "%in%" = , match = 0L, c = 1L, 3L)
+  sum(vapply(as.list(code), is_number_code, NA)) > most
 }
 
-# The names in `frame` and its parents under which there is a value for each of `n` rows.
-row_holders <- function(frame, n, search) {
-  holders <- NULL
-  for (frame in local_frames(frame)) {
-    if (any(vapply(search$seen, identical, NA, frame))) break
-    search$seen <- c(search$seen, frame)
-    values <- as.list.environment(frame, all.names = TRUE)
-    holders <- c(holders, names(values)[vapply(values, holds_rows, NA, n, search)])
-  }
-  holders
-}
+is_number_code <- function(code) is.numeric(code) || is_call_to(code, "-") && is.numeric(code[[2L]])
 
-# Half of the rows are enough, since a function may keep only the distinct values.
-holds_rows <- function(value, n, search) {
-  if (is.name(value) || is.null(value)) {
-    return(FALSE)
+is_setting <- function(value, of_rows) {
+  if (of_rows) {
+    is.null(attributes(value)) && length(value) == 1L && (is.numeric(value) || is.logical(value))
+  } else if (is.list(value)) {
+    all(names(attributes(value)) %in% c("names", "class"), vapply(value, is_setting, NA, FALSE)) &&
+      !is.data.frame(value)
+  } else {
+    is.atomic(value) && all(names(attributes(value)) %in% c("names", "dim", "dimnames"))
   }
-  if (is.atomic(value)) {
-    return(NROW(value) >= max(n / 2, 2))
-  }
-  frame <- if (is.environment(value)) value else environment(value)
-  parts <- if (is.list(value) || is.call(value)) as.list(value)
-  holders <- row_holders(frame %or% emptyenv(), n, search)
-  any(length(holders) > 0L, vapply(parts, holds_rows, NA, n, search))
 }

@@ -19,7 +19,8 @@
 #' @param parametric `TRUE` for the estimates and errors of the model that `method` names, in place of
 #'   the selected fit's. `mice::pool()` sets it.
 #' @param data A data frame or matrix to add columns to: the rows that were fitted, with or without
-#'   those dropped for missing values. By default the model frame, or `x` unless it is sparse.
+#'   those dropped for missing values. By default the model frame, or `x` unless it is sparse or
+#'   a `big.matrix`.
 #' @param newdata New rows to predict instead, as in [predict.scad_fit()].
 #' @param type.predict A `type` of [predict.scad_fit()] other than `"survival"`.
 #' @param type.residuals `NULL`, or a `type` of [residuals.scad_fit()] that has one value per row.
@@ -151,9 +152,11 @@ augment.scad_fit <- function(x, data = NULL, newdata = NULL, type.predict = "lin
   add_columns(data, added)
 }
 
-# Sparse columns are left out, since a data frame would make them dense.
+# A sparse matrix or a big.matrix is left out, since a data frame would hold all of it in memory.
 add_columns <- function(data, added) {
-  if (isS4(data)) data <- matrix(0, nrow(data), 0L, dimnames = list(rownames(data), NULL))
+  if (isS4(data) || is_mapped(data)) {
+    data <- matrix(0, x_dim(data)[1L], 0L, dimnames = list(x_row_names(data), NULL))
+  }
   if (!is.data.frame(data)) data <- as.data.frame(if (is.null(dim(data))) as.list(data) else data)
   attr(data, "terms") <- NULL
   data[names(added)] <- lapply(added, function(value) {

@@ -13,7 +13,8 @@ lambda_path(length = 100L, min_ratio = NULL)
 \item{delta}{Numeric vector of positive multipliers.}
 
 \item{rate}{How the grid grows with the sample size: \code{"log"} for \code{s(n) = log(n) / log(60)}, a
-number \code{r} for \code{s(n) = (n / 60)^r}, or a function of \code{n} that returns a positive number.}
+number \code{r} for \code{s(n) = (n / 60)^r}, or a function of \code{n} that returns a positive number. The
+grid keeps a copy of it with the objects that it uses, as they are now.}
 
 \item{length}{Whole number, at most 100,000: how many values lead from the largest to
 \code{min_ratio} times it.}

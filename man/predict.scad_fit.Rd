@@ -29,7 +29,8 @@
 
 \item{newdata}{A data frame, matrix, sparse matrix or \code{big.matrix} of doubles, whose columns are
 matched by name (by position if it or the fitted \code{x} has no names). \code{NULL} means the rows of
-the fit. A row with a missing value in a selected column gives \code{NA}.}
+the fit. Named columns need only be those that the selected terms use, except with \code{se.fit}. A
+row with a missing value in a selected column gives \code{NA}.}
 
 \item{lambda}{Numeric vector in any order, \code{"1se"} for the largest value within one standard
 error of the best under cross-validation, or \code{NULL} for the chosen value.}
@@ -44,7 +45,7 @@ error of the best under cross-validation, or \code{NULL} for the chosen value.}
 the mean row of the stratum or, without strata, at the row described in
 \code{\link[=survfit.scad_fit]{survfit.scad_fit()}}.
 \item \code{"survival"} (Cox): the probability of surviving beyond each of \code{times}, from the baseline
-hazard with Efron's ties.
+hazard with Efron's ties. It is \code{NA} after the last follow-up in the row's stratum.
 \item \code{"median"} (Cox): the first time at which that probability is at most a half, or \code{NA} if it
 stays above.
 }
@@ -53,7 +54,8 @@ stays above.
 
 \item{...}{Must be empty.}
 
-\item{times}{Numeric vector of times for \code{type = "survival"}; by default every event time.}
+\item{times}{Numeric vector of times for \code{type = "survival"}; by default every event time or,
+if that would make over 20 million predictions, 100 that are evenly spaced among them.}
 
 \item{offset, strata}{Vectors with a value for each row of \code{newdata}, if the fit had these
 arguments and they cannot be computed from the columns of \code{newdata}.}

@@ -61,7 +61,9 @@ every family. See \code{vignette("method")}.}
 \item{keep_data}{Logical. If \code{FALSE}, the fit holds no row of the data and only its chosen
 lambda. It prints, and gives \code{coef()} and \code{predict()} (link, response or class) for new rows;
 what needs the rows is an error. It still holds column names, factor levels and constants of
-the formula, such as a spline's knots.}
+the formula, such as a spline's knots, which may be values of the data. Its call loses the
+values and text that were written into it for \code{data}, \code{subset} and the like. A model that needs
+rows or their identifiers to predict, as with \code{ecdf()} or a level for each row, is refused.}
 }
 \value{
 A list of class \code{"scad_control"} with an entry for each argument.

@@ -54,7 +54,8 @@ refuse \code{lambda}, \code{penalty}, \code{s} and \code{vcov}.}
 the selected fit's. \code{mice::pool()} sets it.}
 
 \item{data}{A data frame or matrix to add columns to: the rows that were fitted, with or without
-those dropped for missing values. By default the model frame, or \code{x} unless it is sparse.}
+those dropped for missing values. By default the model frame, or \code{x} unless it is sparse or
+a \code{big.matrix}.}
 
 \item{newdata}{New rows to predict instead, as in \code{\link[=predict.scad_fit]{predict.scad_fit()}}.}
 

@@ -87,3 +87,29 @@ test_that("a formula may be a string", {
   expect_refusal(scad_fit("stop(y ~ x)", mtcars), "must be a formula")
   expect_refusal(scad_fit("mpg ~ ", mtcars), "In `formula`")
 })
+
+test_that("functions, formulas and source text bring no frame into a result", {
+  script <- paste(c("function() { other <- runif(1e5) #", strrep("text ", 1e5), "
+    rate <- function(n) { log(n) }
+    grid <- lambda_grid(rate = rate)
+    tools <- structure(list(half = function(v) v / 2, model = ~wt), class = 'tools')
+    stage <- lm(hp ~ wt, mtcars)
+    coding <- list(cyl = function(n, ...) contr.sum(n))
+    cars <- transform(mtcars, cyl = factor(cyl))
+    design <- design_gaussian(diag(2), errors = function(n) rnorm(n))
+    fit <- scad_fit(mpg ~ wt + hp + am, mtcars, lambda = grid)
+    list(
+      fit, risk_hedge(fit), est_scad(lambda = grid),
+      do.call(scad_fit, list(mpg ~ cyl + wt, cars, contrasts = coding, lambda = grid)),
+      scad_fit(mpg ~ tools$half(wt) + predict(stage, data.frame(wt = qsec)), mtcars),
+      scad_fit(mpg ~ sapply(wt, function(v) { v^2 }), mtcars, offset = sapply(am, function(v) v)),
+      srm_fit(apply(mtcars[5:6], 2, function(v) { v }), mtcars$mpg, penalty = 'bic'),
+      risk_study(design, 1:0, n = 20, reps = 2, seed = 1, estimators = list(
+        grid = est_scad(lambda = grid), own = function(x, y) { qr.solve(x, y) }
+      ))
+    )
+  }"), collapse = "")
+  results <- eval(parse(text = script, keep.source = TRUE))()
+  for (result in results) expect_lt(saved_size(result), 1e5)
+  for (fit in results[5:6]) expect_equal(predict(reloaded(fit), mtcars), fitted(fit))
+})

@@ -119,3 +119,16 @@ test_that("formulas that cannot be honoured are refused", {
   expect_refusal(scad_fit(mpg ~ ., clash, weights = wt), "more than one column")
   expect_refusal(scad_fit(mpg ~ log(am), mtcars), "log\\(am\\).*-Inf.*Hornet 4 Drive")
 })
+
+test_that("a variable may be taken from the dot and serve as a stratum or a cluster", {
+  data <- transform(mtcars[c("mpg", "wt", "hp", "cyl")], event = 1)
+  same <- function(formula, expected, ...) {
+    expect_silent(fit <- scad_fit(formula, data, lambda = 0, ...))
+    expect_equal(coef(fit), coef(scad_fit(expected, data, lambda = 0, ...)))
+    expect_equal(predict(fit, data), predict(fit))
+  }
+  times <- cbind(mpg, event) ~ wt + hp + strata(cyl)
+  same(cbind(mpg, event) ~ . - cyl + strata(cyl), times, family = "cox")
+  same(mpg ~ cluster(cyl) + . - (cyl + event), mpg ~ wt + hp)
+  same(mpg ~ (. - cyl - event)^2 + cluster(cyl), mpg ~ wt * hp)
+})

@@ -130,3 +130,23 @@ test_that("what a stray cell or a wrong separator does to a file is named", {
   semicolons <- read.csv(text = chartr(",", ";", c("y,v,g", lines)))
   expect_refusal(scad_fit(y ~ ., semicolons), "one column `y.v.g`")
 })
+
+test_that("codes that SPSS declares missing are missing", {
+  coded <- function(values, code, ...) {
+    class <- c("haven_labelled_spss", "haven_labelled")
+    structure(replace(values, 1:3, code), ..., class = class)
+  }
+  expected <- coef(lm(mpg ~ log(wt) + hp, mtcars[-(1:3), ], weights = qsec))
+  for (name in c("mpg", "wt", "hp", "qsec")) {
+    data <- mtcars
+    for (declared in list(list(na_values = c(998, 999)), list(na_range = c(900, Inf)))) {
+      data[[name]] <- do.call(coded, c(list(mtcars[[name]], 999), declared))
+      expect_equal(coef(scad_fit(mpg ~ log(wt) + hp, data, weights = qsec, lambda = 0)), expected)
+    }
+    expect_refusal(scad_fit(data[c("wt", "hp")], data$mpg, weights = data$qsec), "NA")
+  }
+  hp <- coded(mtcars$hp, 999, na_values = 999)
+  expect_identical(nobs(scad_fit(mtcars$mpg ~ hp)), 29L)
+  fits <- list(scad_fit(mpg ~ hp, mtcars), scad_fit(as.matrix(mtcars["hp"]), mtcars$mpg))
+  for (fit in fits) expect_equal(unname(which(is.na(predict(fit, list(hp = hp))))), 1:3)
+})

@@ -42,7 +42,8 @@ test_that("a penalised fit's curves and medians follow from its predictions", {
   expect_true(anyNA(expected[-14]) && !all(is.na(expected)))
   expect_equal(predict(fit, type = "median"), expected)
   read <- summary(survival::survfit(fit, lung[7, ], se.fit = FALSE), times, extend = TRUE)
-  expect_equal(read$surv, unname(curves[7, ]))
+  followed <- times <= max(lung$time[lung$sex == lung$sex[7] & lung$w > 0])
+  expect_equal(ifelse(followed, read$surv, NA), unname(curves[7, ]))
   expect_refusal(survival::survfit(fit, lung[13:14, ]), "row 14")
   expect_refusal(survival::survfit(scad_fit(mpg ~ wt, mtcars)), "needs a Cox fit")
 })
@@ -52,8 +53,8 @@ test_that("each of many strata has its own hazard", {
   x <- with_seed(2, cbind(rnorm(600)))
   fit <- scad_fit(x, cbind(c(time), 1), family = "cox", strata = c(col(time)), lambda = 0)
   risk <- matrix(exp(x * coef(fit)), 2)
-  later <- risk[cbind(max.col(t(time)), 1:300)]
-  hazard <- (pmin(time[1, ], time[2, ]) <= 1) / colSums(risk) + (colSums(time > 1) == 0) / later
+  hazard <- (pmin(time[1, ], time[2, ]) <= 1) / colSums(risk)
+  hazard[colSums(time > 1) == 0] <- NA
   expect_equal(c(predict(fit, type = "survival", times = 1)), exp(-c(risk) * rep(hazard, each = 2)))
 })
 
