@@ -309,7 +309,7 @@ test_that("the false discovery rate counts groups, and one way in for a bound at
   y <- rnorm(400)
   expected <- function(...) {
     fit <- scad_fit(x, y, lambda = 0.1, penalty = "lasso", ...)
-    noise_selected(fit, sparse_coefficients(path_at(fit, NULL)), 0.1) / fit$n
+    sum(noise_selected(fit, sparse_coefficients(path_at(fit, NULL)), 0.1, cbind(c(0, 0)))) / fit$n
   }
   chance <- function(rank) pchisq(rank * 400 * 0.1^2 / var(y), rank, lower.tail = FALSE)
   expect_equal(400 * expected(group = rep(1:300, 2)), 300 * chance(2), tolerance = 0.15)
