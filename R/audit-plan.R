@@ -3,31 +3,34 @@
 # A point of the search is the varied coefficients in multiples of `unit`, a standard error that
 # ignores the other columns. `covariance` is the comparator's, in those units. The design's
 # columns are divided by `scale`, which only the coefficients' squared error would notice.
-audit_plan <- function(fit, hedge, vary, sigma, measure) {
+audit_plan <- function(fit, hedge, vary, sigma, measure, errors) {
   kept <- which(fit$state == 0L)
   if (!is.null(hedge)) kept <- kept[!fit$columns[kept] %in% hedge$dropped]
   scale <- if (measure == "rel_mse") rep(1, length(kept)) else fit$scale[kept]
   design <- audit_design(fit, kept, scale, sigma)
   full <- has_full_model(design, fit$n, design$intercept)
+  design$cluster <- simulated_clusters(fit$data, design$p + design$intercept)
+  design$pooled <- pooled_trials(design, fit$data)
+  if (errors == "own") design <- with_own_errors(design, fit, full)
   named <- if (!is.null(vary) && !isTRUE(vary)) named_columns(fit, vary)
   known <- if (full) kept else oracle_columns(fit, design, kept, scale, named)
-  errors <- comparator_errors(fit, known, sigma)
+  noise <- comparator_errors(fit, known, sigma %|% sqrt(design$dispersion %or% 1))
   estimate <- unname((hedge %or% fit)$coefficients[slope_rows(fit)])
   small <- if (!is.null(named)) {
     known %in% named
   } else if (isTRUE(vary) || !is.null(hedge)) {
     !is_forced(fit)[known]
   } else {
-    is_small(fit, known, estimate[known] / errors$unit, errors$covariance)
+    is_small(fit, known, estimate[known] / noise$unit, noise$covariance)
   }
-  estimators <- audit_estimators(fit, hedge, kept, full)
+  estimators <- audit_estimators(fit, hedge, kept, full, design$cluster)
   method <- family_of(fit$family)$method
   list(
     design = design, estimators = estimators, sigma = sigma, columns = fit$columns, kept = kept,
     estimate = estimate[kept], anchor = (estimate * seq_along(estimate) %in% known[!small])[kept],
-    varied = match(known[small], kept), unit = errors$unit[small], scale = scale, measure = measure,
+    varied = match(known[small], kept), unit = noise$unit[small], scale = scale, measure = measure,
     held = fit$columns[known[!small & !is_forced(fit)[known]]],
-    covariance = errors$covariance[small, small, drop = FALSE],
+    covariance = noise$covariance[small, small, drop = FALSE],
     by_rows = compile_estimator(estimators$own, design, fit$n)$by_rows,
     comparator = if (!full) est_oracle(protect = kept %in% known),
     comparator_name = if (full) {
@@ -41,7 +44,7 @@ audit_plan <- function(fit, hedge, vary, sigma, measure) {
 comparator_errors <- function(fit, columns, sigma) {
   information <- fit_information(fit, columns)
   list(
-    unit = (sigma %|% 1) / sqrt(fit$n * information$curvature) / information$spread,
+    unit = sigma / sqrt(fit$n * information$curvature) / information$spread,
     covariance = inverse_information(fit, columns, information)
   )
 }

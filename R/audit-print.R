@@ -45,7 +45,7 @@ describe_audit_method <- function(audit) {
       ". The table gives the ratio of their ", audit_measures[[audit$measure]], "s",
       if (audit$measure != "rel_mse") " (squared errors of the linear predictor)",
       ": above 1, ", audit_subject(audit), " does worse.",
-      if (audit$clustered) " The simulated rows are independent, though yours are clustered.",
+      " ", describe_audit_errors(audit),
       if (length(audit$set_aside)) {
         paste0(
           " Rare levels, whose outcomes would often be all alike, were set aside: ",
@@ -60,6 +60,30 @@ describe_audit_method <- function(audit) {
         " A term that is part of an interaction is measured by its effect averaged over the rows."
       }
     )
+  )
+}
+
+describe_audit_errors <- function(audit) {
+  if (audit$errors == "wild") {
+    return(paste0(
+      "The errors are a wild bootstrap: your residuals, with a random sign for each ",
+      if (audit$clustered) "cluster." else "row."
+    ))
+  }
+  paste0(
+    if (is.na(audit$sigma)) "The responses have the family's law",
+    if (!is.na(audit$sigma)) "The errors are normal and even",
+    if (!is.na(audit$dispersion)) {
+      paste(", scaled to your dispersion of", format(audit$dispersion, digits = 2L))
+    },
+    if (!is.na(audit$correlation)) {
+      sprintf(
+        ", and %s share an effect like yours (a latent correlation of %.2f).",
+        if (audit$clustered) "a cluster's rows" else "a row's trials", audit$correlation
+      )
+    } else {
+      paste0(", and are independent", if (audit$clustered) ", though your rows are clustered", ".")
+    }
   )
 }
 
@@ -91,7 +115,10 @@ describe_audit_worst <- function(audit) {
         if (!is.na(worst$coverage_full)) {
           paste0(", and those from the full model ", as_percent(worst$coverage_full))
         },
-        "."
+        ".",
+        if (audit$errors == "wild" || !all(is.na(c(audit$dispersion, audit$correlation)))) {
+          " Both trust the model's variance, which confint() by default does not."
+        }
       )
     }
   )

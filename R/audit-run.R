@@ -5,6 +5,22 @@
 #' penalty and tuning rule, by simulating new responses and fitting them again. It also measures
 #' the remedy, [risk_hedge()], on the same responses.
 #'
+#' # The errors
+#'
+#' By default they are like those of your data, and `print()` says how. They come from the residuals
+#' of the unpenalised fit on all columns, or of the fit itself if there is none.
+#'
+#' * **Linear**: a wild bootstrap. Each row keeps the size of its residual, corrected for leverage,
+#'   and each row or `cluster` gets a random sign. An exact fit gets normal errors.
+#' * **Poisson**: counts in the unit that gives them the estimated dispersion, so that the variance
+#'   is that multiple of the mean.
+#' * **Logistic**: outcomes with the fitted probabilities.
+#'
+#' A flipped residual is no count or outcome. So in those two families the rows of a cluster, or
+#' else the trials of a row, share a normal effect that leaves their means as they are. It is as
+#' large as makes them agree as much as yours do. Trials that vary less than independent ones are
+#' simulated as independent.
+#'
 #' # The search
 #'
 #' By default the large coefficients stay at their estimates. The small and zero ones, which the
@@ -33,9 +49,9 @@
 #'
 #' An audit takes about 90 times `reps` fits, and 25 times `reps` where each needs rows (with
 #' cross-validation, outside linear models, or with no least-squares fit). It is limited to
-#' \eqn{2^{25}} rows times columns, and runs the hedge beside a fit of up to 200 columns. It
-#' simulates independent rows from the fitted family, with normal errors in a linear model. Cox fits
-#' and fits that are separated or have bounds are refused.
+#' \eqn{2^{25}} rows times columns, and runs the hedge beside a fit of up to 200 columns. Cox and
+#' Huber fits, and fits that are separated or have bounds, are refused. Own errors and the robust
+#' hedge both need every row drawn, so the time grows with the rows.
 #'
 #' @param fit A linear, logistic or Poisson fit from [scad_fit()], or a [risk_hedge()] of one.
 #' @param vary `NULL` for the small coefficients (for a hedge, all), `TRUE` for all that are
@@ -43,9 +59,10 @@
 #' @param measure The relative risk. `"rel_me"` is the ratio of mean model errors, which are the
 #'   squared errors of the linear predictor on your rows; `"mrme"` is the median of their ratio;
 #'   `"rel_mse"` is the ratio of the coefficients' mean squared errors, and depends on the columns'
-#'   units. The hedge's guarantee is about `"rel_me"` alone.
-#' @param sigma `NULL`, or a positive number: the errors' standard deviation in a linear model. The
-#'   default is the least-squares estimate or, without one, that from the fit's residuals.
+#'   units. The hedge's theorem is about `"rel_me"` alone.
+#' @param sigma `NULL`, or a positive number: the errors' standard deviation in a linear model, to
+#'   which they are scaled. The default is the least-squares estimate or, without one, that from
+#'   the fit's residuals.
 #' @param level A number between 0 and 1: the nominal level of the intervals whose coverage is
 #'   measured.
 #' @param reps `NULL`, or a whole number of at least 20: the replicates of the final estimates. The
@@ -55,6 +72,8 @@
 #' @param threads `NULL` or a whole number, as in [risk_study()]. It does not change the result.
 #' @param progress `TRUE` to show a progress bar once a second has passed.
 #' @param ... Must be empty.
+#' @param errors `"own"` for errors like those of your data, or `"model"` for independent rows with
+#'   the family's own variance, and normal errors in a linear model.
 #' @return A list of class `"risk_audit"`:
 #'
 #'   * `risk`: a data frame with the rows `best` (the varied coefficients are zero), `worst` and
@@ -72,6 +91,8 @@
 #'   * `held`: the names of the penalised coefficients that stayed at their estimates.
 #'   * `group`: each column's group, or `NULL`; `recoded`: whether interactions were set apart.
 #'   * `set_aside`: the positions of the rows of rare levels.
+#'   * `errors`: `"wild"` for a wild bootstrap, or `"model"` for the family's law. That may have a
+#'     `dispersion`, and a `correlation` of the normal scores within clusters; else they are `NA`.
 #'   * `subject` (`"fit"` or `"hedge"`), `clustered` (whether the fit has clusters), `comparator`,
 #'     `measure`, `sigma`, `level`, `reps` and `seed`.
 #' @seealso [risk_study()] for a direction of your own choice.
@@ -81,21 +102,23 @@
 #' plot(audit)
 #' @export
 risk_audit <- function(fit, vary = NULL, measure = "rel_me", sigma = NULL, level = 0.95,
-                       reps = NULL, seed = NULL, threads = NULL, progress = interactive(), ...) {
+                       reps = NULL, seed = NULL, threads = NULL, progress = interactive(), ...,
+                       errors = "own") {
   check_no_dots(...)
   if (missing(fit)) fit <- NULL
   hedge <- if (inherits(fit, "risk_hedge")) opened(fit)
   fit <- check_fit(if (is.null(hedge)) fit else hedge$fit, "risk_audit()")
   check_auditable(fit, hedge)
   check_choice(measure, "measure", names(audit_measures))
+  check_choice(errors, "errors", c("own", "model"))
   check_audit_coding(fit, measure)
   level <- check_number(level, "level", min = 0, max = 1, open = TRUE)
   if (!is.null(reps)) reps <- check_count(reps, "reps", min = 20, max = 1e7)
   check_flag(progress, "progress")
   threads <- check_threads(threads)
   seed <- study_seed(seed)
-  rare <- rare_rows(fit)
-  plan <- plan_without(fit, hedge, rare, vary, sigma, measure)
+  rare <- rare_rows(fit, errors)
+  plan <- plan_without(fit, hedge, rare, vary, sigma, measure, errors)
   plan[c("threads", "reps")] <- list(threads, reps %or% default_audit_reps(plan))
   plan$meter <- progress_meter(audit_fit_count(plan), progress)
   on.exit(plan$meter$close())
@@ -103,7 +126,7 @@ risk_audit <- function(fit, vary = NULL, measure = "rel_me", sigma = NULL, level
   slopes <- replace(fit$coefficients, slope_rows(fit), found$worst)
   found$worst[] <- recoded_coefficients(fit, slopes, solved = FALSE)[slope_rows(fit)]
   structure(
-    c(list(format_version = saved_format), found, list(
+    c(list(format_version = saved_format), found, simulated_errors(plan$design), list(
       held = plan$held, set_aside = rare, subject = if (is.null(hedge)) "fit" else "hedge",
       clustered = !is.null(fit$data$cluster), recoded = !is.null(fit$settings$recoding),
       group = if (has_groups(fit)) stats::setNames(fit$group_names[fit$group], fit$columns),
@@ -114,17 +137,17 @@ risk_audit <- function(fit, vary = NULL, measure = "rel_me", sigma = NULL, level
   )
 }
 
-plan_without <- function(fit, hedge, rare, vary, sigma, measure) {
+plan_without <- function(fit, hedge, rare, vary, sigma, measure, errors) {
   if (!is.null(hedge)) hedge$coefficients <- recoded_coefficients(fit, hedge$coefficients, TRUE)
   fit <- as_solved(fit)
   if (length(rare)) fit <- fit_without(fit, rare)
   if (length(rare) && !is.null(hedge)) {
-    hedge <- risk_hedge(fit, hedge$prior, if (hedge$sweeps > 0L) hedge$sweeps)
+    hedge <- do.call(risk_hedge, c(list(fit), hedge_arguments(hedge)))
   }
   if (is_separated(fit)) {
     stop_scadrisk("data", "The fit gives no truth to simulate: ", describe_separation(fit), ".")
   }
-  audit_plan(fit, hedge, vary, audit_sigma(fit, sigma), measure)
+  audit_plan(fit, hedge, vary, audit_sigma(fit, sigma), measure, errors)
 }
 
 check_audit_coding <- function(fit, measure) {

@@ -56,7 +56,7 @@ least_usable_share <- 0.8
 # A level with more of the rows than this is no rare level, and stays.
 rare_level_share <- 0.05
 
-rare_rows <- function(fit) {
+rare_rows <- function(fit, errors) {
   columns <- which(fit$state == 0L)
   rows <- weighted_rows(seq_along(fit$data$y), fit$data)
   if (!family_of(fit$family)$can_separate || length(rows) <= length(columns) + 1L) {
@@ -70,6 +70,7 @@ rare_rows <- function(fit) {
   })
   levels <- unique(c(unlist(unname(levels), FALSE), which(is_lone_row(x, fit$settings$intercept))))
   levels <- Filter(function(level) sum(counts[level]) <= max(rare_level_share * fit$n, 1), levels)
+  if (length(levels)) counts <- counts / (audit_dispersion(fit, errors) %or% 1)
   alike <- vapply(levels, function(level) {
     chance_all_alike(family_of(fit$family), fit$linear_predictors[rows[level]], counts[level])
   }, 0)
@@ -157,13 +158,13 @@ max_brief_columns <- 200L
 max_brief_exact_terms <- 10L
 
 # `own` is what is audited, `quick` stands in for it during the search, and `hedge` runs beside it.
-audit_estimators <- function(fit, hedge, kept, full) {
+audit_estimators <- function(fit, hedge, kept, full, cluster) {
   forced <- is_forced(fit)[kept]
   groups <- fit_groups(fit)[kept]
   brief <- if (length(unique(groups[!forced])) > max_brief_exact_terms) brief_sweeps
   if (!is.null(hedge)) {
-    own <- est_hedge(forced, NULL, groups, hedge$prior, if (hedge$sweeps > 0L) hedge$sweeps)
-    return(list(own = own, quick = est_hedge(forced, NULL, groups, hedge$prior, brief)))
+    own <- do.call(est_hedge, c(list(forced, NULL, groups), hedge_arguments(hedge)))
+    return(list(own = own, quick = replace(own, "sweeps", list(brief))))
   }
   options <- pinned_options(fit, simulated_rows(fit$data), kept)
   own <- quick <- new_estimator("penalised", "fit", NULL, fit$settings$intercept, options = options)
@@ -172,7 +173,8 @@ audit_estimators <- function(fit, hedge, kept, full) {
     quick$options$solver <- "local"
     quick$options$control$start <- "ols"
   }
-  beside <- full && sum(!forced) >= 3L && length(kept) <= max_brief_columns
-  hedge <- if (beside) est_hedge(forced, NULL, groups, sweeps = brief)
+  beside <- full && sum(!forced) >= 3L && length(kept) <= max_brief_columns &&
+    has_enough_clusters(if (length(cluster)) max(cluster), length(kept))
+  hedge <- if (beside) est_hedge(forced, NULL, groups, sweeps = brief, variance = "robust")
   list(own = own, quick = quick, hedge = hedge)
 }

@@ -75,12 +75,9 @@ compile_estimator <- function(estimator, design, n) {
     rule = estimator$rule %or% "hard", protect = protect, settings = settings,
     by_rows = !full || !is_linear(design) || settings$tune == "cv",
     cutoff = estimator_cutoff(estimator, n, n - design$p - intercept, sum(!protect)),
-    shuffle = fold_order(estimator$options$control, settings, design, n),
-    hedge = if (estimator$kind == "hedge") {
-      groups <- design_groups(estimator$group, design[["groups"]], design$p)
-      hedge_settings(estimator, groups, protect == 1L)
-    }
-  ))
+    pooled = if (estimator$kind == "penalised" && settings$tune != "cv") design$pooled,
+    shuffle = fold_order(estimator$options$control, settings, design, n)
+  ), if (estimator$kind == "hedge") compile_hedge(estimator, design, protect == 1L))
 }
 
 check_suits <- function(estimator, design, n, full, free) {

@@ -10,52 +10,65 @@
 #' depend on the fit's penalty or lambda. It keeps or drops the fit's [groups][scad_groups] whole,
 #' and refuses a fit with bounds.
 #'
-#' # The guarantee
+#' # What holds
 #'
-#' With normal errors of known variance, the hedge's mean squared error of the fitted values is at
-#' most that of least squares, whatever the true coefficients. That is a theorem. The variance is in
-#' fact estimated, and simulation then finds truths at which the hedge is slightly worse: by under
-#' 1%, and less as the rows grow. `vignette("hedge")` has the formula, the proof and these
-#' measurements. In other families the hedge shrinks the full model's normal
-#' approximation, so the guarantee is for large samples. It can fail where a level has only a few
-#' events, and [risk_audit()] then shows that.
+#' Model error is the mean squared error of the linear predictor over your rows, apart from its
+#' mean. If the unpenalised slopes are normal and their covariance is known, the hedge's model error
+#' is on average at most theirs, whatever the true coefficients. That is a theorem.
 #'
-#' It is a guarantee on average over data sets and over all the slopes together. A single
-#' coefficient can be estimated worse. It assumes that the rows are independent and have the model's
-#' variance. With clusters, and outside linear models with responses or weights that are not counts,
-#' the hedge uses the robust covariance of [confint.scad_fit()] instead. The guarantee is then for
-#' large samples, with errors measured in that covariance.
+#' The covariance is in fact estimated, from the residuals. So it allows for uneven errors, for more
+#' or less dispersion than the family has, and for the fit's `cluster`. In a search over these in
+#' every family, from 60 rows or 40 clusters up, the hedge's model error was at most 1.04 times the
+#' unpenalised fit's. `vignette("hedge")` has the formula, the proof and the measurements.
+#'
+#' * That is an average over data sets and over all the slopes together. A single coefficient can be
+#'   estimated worse.
+#' * Rows that are dependent must be given to the fit as a `cluster`.
+#' * The residuals count as noise, even where they show a curve or an interaction that the model
+#'   lacks. A level of one row has no residual, and is taken to be as noisy as the others.
+#' * A row of binomial trials is one observation, unless the rows are the cells of a
+#'   cross-classification or there are at most two for each coefficient: then each trial is.
+#' * Where the errors are very uneven, little shrinkage is safe, and the hedge gains little.
 #'
 #' # Limits
 #'
 #' The unpenalised fit on all columns must exist: more rows than columns, and no separated outcomes.
 #' Columns that are constant or collinear are left out, get the coefficient 0, and are named. With
 #' fewer than three columns that may be dropped no shrinkage is safe, and the result is the
-#' unpenalised fit, with a warning. The hedge is limited to 1,000 columns.
+#' unpenalised fit, with a warning. Clusters must outnumber the columns by two. Where columns are so
+#' nearly collinear that rounding would decide the robust hedge, it too is the unpenalised fit. The
+#' hedge is limited to 1,000 columns.
 #'
 #' @param fit A fit from [scad_fit()].
 #' @param prior Two numbers from 0 to 10: what a submodel adds to its log weight for each term that
 #'   it drops, and for each of that term's columns after the first. A larger first number gains more
-#'   where the nonzero coefficients are large, and less where they are near the noise. The guarantee
+#'   where the nonzero coefficients are large, and less where they are near the noise. The theorem
 #'   holds for any `prior` that is chosen without looking at the response.
 #' @param sweeps `NULL`, or a whole number of at least 10: sample the submodels by so many Gibbs
 #'   sweeps. `NULL` sums over all of them up to 20 terms, and takes 1,000 sweeps beyond. The sampler
 #'   has a fixed stream of its own, so the result is repeatable.
 #' @param ... Must be empty.
+#' @param variance `"robust"` takes the covariance from the residuals. `"model"` trusts the
+#'   family's: even errors, and no extra dispersion. It gains a little more in a linear model where
+#'   that is right, and can be several times worse than the unpenalised fit where it is not. It is
+#'   refused for clusters and Huber's loss, and outside linear models for `weights` and for
+#'   responses that are not counts. The default is `"robust"` for `risk_hedge()`, which meets real
+#'   data, and `"model"` for `est_hedge()`, since a design's errors are even.
 #' @return `risk_hedge()`: a list of class `"risk_hedge"`, with [coef()], [predict.risk_hedge()] and
 #'   `print()` methods.
 #'
 #'   * `coefficients`, and the unpenalised fit's as `full`: named vectors like `coef(fit)`.
 #'   * `inclusion`: for each term, the weight of the submodels that keep it. It is not a probability
-#'     that the term matters.
-#'   * `risk`: an unbiased estimate, from these data, of the hedge's model error over the
+#'     that the term matters, and can be low for an unmistakable effect.
+#'   * `risk`: an estimate, from these data, of the hedge's model error over the
 #'     unpenalised fit's. It is noisy, and can fall outside 0 to 1.
 #'   * `sampling_error`: an estimate of what sampling adds to that ratio; 0 for an exact sum.
 #'   * `dropped`: the names of the columns that were left out.
 #'   * `free`: the number of columns that could be dropped.
 #'   * `variance` (`"model"` or `"robust"`), `prior`, `sweeps` (0 for an exact sum) and `fit`.
 #'
-#'   `est_hedge()`: the same estimator, for [risk_study()] or [est_apply()].
+#'   `est_hedge()`: an estimator for [risk_study()] or [est_apply()]. Given the same `variance`, it
+#'   is `risk_hedge()`.
 #' @seealso [risk_audit()], which also takes a hedge.
 #' @family estimators
 #' @examples
@@ -69,28 +82,29 @@
 #' )
 #' plot(study, "rel_me")
 #' @export
-risk_hedge <- function(fit, prior = c(3, 0.5), sweeps = NULL, ...) {
+risk_hedge <- function(fit, prior = c(3, 0.5), sweeps = NULL, ..., variance = "robust") {
   check_no_dots(...)
   fit <- check_fit(fit, "risk_hedge()")
   refuse_by_class(fit, "risk_hedge()")
   refuse_bounds(fit, "risk_hedge()", "it starts from the fit without them")
-  estimator <- est_hedge(prior = prior, sweeps = sweeps)
+  estimator <- est_hedge(prior = prior, sweeps = sweeps, variance = variance)
+  if (variance == "model") check_model_variance(fit)
   solved <- as_solved(fit)
-  full <- wald_model(solved)
+  full <- wald_model(solved, variance)
   decoded <- function(coefficients) recoded_coefficients(fit, coefficients, solved = FALSE)
   groups <- fit_groups(fit)
   forced <- is_forced(fit)[full$columns]
   settings <- hedge_settings(estimator, groups[full$columns], forced)
-  found <- .Call(ffi_hedge, c(full, list(settings = settings)))
+  found <- .Call(ffi_hedge, c(full$noise, list(slopes = full$slopes, settings = settings)))
   structure(
     list(
       format_version = saved_format,
       coefficients = decoded(moved_coefficients(solved, full, found$slopes)),
       full = decoded(full$coefficients),
       inclusion = term_inclusion(fit, groups, full$columns, found$inclusion, forced),
-      risk = 1 + found$excess_risk / length(full$columns),
-      sampling_error = found$sampling_error / length(full$columns),
-      dropped = fit$columns[-full$columns], free = sum(!forced), variance = full$variance,
+      risk = 1 + found$excess_risk / found$full_risk,
+      sampling_error = found$sampling_error / found$full_risk,
+      dropped = fit$columns[-full$columns], free = sum(!forced), variance = variance,
       prior = settings$prior, sweeps = settings$sweeps, fit = fit
     ),
     class = "risk_hedge"
@@ -111,24 +125,24 @@ unpenalised_model <- function(fit) {
   model
 }
 
-# The unpenalised slopes and their covariance, in multiples of `unit` so that no square overflows.
-wald_model <- function(fit) {
+# The unpenalised slopes and their noise, in multiples of `unit` so that no square overflows.
+wald_model <- function(fit, variance) {
   model <- unpenalised_model(fit)
   columns <- which(model$state == 0L)
   information <- fit_information(model, columns)
   y_unit <- if (fit$y_scale > 0) fit$y_scale else 1
-  full <- list(
+  inverse <- inverse_information(fit, columns, information)
+  unit <- information$spread / y_unit
+  list(
     coefficients = stats::setNames(model$coefficients, names(fit$coefficients)), columns = columns,
-    unit = information$spread / y_unit, linear_predictors = model$linear_predictors,
-    covariance = inverse_information(fit, columns, information), variance = hedge_variance(fit)
+    unit = unit, linear_predictors = model$linear_predictors,
+    slopes = unname(model$coefficients[slope_rows(fit)][columns]) * unit,
+    noise = if (variance == "robust") {
+      robust_variance(model, columns, y_unit)
+    } else {
+      trusted_variance(model, inverse, information$curvature, y_unit)
+    }
   )
-  full$slopes <- unname(model$coefficients[slope_rows(fit)][columns]) * full$unit
-  if (full$variance == "robust") {
-    return(with_robust_covariance(fit, full))
-  }
-  noise <- wald_noise(model, length(columns) + fit$settings$intercept)
-  total <- sum(row_weights(fit)) * information$curvature
-  c(full, list(dispersion = noise$dispersion / y_unit^2 / total, df = noise$df))
 }
 
 inverse_information <- function(fit, columns, information) {
@@ -138,40 +152,6 @@ inverse_information <- function(fit, columns, information) {
     stop_scadrisk("data", "Other columns all but span ", unclear, ": leave some of them out.")
   }
   chol2inv(root)
-}
-
-# Too large a variance would make the hedge shrink more than is safe. The model's own has no claim
-# to be right with clusters, or where a response or a weight that should count something does not.
-hedge_variance <- function(fit) {
-  data <- sampled_data(fit)
-  family <- family_of(fit$family)
-  if (family$has_scale && !family$quadratic) {
-    return("robust") # the loss is no likelihood
-  }
-  uncounted <- !family$has_scale && is.null(data$count) &&
-    any(weighted_rows(data$weights, data) != 1)
-  if (uncounted || length(data$cluster) || length(data$dispersion)) "robust" else "model"
-}
-
-with_robust_covariance <- function(fit, full) {
-  robust <- full_inference(fit, "robust")
-  rows <- slope_rows(fit)[full$columns]
-  full$covariance <- robust$covariance[rows, rows, drop = FALSE] * tcrossprod(full$unit)
-  if (anyNA(full$covariance) || robust$df <= length(rows)) {
-    stop_scadrisk(
-      "data", "These data need a robust covariance of all the slopes, and have none: there are ",
-      "too few clusters, or some coefficient has no interval in confint(fit)."
-    )
-  }
-  c(full, list(dispersion = 1, df = robust$df))
-}
-
-wald_noise <- function(model, size) {
-  if (!family_of(model$family)$has_scale) {
-    return(list(dispersion = 1, df = Inf))
-  }
-  df <- model$n - size
-  list(dispersion = sum(weighted_deviances(model$data, model$linear_predictors)) / df, df = df)
 }
 
 refuse_hedge <- function(fit, cause) {

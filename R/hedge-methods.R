@@ -65,12 +65,11 @@ print.risk_hedge <- function(x, max_coefficients = 25L, digits = 3L, ...) {
 
 format_hedge_table <- function(hedge, digits) {
   fit <- hedge$fit
-  inclusion <- replace(hedge$inclusion[fit_groups(fit)], is_forced(fit), 1)
   table <- cbind(
     format_each(hedge$coefficients, digits), format_each(fit$coefficients, digits),
-    format_each(hedge$full, digits), c(if (fit$settings$intercept) "", sprintf("%.2f", inclusion))
+    format_each(hedge$full, digits)
   )
-  `dimnames<-`(table, list(names(hedge$full), c("Hedge", "Sparse fit", "Unpenalised", "Inclusion")))
+  `dimnames<-`(table, list(names(hedge$full), c("Hedge", "Sparse fit", "Unpenalised")))
 }
 
 # Sampling is mentioned once it adds this much to the relative risk.
@@ -81,7 +80,7 @@ describe_hedge <- function(hedge) {
     if (hedge$free < 3L) {
       "Fewer than 3 columns may be dropped, so this is the unpenalised fit."
     } else {
-      c(describe_inclusion, describe_guarantee(hedge))
+      c(describe_guarantee(hedge), describe_hedge_risk(hedge))
     },
     if (hedge$sampling_error > notable_sampling_error) {
       sprintf("Sampling adds about %.3f to that: raise `sweeps`.", hedge$sampling_error)
@@ -92,18 +91,45 @@ describe_hedge <- function(hedge) {
   )
 }
 
-describe_inclusion <- paste(
-  "Inclusion is the weight of the submodels that keep the term. It is no test: a clear term can",
-  "have little, since submodels that fit badly hardly move the estimate."
-)
-
 describe_guarantee <- function(hedge) {
-  family <- family_of(hedge$fit$family)
+  clustered <- !is.null(hedge$fit$data$cluster)
+  switch(hedge$variance,
+    robust = paste0(
+      "In large samples of independent ", if (clustered) "clusters" else "rows", ", the hedge's ",
+      "model error is on average no worse than the unpenalised fit's, whatever the true ",
+      "coefficients and however uneven the noise. In small ones it can be a few percent worse, ",
+      "and a single coefficient can be worse in any."
+    ),
+    model = paste(
+      "This hedge trusts the model's variance. If the noise is uneven, or more or less than the",
+      "family implies, it can be several times worse than the unpenalised fit. risk_hedge() with",
+      "`variance = \"robust\"` allows for that."
+    ),
+    jackknife = paste(
+      "An earlier version made this hedge, with a covariance by which it can be worse than the",
+      "unpenalised fit. Call risk_hedge() on its `fit` again."
+    )
+  )
+}
+
+describe_hedge_risk <- function(hedge) {
   paste0(
-    "The hedge is built to be no worse on average than the unpenalised fit, whatever the true ",
-    "coefficients", if (!family$quadratic || hedge$variance == "robust") ", in large samples",
-    if (hedge$variance == "robust") " and by the robust covariance", ". From these data, a rough ",
-    "estimate of its model error is ", sprintf("%.2f", max(hedge$risk, 0)), " times that fit's.",
-    if (family$can_simulate) " risk_audit() on the hedge simulates the range."
+    "From these data, a rough estimate of its model error is ", sprintf("%.2f", max(hedge$risk, 0)),
+    " times that fit's.",
+    if (family_of(hedge$fit$family)$can_simulate) " risk_audit() on the hedge simulates the range."
+  )
+}
+
+# The robust covariance of format 2 was that of the intervals.
+migrate_risk_hedge_2 <- function(hedge) {
+  if (hedge$variance == "robust") hedge$variance <- "jackknife"
+  hedge
+}
+
+# The arguments that make this hedge again.
+hedge_arguments <- function(hedge) {
+  list(
+    prior = hedge$prior, sweeps = if (hedge$sweeps > 0L) hedge$sweeps,
+    variance = if (hedge$variance == "model") "model" else "robust"
   )
 }

@@ -13,15 +13,32 @@ default_sweeps <- 1000L
 #' @inheritParams est_scad
 #' @export
 est_hedge <- function(protect = NULL, intercept = NULL, group = NULL, prior = c(3, 0.5),
-                      sweeps = NULL, ...) {
+                      sweeps = NULL, ..., variance = "model") {
   check_no_dots(...)
+  check_choice(variance, "variance", variances)
   prior <- check_numbers(prior, "prior", min = 0, max = 10)
   if (length(prior) != 2L) stop_scadrisk("argument", "`prior` must be two numbers.")
   if (!is.null(sweeps)) sweeps <- check_count(sweeps, "sweeps", min = 10, max = 1e7)
   if (!is.null(group) && (!is.atomic(group) || anyNA(group))) {
     stop_scadrisk("argument", "`group` must be a vector of labels, none of them missing.")
   }
-  new_estimator("hedge", "hedge", protect, intercept, group = group, prior = prior, sweeps = sweeps)
+  new_estimator(
+    "hedge", "hedge", protect, intercept,
+    group = group, prior = prior, sweeps = sweeps, variance = variance
+  )
+}
+
+# What C reads beside a study's other settings. An estimator saved without a `variance` trusts the
+# model's.
+compile_hedge <- function(estimator, design, forced) {
+  groups <- design_groups(estimator$group, design[["groups"]], design$p)
+  cluster <- design$cluster
+  list(
+    hedge = hedge_settings(estimator, groups, forced),
+    robust = identical(estimator$variance, "robust"),
+    cluster_order = if (length(cluster)) order(cluster),
+    cluster_start = if (length(cluster)) cumsum(c(1L, tabulate(cluster)))
+  )
 }
 
 design_groups <- function(group, terms, p) {

@@ -32,7 +32,7 @@ plan_size <- function(n, study, threads) {
     with_intervals(compile_estimator(estimator, design, n), design, n, study$level)
   })
   base <- compile_estimator(study$comparator %or% est_ls(), design, n)
-  by_rows <- vapply(c(scored, list(base)), `[[`, NA, "by_rows")
+  by_rows <- vapply(c(scored, list(base)), function(one) one$by_rows || isTRUE(one$robust), NA)
   if (any(by_rows) || !skips_rows(design, n)) check_row_cells(design, n)
   list(
     design = design, n = n, reps = study$reps, seed = study$seed, scored = scored, base = base,

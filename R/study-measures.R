@@ -17,7 +17,7 @@ model_error_root <- function(design) {
 # Least squares' scaled risks, where they are known. E (X'X)^-1 is Sigma^-1 / (n - p - 1) for
 # normal regressors, and centring costs one more degree of freedom.
 least_squares_risk <- function(design, n) {
-  if (!is_linear(design) || design$errors == "supplied") {
+  if (!is_linear(design) || design$errors %in% c("supplied", "wild")) {
     return(NULL)
   }
   spare <- if (is.null(design$x)) n - design$p - 1 - design$intercept else n

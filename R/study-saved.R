@@ -1,4 +1,4 @@
-# Studies, estimators and audits from format 1.
+# Studies, estimators and audits from earlier formats.
 
 migrate_risk_study_1 <- function(study) {
   study$estimators <- lapply(study$estimators, migrate_estimator)
@@ -24,5 +24,11 @@ migrate_risk_audit_1 <- function(audit) {
   audit$coefficients[c("opposite_from", "opposite_to")] <- NA_real_
   held <- setdiff(names(audit$worst)[audit$worst != 0], audit$coefficients$term)
   audit[c("held", "set_aside", "subject", "clustered")] <- list(held, integer(), "fit", FALSE)
+  audit
+}
+
+# Such an audit drew independent rows from the model.
+migrate_risk_audit_2 <- function(audit) {
+  audit[c("errors", "dispersion", "correlation")] <- list("model", NA_real_, NA_real_)
   audit
 }

@@ -14,7 +14,8 @@ risk_audit(
   seed = NULL,
   threads = NULL,
   progress = interactive(),
-  ...
+  ...,
+  errors = "own"
 )
 }
 \arguments{
@@ -26,10 +27,11 @@ penalised, or a character vector of columns or terms.}
 \item{measure}{The relative risk. \code{"rel_me"} is the ratio of mean model errors, which are the
 squared errors of the linear predictor on your rows; \code{"mrme"} is the median of their ratio;
 \code{"rel_mse"} is the ratio of the coefficients' mean squared errors, and depends on the columns'
-units. The hedge's guarantee is about \code{"rel_me"} alone.}
+units. The hedge's theorem is about \code{"rel_me"} alone.}
 
-\item{sigma}{\code{NULL}, or a positive number: the errors' standard deviation in a linear model. The
-default is the least-squares estimate or, without one, that from the fit's residuals.}
+\item{sigma}{\code{NULL}, or a positive number: the errors' standard deviation in a linear model, to
+which they are scaled. The default is the least-squares estimate or, without one, that from
+the fit's residuals.}
 
 \item{level}{A number between 0 and 1: the nominal level of the intervals whose coverage is
 measured.}
@@ -45,6 +47,9 @@ fits need rows or a proof over more than 16 columns.}
 \item{progress}{\code{TRUE} to show a progress bar once a second has passed.}
 
 \item{...}{Must be empty.}
+
+\item{errors}{\code{"own"} for errors like those of your data, or \code{"model"} for independent rows with
+the family's own variance, and normal errors in a linear model.}
 }
 \value{
 A list of class \code{"risk_audit"}:
@@ -64,6 +69,8 @@ point.
 \item \code{held}: the names of the penalised coefficients that stayed at their estimates.
 \item \code{group}: each column's group, or \code{NULL}; \code{recoded}: whether interactions were set apart.
 \item \code{set_aside}: the positions of the rows of rare levels.
+\item \code{errors}: \code{"wild"} for a wild bootstrap, or \code{"model"} for the family's law. That may have a
+\code{dispersion}, and a \code{correlation} of the normal scores within clusters; else they are \code{NA}.
 \item \code{subject} (\code{"fit"} or \code{"hedge"}), \code{clustered} (whether the fit has clusters), \code{comparator},
 \code{measure}, \code{sigma}, \code{level}, \code{reps} and \code{seed}.
 }
@@ -74,6 +81,23 @@ for that when they are small. \code{risk_audit()} measures both for your own col
 penalty and tuning rule, by simulating new responses and fitting them again. It also measures
 the remedy, \code{\link[=risk_hedge]{risk_hedge()}}, on the same responses.
 }
+\section{The errors}{
+By default they are like those of your data, and \code{print()} says how. They come from the residuals
+of the unpenalised fit on all columns, or of the fit itself if there is none.
+\itemize{
+\item \strong{Linear}: a wild bootstrap. Each row keeps the size of its residual, corrected for leverage,
+and each row or \code{cluster} gets a random sign. An exact fit gets normal errors.
+\item \strong{Poisson}: counts in the unit that gives them the estimated dispersion, so that the variance
+is that multiple of the mean.
+\item \strong{Logistic}: outcomes with the fitted probabilities.
+}
+
+A flipped residual is no count or outcome. So in those two families the rows of a cluster, or
+else the trials of a row, share a normal effect that leaves their means as they are. It is as
+large as makes them agree as much as yours do. Trials that vary less than independent ones are
+simulated as independent.
+}
+
 \section{The search}{
 By default the large coefficients stay at their estimates. The small and zero ones, which the
 penalty still shrinks or which lie within four standard errors of zero, are varied together. The
@@ -101,9 +125,9 @@ data sets that are separated count as \code{failed}.
 \section{Limits}{
 An audit takes about 90 times \code{reps} fits, and 25 times \code{reps} where each needs rows (with
 cross-validation, outside linear models, or with no least-squares fit). It is limited to
-\eqn{2^{25}} rows times columns, and runs the hedge beside a fit of up to 200 columns. It
-simulates independent rows from the fitted family, with normal errors in a linear model. Cox fits
-and fits that are separated or have bounds are refused.
+\eqn{2^{25}} rows times columns, and runs the hedge beside a fit of up to 200 columns. Cox and
+Huber fits, and fits that are separated or have bounds, are refused. Own errors and the robust
+hedge both need every row drawn, so the time grows with the rows.
 }
 
 \examples{

@@ -5,7 +5,7 @@
 \alias{est_hedge}
 \title{Sparsity's gain without its worst case}
 \usage{
-risk_hedge(fit, prior = c(3, 0.5), sweeps = NULL, ...)
+risk_hedge(fit, prior = c(3, 0.5), sweeps = NULL, ..., variance = "robust")
 
 est_hedge(
   protect = NULL,
@@ -13,7 +13,8 @@ est_hedge(
   group = NULL,
   prior = c(3, 0.5),
   sweeps = NULL,
-  ...
+  ...,
+  variance = "model"
 )
 }
 \arguments{
@@ -21,7 +22,7 @@ est_hedge(
 
 \item{prior}{Two numbers from 0 to 10: what a submodel adds to its log weight for each term that
 it drops, and for each of that term's columns after the first. A larger first number gains more
-where the nonzero coefficients are large, and less where they are near the noise. The guarantee
+where the nonzero coefficients are large, and less where they are near the noise. The theorem
 holds for any \code{prior} that is chosen without looking at the response.}
 
 \item{sweeps}{\code{NULL}, or a whole number of at least 10: sample the submodels by so many Gibbs
@@ -29,6 +30,13 @@ sweeps. \code{NULL} sums over all of them up to 20 terms, and takes 1,000 sweeps
 has a fixed stream of its own, so the result is repeatable.}
 
 \item{...}{Must be empty.}
+
+\item{variance}{\code{"robust"} takes the covariance from the residuals. \code{"model"} trusts the
+family's: even errors, and no extra dispersion. It gains a little more in a linear model where
+that is right, and can be several times worse than the unpenalised fit where it is not. It is
+refused for clusters and Huber's loss, and outside linear models for \code{weights} and for
+responses that are not counts. The default is \code{"robust"} for \code{risk_hedge()}, which meets real
+data, and \code{"model"} for \code{est_hedge()}, since a design's errors are even.}
 
 \item{protect}{\code{NULL}, or column numbers, flags, or names of columns or factors: coefficients
 that are never shrunk or dropped. This gives the partial sparsity that Leeb and Poetscher
@@ -46,8 +54,8 @@ vector with a label for each column. Columns with the same label are kept or dro
 \itemize{
 \item \code{coefficients}, and the unpenalised fit's as \code{full}: named vectors like \code{coef(fit)}.
 \item \code{inclusion}: for each term, the weight of the submodels that keep it. It is not a probability
-that the term matters.
-\item \code{risk}: an unbiased estimate, from these data, of the hedge's model error over the
+that the term matters, and can be low for an unmistakable effect.
+\item \code{risk}: an estimate, from these data, of the hedge's model error over the
 unpenalised fit's. It is noisy, and can fall outside 0 to 1.
 \item \code{sampling_error}: an estimate of what sampling adds to that ratio; 0 for an exact sum.
 \item \code{dropped}: the names of the columns that were left out.
@@ -55,7 +63,8 @@ unpenalised fit's. It is noisy, and can fall outside 0 to 1.
 \item \code{variance} (\code{"model"} or \code{"robust"}), \code{prior}, \code{sweeps} (0 for an exact sum) and \code{fit}.
 }
 
-\code{est_hedge()}: the same estimator, for \code{\link[=risk_study]{risk_study()}} or \code{\link[=est_apply]{est_apply()}}.
+\code{est_hedge()}: an estimator for \code{\link[=risk_study]{risk_study()}} or \code{\link[=est_apply]{est_apply()}}. Given the same \code{variance}, it
+is \code{risk_hedge()}.
 }
 \description{
 A sparse fit beats least squares when the terms it drops are exactly zero, and can be several
@@ -69,27 +78,34 @@ The hedge takes from \code{fit} its data, weights, offset, terms and forced-in t
 depend on the fit's penalty or lambda. It keeps or drops the fit's \link[=scad_groups]{groups} whole,
 and refuses a fit with bounds.
 }
-\section{The guarantee}{
-With normal errors of known variance, the hedge's mean squared error of the fitted values is at
-most that of least squares, whatever the true coefficients. That is a theorem. The variance is in
-fact estimated, and simulation then finds truths at which the hedge is slightly worse: by under
-1\%, and less as the rows grow. \code{vignette("hedge")} has the formula, the proof and these
-measurements. In other families the hedge shrinks the full model's normal
-approximation, so the guarantee is for large samples. It can fail where a level has only a few
-events, and \code{\link[=risk_audit]{risk_audit()}} then shows that.
+\section{What holds}{
+Model error is the mean squared error of the linear predictor over your rows, apart from its
+mean. If the unpenalised slopes are normal and their covariance is known, the hedge's model error
+is on average at most theirs, whatever the true coefficients. That is a theorem.
 
-It is a guarantee on average over data sets and over all the slopes together. A single
-coefficient can be estimated worse. It assumes that the rows are independent and have the model's
-variance. With clusters, and outside linear models with responses or weights that are not counts,
-the hedge uses the robust covariance of \code{\link[=confint.scad_fit]{confint.scad_fit()}} instead. The guarantee is then for
-large samples, with errors measured in that covariance.
+The covariance is in fact estimated, from the residuals. So it allows for uneven errors, for more
+or less dispersion than the family has, and for the fit's \code{cluster}. In a search over these in
+every family, from 60 rows or 40 clusters up, the hedge's model error was at most 1.04 times the
+unpenalised fit's. \code{vignette("hedge")} has the formula, the proof and the measurements.
+\itemize{
+\item That is an average over data sets and over all the slopes together. A single coefficient can be
+estimated worse.
+\item Rows that are dependent must be given to the fit as a \code{cluster}.
+\item The residuals count as noise, even where they show a curve or an interaction that the model
+lacks. A level of one row has no residual, and is taken to be as noisy as the others.
+\item A row of binomial trials is one observation, unless the rows are the cells of a
+cross-classification or there are at most two for each coefficient: then each trial is.
+\item Where the errors are very uneven, little shrinkage is safe, and the hedge gains little.
+}
 }
 
 \section{Limits}{
 The unpenalised fit on all columns must exist: more rows than columns, and no separated outcomes.
 Columns that are constant or collinear are left out, get the coefficient 0, and are named. With
 fewer than three columns that may be dropped no shrinkage is safe, and the result is the
-unpenalised fit, with a warning. The hedge is limited to 1,000 columns.
+unpenalised fit, with a warning. Clusters must outnumber the columns by two. Where columns are so
+nearly collinear that rounding would decide the robust hedge, it too is the unpenalised fit. The
+hedge is limited to 1,000 columns.
 }
 
 \examples{

@@ -1,5 +1,5 @@
-# The simulations behind vignette("hedge"). Takes about five minutes of CPU.
-# Rscript tools/hedge-risk.R [setups | search | wide | variance | real]
+# The simulations behind vignette("hedge"). Takes about twenty minutes of CPU.
+# Rscript tools/hedge-risk.R [errors | cost | setups | search | wide | variance | real]
 library(scadrisk)
 
 ar <- function(p, rho = 0.5) rho^abs(outer(1:p, 1:p, "-"))
@@ -9,6 +9,20 @@ with_error <- function(value, error) sprintf("%.3f (%.3f)", value, error)
 worst_of <- function(study) {
   worst <- worst_case(study, "rel_me")
   with_error(worst$rel_me, worst$rel_me_se)
+}
+
+source("tools/hedge-errors.R")
+
+errors <- function() do.call(rbind, lapply(seq_along(error_cases), error_case))
+
+# What the robust covariance costs where the errors are even: the paper's design, with its zeros.
+cost <- function() {
+  estimators <- list(model = est_hedge(), robust = est_hedge(variance = "robust"))
+  study <- risk_study(
+    design_gaussian(ar(8)), estimators, paper_theta,
+    n = c(30, 60, 240, 960), reps = 20000, seed = 1
+  )
+  study$results[c("estimator", "n", "rel_me", "rel_me_se")]
 }
 
 setups <- function() {
@@ -28,9 +42,9 @@ setups <- function() {
 audited <- function(n, p, ...) {
   x <- matrix(rnorm(n * p), n) %*% chol(ar(p))
   y <- drop(x %*% rep_len(paper_theta, p)) + rnorm(n)
-  hedge <- risk_hedge(scad_fit(x, y, lambda = 0.1))
+  hedge <- risk_hedge(scad_fit(x, y, lambda = 0.1), variance = "model")
   worst <- lapply(list(NULL, paste0("V", which(rep_len(paper_theta, p) == 0))), function(vary) {
-    risk_audit(hedge, vary, seed = 1, ...)$risk["worst", ]
+    risk_audit(hedge, vary, seed = 1, errors = "model", ...)$risk["worst", ]
   })
   worst <- do.call(rbind, worst)
   data.frame(n, p, vary = c("all", "zeros"), worst = with_error(worst$risk, worst$se))
@@ -84,9 +98,11 @@ variance <- function() {
 # Held-out squared error over lm()'s, in 20 repeats of 10-fold cross-validation.
 real <- function() {
   diabetes <- get(utils::data("diabetes", package = "lars", envir = environment()))
+  prostate <- get(utils::data("Prostate", package = "ncvreg", envir = environment()))
   sets <- list(
     Boston = list(medv ~ ., MASS::Boston), Hitters = list(Salary ~ ., na.omit(ISLR::Hitters)),
-    College = list(Grad.Rate ~ ., ISLR::College), prostate = list(lpsa ~ ., faraway::prostate),
+    College = list(Grad.Rate ~ ., ISLR::College),
+    prostate = list(y ~ ., data.frame(prostate$X, y = prostate$y)),
     diabetes = list(y ~ ., data.frame(unclass(diabetes$x), y = diabetes$y))
   )
   set.seed(1)
@@ -109,7 +125,10 @@ held_out_errors <- function(formula, data) {
   (predicted - data[[all.vars(formula)[1L]]])^2
 }
 
-parts <- list(setups = setups, search = search, wide = wide, variance = variance, real = real)
+parts <- list(
+  errors = errors, cost = cost, setups = setups, search = search, wide = wide, variance = variance,
+  real = real
+)
 for (name in if (length(commandArgs(TRUE))) commandArgs(TRUE) else names(parts)) {
   cat("\n", name, "\n", sep = "")
   print(parts[[name]](), digits = 5L)

@@ -22,19 +22,19 @@ static Droppable order_terms(Runtime *rt, int p, const int *term, int *column) {
   }
 }
 
-// Returns each column's 1 / sqrt(covariance_jj).
+// Returns each column's 1 / sqrt(shape_jj).
 static const double *standardise(Runtime *rt, const FullModel *full, double sigma,
                                  const int *column, Droppable *pool) {
   const ptrdiff_t size = pool->size, p = full->p;
   double *unit = RESERVE(rt, double, size), *t_values = RESERVE(rt, double, size);
   double *correlation = RESERVE(rt, double, (size * size));
   for (int j = 0; j < size; j++) {
-    unit[j] = 1 / sqrt(full->covariance[column[j] * (p + 1)]);
+    unit[j] = 1 / sqrt(full->shape[column[j] * (p + 1)]);
     t_values[j] = full->slopes[column[j]] * unit[j] / sigma;
   }
   for (int j = 0; j < size; j++)
     for (int k = 0; k < size; k++)
-      correlation[k + j * size] = full->covariance[column[k] + column[j] * p] * unit[j] * unit[k];
+      correlation[k + j * size] = full->shape[column[k] + column[j] * p] * unit[j] * unit[k];
   pool->t_values = t_values;
   pool->correlation = correlation;
   return unit;

@@ -14,6 +14,10 @@
 //
 // which is never positive. With sigma^2 estimated by RSS / (df + 2), the identity for chi-squared
 // variables adds -2 g'(g + Dg) / (df + 2), where D = z'grad. That term can have either sign.
+//
+// All that takes the error to be measured in the inverse of z's covariance V. For an error d'Q d,
+// let s be measured in the inverse of the shape M = V Q V, and g = 2 V grad log h. Stein's identity
+// then has the Laplacian tr(M grad^2), and the same formulas hold.
 #ifndef SCADRISK_HEDGE_HEDGE_H
 #define SCADRISK_HEDGE_HEDGE_H
 
@@ -26,6 +30,8 @@ typedef struct {
   const double *covariance; // p x p, to be multiplied by `dispersion`
   double dispersion;        // unbiased, on `df` degrees of freedom
   double df;                // INFINITY if the dispersion is known
+  const double *shape;      // M, in the units of `covariance`, which it equals if Q = V^-1
+  double risk;              // tr(Q V), which is then p
 } FullModel;
 
 typedef struct {
@@ -37,10 +43,15 @@ typedef struct {
 typedef struct {
   double *slopes;
   double *inclusion; // each term's weight of being kept
-  // In the metric above, where the full model's risk is p:
-  double excess_risk;    // an unbiased estimate of what the hedge adds to it
+  // In the units of the full model's `risk`:
+  double excess_risk;    // an estimate of what the hedge adds, unbiased if V is right
   double sampling_error; // an estimate of what sampling the sets adds
 } Hedge;
+
+// For a covariance that is the model's own, in whose inverse the error is measured.
+INLINE FullModel trusted_model(int p, const double *covariance, double dispersion, double df) {
+  return (FullModel){p, NULL, covariance, dispersion, df, covariance, p};
+}
 
 // The full model itself if its dispersion is 0 or fewer than three columns can be dropped.
 Hedge hedge_estimate(Runtime *rt, const FullModel *full, const HedgeSettings *settings);

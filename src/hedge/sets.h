@@ -1,7 +1,7 @@
 // The weight of one set of dropped terms, and the two ways to average over all of them.
 //
-// With b the free slopes and V their covariance, a set D has u = V_DD^-1 b_D and s = b_D'u, and
-// dropping it takes V u from the slopes. So only u is averaged.
+// With b the free slopes and V their shape, a set D has u = V_DD^-1 b_D and s = b_D'u, and it
+// pulls the slopes by their covariance times u. So only u is averaged.
 #ifndef SCADRISK_HEDGE_SETS_H
 #define SCADRISK_HEDGE_SETS_H
 

@@ -173,12 +173,30 @@ static double draw_error(const Sampling *design, Stream *stream) {
   return sqrt(3) / acos(-1) * log(u / (1 - u));
 }
 
+static void draw_shared_errors(Runtime *rt, const Sampling *design, Stream *stream, int n,
+                               double *e) {
+  const SharedErrors *mixing = &design->mixing;
+  double *common = RESERVE(rt, double, n);
+  stream_normals(stream, n, common);
+  stream_normals(stream, n, e);
+  for (int i = 0; i < n; i++) {
+    const double v = common[mixing->cluster[i] - 1];
+    e[i] = mixing->shared[i] * (design->errors == ERRORS_WILD ? copysign(1, v) : v) +
+           mixing->own[i] * e[i];
+    if (design->errors == ERRORS_LOGISTIC)
+      e[i] = sqrt(3) / acos(-1) * log(erfc(-e[i] * sqrt(0.5)) / erfc(e[i] * sqrt(0.5)));
+  }
+  runtime_poll(rt, 40.0 * n);
+}
+
 static void draw_errors(Runtime *rt, const Sampling *design, const Replicate *replicate,
                         double *e) {
   const int n = (int)replicate->n;
   Stream stream = stream_open(replicate, PURPOSE_ERRORS);
   if (design->errors == ERRORS_SUPPLIED)
     vector_copy(n, replicate->errors, e);
+  else if (design->mixing.shared)
+    draw_shared_errors(rt, design, &stream, n, e);
   else if (design->errors == ERRORS_NORMAL)
     stream_normals(&stream, n, e);
   else
@@ -275,6 +293,7 @@ VECTORISED void rows_response(const Sampling *design, const Rows *rows, const do
   for (int j = 0; j < design->p; j++)
     if (theta[j] != 0)
       vector_add(n, theta[j], rows->x + j * n, y);
+  const double unit = design->dispersion > 0 ? design->dispersion : 1, shift = log(unit);
   for (int i = 0; i < n; i++)
-    y[i] = design->family->respond(y[i], rows->e[i]);
+    y[i] = unit * design->family->respond(y[i] - shift, rows->e[i]);
 }

@@ -6,8 +6,23 @@
 #include "loss/family.h"
 #include "runtime/random.h"
 
-// All have variance 1, except supplied errors, which are what the caller made them.
-typedef enum { ERRORS_NORMAL, ERRORS_T, ERRORS_LAPLACE, ERRORS_LOGISTIC, ERRORS_SUPPLIED } ErrorLaw;
+// All have variance 1, except supplied and wild errors, which are what the caller made them.
+typedef enum {
+  ERRORS_NORMAL,
+  ERRORS_T,
+  ERRORS_LAPLACE,
+  ERRORS_LOGISTIC,
+  ERRORS_SUPPLIED,
+  ERRORS_WILD
+} ErrorLaw;
+
+// Errors e_i = shared_i v + own_i z_i, with one v for each cluster and a normal z for each row. In
+// a wild bootstrap v is a random sign. Otherwise it is normal, and e is the normal score of the
+// law.
+typedef struct {
+  const double *shared, *own; // NULL if the errors are independent draws from their law
+  const int *cluster;         // numbered from 1, up to n
+} SharedErrors;
 
 // With eta = baseline + offset + x'theta, a gaussian y is eta + e, a binomial y is 1 where that is
 // positive, and a Poisson y is the quantile, at the normal score e, for the mean exp(eta).
@@ -18,6 +33,9 @@ typedef struct {
   double baseline;
   ErrorLaw errors;
   double sigma, df;
+  SharedErrors mixing;
+  double
+      dispersion; // if positive, a Poisson y is this times a count with the mean exp(eta) over it
 
   const double *root; // random regressors: the p x p upper triangle R of their covariance R'R
 

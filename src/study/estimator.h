@@ -4,6 +4,7 @@
 #define SCADRISK_STUDY_ESTIMATOR_H
 
 #include "hedge/hedge.h"
+#include "inference/covariance.h"
 #include "study/sample.h"
 #include "tune/fit.h"
 
@@ -17,6 +18,7 @@ typedef struct {
   const int *protect; // p flags: coefficients that are never shrunk or dropped
   FitSettings fit;    // `intercept` holds for every method
   const int *shuffle; // if not NULL, folds are dealt anew for each y: the rows' order, from 1
+  const Data *pooled; // if not NULL, it fits these rows, each of which has `copies` of the design's
   double power;       // Bridge's q; the exponent of the adaptive lasso's weights
   double cutoff;      // a threshold, a critical value, or a criterion's price per coefficient
   ThresholdRule rule;
@@ -24,6 +26,8 @@ typedef struct {
   bool joint;         // one F test, not a t test each
   bool signal_scaled; // Bridge: lambda is in units of sigma-hat^2 / (n mean |slope|^q)
   HedgeSettings hedge;
+  bool robust;              // it takes its variances from each replicate's residuals
+  const Clusters *clusters; // of those; NULL if the rows are independent
 } Estimator;
 
 // One replicate at one truth.
@@ -42,7 +46,8 @@ typedef struct {
 struct Method {
   // Makes the workspace that the other two receive, and may be NULL.
   void *(*open)(Runtime *rt, const Estimator *estimator, int p);
-  // Called when X'X is new, and may be NULL. False if nothing can be fitted to it.
+  // Called when X'X is new, or for each replicate if `robust`, and may be NULL. False if nothing
+  // can be fitted to it. What it allocates lasts for the replicate.
   bool (*prepare)(Runtime *rt, void *workspace, const Sample *sample);
   // False if the fit failed. What it allocates is taken back afterwards.
   bool (*run)(Runtime *rt, const Estimator *estimator, void *workspace, const Case *now,

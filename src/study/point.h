@@ -15,4 +15,8 @@ void point_slopes(const Point *point, int p, double *slopes);
 // weights must have mean 1.
 Information point_information(Runtime *rt, const Data *data, bool intercept, const Point *point);
 
+// Of the columns `index`, and not yet updated: its linear predictor is the null model's.
+Information rows_information(Runtime *rt, const Data *data, bool intercept, int count,
+                             const int *index);
+
 #endif

@@ -13,6 +13,7 @@ typedef struct {
   double *noise;       // least squares minus the truth
   double mean_rss;     // RSS / n
   double df;           // of the residuals
+  const Data *errors;  // the rows at the truth 0, for the estimators that are `robust`
   double *variance;    // see sample_variances()
   bool has_factor, has_variance;
 } Sample;

@@ -12,11 +12,12 @@ typedef struct {
 
 typedef struct {
   const Simulation *simulation;
-  bool needs_rows, needs_sample[2];
+  bool needs_rows, needs_errors, needs_sample[2];
   Moments moments;
   Sample sample[2]; // without and with an intercept
   bool changed[2];
   Rows rows;
+  Data errors;
   double *least_squares, *y;
   void **workspace;
   bool *ready;
@@ -33,6 +34,7 @@ static Worker worker_new(Runtime *rt, const Simulation *simulation) {
     const Estimator *estimator = &simulation->estimators[e];
     *(estimator->by_rows ? &worker.needs_rows : &worker.needs_sample[estimator->fit.intercept]) =
         true;
+    worker.needs_errors |= estimator->robust && !estimator->by_rows;
     if (estimator->method->open)
       worker.workspace[e] = estimator->method->open(rt, estimator, p);
   }
@@ -41,8 +43,32 @@ static Worker worker_new(Runtime *rt, const Simulation *simulation) {
       worker.sample[intercept] = sample_new(rt, p, n, intercept);
   if (worker.needs_sample[0] || worker.needs_sample[1])
     worker.moments = moments_new(rt, p);
+  worker.needs_rows |= worker.needs_errors;
   worker.y = RESERVE(rt, double, worker.needs_rows ? n : 0);
   return worker;
+}
+
+static Data rows_data(const Worker *worker, const double *theta, double *y) {
+  const Sampling *design = &worker->simulation->design;
+  rows_response(design, &worker->rows, theta, y);
+  return (Data){.family = design->family,
+                .x = dense_matrix(worker->rows.n, design->p, worker->rows.x),
+                .y = y,
+                .weights = design->weights,
+                .offset = design->offset};
+}
+
+// Each pooled row gets the share of successes among its trials, which are consecutive.
+static Data pool_trials(const Data *pooled, double *y) {
+  const double *trials = y;
+  for (int i = 0; i < pooled->x.n; i++) {
+    const int count = (int)pooled->copies[i];
+    y[i] = vector_sum(count, trials) / count;
+    trials += count;
+  }
+  Data data = *pooled;
+  data.y = y;
+  return data;
 }
 
 // Moments come the same way whether or not rows are drawn, so no estimator affects another.
@@ -50,6 +76,11 @@ static void draw(Runtime *rt, Worker *worker, const Replicate *replicate) {
   const Sampling *design = &worker->simulation->design;
   if (worker->needs_rows)
     worker->rows = draw_rows(rt, design, replicate);
+  if (worker->needs_errors) {
+    worker->errors =
+        rows_data(worker, ALLOCATE(rt, double, design->p), RESERVE(rt, double, worker->rows.n));
+    worker->sample[0].errors = worker->sample[1].errors = &worker->errors;
+  }
   if (!worker->moments.mean)
     return;
   if (worker->needs_rows && !design_skips_rows(design, replicate->n))
@@ -67,7 +98,7 @@ static void prepare(Runtime *rt, Worker *worker, int e) {
   const Method *method = estimator->method;
   if (estimator->by_rows)
     worker->ready[e] = true;
-  else if (worker->changed[estimator->fit.intercept])
+  else if (estimator->robust || worker->changed[estimator->fit.intercept])
     worker->ready[e] =
         sample->regular && (!method->prepare || method->prepare(rt, worker->workspace[e], sample));
 }
@@ -79,12 +110,9 @@ static bool fit_case(Runtime *rt, Worker *worker, int e, const double *theta,
   Case now = {.theta = theta};
   Data data;
   if (estimator->by_rows) {
-    rows_response(design, &worker->rows, theta, worker->y);
-    data = (Data){.family = design->family,
-                  .x = dense_matrix(worker->rows.n, design->p, worker->rows.x),
-                  .y = worker->y,
-                  .weights = design->weights,
-                  .offset = design->offset};
+    data = rows_data(worker, theta, worker->y);
+    if (estimator->pooled)
+      data = pool_trials(estimator->pooled, worker->y);
     now.data = &data;
   } else {
     now.sample = &worker->sample[estimator->fit.intercept];

@@ -7,7 +7,7 @@ test_that("the worst case is at least that of Setup I's direction on the same co
   set.seed(1)
   data <- paper_data(240)
   fit <- scad_fit(data$x, data$y)
-  audit <- risk_audit(fit, seed = 1)
+  audit <- risk_audit(fit, seed = 1, errors = "model")
   study <- risk_study(
     design_fixed(data$x, fit$sigma), est_scad(), c(3, 1.5, 0, 0, 2, 0, 0, 0),
     gamma = 0:8, reps = 1000, seed = 2
@@ -22,7 +22,7 @@ test_that("the reported risk and coverage are those of refitting at the worst po
   weights <- c(0, rexp(46))
   x <- as.matrix(swiss[-1L])
   fit <- scad_fit(x, swiss$Fertility, weights = weights, penalty_factor = c(Education = 0))
-  audit <- risk_audit(fit, seed = 1)
+  audit <- risk_audit(fit, seed = 1, errors = "model")
   varied <- audit$coefficients$term
   expect_false("Education" %in% varied)
   relative <- weights / mean(weights[-1L])
@@ -182,7 +182,7 @@ test_that("the worst point is the peak of the curve, which is followed until it 
 
 test_that("one sign stands for both only where the other has the same risk", {
   fit <- scad_fit(mag ~ ., quakes)
-  audit <- risk_audit(fit, vary = TRUE, reps = 400, seed = 1)
+  audit <- risk_audit(fit, vary = TRUE, reps = 400, seed = 1, errors = "model")
   expect_equal(audit$curve$risk, rev(audit$curve$risk))
   design <- design_fixed(fit$data$x, fit$sigma, intercept = TRUE)
   for (sign in c(-1, 1)) {
@@ -233,7 +233,7 @@ test_that("the audited estimator is the fit's own rule", {
     scad_fit(x[, 1:5], y, cluster = rep(1:20, 4), tune = "cv")
   )
   for (fit in fits) {
-    plan <- audit_plan(fit, NULL, NULL, audit_sigma(fit, NULL), "rel_me")
+    plan <- audit_plan(fit, NULL, NULL, audit_sigma(fit, NULL), "rel_me", "model")
     truth <- plan$estimate * plan$scale
     one <- replay(risk_study(plan$design, plan$estimators["own"], truth, reps = 1, seed = 1))
     again <- coef(eval(`[[<-`(fit$call, "y", one$y)))

@@ -3,7 +3,7 @@ test_that("at 8 columns the hedge equals a sum over all sets in plain R", {
   x <- matrix(rnorm(60 * 8), 60) %*% chol(ar_covariance(8))
   for (gamma in c(0, 3, 30)) {
     y <- drop(x %*% (paper_theta + gamma / sqrt(60) * (paper_theta == 0))) + rnorm(60)
-    hedge <- risk_hedge(scad_fit(x, y))
+    hedge <- risk_hedge(scad_fit(x, y), variance = "model")
     plain <- plain_hedge(x, y)
     expect_equal(unname(coef(hedge)), plain$coefficients, tolerance = 1e-10)
     expect_equal(unname(hedge$inclusion), plain$inclusion, tolerance = 1e-10)
@@ -16,7 +16,7 @@ test_that("terms, forced-in terms, weights and offsets are respected", {
   cars <- transform(mtcars, w = c(0, rexp(31)), cyl = factor(cyl), gear = factor(gear))
   model <- mpg ~ wt + cyl + qsec + gear + drat + offset(hp / 50)
   fit <- scad_fit(model, cars, weights = w, penalty_factor = c(wt = 0))
-  hedge <- risk_hedge(fit, prior = c(2, 1))
+  hedge <- risk_hedge(fit, prior = c(2, 1), variance = "model")
   x <- model.matrix(model, cars)
   plain <- plain_hedge(x[, -1], cars$mpg - cars$hp / 50, c(0, 1, 1, 2, 3, 3, 4), cars$w, c(2, 1))
   expect_equal(unname(coef(hedge)), plain$coefficients)
@@ -24,13 +24,13 @@ test_that("terms, forced-in terms, weights and offsets are respected", {
   expect_equal(predict(hedge, cars[3:1, ]), drop(x %*% coef(hedge) + cars$hp / 50)[3:1])
   expect_equal(fitted(hedge), predict(hedge, cars))
   summed <- update(fit, contrasts = list(cyl = "contr.sum", gear = "contr.poly"))
-  expect_equal(fitted(risk_hedge(summed, prior = c(2, 1))), fitted(hedge))
+  expect_equal(fitted(risk_hedge(summed)), fitted(risk_hedge(fit)))
 })
 
 test_that("a fit's groups take the place of its terms", {
   x <- as.matrix(mtcars[2:7])
   fit <- scad_fit(x, mtcars$mpg, group = c("engine", "size", "engine", "gears", "mass", "gears"))
-  hedge <- risk_hedge(fit)
+  hedge <- risk_hedge(fit, variance = "model")
   expect_equal(unname(coef(hedge)), plain_hedge(x, mtcars$mpg, fit$group)$coefficients)
   expect_named(hedge$inclusion, c("engine", "size", "gears", "mass"))
   expect_equal(est_apply(est_hedge(group = fit$group), x, mtcars$mpg), coef(hedge))
@@ -121,7 +121,8 @@ test_that("the hedge follows the units, and not the order or storage of the colu
 test_that("other families are hedged on the full model's normal approximation", {
   model <- case ~ age + parity + spontaneous + induced + stratum
   full <- glm(model, binomial, infert, control = list(epsilon = 1e-14))
-  hedge <- risk_hedge(scad_fit(model, infert, family = "binomial", lambda = 0.01))
+  fit <- scad_fit(model, infert, family = "binomial", lambda = 0.01)
+  hedge <- risk_hedge(fit, variance = "model")
   expected <- core_hedge(coef(full), vcov(full), 0:5)$slopes
   expect_equal(coef(hedge), expected, tolerance = 1e-5, ignore_attr = TRUE)
   expect_equal(fitted(hedge), plogis(drop(model.matrix(full) %*% coef(hedge))))
@@ -129,7 +130,8 @@ test_that("other families are hedged on the full model's normal approximation", 
   skip_if_not_installed("survival")
   model <- survival::Surv(time, status) ~ karno + age + diagtime + celltype
   full <- survival::coxph(model, survival::veteran)
-  hedge <- risk_hedge(scad_fit(model, survival::veteran, family = "cox", lambda = 0.1))
+  fit <- scad_fit(model, survival::veteran, family = "cox", lambda = 0.1)
+  hedge <- risk_hedge(fit, variance = "model")
   expected <- core_hedge(coef(full), vcov(full), c(1:4, 4, 4))$slopes
   expect_equal(coef(hedge), expected, tolerance = 1e-5, ignore_attr = TRUE)
 })
@@ -182,15 +184,15 @@ test_that("with clusters the hedge is safe where the model's variance is far too
   expect_cause(risk_hedge(few), "few clusters", "data")
 })
 
-test_that("weights that count rows give the hedge of those rows, and others have no scale", {
-  cells <- as.data.frame(Titanic)
-  model <- Survived ~ Class + Sex + Age
-  fit <- function(data, ...) {
-    coef(risk_hedge(scad_fit(model, data, family = "binomial", lambda = 0.01, ...)))
-  }
-  rows <- cells[rep(1:32, cells$Freq), ]
-  expect_equal(fit(cells, counts = cells$Freq), fit(rows), tolerance = 1e-5)
-  model <- case ~ age + parity + spontaneous + induced
-  w <- 1 + cos(seq_len(nrow(infert)))
-  expect_equal(fit(infert, weights = w), fit(infert, weights = w / 1e3), tolerance = 1e-5)
+test_that("print() shows no weights, and claims only what holds for its variance", {
+  fit <- scad_fit(mpg ~ ., mtcars)
+  text <- function(hedge) paste(capture.output(print(hedge)), collapse = " ")
+  expect_no_match(text(risk_hedge(fit)), "Inclusion")
+  expect_match(text(risk_hedge(fit)), "large samples of independent rows")
+  expect_match(text(risk_hedge(update(fit, cluster = rep(1:16, 2)))), "independent clusters")
+  expect_match(text(risk_hedge(fit, variance = "model")), "several times worse")
+  saved <- readRDS(test_path("saved", "format-2.rds"))$hedge
+  expect_match(text(saved), "several times worse")
+  expect_equal(coef(risk_hedge(saved$fit, variance = "model")), coef(saved))
+  expect_match(text(replace(saved, "variance", "robust")), "earlier version")
 })

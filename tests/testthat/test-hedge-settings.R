@@ -1,16 +1,20 @@
 test_that("a study's hedge is risk_hedge() on its replicate, at any number of threads", {
-  estimators <- list(exact = est_hedge(protect = 1), sampled = est_hedge(sweeps = 50))
-  study <- small_study(estimators, design = small_design(intercept = TRUE), reps = 3)
-  for_each_replicate(study, function(one) {
-    forced <- scad_fit(one$x, one$y, penalty_factor = c(V1 = 0))
-    expect_equal(one$estimates$exact, unname(coef(risk_hedge(forced))[-1]))
-    sampled <- risk_hedge(scad_fit(one$x, one$y), sweeps = 50)
-    expect_equal(one$estimates$sampled, unname(coef(sampled)[-1]))
-  })
-  expect_identical(
-    small_study(estimators, reps = 50, threads = 2)$results,
-    small_study(estimators, reps = 50)$results
-  )
+  for (variance in c("model", "robust")) {
+    estimators <- list(
+      exact = est_hedge(protect = 1, variance = variance),
+      sampled = est_hedge(sweeps = 50, variance = variance)
+    )
+    hedged <- function(fit, ...) unname(coef(risk_hedge(fit, ..., variance = variance))[-1])
+    study <- small_study(estimators, design = small_design(intercept = TRUE), reps = 3)
+    for_each_replicate(study, function(one) {
+      expect_equal(one$estimates$exact, hedged(scad_fit(one$x, one$y, penalty_factor = c(V1 = 0))))
+      expect_equal(one$estimates$sampled, hedged(scad_fit(one$x, one$y), sweeps = 50))
+    })
+    expect_identical(
+      small_study(estimators, reps = 50, threads = 2)$results,
+      small_study(estimators, reps = 50)$results
+    )
+  }
 })
 
 test_that("outside linear models too", {
@@ -19,10 +23,14 @@ test_that("outside linear models too", {
     design_fixed(small_x(200) / 4, family = "poisson", intercept = TRUE)
   )
   for (design in designs) {
-    for_each_replicate(small_study(est_hedge(), design = design, n = 200, reps = 2), function(one) {
-      fit <- scad_fit(one$x, one$y, family = design$family, lambda = 0.1)
-      expect_equal(one$estimates$hedge, unname(coef(risk_hedge(fit))[-1]), tolerance = 1e-5)
-    })
+    for (variance in c("model", "robust")) {
+      study <- small_study(est_hedge(variance = variance), design = design, n = 200, reps = 2)
+      for_each_replicate(study, function(one) {
+        fit <- scad_fit(one$x, one$y, family = design$family, lambda = 0.1)
+        expected <- coef(risk_hedge(fit, variance = variance))[-1]
+        expect_equal(one$estimates$hedge, unname(expected), tolerance = 1e-5)
+      })
+    }
   }
 })
 

@@ -6,7 +6,8 @@
 #include <limits.h>
 
 Sampling read_design(Runtime *rt, SEXP design) {
-  static const char *const laws[] = {"normal", "t", "laplace", "logistic", "supplied", NULL};
+  static const char *const laws[] = {"normal",   "t",    "laplace", "logistic",
+                                     "supplied", "wild", NULL};
   Sampling read = {.p = list_int(design, "p"),
                    .family = read_family(design),
                    .intercept = list_flag(design, "intercept"),
@@ -14,6 +15,9 @@ Sampling read_design(Runtime *rt, SEXP design) {
                    .errors = (ErrorLaw)list_choice(design, "errors", laws),
                    .sigma = list_double(design, "sigma"),
                    .df = list_double(design, "df"),
+                   .mixing = {list_doubles(design, "shared"), list_doubles(design, "own"),
+                              list_ints(design, "shared_by")},
+                   .dispersion = list_double(design, "dispersion"),
                    .root = list_doubles(design, "root"),
                    .x = list_doubles(design, "x"),
                    .weights = list_doubles(design, "weights"),

@@ -1,4 +1,5 @@
 #include "study/simulate.h"
+#include "bridge/inference/read.h"
 #include "bridge/settings.h"
 #include "bridge/study/design.h"
 #include "study/median.h"
@@ -15,20 +16,31 @@ static const Method *read_method(SEXP estimator) {
   return methods[list_choice(estimator, "kind", kinds)];
 }
 
-static Estimator read_estimator(SEXP estimator) {
+static const Data *read_pooled(Runtime *rt, SEXP rows) {
+  if (rows == R_NilValue)
+    return NULL;
+  Data *data = RESERVE(rt, Data, 1);
+  *data = read_data(rows);
+  return data;
+}
+
+static Estimator read_estimator(Runtime *rt, SEXP estimator) {
   static const char *const rules[] = {"hard", "soft", "scad", NULL};
   return (Estimator){.method = read_method(estimator),
                      .by_rows = list_flag(estimator, "by_rows"),
                      .protect = list_ints(estimator, "protect"),
                      .fit = read_fit_settings(list_get(estimator, "settings")),
                      .shuffle = list_ints(estimator, "shuffle"),
+                     .pooled = read_pooled(rt, list_get(estimator, "pooled")),
                      .power = list_double(estimator, "power"),
                      .cutoff = list_double(estimator, "cutoff"),
                      .rule = (ThresholdRule)list_choice(estimator, "rule", rules),
                      .absolute = list_flag(estimator, "absolute"),
                      .joint = list_flag(estimator, "joint"),
                      .signal_scaled = list_flag(estimator, "signal_scaled"),
-                     .hedge = read_hedge_settings(list_get(estimator, "hedge"))};
+                     .hedge = read_hedge_settings(list_get(estimator, "hedge")),
+                     .robust = list_flag(estimator, "robust"),
+                     .clusters = read_clusters(rt, estimator)};
 }
 
 // arguments: design, batch, truths, estimators, threads. For each estimator, list(slopes, errors).
@@ -46,7 +58,7 @@ void ffi_study_simulate(Runtime *rt, SEXP arguments, SEXP result) {
                                  .results = results};
   const R_xlen_t length = Rf_xlength(truths) * simulation.batch.count;
   for (int e = 0; e < count; e++) {
-    estimators[e] = read_estimator(VECTOR_ELT(listed, e));
+    estimators[e] = read_estimator(rt, VECTOR_ELT(listed, e));
     SEXP one = put_list(result, "estimate");
     results[e].slopes = put_doubles(one, "slopes", length);
     if (list_flag(VECTOR_ELT(listed, e), "intervals"))
