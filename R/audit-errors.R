@@ -135,3 +135,9 @@ simulated_errors <- function(design) {
     dispersion = design$dispersion %or% NA_real_, correlation = design$correlation %or% NA_real_
   )
 }
+
+# A weight that counts rows stands for so many responses.
+simulated_rows <- function(data) {
+  rows <- seq_along(data$y)
+  if (is.null(data$count)) weighted_rows(rows, data) else rep(rows, data$copies)
+}

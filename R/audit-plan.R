@@ -119,3 +119,19 @@ oracle_columns <- function(fit, design, kept, scale, named) {
   }
   known
 }
+
+# Every truth meets the same draws, and so does another call with this seed.
+audit_run <- function(plan, estimators, truths, reps, seed, level = NULL) {
+  run <- risk_at(
+    plan$design, estimators, as.matrix(truths) * plan$scale, reps, seed,
+    level = level, comparator = plan$comparator, threads = plan$threads
+  )
+  plan$meter$advance(reps * NCOL(truths))
+  run
+}
+
+audit_truths <- function(plan, points) {
+  truths <- matrix(plan$anchor, length(plan$anchor), NCOL(points))
+  truths[plan$varied, ] <- points * plan$unit
+  truths
+}

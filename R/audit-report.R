@@ -1,10 +1,5 @@
 # The risk along the direction that the search found, on draws that the search did not see.
 
-curve_sizes <- function(plan) {
-  sizes <- if (plan$by_rows) 2^c(-2, -1, -0.5, 0, 0.5, 1) else 2^c(-3, -2, seq(-1.5, 1.5, 0.375))
-  c(-rev(sizes), 0, sizes)
-}
-
 # Past this multiple of the search's point, a curve that has not come down is taken to stay:
 # with a clear excess of risk, and with none so far.
 largest_multiple <- c(excess = 100, none = 8)

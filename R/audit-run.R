@@ -107,7 +107,7 @@ risk_audit <- function(fit, vary = NULL, measure = "rel_me", sigma = NULL, level
   check_no_dots(...)
   if (missing(fit)) fit <- NULL
   hedge <- if (inherits(fit, "risk_hedge")) opened(fit)
-  fit <- check_fit(if (is.null(hedge)) fit else hedge$fit, "risk_audit()")
+  fit <- fit_view(if (is.null(hedge)) fit else hedge$fit, "risk_audit()")
   check_auditable(fit, hedge)
   check_choice(measure, "measure", names(audit_measures))
   check_choice(errors, "errors", c("own", "model"))
@@ -167,20 +167,4 @@ default_audit_reps <- function(plan) {
   p <- plan$design$p
   slow <- p > 16L && !identical(plan$estimators$own, plan$estimators$quick)
   if (plan$by_rows || slow) 100L else if (p <= 10L) 1000L else 300L
-}
-
-# Every truth meets the same draws, and so does another call with this seed.
-audit_run <- function(plan, estimators, truths, reps, seed, level = NULL) {
-  run <- risk_at(
-    plan$design, estimators, as.matrix(truths) * plan$scale, reps, seed,
-    level = level, comparator = plan$comparator, threads = plan$threads
-  )
-  plan$meter$advance(reps * NCOL(truths))
-  run
-}
-
-audit_truths <- function(plan, points) {
-  truths <- matrix(plan$anchor, length(plan$anchor), NCOL(points))
-  truths[plan$varied, ] <- points * plan$unit
-  truths
 }

@@ -112,3 +112,8 @@ evolve <- function(points, risk_of, root, step, pairs) {
   }
   points
 }
+
+curve_sizes <- function(plan) {
+  sizes <- if (plan$by_rows) 2^c(-2, -1, -0.5, 0, 0.5, 1) else 2^c(-3, -2, seq(-1.5, 1.5, 0.375))
+  c(-rev(sizes), 0, sizes)
+}

@@ -43,12 +43,6 @@ pinned_options <- function(fit, rows, columns = seq_along(fit$columns)) {
   options
 }
 
-# A weight that counts rows stands for so many responses.
-simulated_rows <- function(data) {
-  rows <- seq_along(data$y)
-  if (is.null(data$count)) weighted_rows(rows, data) else rep(rows, data$copies)
-}
-
 # A level whose outcomes are all alike has no maximum-likelihood estimate. The levels likeliest to
 # be so are set aside until this share of the simulated data sets would be free of one.
 least_usable_share <- 0.8
@@ -103,10 +97,10 @@ fit_without <- function(fit, rare) {
   scaled <- data$x / rep(replace(fit$scale, fit$state > 0L, Inf), each = length(rows))
   data$x[, aliased_columns(observed_design(scaled, intercept), intercept)] <- 0
   read <- list(x = data$x, columns = fit$columns, named = fit$named)
-  part <- suppressWarnings(
+  part <- fit_view(suppressWarnings(
     new_fit(NULL, read, data, pinned_options(fit, rows)),
     classes = "scadrisk_warning"
-  )
+  ))
   part$design <- fit[["design"]]
   part
 }

@@ -25,3 +25,7 @@ as_scadrisk_error <- function(kind, context, code) {
 
 # Users' text may hold invalid bytes, which R's string functions refuse. They become "<e9>".
 valid_text <- function(text) iconv(enc2utf8(text), "UTF-8", "UTF-8", sub = "byte")
+
+value_or_reason <- function(code) {
+  tryCatch(list(value = code), scadrisk_error = function(e) list(reason = conditionMessage(e)))
+}

@@ -8,8 +8,6 @@
 # `sparse` is TRUE the matrix is a dgCMatrix. If some variable may be a matrix, `widths` has the
 # columns of each.
 
-max_expanded_cells <- 5e8
-
 # Completes `design` from the values of its variables, and builds the matrix.
 learn_design <- function(design, values, rows, intercept, weights, contrasts) {
   if (anyNA(plain_types(values))) values <- plain_columns(values, labels = FALSE)
@@ -200,11 +198,6 @@ loose_variables <- function(values) {
   if (length(loose)) unname(loose)
 }
 
-design_terms <- function(design) {
-  mains <- lapply(design$mains, function(j) list(variables = j, full = identical(j, design$full)))
-  c(mains, unname(design$interactions))
-}
-
 is_loose_term <- function(design) {
   in_interaction <- vapply(design$interactions, function(term) {
     any(term$variables %in% design$loose)
@@ -223,15 +216,27 @@ term_groups <- function(read) {
   replace(labels, loose, utils::tail(own, sum(loose)))
 }
 
-design_fields <- function(read) {
-  design <- read$design
-  factors <- which(design$kinds == "factor")
-  by_factor <- function(values) stats::setNames(values[factors], design$variables[factors])
-  list(
-    design = design, formula = read$formula, terms = read$terms,
-    frame = if (!is.null(read$frame)) stored_frame(read),
-    assign = design$assign, xlevels = by_factor(design$levels),
-    contrasts = lapply(by_factor(design$coding), `%or%`, "contr.treatment"),
-    na.action = attr(read$frame, "na.action"), incomplete = attr(read$frame, "incomplete")
-  )
+# The matrix of a design (see data-design.R), from the values of its variables.
+build_design <- function(design, values, rows) {
+  if (isTRUE(design$sparse)) {
+    return(build_sparse_design(design, values, rows))
+  }
+  blocks <- values[design$mains]
+  names <- as.list(design$labels[design$mains])
+  coded <- which(design$kinds[design$mains] != "number")
+  for (k in coded) {
+    j <- design$mains[k]
+    blocks[[k]] <- encode_variable(design, j, values[[j]], identical(j, design$full))
+  }
+  for (term in design$interactions) {
+    parts <- Map(encode_variable, list(design), term$variables, values[term$variables], term$full)
+    blocks[[length(blocks) + 1L]] <- Reduce(row_products, parts)
+  }
+  for (k in c(coded, seq_along(design$interactions) + length(names))) {
+    names[k] <- list(colnames(blocks[[k]]))
+  }
+  x <- .Call(ffi_bind_columns, blocks)
+  dim(x) <- c(length(rows), sum(lengths(names)))
+  dimnames(x) <- list(rows, unlist(names, use.names = FALSE))
+  list(x = x, assign = rep(seq_along(names), lengths(names)))
 }

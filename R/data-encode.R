@@ -1,28 +1,3 @@
-# The matrix of a design (see data-design.R), from the values of its variables.
-build_design <- function(design, values, rows) {
-  if (isTRUE(design$sparse)) {
-    return(build_sparse_design(design, values, rows))
-  }
-  blocks <- values[design$mains]
-  names <- as.list(design$labels[design$mains])
-  coded <- which(design$kinds[design$mains] != "number")
-  for (k in coded) {
-    j <- design$mains[k]
-    blocks[[k]] <- encode_variable(design, j, values[[j]], identical(j, design$full))
-  }
-  for (term in design$interactions) {
-    parts <- Map(encode_variable, list(design), term$variables, values[term$variables], term$full)
-    blocks[[length(blocks) + 1L]] <- Reduce(row_products, parts)
-  }
-  for (k in c(coded, seq_along(design$interactions) + length(names))) {
-    names[k] <- list(colnames(blocks[[k]]))
-  }
-  x <- .Call(ffi_bind_columns, blocks)
-  dim(x) <- c(length(rows), sum(lengths(names)))
-  dimnames(x) <- list(rows, unlist(names, use.names = FALSE))
-  list(x = x, assign = rep(seq_along(names), lengths(names)))
-}
-
 encode_variable <- function(design, j, value, full) {
   if (design$kinds[j] == "factor") {
     block <- encode_factor(value, design$variables[j], design$levels[[j]], design$coding[[j]], full)
@@ -76,4 +51,9 @@ row_products <- function(first, second) {
   product <- first[, left, drop = FALSE] * second[, right, drop = FALSE]
   colnames(product) <- paste(colnames(first)[left], colnames(second)[right], sep = ":")
   product
+}
+
+design_terms <- function(design) {
+  mains <- lapply(design$mains, function(j) list(variables = j, full = identical(j, design$full)))
+  c(mains, unname(design$interactions))
 }

@@ -55,27 +55,17 @@ is_formula_text <- function(x) {
   is.character(x) && length(x) == 1L && grepl("~", x, fixed = TRUE, useBytes = TRUE)
 }
 
-# What model.frame() gives, without its work on each plain name, which outweighs a small fit.
 evaluate_formula <- function(model, data) {
   formula <- model$formula
   if (model$interacts) environment(formula) <- with_strata(environment(formula))
-  as_scadrisk_error("data", formula_context(formula, data), {
+  frame <- as_scadrisk_error("data", formula_context(formula, data), {
     # terms() reads only the names of the columns that a dot stands for.
     dot <- if (is.list(data) && length(model$dot)) `class<-`(.subset(data, model$dot), "data.frame")
-    terms <- stats::terms.formula(formula, data = dot)
-    code <- attr(terms, "variables")
-    values <- eval(code, data, environment(formula))
+    stats::model.frame(stats::terms(formula, data = dot), data, na.action = NULL)
   })
-  names <- as.character(code)[-1L]
-  for (k in which(lengths(as.list(code))[-1L] > 1L | !names %in% names(data))) {
-    names[k] <- deparse1(code[[k + 1L]], backtick = is.call(code[[k + 1L]]))
-    code[[k + 1L]] <- stats::makepredictcall(values[[k]], code[[k + 1L]])
-  }
-  names(values) <- names
-  values <- plain_columns(values)
-  classes <- variable_classes(values)
-  attributes(terms)[c("predvars", "dataClasses")] <- list(code, classes)
-  structure(values, terms = terms, row.names = frame_rows(values, data), class = "data.frame")
+  penalties <- vapply(frame, inherits, NA, "coxph.penalty")
+  if (any(penalties)) refuse_special(names(frame)[penalties])
+  plain_columns(frame)
 }
 
 # A variable is often missing because a file was read with the wrong separator or header.
@@ -89,37 +79,6 @@ formula_context <- function(formula, data) {
   } else {
     "In `formula`: "
   }
-}
-
-# Checks the variables, and gives the class of each as model.frame() names it.
-variable_classes <- function(values) {
-  classes <- rep("numeric", length(values))
-  rows <- lengths(values, use.names = FALSE)
-  for (k in which(is.na(plain_types(values)))) {
-    value <- values[[k]]
-    if (inherits(value, "coxph.penalty")) refuse_special(names(values)[k])
-    if (!is.atomic(value) || is.null(value)) {
-      stop_scadrisk(
-        "data", "In `formula`, `", names(values)[k], "` must be a vector or a matrix; it is ",
-        describe_type(value), "."
-      )
-    }
-    classes[k] <- stats::.MFclass(value)
-    rows[k] <- NROW(value)
-  }
-  odd <- match(TRUE, rows != rows[1L])
-  if (!is.na(odd)) check_rows(values[[odd]], names(values)[odd], rows[1L])
-  `names<-`(classes, names(values))
-}
-
-# Those of `data` or else of the response, if they are as many as the rows.
-frame_rows <- function(values, data) {
-  y <- values[[1L]]
-  n <- NROW(y)
-  if (is.data.frame(data) && .row_names_info(data, 2L) == n) {
-    return(.row_names_info(data, 0L))
-  }
-  (if (is.matrix(y)) rownames(y) else names(y)) %or% .set_row_names(n)
 }
 
 # Adds the strata and clusters of the formula and the response to `extras`.

@@ -42,40 +42,15 @@ source_variables <- function(read, data, environment, row_names, subset) {
   if (length(rows) == nrow(read$frame)) lapply(values, function(value) unname(value[rows]))
 }
 
-#' @rdname residuals.scad_fit
-#' @export
-model.frame.scad_fit <- function(formula, ...) {
-  fit <- opened_with_data(formula, "model.frame()")
-  formula.scad_fit(fit)
-  stored <- fit$frame
-  blocks <- split(seq_along(fit$design$assign), fit$design$assign)[as.character(stored$terms)]
-  values <- Map(function(j, type) {
-    as.vector(x_dense(fit$data$x, NULL, j), type)
-  }, blocks, stored$types)
-  values[stored$shaped] <- Map(`attributes<-`, values[stored$shaped], stored$shapes)
-  columns <- stored$columns
-  columns[stored$places] <- values
-  structure(columns, terms = fit$terms, class = "data.frame")
-}
-
-# An environment in which the fit's formula finds what it found when it was fitted, and otherwise
-# what `caller` has.
-formula_environment <- function(fit, caller) {
-  found <- list()
-  for (frame in local_frames(environment(fit$formula))) {
-    found <- c(found, mget(setdiff(ls(frame, all.names = TRUE), c(names(found), "...")), frame))
-  }
-  stored <- fit$frame
-  columns <- if (length(stored$local_columns)) model.frame.scad_fit(fit)[stored$local_columns]
-  list2env(c(found, stored$locals, columns), parent = caller)
-}
-
-# What migrate_scad_fit_1() must do to the data of a format-1 fit, which held its whole model frame.
-migrate_fit_data <- function(fit) {
-  if (!is.null(fit$model)) {
-    fit$incomplete <- attr(fit$model, "incomplete")
-    fit$frame <- stored_frame(list(design = fit$design, frame = fit$model))
-    fit$model <- NULL
-  }
-  fit
+design_fields <- function(read) {
+  design <- read$design
+  factors <- which(design$kinds == "factor")
+  by_factor <- function(values) stats::setNames(values[factors], design$variables[factors])
+  list(
+    design = design, formula = read$formula, terms = read$terms,
+    frame = if (!is.null(read$frame)) stored_frame(read),
+    assign = design$assign, xlevels = by_factor(design$levels),
+    contrasts = lapply(by_factor(design$coding), `%or%`, "contr.treatment"),
+    na.action = attr(read$frame, "na.action"), incomplete = attr(read$frame, "incomplete")
+  )
 }

@@ -110,3 +110,5 @@ x_replaced <- function(x, columns, values) {
   replaced@Dimnames <- x@Dimnames
   replaced
 }
+
+max_expanded_cells <- 5e8

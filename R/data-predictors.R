@@ -36,13 +36,6 @@ as_sparse <- function(x) {
   Reduce(methods::as, c("CsparseMatrix", "generalMatrix", "dMatrix"), x)
 }
 
-describe_type <- function(x) {
-  if (length(dim(x)) > 2L) {
-    return("an array")
-  }
-  if (is.object(x)) paste("of class", class(x)[1L]) else paste("of type", typeof(x))
-}
-
 # Making a name takes longer than a small fit spends on its column.
 first_names <- sprintf("V%d", 1:1000)
 

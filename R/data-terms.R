@@ -53,28 +53,6 @@ check_dot_names <- function(dot, names) {
   }
 }
 
-# The operands of a chain of + and -, without recursion.
-summands <- function(sum) {
-  parts <- list()
-  signs <- character()
-  while (is.call(sum) && length(sum) == 3L && is.name(sum[[1L]])) {
-    sign <- as.character(sum[[1L]])
-    if (sign != "+" && sign != "-") break
-    signs[length(signs) + 1L] <- sign
-    parts[length(signs)] <- list(sum[[3L]])
-    sum <- sum[[2L]]
-  }
-  list(parts = rev(c(parts, list(sum))), signs = rev(c(signs, "+")))
-}
-
-join_summands <- function(sum) {
-  joined <- if (identical(sum$signs[1L], "+")) sum$parts[[1L]] else 1
-  for (k in seq_along(sum$parts)) {
-    if (k > 1L || sum$signs[k] == "-") joined <- call(sum$signs[k], joined, sum$parts[[k]])
-  }
-  joined
-}
-
 # A column that is added and mentioned nowhere else affects no other term. Of each run of them
 # only the first stays in the formula. So does the first factor, which may absorb the intercept.
 shorten_sum <- function(sum, dot, data, outside) {

@@ -75,10 +75,10 @@ mention_counts <- function(data) {
   }
 }
 
-weighted_rows <- function(value, data) if (is.null(data$weights)) value else value[data$weights > 0]
-
 # By row, and 0 for a row without weight.
-row_repeats <- function(data) (data$repeats %or% rep(1, length(data$y))) * ((data$weights %or% 1) > 0)
+row_repeats <- function(data) {
+  (data$repeats %or% rep(1, length(data$y))) * ((data$weights %or% 1) > 0)
+}
 
 row_copies <- function(data) data$copies %or% row_repeats(data)
 
@@ -86,7 +86,8 @@ sample_size <- function(data) {
   if (is.null(data$weights)) length(data$y) else data$count %or% sum(data$weights > 0)
 }
 
-# The data with only some of each row's `copies`, of which `successes` succeeded if there are trials.
+# The data with only some of each row's `copies`, of which `successes` succeeded if there are
+# trials.
 with_copies <- function(data, copies, successes = NULL) {
   if (is.null(data$trials)) {
     data$repeats <- copies
@@ -134,4 +135,23 @@ within_variance <- function(data) {
   if (!is.null(data$trials) && any(data$y > 0 & data$y < 1)) {
     data$y * (1 - data$y)
   }
+}
+
+cluster_count <- function(data) {
+  if (!is.null(data$cluster)) length(unique(weighted_rows(data$cluster, data)))
+}
+
+# Some rows and columns of the data.
+data_rows <- function(data, rows, columns = NULL) {
+  by_row <- c(
+    "y", "prior", "repeats", "size", "trials", "offset", "event", "entry", "strata", "cluster"
+  )
+  by_row <- intersect(by_row, names(data))
+  data[by_row] <- lapply(data[by_row], function(value) {
+    if (is.matrix(value)) value[rows, , drop = FALSE] else value[rows]
+  })
+  data$x <- x_subset(data$x, rows, columns)
+  data <- weigh_rows(data)
+  if (isTRUE(data$overdispersed)) data$count <- sum(row_repeats(data) * data$size)
+  data
 }

@@ -15,7 +15,7 @@ check_estimator <- function(estimator, name) {
       "argument", "`", name, "` must be an estimator, like est_scad(), or a function of x and y."
     )
   }
-  if (is.null(estimator$format_version)) migrate_estimator(estimator) else opened(estimator)
+  opened(estimator)
 }
 
 # A named list. Estimators without a name go by their label.

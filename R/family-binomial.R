@@ -1,4 +1,4 @@
-# Two classes or counts of them, with the logit link. The fields are described in family.R.
+# Two classes or counts of them, with the logit link. The fields are described in families.R.
 
 add_binomial <- function(data, y, name, rows) {
   data$classes <- if (is.logical(y)) c(FALSE, TRUE) else c(0, 1)
@@ -61,7 +61,7 @@ binomial_log_likelihood <- function(data, deviance) {
   weighted_sum(x_log_x(y) + x_log_x(1 - y) + ways / size, data) - deviance / 2
 }
 
-family_binomial <- list(
+register_family("binomial",
   title = "Logistic", link = "logit", ratio_name = "odds ratio", rank_measure = "auc",
   mean_name = "prob", has_classes = TRUE, read_response = add_binomial,
   describe = function(data) {

@@ -1,5 +1,5 @@
 # Proportional hazards for right-censored times, with or without a time of entry. The fields are
-# described in family.R.
+# described in families.R.
 
 # A row is at risk after its `entry`, if there is one, and up to its time `y`.
 add_survival <- function(data, y, name, rows) {
@@ -54,7 +54,40 @@ merge_near_ties <- function(time) {
   firsts[findInterval(time, firsts)]
 }
 
-family_cox <- list(
+# The sums in src/loss/survival.h. `z` is a matrix of columns whose risk-set means are wanted.
+cox_parts <- function(data, eta, z = matrix(0, length(eta), 0L)) {
+  .Call(ffi_survival, c(data, list(eta = as.double(eta), z = z)))
+}
+
+time_order <- function(data) order(data$strata %or% integer(length(data$y)), data$y)
+
+cox_residuals <- function(data, eta, type, columns) {
+  if (type %in% c("score", "schoenfeld")) {
+    return(cox_column_residuals(data, eta, type, columns))
+  }
+  expected <- cox_parts(data, eta)$expected
+  residuals <- stats::setNames(data$event - expected, names(eta))
+  if (type == "martingale") {
+    return(residuals)
+  }
+  sign(residuals) * sqrt(-2 * (residuals + ifelse(data$event > 0, log(expected), 0)))
+}
+
+cox_column_residuals <- function(data, eta, type, columns) {
+  x <- x_dense(data$x, columns = columns)
+  x <- x - rep(colMeans(x), each = nrow(x))
+  dimnames(x) <- list(names(eta), names(columns))
+  parts <- cox_parts(data, eta, x)
+  schoenfeld <- data$event * (x - parts$mean)
+  if (type == "score") {
+    return(schoenfeld - x * parts$expected + parts$expected_mean)
+  }
+  rows <- time_order(data)
+  events <- rows[data$event[rows] > 0]
+  `rownames<-`(schoenfeld[events, , drop = FALSE], data$y[events])
+}
+
+register_family("cox",
   title = "Cox", link = "log", method = "maximum partial likelihood", ratio_name = "hazard ratio",
   rank_measure = "concordance", has_baseline = TRUE, has_mean = FALSE, response_class = "Surv",
   mean_name = "hazard", read_response = add_survival, mean = exp,
@@ -65,5 +98,5 @@ family_cox <- list(
   measures = c("deviance", "concordance"),
   prediction_types = c("link", "response", "terms", "lp", "risk", "survival", "median"),
   residual_types = c("martingale", "deviance", "score", "schoenfeld"),
-  residuals = function(fit, type) cox_residuals(fit, type)
+  residuals = cox_residuals
 )

@@ -1,4 +1,4 @@
-# Least squares. The fields are described in family.R.
+# Least squares. The fields are described in families.R.
 
 add_gaussian <- function(data, y, name, rows) {
   if (is.object(y) && is.factor(y)) {
@@ -23,7 +23,7 @@ gaussian_log_likelihood <- function(data, deviance) {
   (precision - n * (1 + log(2 * pi * deviance / n))) / 2
 }
 
-family_gaussian <- list(
+register_family("gaussian",
   title = "Linear", link = "identity", method = "least squares",
   deviance_name = "mean squared error", quadratic = TRUE, has_scale = TRUE, can_separate = FALSE,
   read_response = add_gaussian,
@@ -33,3 +33,6 @@ family_gaussian <- list(
   log_likelihood = gaussian_log_likelihood,
   residual_types = c("response", "deviance", "pearson", "working"), can_simulate = TRUE
 )
+
+# What the columns alone decide, such as leverage and rank, is read off this family's fit.
+least_squares_family <- "gaussian"

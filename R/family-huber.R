@@ -1,8 +1,5 @@
 # Huber's loss: quadratic up to `data$corner`, and linear beyond. The fields are described in
-# family.R.
-
-# The corner in units of the scale. It costs 5% of least squares' efficiency under normal errors.
-huber_k <- 1.345
+# families.R.
 
 huber_score <- function(data, eta) pmax(pmin(data$y - eta, data$corner), -data$corner)
 
@@ -14,8 +11,9 @@ huber_unit_deviance <- function(y, eta, data) {
 
 # Of the density proportional to exp(-loss / sigma^2): normal inside, and exponential beyond.
 huber_log_likelihood <- function(data, deviance) {
-  sigma <- data$corner / huber_k
-  area <- sqrt(2 * pi) * (2 * stats::pnorm(huber_k) - 1) + 2 * exp(-huber_k^2 / 2) / huber_k
+  sigma <- data$sigma
+  k <- data$corner / sigma
+  area <- sqrt(2 * pi) * (2 * stats::pnorm(k) - 1) + 2 * exp(-k^2 / 2) / k
   -weighted_sum(rep(log(sigma * area), length(data$y)), data) - deviance / sigma^2 / 2
 }
 
@@ -33,34 +31,10 @@ huber_squares <- function(data, eta, coefficients) {
   factor * weighted_sum(huber_score(data, eta)^2, data) / inside
 }
 
-# Further out, in units of the response's scale, one row's loss hides the others' in its rounding.
-wildest_response <- 1e9
-
-# The pilots are SCAD fits, whatever the user's penalty and tuning.
-add_huber_scale <- function(data, options, columns) {
-  own <- fit_options(
-    lambda = 1, solver = "local", intercept = options$intercept,
-    control = scad_control(threads = options$control$threads)
-  )
-  own[c("group", "recoding")] <- list(options$group, options$recoding)
-  settings <- fit_settings(own, data$family, sample_size(data), columns)
-  found <- .Call(ffi_pilot_scale, c(core_arguments(data, settings), wildest = wildest_response))
-  if (is.na(found$scale)) {
-    distance <- abs(data$y - (data$offset %or% 0) - found$center)
-    far <- distance > wildest_response * found$own & (data$weights %or% 1) > 0
-    refuse_rows(far, data$y, "y", x_row_names(data$x), paste(
-      "Huber's loss is limited to responses within", wildest_response, "robust scales of the rest.",
-      "If this is a code for a missing value, make it NA"
-    ))
-  }
-  replace(data, "corner", huber_k * found$scale)
-}
-
-family_huber <- list(
+register_family("huber",
   title = "Huber", link = "identity", method = "Huber's M-estimation",
   deviance_name = "Huber deviance", has_scale = TRUE, can_separate = FALSE,
-  read_response = add_gaussian, prepare = add_huber_scale,
-  sigma = function(data) data$corner / huber_k,
+  needs_scale = TRUE, read_response = add_gaussian,
   mean = function(eta) eta,
   variance = function(eta) rep(1, length(eta)),
   unit_deviance = huber_unit_deviance, log_likelihood = huber_log_likelihood,

@@ -1,4 +1,4 @@
-# Three classes or more, with a linear predictor for each. The fields are described in family.R.
+# Three classes or more, with a linear predictor for each. The fields are described in families.R.
 #
 # The classes' predictors sum to zero, so the C core works with one fewer, in class_contrasts(), and
 # `data$offset` is in those too. Whatever a fit shows has a column for each class.
@@ -102,18 +102,17 @@ class_probabilities <- function(eta) exp(log_probabilities(eta))
 
 class_indicators <- function(y, classes) outer(y, seq_len(classes) - 1, "==")
 
-class_residuals <- function(fit, type) {
-  eta <- fit$linear_predictors
+class_residuals <- function(data, eta, type, columns) {
   probability <- class_probabilities(eta)
-  raw <- class_indicators(fit$data$y, ncol(eta)) - probability
-  stats::naresid(fit$na.action, switch(type,
+  raw <- class_indicators(data$y, ncol(eta)) - probability
+  switch(type,
     response = raw,
-    pearson = raw * sqrt(row_weights(fit) / pmax(probability, .Machine$double.xmin)),
-    deviance = stats::setNames(sqrt(row_deviances(fit)), rownames(eta))
-  ))
+    pearson = raw * sqrt((data$weights %or% 1) / pmax(probability, .Machine$double.xmin)),
+    deviance = stats::setNames(sqrt(weighted_deviances(data, eta)), rownames(eta))
+  )
 }
 
-family_multinomial <- list(
+register_family("multinomial",
   title = "Multinomial", link = "mlogit", by_class = TRUE, has_mean = FALSE,
   read_response = add_multinomial, read_offset = read_class_offset,
   describe = function(data) paste(length(data$classes), "classes"),

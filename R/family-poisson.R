@@ -1,4 +1,4 @@
-# Counts, with the log link. The fields are described in family.R.
+# Counts, with the log link. The fields are described in families.R.
 
 add_poisson <- function(data, y, name, rows) {
   data$y <- read_numbers(y, name, rows)
@@ -9,7 +9,7 @@ add_poisson <- function(data, y, name, rows) {
   data
 }
 
-family_poisson <- list(
+register_family("poisson",
   title = "Poisson", link = "log", mean_name = "rate", ratio_name = "rate ratio",
   read_response = add_poisson, mean = exp, variance = exp,
   unit_deviance = function(y, eta, data) 2 * (x_log_x(y) - y * eta - y + exp(eta)),

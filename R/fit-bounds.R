@@ -33,9 +33,6 @@ column_bounds <- function(options, columns, terms) {
   if (any(is_bounded(bounds))) bounds
 }
 
-# For each column of settings or options; empty if there are no bounds.
-is_bounded <- function(bounds) is.finite(bounds$lower) | is.finite(bounds$upper)
-
 check_bounds_ungrouped <- function(bounds, leader, labels, traits) {
   if (traits$by_class) {
     stop_scadrisk(
@@ -53,21 +50,31 @@ check_bounds_ungrouped <- function(bounds, leader, labels, traits) {
   }
 }
 
-# The columns whose coefficient a bound holds; a penalised one at 0 is merely not selected. The core
-# reaches a bound on its own scale, so the comparison allows for rounding.
-columns_at_bound <- function(fit) {
-  settings <- fit$settings
-  if (is.null(settings$lower)) {
-    return(integer())
+# One value per column, from the argument `name`. Names pick terms or columns, a column's name
+# overriding its term's, and the rest get `default`.
+values_by_column <- function(values, name, default, columns, terms) {
+  given <- names(values)
+  if (is.null(given) || identical(given, columns)) {
+    return(as.double(values)[unnamed_places(values, name, length(columns), terms)])
   }
-  slopes <- unname(fit$coefficients[slope_rows(fit)])
-  nearly <- 1 - 1e-12
-  reached <- slopes <= nearly * settings$lower | slopes >= nearly * settings$upper
-  which(reached & (slopes != 0 | column_lambdas(fit) == 0) & !fit$columns %in% names(fit$dropped))
+  quoted <- !given %in% c(columns, terms) & !is.na(given) & nzchar(given)
+  given[quoted] <- backtick(given[quoted])
+  unknown <- names(values)[!given %in% c(columns, terms)]
+  refuse_names(unknown, name, ", which is not a column or term of the model.")
+  refuse_names(given[anyDuplicated(given)], name, " twice.")
+  place <- match(columns, given)
+  if (!is.null(terms)) place[is.na(place)] <- match(terms, given)[is.na(place)]
+  ifelse(is.na(place), default, as.double(values)[place])
 }
 
-refuse_bounds <- function(fit, user, reason) {
-  if (!is.null(fit$settings$lower)) {
-    stop_scadrisk("argument", user, " takes no fit with `lower` or `upper`: ", reason, ".")
+# The place of each column's value, where there is one for each column or else for each term.
+unnamed_places <- function(values, name, p, terms) {
+  if (length(values) == p) {
+    return(seq_len(p))
   }
+  check_length(
+    values, length(unique(terms)), name, " values but the model has ", p,
+    " columns; give one for each column or term, or name them."
+  )
+  match(terms, unique(terms))
 }

@@ -1,17 +1,6 @@
 # Fits with a linear predictor for each class. The path stays as the C core stores it: with k and j
 # from 0, column k (p + 1) + j + 1 is column j's coefficient on contrast k, and j = p the intercept.
 
-by_class <- function(fit) family_of(fit$family)$by_class
-
-refuse_by_class <- function(fit, user) {
-  if (by_class(fit)) {
-    stop_scadrisk(
-      "argument", user, " needs a single linear predictor, and a ", fit$family, " fit has one for ",
-      "each class."
-    )
-  }
-}
-
 # Completes a new fit. The core counts stored entries, and users count columns.
 with_class_fields <- function(fit) {
   fit$coefficients <- chosen_coefficients(fit, c(fit$path_coefficients, chosen = fit$chosen))
@@ -90,27 +79,11 @@ centred_offset <- function(fit, rows) {
   offset - rowMeans(offset)
 }
 
-# What plot() draws: for each column, the root mean square of its coefficients over the classes.
-plotted_coefficients <- function(fit, lambda) {
-  at <- path_at(fit, lambda)
+# Of the core's `result` for the columns of `fit`.
+chosen_coefficients <- function(fit, result) {
   if (!by_class(fit)) {
-    return(sparse_coefficients(at))
+    return(row_coefficients(result, result$chosen, fit$columns, fit$settings))
   }
-  own <- class_coefficients(fit, at)
-  sizes <- sqrt(colMeans(aperm(own$values^2, c(2L, 1L, 3L))))
-  list(columns = own$columns, slopes = sizes[seq_along(own$columns), , drop = FALSE])
-}
-
-plotted_suffix <- function(fit) if (by_class(fit)) ", root mean square over classes"
-
-# The fit with one vector of coefficients, class after class, as tables and covariances have them.
-# It is a plain list, since `$` would look for a method, which small fits feel.
-flattened <- function(fit) {
-  fit <- unclass(fit)
-  if (is.matrix(fit$coefficients)) {
-    names <- dimnames(fit$coefficients)
-    labels <- paste0(rep(names[[2L]], each = length(names[[1L]])), ":", names[[1L]])
-    fit$coefficients <- stats::setNames(c(fit$coefficients), labels)
-  }
-  fit
+  at <- list(stored = result, rows = result$chosen, saturated = FALSE)
+  first_layer(class_coefficient_array(fit, at))
 }

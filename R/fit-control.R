@@ -83,3 +83,12 @@ check_folds <- function(folds) {
   }
   if (inherits(folds, "integer64")) as_labels(folds) else unshared(folds)
 }
+
+# A saved control lacks the settings that have come since.
+check_control <- function(control) {
+  check_made(control, "control", "scad_control", "scad_control()")
+  absent <- if (length(control) < length(default_control)) {
+    setdiff(names(default_control), names(control))
+  }
+  replace(control, absent, default_control[absent])
+}

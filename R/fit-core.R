@@ -66,20 +66,6 @@ separation_remedy <- function(fit) {
   }
 }
 
-# The standard errors show which coefficients diverge, unless the model is too large to have them.
-describe_separation <- function(fit) {
-  fit <- flattened(fit)
-  suspects <- tryCatch(scadrisk_error = function(error) NULL, {
-    sandwich <- fit_sandwich(fit)
-    setdiff(names(fit$coefficients)[sandwich$rows[diverging(fit, sandwich)]], "(Intercept)")
-  })
-  paste0(
-    "some rows are separated, as when a rare level has only one outcome. The coefficients that ",
-    "separate them are infinite in truth, and their size means nothing",
-    if (length(suspects)) paste(": see", quote_names(suspects))
-  )
-}
-
 refuse_column <- function(x, column, name) {
   value <- x_dense(x, NULL, column)[, 1L]
   rows <- x_row_names(x)

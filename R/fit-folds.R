@@ -15,8 +15,8 @@ with_seed <- function(seed, code) {
   code
 }
 
-# `folds`, from 1, for each row; or, where the copies that a row stands for go to different folds, for
-# each of the `parts`: a `share` of a `row`, with its own `y`.
+# `folds`, from 1, for each row; or, where the copies that a row stands for go to different folds,
+# for each of the `parts`: a `share` of a `row`, with its own `y`.
 plan_folds <- function(control, n, data, group = NULL) {
   plan <- deal_rows(control, n, data, group)
   if (!is.null(data$family)) family_of(data$family)$check_folds(data, plan)
@@ -42,7 +42,8 @@ fewest_distinct_rows <- 20L
 distinct_rows_per_level <- 4L
 
 # A label that rows with the same columns share, if they look like copies of one row, as a bootstrap
-# makes them. A fold would otherwise predict rows that it has seen. `group` labels each column's term.
+# makes them. A fold would otherwise predict rows that it has seen. `group` labels each column's
+# term.
 copied_rows <- function(data, group) {
   found <- .Call(ffi_row_patterns, data)
   widest <- if (is.character(group)) max(tabulate(match(group, group))) else 1L

@@ -1,7 +1,4 @@
-# The coefficients along a path. They are `stored` sparsely: row k has the entries of `column` and
-# `value` after start[k], up to start[k + 1].
-
-chosen_a_rows <- function(fit) which(fit$path$a %in% fit$a)
+# A fit's coefficients at any lambda.
 
 # Where the fits at `lambda` are stored, after solving those that the path lacks.
 path_at <- function(fit, lambda) {
@@ -40,11 +37,6 @@ one_se_row <- function(fit) {
   min(fit$chosen, own[which(path$criterion[own] <= path$criterion[best] + path$criterion_se[best])])
 }
 
-append_stored <- function(first, second) {
-  second$start <- second$start[-1L] + length(first$column)
-  Map(c, first, second[names(first)])
-}
-
 # The options that give a fit's own penalty, untuned, at these values of lambda. They are reached
 # by way of the fit's own values, and so at the same local minima.
 untuned_options <- function(fit, lambda) {
@@ -57,7 +49,7 @@ untuned_options <- function(fit, lambda) {
 }
 
 solve_off_path <- function(fit, lambda) {
-  fit <- opened_with_data(fit, "A lambda that is not on the path")
+  fit <- require_data(fit, "A lambda that is not on the path")
   values <- decreasing_values(lambda)
   settings <- fit_settings(untuned_options(fit, values), fit$family, fit$n, fit$columns)
   result <- call_core(fit$data, settings)
@@ -68,38 +60,4 @@ solve_off_path <- function(fit, lambda) {
   rows <- match(lambda, values)
   warn_unconverged(result$path$status[rows])
   list(stored = result, rows = rows, status = result$path$status[rows])
-}
-
-stored_entries <- function(stored, rows) {
-  counts <- stored$start[rows + 1L] - stored$start[rows]
-  entries <- sequence.default(counts, stored$start[rows] + 1L)
-  list(
-    place = rep.int(seq_along(rows), counts), column = stored$column[entries],
-    value = stored$value[entries]
-  )
-}
-
-# The result of path_at() as the columns of a dense matrix, the intercept first if there is one.
-path_coefficients <- function(fit, at) {
-  intercept <- fit$settings$intercept
-  names <- if (intercept) c("(Intercept)", fit$columns) else fit$columns
-  entries <- stored_entries(at$stored, at$rows)
-  dense <- numeric(length(names) * as.double(length(at$rows)))
-  dense[(entries$place - 1) * length(names) + intercept + entries$column] <- entries$value
-  dim(dense) <- c(length(names), length(at$rows))
-  if (intercept) dense[1L, ] <- at$stored$intercept[at$rows]
-  if (any(at$saturated)) dense[, at$saturated] <- NA
-  dimnames(dense) <- list(names, at$labels)
-  dense
-}
-
-# The result of path_at() as the `columns` that some fit selects, their `slopes`, and each fit's
-# `constant`, which is NA where there is no fit.
-sparse_coefficients <- function(at) {
-  entries <- stored_entries(at$stored, at$rows)
-  columns <- sort.int(unique(entries$column), method = "quick")
-  slopes <- matrix(0, length(columns), length(at$rows))
-  slopes[cbind(match(entries$column, columns), entries$place)] <- entries$value
-  constant <- replace(at$stored$intercept[at$rows], at$saturated, NA)
-  list(columns = columns, slopes = slopes, constant = constant, labels = at$labels)
 }

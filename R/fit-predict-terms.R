@@ -1,4 +1,4 @@
-# Predictions that are measured from a reference row, and standard errors.
+# Predictions that are measured from a reference row.
 
 # The row at which lm() and coxph() centre `columns`. coxph() weights its means, and leaves
 # indicator columns at 0.
@@ -79,54 +79,4 @@ predicted_terms <- function(fit, x, coefficients) {
   if (is.na(coefficients$constant)) terms[] <- NA
   attr(terms, "constant") <- coefficients$constant + sum(centres)
   terms
-}
-
-# The `covariance` of the coefficients of `columns` about their true values. A shrunken fit has the
-# full model's, plus the square of its distance from that model, which is how far it is likely to
-# be off. It is NA where the full model has none.
-error_covariance <- function(fit, method, variance) {
-  check_choice(variance, "variance", variances)
-  if (uses_sandwich(fit, method)) {
-    return(list(columns = active_columns(fit), covariance = sandwich_covariance(fit, variance, FALSE)))
-  }
-  full <- full_inference(fit, variance)
-  distance <- (full$estimate %|% 0) - fit$coefficients
-  covariance <- (full$covariance %|% 0) + tcrossprod(distance)
-  diag(covariance)[full$pinned] <- NA
-  list(columns = seq_along(fit$columns), covariance = covariance)
-}
-
-prediction_errors <- function(fit, rows, type, method, variance) {
-  fit <- opened_with_data(fit, "`se.fit`")
-  found <- error_covariance(flattened(fit), method, variance)
-  covariance <- found$covariance
-  columns <- found$columns
-  if (by_class(fit)) {
-    return(class_prediction_errors(fit, rows, type, columns, covariance))
-  }
-  intercept <- fit$settings$intercept
-  if (type == "terms") {
-    centred <- centred_columns(fit, rows$x, columns)
-    return(by_term(centred, function(own) {
-      block <- covariance[own + intercept, own + intercept, drop = FALSE]
-      row_errors(centred$x[, own, drop = FALSE], block)
-    }))
-  }
-  x <- x_dense(rows$x, columns = columns)
-  if (type %in% c("lp", "risk")) x <- x - reference_rows(fit, rows, columns)
-  errors <- row_errors(if (intercept) cbind(rep(1, nrow(x)), x) else x, covariance)
-  if (type %in% c("response", "risk")) {
-    link <- if (type == "risk") "lp" else "link"
-    eta <- predict_rows(fit, rows, path_at(fit, NULL), link, NULL, TRUE)
-    family <- family_of(fit$family)
-    # The slope of the mean. Without a variance the link is the log, and the mean is its own slope.
-    errors <- errors * (family$variance %or% family$mean)(eta)
-  }
-  stats::setNames(errors, x_row_names(rows$x))
-}
-
-# A coefficient without a variance spoils only the rows that use it.
-row_errors <- function(x, covariance) {
-  errors <- sqrt(pmax(rowSums((x %*% (covariance %|% 0)) * x), 0))
-  replace(errors, rowSums(x[, is.na(diag(covariance)), drop = FALSE] != 0) > 0, NA)
 }

@@ -5,9 +5,6 @@
 # A recoding has a step for each such term, lower orders first. The core sees x[, columns] -
 # x[, margins] %*% slopes, or 0 where that is `spanned` (`aliased`, unless it is constant).
 
-# As for lm(), a column is spanned when less than this share of its length is its own.
-spanned_length <- 1e-7
-
 # A sum is 0 if it is below this share of the size of its terms, which is above their rounding.
 cancelled_share <- 1e-11
 
@@ -100,12 +97,12 @@ recoding_step <- function(data, columns, margins, centred, ones) {
 regress_on_margins <- function(x, own) {
   size <- apply(abs(x), 2L, max)
   x <- x / rep(replace(size, size == 0, 1), each = nrow(x))
-  decomposition <- qr(x[, -own, drop = FALSE], tol = spanned_length)
+  decomposition <- ranked_qr(x[, -own, drop = FALSE])
   target <- x[, own, drop = FALSE]
   slopes <- qr.coef(decomposition, target)
   slopes[is.na(slopes) | abs(slopes) < cancelled_share] <- 0
   left <- target - x[, -own, drop = FALSE] %*% slopes
-  spanned <- colSums(left^2) <= spanned_length^2 * colSums(target^2)
+  spanned <- colSums(left^2) <= spanned_length()^2 * colSums(target^2)
   list(
     slopes = slopes * outer(ifelse(size[-own] > 0, 1 / size[-own], 0), size[own]),
     spanned = spanned, aliased = spanned & size[own] > 0
@@ -176,19 +173,6 @@ decoded_result <- function(result, recoding, p) {
   result
 }
 
-# The fit in the columns that the core was given, in which the penalty is a sum over groups.
-as_solved <- function(fit) {
-  recoding <- fit$settings$recoding
-  if (is.null(recoding)) {
-    return(fit)
-  }
-  fit$data$x <- recoded_x(fit$data$x, recoding)
-  fit$path_coefficients <- recoded_path(fit$path_coefficients, recoding, length(fit$columns), TRUE)
-  fit$coefficients <- recoded_coefficients(fit, fit$coefficients, solved = TRUE)
-  fit$settings["recoding"] <- fit$options["recoding"] <- list(NULL)
-  fit
-}
-
 # The matrix that takes the core's coefficients of the columns `from` to the user's of `to`, each
 # after the intercept if there is one.
 coding_map <- function(fit, to, from) {
@@ -200,4 +184,17 @@ coding_map <- function(fit, to, from) {
     return(map)
   }
   rbind(c(1, numeric(length(from))), cbind(numeric(length(to)), map))
+}
+
+# The fit in the columns that the core was given, in which the penalty is a sum over groups.
+as_solved <- function(fit) {
+  recoding <- fit$settings$recoding
+  if (is.null(recoding)) {
+    return(fit)
+  }
+  fit$data$x <- recoded_x(fit$data$x, recoding)
+  fit$path_coefficients <- recoded_path(fit$path_coefficients, recoding, length(fit$columns), TRUE)
+  fit$coefficients <- recoded_coefficients(fit, fit$coefficients, solved = TRUE)
+  fit$settings["recoding"] <- fit$options["recoding"] <- list(NULL)
+  fit
 }

@@ -7,7 +7,7 @@ new_fit <- function(call, read, data, options) {
   columns <- read$columns
   settings <- fit_settings(options, name, sample_size(data), columns, column_terms(read), data)
   check_tuning_size(settings)
-  data <- family$prepare(data, options, columns)
+  if (family$needs_scale) data <- add_pilot_scale(data, options, columns)
   result <- run_core(data, settings, columns)
   path <- result$path
   chosen <- result$chosen
@@ -24,7 +24,7 @@ new_fit <- function(call, read, data, options) {
     data = data, options = options, settings = settings, columns = columns, named = read$named,
     center = result$center, scale = result$scale, state = state,
     dropped = dropped_columns(state, columns), n = result$n, rank = result$rank,
-    sigma = family$sigma(data) %or% result$sigma, y_scale = result$y_scale, solver = result$solver,
+    sigma = data$sigma %or% result$sigma, y_scale = result$y_scale, solver = result$solver,
     null_deviance = result$null_deviance, curvature = result$curvature,
     dispersion = result$dispersion, held_out = if (settings$tune == "cv") {
       family$shape_predictors(held_out_by_row(result$held_out, settings, data), data)
@@ -50,26 +50,6 @@ check_tuning_size <- function(settings) {
       format(fits, digits = 2L), "."
     )
   }
-}
-
-# Of the core's `result` for the columns of `fit`.
-chosen_coefficients <- function(fit, result) {
-  if (!by_class(fit)) {
-    return(row_coefficients(result, result$chosen, fit$columns, fit$settings))
-  }
-  at <- list(stored = result, rows = result$chosen, saturated = FALSE)
-  first_layer(class_coefficient_array(fit, at))
-}
-
-# Those of one `row` of a stored path with one linear predictor.
-row_coefficients <- function(stored, row, columns, settings) {
-  start <- stored$start
-  entries <- start[row] + seq_len(start[row + 1L] - start[row])
-  intercept <- settings$intercept
-  coefficients <- c(if (intercept) stored$intercept[row], rep.int(0, length(columns)))
-  coefficients[stored$column[entries] + intercept] <- stored$value[entries]
-  names(coefficients) <- c(if (intercept) "(Intercept)", columns)
-  coefficients
 }
 
 path_frame <- function(path) {

@@ -14,9 +14,8 @@ is_serial <- function(fit) {
   }
   rows <- weighted_rows(seq_along(data$y), data)
   family <- family_of(fit$family)
-  fit$na.action <- NULL
   type <- intersect(c("pearson", family$residual_types), family$residual_types)[1L]
-  residuals <- cbind(family$residuals(fit, type))[rows, , drop = FALSE]
+  residuals <- cbind(family$residuals(data, fit$linear_predictors, type))[rows, , drop = FALSE]
   columns <- unique(c(which(nonzero_columns(fit)), which(fit$state == 0L)))
   any(follows_neighbours(residuals)) &&
     any(follows_neighbours(x_dense(data$x, rows, utils::head(columns, most_serial_columns))))

@@ -1,4 +1,5 @@
-# What the defaults in the usage of scad_fit() and est_scad() come to.
+# What the defaults in the usage of scad_fit() and est_scad() come to. Options may also hold the
+# `min_ratios`, for `tall` and `wide` data, of a path whose rule gives none.
 default_options <- list(
   penalty = "scad", a = NULL, lambda = NULL, tune = NULL, solver = "auto", penalty_factor = NULL,
   alpha = 1, intercept = TRUE, standardize = TRUE, control = default_control, group = NULL,
@@ -23,7 +24,7 @@ given_options <- function(values, given) {
       solver = check_choice(value, name, c("auto", "global", "local", "lqa")),
       penalty_factor = check_penalty_factor(value),
       alpha = check_alpha(value),
-      control = check_made(value, name, "scad_control", "scad_control()"),
+      control = check_control(value),
       group = check_group(value),
       lower = ,
       upper = check_bound(value, name),
@@ -105,7 +106,7 @@ fit_settings <- function(options, family, n, columns, terms = NULL, data = NULL)
     structure_settings(options, traits, factor, columns, terms, lambda$values)
   }
   penalty <- options$penalty
-  ratio <- lambda$min_ratio
+  ratio <- lambda$min_ratio %or% options$min_ratios[[if (n > p) "tall" else "wide"]]
   list(
     intercept = intercept & !traits$has_baseline, standardize = options$standardize,
     penalty = penalty, a = options$a %or% default_concavity(penalty, validating),
@@ -115,8 +116,8 @@ fit_settings <- function(options, family, n, columns, terms = NULL, data = NULL)
     max_iter = control$max_iter, max_nodes = control$max_nodes,
     threads = check_threads(control$threads), lambda_kind = kind, via = options$via,
     lambda = lambda$values, path_length = if (kind == "path") lambda$length else 0L,
-    min_ratio = if (is.null(ratio)) default_ratio(n > p, kind, tune, options$whole_path) else ratio,
-    open_ended = kind == "path" && is.null(c(ratio, options$whole_path)),
+    min_ratio = ratio %or% default_ratio(n > p, kind, tune),
+    open_ended = kind == "path" && is.null(ratio),
     group = blocks$group, lower = blocks$lower, upper = blocks$upper, recoding = blocks$recoding
   )
 }
@@ -140,8 +141,8 @@ resolve_lambda <- function(lambda, n, on_grid) {
 }
 
 # A wide path that nothing ends must stop before its fits interpolate.
-default_ratio <- function(tall, kind, tune, whole) {
-  if (tall) 0.001 else if (kind == "path" && tune == "none" || isTRUE(whole)) 0.05 else 0.01
+default_ratio <- function(tall, kind, tune) {
+  if (tall) 0.001 else if (kind == "path" && tune == "none") 0.05 else 0.01
 }
 
 # A criterion takes the rows as independent, so where there are clusters they are held out instead.
@@ -192,33 +193,4 @@ check_cv_options <- function(control, tune, traits) {
       paste(families_with("measures", control$measure), collapse = " or "), " family."
     )
   }
-}
-
-# One value per column, from the argument `name`. Names pick terms or columns, a column's name
-# overriding its term's, and the rest get `default`.
-values_by_column <- function(values, name, default, columns, terms) {
-  given <- names(values)
-  if (is.null(given) || identical(given, columns)) {
-    return(as.double(values)[unnamed_places(values, name, length(columns), terms)])
-  }
-  quoted <- !given %in% c(columns, terms) & !is.na(given) & nzchar(given)
-  given[quoted] <- backtick(given[quoted])
-  unknown <- names(values)[!given %in% c(columns, terms)]
-  refuse_names(unknown, name, ", which is not a column or term of the model.")
-  refuse_names(given[anyDuplicated(given)], name, " twice.")
-  place <- match(columns, given)
-  if (!is.null(terms)) place[is.na(place)] <- match(terms, given)[is.na(place)]
-  ifelse(is.na(place), default, as.double(values)[place])
-}
-
-# The place of each column's value, where there is one for each column or else for each term.
-unnamed_places <- function(values, name, p, terms) {
-  if (length(values) == p) {
-    return(seq_len(p))
-  }
-  check_length(
-    values, length(unique(terms)), name, " values but the model has ", p,
-    " columns; give one for each column or term, or name them."
-  )
-  match(terms, unique(terms))
 }

@@ -1,10 +1,4 @@
-# Baseline hazards and residuals of Cox fits, from the sums in src/loss/survival.h. `z` is a matrix
-# of columns whose risk-set means are wanted.
-cox_parts <- function(data, eta, z = matrix(0, length(eta), 0L)) {
-  .Call(ffi_survival, c(data, list(eta = as.double(eta), z = z)))
-}
-
-time_order <- function(data) order(data$strata %or% integer(length(data$y)), data$y)
+# Baseline hazards of Cox fits, and the survival that they predict.
 
 event_times <- function(data) sort(unique(data$y[data$event * (data$weights %or% 1) > 0]))
 
@@ -84,32 +78,4 @@ median_times <- function(data, coefficients, eta, strata) {
   log_hazard <- stats::ave(steps$log_hazard, steps$stratum, FUN = cummax)
   at <- step_at(steps, log_hazard, strata, log(log(2)) - eta, open = TRUE) + 1L
   stats::setNames(ifelse(steps$stratum[at] == strata, steps$time[at], NA_real_), names(eta))
-}
-
-cox_residuals <- function(fit, type) {
-  if (type %in% c("score", "schoenfeld")) {
-    return(cox_column_residuals(fit, type))
-  }
-  event <- fit$data$event
-  expected <- cox_parts(fit$data, fit$linear_predictors)$expected
-  residuals <- stats::setNames(event - expected, names(fit$linear_predictors))
-  if (type == "deviance") {
-    residuals <- sign(residuals) * sqrt(-2 * (residuals + ifelse(event > 0, log(expected), 0)))
-  }
-  stats::naresid(fit$na.action, residuals)
-}
-
-cox_column_residuals <- function(fit, type) {
-  selected <- which(fit$coefficients != 0)
-  x <- x_dense(fit$data$x, columns = selected)
-  x <- x - rep(colMeans(x), each = nrow(x))
-  dimnames(x) <- list(names(fit$linear_predictors), names(selected))
-  parts <- cox_parts(fit$data, fit$linear_predictors, x)
-  schoenfeld <- fit$data$event * (x - parts$mean)
-  if (type == "score") {
-    return(stats::naresid(fit$na.action, schoenfeld - x * parts$expected + parts$expected_mean))
-  }
-  rows <- time_order(fit$data)
-  events <- rows[fit$data$event[rows] > 0]
-  `rownames<-`(schoenfeld[events, , drop = FALSE], fit$data$y[events])
 }

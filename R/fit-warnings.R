@@ -15,11 +15,6 @@ warn_about_fit <- function(fit, settings, path, fold_fitted) {
     }
   }
   if (settings$solver == "global" && !all(path$certified)) warn_unproved(path, settings)
-  if (path$status[fit$chosen] == "separated") {
-    warn_scadrisk(
-      "separation", "In the chosen fit ", describe_separation(fit), separation_remedy(fit), "."
-    )
-  }
 }
 
 # Of the arguments of scad_control() that the user gave.
@@ -61,9 +56,6 @@ warn_unscored <- function(fit, fold_fitted) {
 ends_at_saturation <- function(fit) {
   (fit$chosen + 1L) %in% chosen_a_rows(fit) && fit$path$status[fit$chosen + 1L] == "saturated"
 }
-
-# Branch and bound does not cover groups and bounds.
-can_branch <- function(settings) is.null(settings$group) && is.null(settings$lower)
 
 warn_unproved <- function(path, settings) {
   warn_scadrisk(

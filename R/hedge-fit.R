@@ -84,7 +84,7 @@
 #' @export
 risk_hedge <- function(fit, prior = c(3, 0.5), sweeps = NULL, ..., variance = "robust") {
   check_no_dots(...)
-  fit <- check_fit(fit, "risk_hedge()")
+  fit <- fit_view(fit, "risk_hedge()")
   refuse_by_class(fit, "risk_hedge()")
   refuse_bounds(fit, "risk_hedge()", "it starts from the fit without them")
   estimator <- est_hedge(prior = prior, sweeps = sweeps, variance = variance)
@@ -105,7 +105,7 @@ risk_hedge <- function(fit, prior = c(3, 0.5), sweeps = NULL, ..., variance = "r
       risk = 1 + found$excess_risk / found$full_risk,
       sampling_error = found$sampling_error / found$full_risk,
       dropped = fit$columns[-full$columns], free = sum(!forced), variance = variance,
-      prior = settings$prior, sweeps = settings$sweeps, fit = fit
+      prior = settings$prior, sweeps = settings$sweeps, fit = fit$object
     ),
     class = "risk_hedge"
   )

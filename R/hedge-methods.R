@@ -20,7 +20,7 @@
 #' @export
 predict.risk_hedge <- function(object, newdata = NULL, type = "link", ..., offset = NULL) {
   check_no_dots(...)
-  fit <- opened(opened(object)$fit)
+  fit <- fit_view(opened(object)$fit)
   fit$coefficients <- object$coefficients
   family <- family_of(fit$family)
   check_choice(type, "type", c("link", "response", if (family$has_classes) "class"))
@@ -54,7 +54,7 @@ fitted.risk_hedge <- function(object, ...) {
 print.risk_hedge <- function(x, max_coefficients = 25L, digits = 3L, ...) {
   warn_ignored(...)
   hedge <- opened(x)
-  hedge$fit <- opened(hedge$fit)
+  hedge$fit <- fit_view(hedge$fit)
   table <- format_hedge_table(hedge, check_count(digits, "digits", max = 22))
   most <- check_count(max_coefficients, "max_coefficients")
   cat("Hedge between ", family_of(hedge$fit$family)$method, " and its submodels\n", sep = "")
@@ -118,12 +118,6 @@ describe_hedge_risk <- function(hedge) {
     " times that fit's.",
     if (family_of(hedge$fit$family)$can_simulate) " risk_audit() on the hedge simulates the range."
   )
-}
-
-# The robust covariance of format 2 was that of the intervals.
-migrate_risk_hedge_2 <- function(hedge) {
-  if (hedge$variance == "robust") hedge$variance <- "jackknife"
-  hedge
 }
 
 # The arguments that make this hedge again.

@@ -5,6 +5,18 @@
 # inflate by more than this.
 most_damped_inflation <- 1e7
 
+# A submodel() with its `eta`, `start` and penalised slopes as the core has them.
+in_contrasts <- function(model) {
+  if (!by_class(model$data)) {
+    return(model)
+  }
+  contrasts <- class_contrasts(length(model$data$classes))
+  convert <- function(own) if (length(own)) matrix(own, ncol = nrow(contrasts)) %*% contrasts
+  model[c("eta", "start")] <- list(convert(model$eta), convert(model$start))
+  if (!is.null(model$penalty)) model$penalty$slope <- convert(model$penalty$slope)
+  model
+}
+
 # As run_covariance(). A linear model of the same columns says which are spanned or rest on one
 # unit, and lends its degrees of freedom.
 class_covariance <- function(model, variance, whole, start, penalty, damped = FALSE, ...) {
@@ -16,13 +28,9 @@ class_covariance <- function(model, variance, whole, start, penalty, damped = FA
   linear <- run_covariance(as_linear(model), variance)
   contrasts <- class_contrasts(classes)
   first <- intercept_first(model)
-  on_contrasts <- function(values) if (length(values)) matrix(values, ncol = classes) %*% contrasts
-  model["eta"] <- list(on_contrasts(model$eta))
-  if (!is.null(penalty)) penalty$slope <- on_contrasts(penalty$slope)
-  core <- core_covariance(
-    model, variance == "robust", TRUE, ...,
-    start = on_contrasts(start)[order(first), ], penalty = penalty, damped = damped
-  )
+  model <- in_contrasts(c(model, list(start = start, penalty = penalty)))
+  model$start <- model$start[order(first), ]
+  core <- core_covariance(model, variance == "robust", TRUE, ..., damped = damped)
   map <- kronecker(contrasts, diag(length(first))[first, , drop = FALSE])
   spread <- c(core$spread, 1)[first]
   in_units <- function(part, noise) {
@@ -45,16 +53,37 @@ class_covariance <- function(model, variance, whole, start, penalty, damped = FA
   })
 }
 
-# `se.fit`, by the delta method. A probability moves with its class's predictor less the mean one.
-class_prediction_errors <- function(fit, rows, type, columns, covariance) {
-  z <- x_dense(rows$x, columns = columns)
-  if (fit$settings$intercept) z <- cbind(rep(1, nrow(z)), z)
-  errors <- p <- class_predictions(fit, rows, path_at(fit, NULL), "response", TRUE)
-  for (k in seq_len(ncol(p))) {
-    slopes <- col(p) == k
-    if (type == "response") slopes <- p[, k] * (slopes - p)
-    gradient <- do.call(cbind, lapply(seq_len(ncol(p)), function(l) z * slopes[, l]))
-    errors[, k] <- row_errors(gradient, covariance)
+# The covariance of a submodel(), with the intercept first. Its `model` and `robust` parts each have
+# the `error` of every coefficient and, if `whole`, their `correlation`.
+run_covariance <- function(model, variance, whole = FALSE, start = NULL, penalty = NULL, ...) {
+  if (by_class(model$data)) {
+    return(class_covariance(model, variance, whole, start, penalty, ...))
   }
-  errors
+  first <- intercept_first(model)
+  core <- core_covariance(
+    model, variance == "robust", whole, ...,
+    start = if (length(start)) start[order(first)], penalty = penalty
+  )
+  spread <- c(core$spread, 1)[first]
+  in_units <- function(part, noise) {
+    covariance <- if (whole) part$matrix[first, first, drop = FALSE]
+    error_part(part$diagonal[first], noise / spread, covariance)
+  }
+  noise <- model_noise(model, core, variance)
+  result <- list(
+    estimate = core$estimate[first], correction = core$correction[first],
+    converged = core$converged, rank = core$rank, spread = core$spread,
+    determined = core$determined[first], spanned = core$diagonal[first] == 0, df = noise$df,
+    unscaled = sqrt(core$diagonal[first] / core$curvature) / spread,
+    model = in_units(core, noise$size / sqrt(core$curvature))
+  )
+  jackknife <- core$jackknife
+  if (!is.null(jackknife)) {
+    result$robust <- c(
+      in_units(jackknife, 1),
+      lapply(jackknife[c("inflation", "df", "skewness")], `[`, first),
+      list(pinned = is_pinned(model, jackknife)[first], bias = jackknife$bias[first] / spread)
+    )
+  }
+  result
 }

@@ -11,7 +11,7 @@ full_contrasts <- function(fit, user, variance = NULL, given = NULL, ...) {
   variance <- variance %or% if (is.null(given)) "robust" else "model"
   full <- full_inference(fit, variance)
   if (!is.null(given)) {
-    if (is.function(given)) given <- given(fit, ...)
+    if (is.function(given)) given <- given(fit$object, ...)
     full$covariance <- given_covariance(given, full$covariance)
     full$df <- min(full$df, cluster_count(fit$data) - 1)
   }
@@ -98,7 +98,7 @@ inestimable_directions <- function(fit, known) {
   if (all(known)) {
     return(matrix(0, length(known), 0L))
   }
-  check_dense_size(length(fit$data$y), length(known), "The columns")
+  check_cells(length(fit$data$y), length(known), "Rows times columns")
   x <- x_dense(fit$data$x, rows = weighted_rows(seq_along(fit$data$y), fit$data))
   # A baseline hazard takes up a constant in each stratum.
   has_baseline <- family_of(fit$family)$has_baseline
@@ -107,7 +107,7 @@ inestimable_directions <- function(fit, known) {
     x <- x - x[match(stratum, stratum), , drop = FALSE]
   }
   if (fit$settings$intercept) x <- cbind(1, x)
-  decomposition <- qr(x)
+  decomposition <- ranked_qr(x)
   aliased <- decomposition$pivot[seq_len(ncol(x)) > decomposition$rank]
   directions <- -qr.coef(decomposition, x[, aliased, drop = FALSE])
   directions[aliased, ] <- diag(length(aliased))

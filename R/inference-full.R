@@ -130,37 +130,6 @@ check_events <- function(model) {
   }
 }
 
-value_or_reason <- function(code) {
-  tryCatch(list(value = code), scadrisk_error = function(e) list(reason = conditionMessage(e)))
-}
-
-full_model <- function(fit) unpenalised_fit(fit, fit$data, seq_along(fit$columns), "The full model")
-
-# The maximum-likelihood fit to `data`, which hold these `columns` of `fit`, with the fields that
-# fit_sandwich() reads.
-unpenalised_fit <- function(fit, data, columns, subject) {
-  control <- scad_control(tol = fit$settings$tol, df = "count", threads = fit$settings$threads)
-  options <- fit_options(
-    "lasso", lambda = 0, tune = "none", solver = "local", intercept = fit$settings$intercept,
-    control = control
-  )
-  settings <- fit_settings(options, fit$family, sample_size(data), fit$columns[columns], NULL, data)
-  result <- call_core(data, settings)
-  if (!isTRUE(result$path$converged)) {
-    stop_scadrisk(
-      "data", subject, " has no intervals: without a penalty its fit does not converge, as when ",
-      "the outcomes are separated."
-    )
-  }
-  model <- c(result[c("n", "state", "scale", "y_scale")], list(
-    family = fit$family, data = data, settings = settings, columns = fit$columns[columns],
-    lambda = 0, a = NA_real_, path = result$path, chosen = 1L,
-    linear_predictors = family_of(fit$family)$shape_predictors(result$eta, data)
-  ))
-  model$coefficients <- chosen_coefficients(model, result)
-  model
-}
-
 # The full model's `estimate`, `covariance` and `df` over all of coef(fit), for contrasts. They are
 # NA for a column that earlier ones span, and for a coefficient with no robust variance.
 full_inference <- function(fit, variance = "robust") {

@@ -1,10 +1,11 @@
 # The AUC or Harrell's C that summary() shows.
 
-# With fewer events, choosing lambda on the held-out rows flatters their concordance by 0.01 or more.
+# With fewer events, choosing lambda on the held-out rows flatters their concordance by 0.01 or
+# more.
 most_nested_events <- 250
 
-# The `value`, and the `rows` that it scores: "fitted" ones, those of the folds that "tuned" the fit,
-# or "held out" from the tuning too.
+# The `value`, and the `rows` that it scores: "fitted" ones, those of the folds that "tuned" the
+# fit, or "held out" from the tuning too.
 summary_concordance <- function(fit) {
   if (is.null(family_of(fit$family)$rank_measure)) {
     return(NULL)
@@ -14,7 +15,8 @@ summary_concordance <- function(fit) {
   }
   tuned <- nrow(fit$path) > 1L
   nested <- is.null(fit$validation) || tuned && event_count(fit$data) < most_nested_events
-  # A fold's level reflects the outcomes that it lacks, so it is taken off before folds are compared.
+  # A fold's level reflects the outcomes that it lacks, so it is taken off before folds are
+  # compared.
   eta <- if (nested) {
     nested_predictors(fit)
   } else {

@@ -27,7 +27,7 @@ NULL
 
 # `predicted` are the predictions at `lambda`, and `weights` those of their rows, if known.
 prediction_interval <- function(fit, predicted, level, lambda = NULL, weights = NULL) {
-  fit <- opened_with_data(fit, "A prediction interval")
+  fit <- require_data(fit, "A prediction interval")
   level <- check_number(level, "level", min = 0, max = 1, open = TRUE)
   if (!family_of(fit$family)$has_scale) {
     stop_scadrisk(

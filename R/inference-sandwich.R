@@ -49,13 +49,7 @@ free_covariance <- function(fit, index, variance, whole, data, ...) {
   covariance <- run_covariance(
     submodel(fit, data, index, fit$linear_predictors), variance, whole, ...,
     damped = by_class(fit) && is_separated(fit),
-    penalty = if (fit$lambda > 0) {
-      list(
-        settings = fit$settings, a = fit$a, lambda = fit$lambda, y_scale = fit$y_scale,
-        curvature = fit$curvature, scale = fit$scale[index],
-        slope = fit$coefficients[in_each_class(fit, index + fit$settings$intercept)]
-      )
-    }
+    penalty = penalty_at(fit, index)
   )
   if (covariance$rank < length(rows)) {
     stop_scadrisk(
@@ -63,6 +57,17 @@ free_covariance <- function(fit, index, variance, whole, data, ...) {
     )
   }
   c(covariance, list(rows = rows))
+}
+
+# What the C core needs for the penalty's curvature in the columns `index`; NULL if it has none.
+penalty_at <- function(fit, index) {
+  if (fit$lambda > 0) {
+    list(
+      settings = fit$settings, a = fit$a, lambda = fit$lambda, y_scale = fit$y_scale,
+      curvature = fit$curvature, scale = fit$scale[index],
+      slope = fit$coefficients[in_each_class(fit, index + fit$settings$intercept)]
+    )
+  }
 }
 
 # The `error`, `df` and `correlation` of the coefficients at `rows`.
@@ -113,4 +118,17 @@ sandwich_covariance <- function(fit, variance, complete, data = sampled_data(fit
   correlation <- matrix(0, length(names), length(names))
   correlation[sandwich$rows, sandwich$rows] <- sandwich$correlation
   covariance_matrix(errors, correlation)
+}
+
+# The standard errors show which coefficients diverge, unless the model is too large to have them.
+describe_separation <- function(fit) {
+  suspects <- tryCatch(scadrisk_error = function(error) NULL, {
+    sandwich <- fit_sandwich(fit)
+    setdiff(names(fit$coefficients)[sandwich$rows[diverging(fit, sandwich)]], "(Intercept)")
+  })
+  paste0(
+    "some rows are separated, as when a rare level has only one outcome. The coefficients that ",
+    "separate them are infinite in truth, and their size means nothing",
+    if (length(suspects)) paste(": see", quote_names(suspects))
+  )
 }

@@ -73,24 +73,10 @@ submodel <- function(fit, data, index, eta = NULL) {
   model
 }
 
-cluster_count <- function(data) {
-  if (!is.null(data$cluster)) length(unique(weighted_rows(data$cluster, data)))
-}
-
 # The independent units, where these are not single observations.
-unit_count <- function(data) if (isTRUE(data$overdispersed)) sum(data$copies) else cluster_count(data)
-
-# Some rows and columns of the data.
-data_rows <- function(data, rows, columns = NULL) {
-  by_row <- c(
-    "y", "prior", "repeats", "size", "trials", "offset", "event", "entry", "strata", "cluster"
-  )
-  by_row <- intersect(by_row, names(data))
-  data[by_row] <- lapply(data[by_row], function(value) {
-    if (is.matrix(value)) value[rows, , drop = FALSE] else value[rows]
-  })
-  data$x <- x_subset(data$x, rows, columns)
-  data <- weigh_rows(data)
-  if (isTRUE(data$overdispersed)) data$count <- sum(row_repeats(data) * data$size)
-  data
+unit_count <- function(data) {
+  if (isTRUE(data$overdispersed)) sum(data$copies) else cluster_count(data)
 }
+
+# A larger full model would make summary() slow.
+most_default_columns <- 500L

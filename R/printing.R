@@ -46,3 +46,17 @@ print_rows <- function(table, most) {
   print_text(utils::head(table, most))
   write_more(nrow(table), most, "raise `max_coefficients`")
 }
+
+write_wrapped <- function(text) {
+  writeLines(strwrap(text, width = getOption("width"), exdent = 2L))
+}
+
+# Enough digits to show the distance from 100%.
+as_level <- function(level) {
+  paste0(format(100 * level, digits = 2 + max(0, ceiling(-log10(1 - level)) - 1)), "%")
+}
+
+# Okabe and Ito's colours, without yellow and grey.
+path_colours <- function(count) {
+  rep_len(unname(grDevices::palette.colors(8L, "Okabe-Ito"))[c(6L, 7L, 4L, 8L, 2L, 3L, 1L)], count)
+}

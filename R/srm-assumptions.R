@@ -114,7 +114,7 @@ refute_bootstrap <- function(values, names, is_error) {
 # Each column's residual from the others, in some unit; 0 for an aliased one.
 own_parts <- function(x) {
   parts <- 0 * x
-  decomposed <- qr(x - rep(colMeans(x), each = nrow(x)))
+  decomposed <- ranked_qr(x - rep(colMeans(x), each = nrow(x)))
   kept <- seq_len(decomposed$rank * (2L * ncol(x) < nrow(x)))
   if (length(kept)) {
     basis <- qr.Q(decomposed)[, kept, drop = FALSE]

@@ -41,19 +41,3 @@ inverse_dkhi <- function(d, m, weight) {
   }
   exp(log_x) * (weight > 0)
 }
-
-# Both sides of the inequality at the fit's rows. In a normal population the mean of y, given the
-# columns in use, is their best linear predictor, and the noise is that predictor's risk.
-bgh_excess <- function(fit, classes, law, threads) {
-  y <- length(law$mean)
-  truth <- best_member(full_class(law), law, 1L)
-  noiseless <- fit$law
-  noiseless$root[, y] <- noiseless$root[, -y, drop = FALSE] %*% truth[-1L]
-  noiseless$mean[y] <- sum(c(1, noiseless$mean[-y]) * truth)
-  terms <- bgh_terms(classes, fit$n, length(fit$columns))
-  bias <- scan_classes(classes, noiseless, NULL, threads)$best_risk
-  list(
-    excess = law_risk(noiseless, fit),
-    excess_bound = min(terms$factor * bias + terms$cost * best_linear_risk(law), na.rm = TRUE)
-  )
-}

@@ -85,8 +85,9 @@ srm_certificate <- function(fit, penalty = NULL, level = NULL, ..., newdata = NU
                             seed = NULL, threads = NULL) {
   check_no_dots(...)
   check_made(fit, "fit", c("srm_fit", "scad_fit"), "srm_fit() or scad_fit()")
-  fit <- opened_with_data(fit, "srm_certificate()")
-  by_support <- inherits(fit, "scad_fit") && is.null(newdata)
+  is_penalised <- inherits(fit, "scad_fit")
+  fit <- if (is_penalised) fit_view(fit, "srm_certificate()") else opened(fit)
+  by_support <- is_penalised && is.null(newdata)
   if (!by_support && !(missing(cover) && missing(radius))) {
     stop_scadrisk("argument", "`cover` and `radius` are for a scad_fit() without `newdata`.")
   }
@@ -254,14 +255,4 @@ in_sample_certificate <- function(fit, penalty, claim, cover, sample) {
   risk <- mean((fit$data$y - own_predictions(fit))^2)
   null <- null_risk(sample, has_intercept(fit))
   new_certificate(risk, penalty, claim, cover, length(sample$y), null)
-}
-
-new_certificate <- function(emp_risk, penalty, claim, cover, n, null_risk) {
-  # A withheld penalty is never evaluated, which spares the bootstrap.
-  if (!is.null(claim$reason)) penalty <- Inf
-  bound <- select_model(emp_risk, penalty, claim$scale == "log")$criterion
-  structure(class = "srm_certificate", c(claim, list(
-    format_version = saved_format, bound = bound, level = claim$rule$level, emp_risk = emp_risk,
-    penalty = penalty, cover = cover, n = n, null_risk = null_risk, vacuous = bound >= null_risk
-  )))
 }

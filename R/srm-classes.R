@@ -27,7 +27,7 @@ class_geometry <- function(classes) classes[c("intercept", "radius", "log_scale"
 # `terms` names the model term of each column, or is NULL.
 linear_classes <- function(models, columns, terms, geometry) {
   if (inherits(models, "scad_fit")) {
-    return(support_classes(opened(models), columns, geometry))
+    return(support_classes(fit_view(models), columns, geometry))
   }
   if (is.list(models) && !is.object(models)) {
     return(listed_classes("list", read_column_sets(models, columns, terms), columns, geometry))
@@ -174,3 +174,27 @@ check_srm_work <- function(classes) {
     )
   }
 }
+
+all_subsets <- function(columns, geometry) {
+  p <- length(columns)
+  subject <- "Diagnostics, studies, the bootstrap and a finite `radius` visit every subset, which"
+  check_column_count(p, srm_limits[["listed_columns"]], subject)
+  labelled(columns = columns, c(geometry, list(
+    kind = "subsets", used = seq_len(p), size = subset_sums(rep(1L, p)), start = NULL,
+    column = NULL, log_count = p * log(2), searched = FALSE
+  )))
+}
+
+subset_sums <- function(values) {
+  sums <- 0L
+  for (value in values) sums <- c(sums, sums + value)
+  sums
+}
+
+# The first member of each model at which `values` is least.
+least_members <- function(values, member_of) {
+  ranked <- order(member_of, values)
+  ranked[!duplicated(member_of[ranked])]
+}
+
+srm_scale <- function(classes) if (classes$log_scale) "log" else "risk"

@@ -200,32 +200,8 @@ with_claim <- function(fit, rule, sample) {
   `class<-`(fit, "srm_fit")
 }
 
-# Format 1 held a covariance in place of its root, and did not check its assumption.
-migrate_srm_fit_1 <- function(object) {
-  sample <- srm_sample(object$data, object$columns, 1L)
-  if (!is.null(object$law)) object$law <- sample_law(sample, object$classes$used)
-  with_claim(object, object$rule, sample)
-}
-
-srm_scale <- function(classes) if (classes$log_scale) "log" else "risk"
-
 select_model <- function(emp_risk, penalty, log_scale) {
   .Call(ffi_srm_select, list(emp_risk = emp_risk, penalty = penalty, log_scale = log_scale))
-}
-
-squared_loss_data <- function(x, y, name = "y", offset = NULL, weights = NULL, cluster = NULL,
-                              counts = NULL) {
-  if (is.factor(y) || inherits(y, "Surv")) {
-    stop_scadrisk(
-      "data", "`", name, "` must be numeric for squared loss; it is ", describe_type(y), "."
-    )
-  }
-  model_data("gaussian", x, y, name, weights, offset, NULL, cluster, counts)
-}
-
-srm_sample <- function(data, columns, threads) {
-  y <- if (is.null(data$offset)) data$y else data$y - data$offset
-  list(x = x_ready(data$x), y = y, columns = columns, threads = threads, weight = NULL)
 }
 
 selected_coefficients <- function(candidates, selected, columns) {

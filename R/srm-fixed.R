@@ -35,12 +35,6 @@ fixed_classes <- function(read, geometry) {
   ))
 }
 
-# The first member of each model at which `values` is least.
-least_members <- function(values, member_of) {
-  ranked <- order(member_of, values)
-  ranked[!duplicated(member_of[ranked])]
-}
-
 fit_fixed <- function(read, sample, options) {
   classes <- fixed_classes(read, options$geometry)
   each <- fixed_risks(sample)

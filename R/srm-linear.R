@@ -1,16 +1,5 @@
 # Linear classes, fitted and judged through their moments.
 
-# The mean of the used columns and y, and the triangular root of their covariance.
-sample_law <- function(sample, used) {
-  law <- .Call(ffi_srm_law, c(sample, list(index = used - 1L)))
-  bad <- match(TRUE, is.na(law$mean))
-  if (is.na(bad)) {
-    return(law)
-  }
-  if (bad > length(used)) stop_scadrisk("data", "The response is out of range: change its units.")
-  refuse_column(sample$x, used[bad], sample$columns[used[bad]])
-}
-
 scan_classes <- function(classes, law, other, threads) {
   .Call(ffi_srm_scan, list(classes = classes, law = law, other = other, threads = threads))
 }
@@ -83,3 +72,19 @@ full_class <- function(law) {
 }
 
 best_linear_risk <- function(law) scan_classes(full_class(law), law, NULL, 1L)$best_risk
+
+# Both sides of the inequality at the fit's rows. In a normal population the mean of y, given the
+# columns in use, is their best linear predictor, and the noise is that predictor's risk.
+bgh_excess <- function(fit, classes, law, threads) {
+  y <- length(law$mean)
+  truth <- best_member(full_class(law), law, 1L)
+  noiseless <- fit$law
+  noiseless$root[, y] <- noiseless$root[, -y, drop = FALSE] %*% truth[-1L]
+  noiseless$mean[y] <- sum(c(1, noiseless$mean[-y]) * truth)
+  terms <- bgh_terms(classes, fit$n, length(fit$columns))
+  bias <- scan_classes(classes, noiseless, NULL, threads)$best_risk
+  list(
+    excess = law_risk(noiseless, fit),
+    excess_bound = min(terms$factor * bias + terms$cost * best_linear_risk(law), na.rm = TRUE)
+  )
+}

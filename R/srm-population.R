@@ -80,13 +80,6 @@ covariance_root <- function(entries, dim) {
 # A triangle with the cross products of `root`. No tolerance, so that no column moves.
 triangular <- function(root) qr.R(qr(root, tol = 0))
 
-# Format 1 held the covariance itself.
-migrate_srm_population_1 <- function(object) {
-  if (!is.null(object$spread)) object$root <- covariance_root(object$spread, dim(object$spread))
-  object$spread <- NULL
-  object
-}
-
 #' @rdname population_gaussian
 #' @export
 population_discrete <- function(x, y = NULL, prob = NULL) {

@@ -228,7 +228,7 @@ print.srm_certificate <- function(x, digits = max(3L, getOption("digits") - 3L),
       models = "all the candidate models", full = "the model with all columns",
       subsets = "all subsets of the columns", "held-out" = "held-out rows"
     )[[x$cover]],
-    rule_notes(x), Caution = x$caution # of format 1
+    rule_notes(x), x$notes
   ))
   invisible(x)
 }

@@ -1,21 +1,5 @@
 # All subsets of the columns: listed, or searched by branch and bound.
 
-all_subsets <- function(columns, geometry) {
-  p <- length(columns)
-  subject <- "Diagnostics, studies, the bootstrap and a finite `radius` visit every subset, which"
-  check_column_count(p, srm_limits[["listed_columns"]], subject)
-  labelled(columns = columns, c(geometry, list(
-    kind = "subsets", used = seq_len(p), size = subset_sums(rep(1L, p)), start = NULL,
-    column = NULL, log_count = p * log(2), searched = FALSE
-  )))
-}
-
-subset_sums <- function(values) {
-  sums <- 0L
-  for (value in values) sums <- c(sums, sums + value)
-  sums
-}
-
 # The best subset of each size that has a finite penalty, by branch and bound, and the law.
 best_subsets <- function(sample, rule, geometry) {
   n <- length(sample$y)

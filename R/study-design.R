@@ -54,7 +54,7 @@ design_gaussian <- function(sigma_x, sigma = 1, errors = "normal", df = 5, inter
 design_logistic <- function(sigma_x, baseline = 0, intercept = baseline != 0, ...) {
   check_no_dots(...)
   baseline <- check_number(baseline, "baseline")
-  new_design(random_regressors(sigma_x), family_binomial$latent_law, intercept, baseline)
+  new_design(random_regressors(sigma_x), family_of("binomial")$latent_law, intercept, baseline)
 }
 
 #' @rdname design_gaussian
@@ -134,11 +134,6 @@ random_regressors <- function(sigma_x) {
     stop_scadrisk("argument", "`sigma_x` must be symmetric and positive definite.")
   }
   list(p = ncol(root), columns = columns, sigma_x = values, root = root)
-}
-
-# The Cholesky factor, with a row of zeros for each column that the earlier ones span.
-moment_root <- function(moments) {
-  .Call(ffi_factorise, list(kind = "cholesky", a = moments, in_task = FALSE, repeats = 1L))$matrix
 }
 
 fixed_regressors <- function(read, weights, offset) {
@@ -222,3 +217,5 @@ describe_design <- function(design) {
   model <- if (!is.na(design$intercept)) if (design$intercept) "an intercept" else "no intercept"
   paste(c(regressors, response, model), collapse = ", ")
 }
+
+max_row_cells <- 2^27

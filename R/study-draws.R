@@ -1,7 +1,6 @@
 # The truths, sample sizes and seeds of a study, and the batches of replicates that C draws.
 
 max_sample_size <- 1e12
-max_row_cells <- 2^27
 
 check_design <- function(design) {
   makers <- "design_gaussian(), design_logistic() or design_fixed()"

@@ -242,3 +242,7 @@ print.summary.risk_study <- function(x, ...) {
   writeLines(x$notes)
   invisible(x)
 }
+
+check_study <- function(study) {
+  opened(check_made(study, "study", "risk_study", "risk_study() or paper_study()"))
+}

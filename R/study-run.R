@@ -238,7 +238,3 @@ check_contrasts <- function(contrasts, columns) {
   values <- vapply(contrasts, match_coefficients, numeric(length(columns)), "contrasts", columns)
   matrix(values, length(columns), dimnames = list(columns, labels))
 }
-
-check_study <- function(study) {
-  opened(check_made(study, "study", "risk_study", "risk_study() or paper_study()"))
-}

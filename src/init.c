@@ -66,18 +66,21 @@ FORWARD_TO_CLONES(moment_fit_run);
 #define JOB(name) void name(Runtime *, SEXP, SEXP); \
   static SEXP run_##name(SEXP arguments) { return bridge_run(name, arguments); }
 
+SEXP ffi_spanned_length(SEXP unused);
 SEXP ffi_plain_types(SEXP list);
 SEXP ffi_bind_columns(SEXP list);
 SEXP ffi_penalty(SEXP arguments);
 SEXP ffi_srm_labels(SEXP classes, SEXP names);
 SEXP ffi_srm_gaussian(SEXP arguments);
 SEXP ffi_study_seeds(SEXP arguments);
+JOB(ffi_moment_root)
 JOB(ffi_concordance)
 JOB(ffi_fit)
 JOB(ffi_pilot_scale)
 JOB(ffi_deal_folds)
 JOB(ffi_row_patterns)
 JOB(ffi_information)
+JOB(ffi_convexity)
 JOB(ffi_covariance)
 JOB(ffi_noise)
 JOB(ffi_factorise)
@@ -104,18 +107,21 @@ JOB(ffi_study_medians)
 JOB(ffi_survival)
 
 static const R_CallMethodDef routines[] = {
+    {"ffi_spanned_length", (DL_FUNC)(void (*)(void))ffi_spanned_length, 1},
     {"ffi_plain_types", (DL_FUNC)(void (*)(void))ffi_plain_types, 1},
     {"ffi_bind_columns", (DL_FUNC)(void (*)(void))ffi_bind_columns, 1},
     {"ffi_penalty", (DL_FUNC)(void (*)(void))ffi_penalty, 1},
     {"ffi_srm_labels", (DL_FUNC)(void (*)(void))ffi_srm_labels, 2},
     {"ffi_srm_gaussian", (DL_FUNC)(void (*)(void))ffi_srm_gaussian, 1},
     {"ffi_study_seeds", (DL_FUNC)(void (*)(void))ffi_study_seeds, 1},
+    {"ffi_moment_root", (DL_FUNC)(void (*)(void))run_ffi_moment_root, 1},
     {"ffi_concordance", (DL_FUNC)(void (*)(void))run_ffi_concordance, 1},
     {"ffi_fit", (DL_FUNC)(void (*)(void))run_ffi_fit, 1},
     {"ffi_pilot_scale", (DL_FUNC)(void (*)(void))run_ffi_pilot_scale, 1},
     {"ffi_deal_folds", (DL_FUNC)(void (*)(void))run_ffi_deal_folds, 1},
     {"ffi_row_patterns", (DL_FUNC)(void (*)(void))run_ffi_row_patterns, 1},
     {"ffi_information", (DL_FUNC)(void (*)(void))run_ffi_information, 1},
+    {"ffi_convexity", (DL_FUNC)(void (*)(void))run_ffi_convexity, 1},
     {"ffi_covariance", (DL_FUNC)(void (*)(void))run_ffi_covariance, 1},
     {"ffi_noise", (DL_FUNC)(void (*)(void))run_ffi_noise, 1},
     {"ffi_factorise", (DL_FUNC)(void (*)(void))run_ffi_factorise, 1},

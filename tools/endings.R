@@ -1,5 +1,5 @@
-# Does a default path end too soon? Held-out loss of the default fit over that of a whole path, where
-# the response follows a difference of correlated columns. The table is in vignette("method").
+# Does a default path end too soon? Held-out loss of the default fit over that of a whole path,
+# where the response follows a difference of correlated columns. The table is in vignette("method").
 # Rscript tools/endings.R [samples]
 library(scadrisk)
 
@@ -52,7 +52,8 @@ cases <- expand.grid(
   family = families, tune = c("cv", "gcv", "aic", "bic", "ebic"), rho = c(0.9, 0.99, 0.999),
   width = 2:3, p = c(10, 30, 100, 190), stringsAsFactors = FALSE
 )
-cases <- subset(cases, family == "gaussian" | tune != "gcv" & p <= ifelse(family == "huber", 100, 30))
+cases <- subset(cases, family == "gaussian" |
+  tune != "gcv" & (p <= 30 | family == "huber" & p == 100))
 cases$n <- ifelse(cases$p == 10, 300, 200)
 set.seed(1)
 cases$strength <- sample(c(1, 2, 4), nrow(cases), TRUE)

@@ -1,8 +1,9 @@
 # The tables of vignette("prediction"): held-out loss of the cross-validated default beside
-# cv.glmnet() and cv.ncvreg() at theirs. About five minutes, with the package installed.
-#   Rscript tools/prediction.R [real | sparse]
+# cv.glmnet() and cv.ncvreg() at theirs. About ten minutes, with the package installed.
+#   Rscript tools/prediction.R [untouched] [familiar] [sparse]
 # Needs glmnet, ncvreg, and the packages that hold the data, whose credit these keep.
 library(scadrisk)
+source("tools/tables.R")
 Surv <- survival::Surv # nolint: object_name_linter.
 
 load_data <- function(name, package) {
@@ -22,8 +23,35 @@ table_set <- function(formula, data, family) {
 
 matrix_set <- function(data, x, y, family) as_set(data[[x]], data[[y]], family)
 
-# The last five were picked before any result on them was seen.
-real_sets <- alist(
+# These were listed before any result on them was seen, and no default has changed since. Move a set
+# to the next list once it has informed one.
+untouched_sets <- alist(
+  "MASS::cpus" = table_set(log(perf) ~ .^2, MASS::cpus[2:8], "gaussian"),
+  "ISLR::Auto" = table_set(mpg ~ .^2, ISLR::Auto[1:8], "gaussian"),
+  "ISLR::Credit" = table_set(Balance ~ . - ID, ISLR::Credit, "gaussian"),
+  "ISLR::Carseats" = table_set(Sales ~ ., ISLR::Carseats, "gaussian"),
+  "wooldridge::wage2" = table_set(lwage ~ . - wage, wooldridge::wage2, "gaussian"),
+  "pls::yarn" = matrix_set(pls::yarn, "NIR", "density", "gaussian"),
+  "spls::yeast" = with(load_data("yeast", "spls"), as_set(x, y[, 1], "gaussian")),
+  "spls::mice" = with(load_data("mice", "spls"), as_set(x, y[, 1], "gaussian")),
+  "ISLR::OJ" = table_set(Purchase ~ ., ISLR::OJ, "binomial"),
+  "mlbench::HouseVotes84" = table_set(Class ~ ., load_data("HouseVotes84", "mlbench"), "binomial"),
+  "MASS::birthwt" = table_set(low ~ .^2, MASS::birthwt[1:9], "binomial"),
+  "ISLR::Khan" = with(ISLR::Khan, as_set(rbind(xtrain, xtest), c(ytrain, ytest) == 2, "binomial")),
+  "wooldridge::crime1" = table_set(narr86 ~ ., wooldridge::crime1[-(2:3)], "poisson"),
+  "wooldridge::fertil1" = table_set(kids ~ ., wooldridge::fertil1, "poisson"),
+  "wooldridge::affairs" = table_set(naffairs ~ ., wooldridge::affairs[2:10], "poisson"),
+  "survival::colon" = table_set(
+    Surv(time, status) ~ . - id - study - etype, subset(survival::colon, etype == 2), "cox"
+  ),
+  "survival::lung" = table_set(Surv(time, status) ~ . - inst, survival::lung, "cox"),
+  "survival::mgus2" = table_set(
+    Surv(futime, death) ~ age + sex + dxyr + hgb + creat + mspike, survival::mgus2, "cox"
+  )
+)
+
+# These were seen while the defaults were designed.
+familiar_sets <- alist(
   "ISLR::Hitters" = table_set(log(Salary) ~ ., ISLR::Hitters, "gaussian"),
   "lars::diabetes" = matrix_set(load_data("diabetes", "lars"), "x2", "y", "gaussian"),
   "MASS::Boston" = table_set(log(medv) ~ .^2, MASS::Boston, "gaussian"),
@@ -84,7 +112,10 @@ held_out_deviance <- function(y, eta, family) {
   sum(get(family)()$dev.resids(y, get(family)()$linkinv(eta), 1))
 }
 
-ratios <- function(scores) c(scores[1, 1:2] / scores[1, 3], size = scores[2, ])
+ratios <- function(scores) {
+  columns <- c("scadrisk", "ncvreg", paste0("size_", names(methods)))
+  stats::setNames(round(c(scores[1, 1:2] / scores[1, 3], scores[2, ]), 3), columns)
+}
 
 score_real <- function(set) {
   set.seed(1)
@@ -126,17 +157,19 @@ score_sparse <- function(family, n, p, signal, reps = 40) {
   ratios(apply(scores, 1:2, stats::median))
 }
 
-with_means <- function(table) {
-  means <- c(exp(colMeans(log(table[, 1:2]))), colMeans(table[, 3:5]))
-  round(rbind(table, mean = means), 2)
+real_table <- function(sets) {
+  do.call(rbind, lapply(names(sets), function(name) {
+    set <- eval(sets[[name]])
+    shape <- paste(dim(set$x), collapse = " \u00d7 ")
+    data.frame(data = name, family = set$family, shape, t(score_real(set)))
+  }))
 }
 
-parts <- if (length(commandArgs(TRUE))) commandArgs(TRUE) else c("real", "sparse")
-if ("real" %in% parts) {
-  print(with_means(t(vapply(real_sets, function(set) score_real(eval(set)), numeric(5)))))
-}
-if ("sparse" %in% parts) {
-  table <- t(do.call(mapply, c(score_sparse, sparse_truths)))
-  rownames(table) <- do.call(paste, sparse_truths)
-  print(with_means(table))
-}
+run_parts(list(
+  untouched = function() save_table("prediction-untouched", real_table(untouched_sets)),
+  familiar = function() save_table("prediction-familiar", real_table(familiar_sets)),
+  sparse = function() {
+    scores <- t(do.call(mapply, c(score_sparse, sparse_truths, USE.NAMES = FALSE)))
+    save_table("prediction-sparse", cbind(sparse_truths, scores))
+  }
+))

@@ -7,6 +7,12 @@ layers <- list(
 )
 most_files <- 15L
 
+# The same for the files of R/, by the start of their names. The rest are the lowest floor.
+r_floors <- c(
+  "data-|famil", "fit-", "inference-", "view",
+  "method-|with-|saved-|est-|study-|audit-|hedge-|srm-"
+)
+
 # The lines of some files, without comments.
 read_code <- function(files, comment) {
   do.call(rbind, lapply(files, function(file) {
@@ -49,6 +55,46 @@ cloned <- gregexpr("\nVECTORISED\\s[^(]*?\\K\\w+(?=\\()", c_text, perl = TRUE)
 cloned <- regmatches(c_text, cloned)[[1]]
 defined <- sub(" <- .*", "", matching(r_code, "^[`\\w.%|\\[]+ <- ")$text)
 
+# What each top-level assignment in R/ defines, and the names that it takes from elsewhere.
+definitions <- unlist(lapply(r_files, function(file) {
+  lapply(Filter(is.call, as.list(parse(file, keep.source = FALSE))), function(code) {
+    if (!identical(code[[1L]], quote(`<-`))) code <- call("<-", "", code)
+    uses <- codetools::findGlobals(as.function(list(code[[3L]])))
+    list(file = basename(file), name = deparse(code[[2L]]), code = code[[3L]], uses = uses)
+  })
+}), recursive = FALSE)
+field <- function(name) unlist(lapply(definitions, `[[`, name))
+times <- lengths(lapply(definitions, `[[`, "uses"))
+uses <- data.frame(
+  user = rep(field("name"), times), from = rep(field("file"), times), name = field("uses"),
+  to = field("file")[match(field("uses"), field("name"))]
+)
+uses <- uses[!is.na(uses$to), ]
+uses$place <- sprintf("%s uses %s of %s", uses$from, uses$name, uses$to)
+
+floor_of <- function(file) {
+  c(outer(file, paste0("^(", r_floors, ")"), Vectorize(function(x, start) grepl(start, x))) %*%
+    seq_along(r_floors))
+}
+
+# Whether a method uses its fit other than to make the view, to return it, or to hand it to another
+# method.
+bypasses_view <- function(code, fit) {
+  if (!is.call(code)) {
+    return(identical(code, fit))
+  }
+  parts <- as.list(code)[-1L]
+  if (identical(code[[1L]], quote(`$`))) parts <- parts[1L]
+  if (grepl("^(fit_view|invisible|missing)$|[.]scad_fit$", deparse(code[[1L]])[1L])) {
+    parts <- parts[-1L]
+  }
+  any(vapply(parts, bypasses_view, NA, fit))
+}
+methods <- definitions[grep("^(?!print[.]summary).*[.]scad_fit$", field("name"), perl = TRUE)]
+bypassing <- Filter(function(own) {
+  bypasses_view(own$code[[3L]], as.name(names(own$code[[2L]])[1L]))
+}, methods)
+
 families <- sub("R/family-(.*)[.]R", "\\1", grep("/family-", r_files, value = TRUE))
 families <- paste(families, collapse = "|")
 name <- sprintf("\"(%s)\"", families)
@@ -79,6 +125,11 @@ faults <- list(
     matching(r_code[!startsWith(r_code$file, "R/family"), ], r_asks_name)$place,
     matching(c_code[folder_of(c_code$file) != "loss", ], c_asks_name)$place
   ),
+  "An R file that uses a higher floor" = uses$place[floor_of(uses$to) > floor_of(uses$from)],
+  "A circle of R files" = unique(uses$place[in_circles(uses$from, uses$to)]),
+  "A method that reaches its fit without fit_view()" = vapply(bypassing, `[[`, "", "name"),
+  "An old format outside the migrations" =
+    matching(r_code[!grepl("^R/saved", r_code$file), ], "format_version *[=!<>]=|migrate_")$place,
   "Two VECTORISED functions of one name, which clang cannot link" = cloned[duplicated(cloned)],
   "A name defined twice in R/" = defined[duplicated(defined)]
 )

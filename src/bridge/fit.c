@@ -127,6 +127,7 @@ void ffi_pilot_scale(Runtime *rt, SEXP arguments, SEXP result) {
   *put_doubles(result, "center", 1) = found.center;
   *put_doubles(result, "own", 1) = found.own;
   *put_doubles(result, "scale", 1) = found.scale;
+  *put_doubles(result, "corner", 1) = CORNER_PER_SCALE * found.scale;
 }
 
 // arguments: shuffle, key, count

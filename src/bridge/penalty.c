@@ -2,7 +2,7 @@
 
 // arguments: x, lambda (as long as x), penalty, a, what, curvature
 SEXP ffi_penalty(SEXP arguments) {
-  static const char *const outputs[] = {"value", "derivative", "threshold", "curvature", NULL};
+  static const char *const outputs[] = {"value", "derivative", "threshold", NULL};
   const Penalty penalty =
       penalty_make(read_penalty_kind(arguments), list_double(arguments, "a"), 1);
   const int what = list_choice(arguments, "what", outputs);
@@ -18,10 +18,8 @@ SEXP ffi_penalty(SEXP arguments) {
       out[i] = curve_value(&penalty, lambda[i], fabs(x[i]));
     else if (what == 1)
       out[i] = curve_slope(&penalty, lambda[i], fabs(x[i]));
-    else if (what == 2)
-      out[i] = copysign(curve_threshold(&penalty, lambda[i], h * fabs(x[i]), h, 0), x[i]);
     else
-      out[i] = curve_curvature(&penalty, lambda[i], fabs(x[i]));
+      out[i] = copysign(curve_threshold(&penalty, lambda[i], h * fabs(x[i]), h, 0), x[i]);
   }
   return result;
 }

@@ -3,18 +3,16 @@
 #include "linalg/inverse.h"
 #include "runtime/order.h"
 
-// p'(v t) / t + ridge, for a group of this rank and norm that has column j
-static double lqa_weight(const Tuned *tuned, int j, int rank, double norm) {
-  const FitSettings *settings = tuned->settings;
-  const double lambda = tuned->lambda * settings_factor(settings, j) * sqrt(rank);
-  if (lambda == 0)
-    return 0;
-  if (norm == 0)
-    return INFINITY;
-  const Penalty penalty = penalty_make(settings->penalty.kind, tuned->a, tuned->curvature);
-  const double ridge =
-      settings->penalty.alpha < 1 ? (1 - settings->penalty.alpha) * lambda / tuned->y_scale : 0;
-  return curve_slope(&penalty, settings->penalty.alpha * lambda, norm) / norm + ridge;
+// Of a group of this rank and norm that has column j. At zero the penalty holds it in place.
+static Curvatures curvatures_of(const Tuned *tuned, CurvatureKind kind, int j, int rank,
+                                double norm) {
+  const PenaltySettings *settings = &tuned->settings->penalty;
+  const double lambda = tuned->lambda * settings_factor(tuned->settings, j) * sqrt(rank);
+  if (lambda == 0 || norm == 0)
+    return (Curvatures){lambda == 0 ? 0 : INFINITY, lambda == 0 ? 0 : INFINITY};
+  const Penalty penalty = penalty_make(settings->kind, tuned->a, tuned->curvature);
+  const double ridge = settings->alpha < 1 ? (1 - settings->alpha) * lambda / tuned->y_scale : 0;
+  return group_curvatures(&penalty, settings->alpha * lambda, ridge, norm, kind);
 }
 
 // The solver reaches a bound on its own scale, so a slope there is off by rounding.
@@ -44,16 +42,19 @@ static double metric_entry(const Slopes *slopes, ptrdiff_t j, ptrdiff_t k) {
                 : gram[j + k * stride] / sqrt(gram[j + j * stride]) / sqrt(gram[k + k * stride]);
 }
 
-static double norm_of(const Slopes *slopes, int rank, const int *member) {
-  if (rank * slopes->blocks == 1)
-    return fabs(slopes->value[*member] * slopes->scale[*member]);
+// Writes M theta to `pull`, laid out like the values, and returns the group's norm.
+static double norm_of(const Slopes *slopes, int rank, const int *member, double *pull) {
   double square = 0;
   const double *value = slopes->value, *scale = slopes->scale;
-  for (int block = 0; block < slopes->blocks; block++, value += slopes->count)
-    for (const int *j = member; j < member + rank; j++)
+  for (int block = 0; block < slopes->blocks;
+       block++, value += slopes->count, pull += slopes->count)
+    for (const int *j = member; j < member + rank; j++) {
+      pull[*j] = 0;
       for (const int *k = member; k < member + rank; k++)
-        square += value[*j] * scale[*j] * metric_entry(slopes, *k, *j) * (value[*k] * scale[*k]);
-  return sqrt(larger(square, 0));
+        pull[*j] += metric_entry(slopes, *k, *j) * (value[*k] * scale[*k]);
+      square += value[*j] * scale[*j] * pull[*j];
+    }
+  return rank * slopes->blocks == 1 ? fabs(pull[*member - slopes->count]) : sqrt(larger(square, 0));
 }
 
 // Lists the slopes that share slope `first`'s group. Returns 0 if an earlier one does.
@@ -69,23 +70,40 @@ static int members_of(const FitSettings *settings, const Slopes *slopes, int fir
   return *member == first ? rank : 0;
 }
 
+// Adds `weight` times u u', where u is M theta over the norm.
+static void add_along(const Slopes *slopes, int rank, const int *member, const double *u,
+                      double weight, const double *unit, const RowBlock *shift) {
+  for (int column = 0; column < rank * slopes->blocks; column++) {
+    const int k = member[column % rank], block = column / rank;
+    double *out = block_column(shift, block * slopes->width + k);
+    const double factor = weight * u[block * slopes->count + k] * unit[k];
+    for (int other = 0; other < slopes->blocks; other++)
+      for (const int *i = member; i < member + rank; i++)
+        out[other * slopes->width + *i] += factor * u[other * slopes->count + *i] * unit[*i];
+  }
+}
+
 // For coordinates of which one is `unit` on the scale that was penalised.
-static RowBlock shift_of(Runtime *rt, const Tuned *tuned, const Slopes *slopes,
+static RowBlock shift_of(Runtime *rt, const Tuned *tuned, CurvatureKind kind, const Slopes *slopes,
                          const double *unit) {
   const int last = (slopes->blocks - 1) * slopes->width;
   const RowBlock shift = block_new(rt, last + slopes->count, last + slopes->count);
   int *member = RESERVE(rt, int, slopes->count);
+  double *pull = RESERVE(rt, double, (ptrdiff_t)slopes->blocks * slopes->count);
   for (int first = 0; first < slopes->count; first++) {
     const int rank = members_of(tuned->settings, slopes, first, member), j = slopes->column[first];
-    const double weight =
-        is_at_bound(&tuned->settings->penalty, j, slopes->value[first])
-            ? INFINITY
-            : lqa_weight(tuned, j, rank * slopes->blocks, norm_of(slopes, rank, member));
+    const double norm = norm_of(slopes, rank, member, pull);
+    const Curvatures own = is_at_bound(&tuned->settings->penalty, j, slopes->value[first])
+                               ? (Curvatures){INFINITY, INFINITY}
+                               : curvatures_of(tuned, kind, j, rank * slopes->blocks, norm);
+    const double weight = rank * slopes->blocks == 1 ? own.along : own.across;
     for (const int *k = member; k < member + rank; k++)
       for (const int *i = member; i < member + rank; i++)
         for (int at = 0; at <= last && (i == k || weight < INFINITY); at += slopes->width)
           block_column(&shift, at + *k)[at + *i] =
               weight * metric_entry(slopes, *i, *k) * unit[*i] * unit[*k];
+    if (own.along != weight)
+      add_along(slopes, rank, member, pull, (own.along - weight) / norm / norm, unit, &shift);
     runtime_poll(rt, 8.0 * rank * rank);
   }
   return shift;
@@ -110,8 +128,8 @@ static double *plain_gram(Runtime *rt, const Information *information, bool cent
   return gram;
 }
 
-RowBlock sandwich_shift(Runtime *rt, const Tuned *tuned, const Information *information,
-                        const double *slope, const double *scale) {
+RowBlock sandwich_shift(Runtime *rt, const Tuned *tuned, CurvatureKind kind,
+                        const Information *information, const double *slope, const double *scale) {
   const Submodel *model = information->base;
   const bool centred = model->intercept || model->data->family->has_baseline;
   const bool grouped = tuned->settings->penalty.group && model->count > 0;
@@ -126,7 +144,7 @@ RowBlock sandwich_shift(Runtime *rt, const Tuned *tuned, const Information *info
                          padded_stride(model->count),
                          information->blocks,
                          model->count + model->intercept};
-  return shift_of(rt, tuned, &slopes, unit);
+  return shift_of(rt, tuned, kind, &slopes, unit);
 }
 
 RowBlock sandwich_moment_shift(Runtime *rt, const Tuned *tuned, int p, const double *xx,
@@ -134,8 +152,8 @@ RowBlock sandwich_moment_shift(Runtime *rt, const Tuned *tuned, int p, const dou
   double *scale = RESERVE(rt, double, p);
   for (ptrdiff_t j = 0; j < p; j++)
     scale[j] = settings_scaled(tuned->settings, (int)j) ? sqrt(xx[j + j * p]) : 1;
-  return shift_of(rt, tuned, &(Slopes){p, identity_order(rt, p), slopes, scale, xx, p, 1, p},
-                  scale);
+  return shift_of(rt, tuned, CURVATURE_LQA,
+                  &(Slopes){p, identity_order(rt, p), slopes, scale, xx, p, 1, p}, scale);
 }
 
 // With B the inverse, B I B = B - B S B, which does not square the rounding in B.

@@ -6,6 +6,7 @@
 #define SCADRISK_INFERENCE_SANDWICH_H
 
 #include "inference/information.h"
+#include "penalty/group.h"
 #include "tune/fit.h"
 
 // The penalty at which a fit was made.
@@ -14,11 +15,12 @@ typedef struct {
   double a, lambda, y_scale, curvature;
 } Tuned;
 
-// S in the information's coordinates, with padded columns. Its model has all or none of each
-// group's columns, and their slope * scale was penalised. The diagonal is INFINITY for a slope that
-// the penalty or a bound holds in place. `slope` has those of each linear predictor in turn.
-RowBlock sandwich_shift(Runtime *rt, const Tuned *tuned, const Information *information,
-                        const double *slope, const double *scale);
+// S, or the penalty's curvature of another kind, in the information's coordinates, with padded
+// columns. Its model has all or none of each group's columns, and their slope * scale was
+// penalised. The diagonal is INFINITY for a slope that the penalty or a bound holds in place.
+// `slope` has those of each linear predictor in turn.
+RowBlock sandwich_shift(Runtime *rt, const Tuned *tuned, CurvatureKind kind,
+                        const Information *information, const double *slope, const double *scale);
 
 // The same for all p slopes of a gaussian fit from moments, whose information is xx = X'X / n.
 RowBlock sandwich_moment_shift(Runtime *rt, const Tuned *tuned, int p, const double *xx,

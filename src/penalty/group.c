@@ -105,31 +105,26 @@ double group_reach(const Shrinkage *shrinkage, const Group *group, const double 
                                      : ((*step > 0 ? group->upper : group->lower) - *z) / *step;
 }
 
-// With M = R'R and u = M theta / t, the gradient is p'(t) u and the curvature is
-// (p'(t) / t) (M - u u') + p''(t) u u'.
 void group_expand(const Shrinkage *shrinkage, const Group *group, const double *theta,
                   CurvatureKind kind, double *own_gradient, double *hessian, ptrdiff_t stride) {
-  const Penalty *penalty = &shrinkage->penalty;
   const int size = group->size;
-  const double level = shrinkage->level[group->first], ridge = shrinkage->ridge[group->first];
   const double t = group_norm(shrinkage, group, theta);
-  const double across = curve_slope(penalty, level, t) / t;
-  const double exact = kind == CURVATURE_LQA ? across : curve_curvature(penalty, level, t);
-  const double along = kind == CURVATURE_CONVEX ? larger(exact, 0) : exact;
+  const Curvatures own = group_curvatures(&shrinkage->penalty, shrinkage->level[group->first],
+                                          shrinkage->ridge[group->first], t, kind);
   double *m_theta = shrinkage->scratch, *column = m_theta + size;
   if (!group->metric) {
-    *own_gradient -= (across + ridge) * *m_theta;
-    *hessian += along + ridge;
+    *own_gradient -= own.across * *m_theta;
+    *hessian += own.along;
     return;
   }
   metric_unwhiten_dual(group->metric, m_theta);
-  vector_add(size, -(across + ridge), m_theta, own_gradient);
-  for (ptrdiff_t j = 0; j < size && across + ridge > 0; j++) {
+  vector_add(size, -own.across, m_theta, own_gradient);
+  for (ptrdiff_t j = 0; j < size && own.across > 0; j++) {
     vector_zero(size, column);
-    column[j] = across + ridge;
+    column[j] = own.across;
     metric_whiten(group->metric, column);
     metric_unwhiten_dual(group->metric, column);
-    vector_add(j + 1, (along - across) * (m_theta[j] / t) / t, m_theta, column);
+    vector_add(j + 1, (own.along - own.across) * (m_theta[j] / t) / t, m_theta, column);
     vector_add(j + 1, 1, column, hessian + j * stride);
   }
 }

@@ -70,7 +70,24 @@ typedef enum {
   CURVATURE_EXACT,
   CURVATURE_CONVEX, // without the penalty's concavity
   CURVATURE_LQA,    // of Fan and Li's quadratic, p'(t) / t in every direction
+  CURVATURE_LEAST,  // the least that the penalty has anywhere
 } CurvatureKind;
+
+// The Hessian of p(t) + ridge t^2 / 2, with t^2 = theta'M theta and u = M theta / t, is
+// across (M - u u') + along u u'. Its gradient is `across` times M theta, unless it is the least.
+typedef struct {
+  double across, along;
+} Curvatures;
+
+INLINE Curvatures group_curvatures(const Penalty *penalty, double level, double ridge, double t,
+                                   CurvatureKind kind) {
+  if (kind == CURVATURE_LEAST)
+    return (Curvatures){ridge - penalty->concavity, ridge - penalty->concavity};
+  const double across = curve_slope(penalty, level, t) / t;
+  const double exact = kind == CURVATURE_LQA ? across : curve_curvature(penalty, level, t);
+  return (Curvatures){across + ridge,
+                      (kind == CURVATURE_CONVEX ? larger(exact, 0) : exact) + ridge};
+}
 
 // For an active group: adds the penalty's curvature to the upper triangle at `hessian`, and takes
 // its gradient off `own_gradient`.

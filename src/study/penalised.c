@@ -16,7 +16,7 @@ static void sandwich_row_errors(Runtime *rt, const Data *data, const FitSettings
   double *scale = RESERVE(rt, double, own->count), *variance = RESERVE(rt, double, own->count);
   for (int k = 0; k < own->count; k++)
     scale[k] = 1 / fit->columns.unit[own->column[k]];
-  const RowBlock shift = sandwich_shift(rt, &tuned, &information, own->value, scale);
+  const RowBlock shift = sandwich_shift(rt, &tuned, CURVATURE_LQA, &information, own->value, scale);
   const int free_count = sandwich_variances(rt, &information.matrix, &shift, variance);
   const double df = fit->n - free_count - settings->intercept;
   const double by_n = data->family->quadratic ? point->deviance / df : 1.0 / fit->n;

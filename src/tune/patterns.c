@@ -76,6 +76,24 @@ static double agreement(Runtime *rt, int count, const double *values) {
   return pairs / (1 + count * (count - 1) / 2.0);
 }
 
+// In a small table, an interaction's columns follow from its margins and are no further evidence. A
+// column whose values agree less often than this is a measurement, and always is.
+static const double LEVEL_AGREEMENT = 0.1;
+
+// Whether the values part rows that `cell` has together, which it then no longer does. A cell goes
+// by its first row.
+static bool refines(int count, const double *values, int *cell) {
+  bool parted = false;
+  for (int i = count - 1; i > 0; i--) {
+    int first = cell[i];
+    while (cell[first] != cell[i] || (first < i && values[first] != values[i]))
+      first++;
+    parted |= first != cell[i];
+    cell[i] = first;
+  }
+  return parted;
+}
+
 bool patterns_repeat_by_chance(Runtime *rt, const Matrix *x, const Patterns *patterns) {
   const int count = smaller_int(patterns->count, MOST_SAMPLED);
   int *row = RESERVE(rt, int, count);
@@ -85,9 +103,13 @@ bool patterns_repeat_by_chance(Runtime *rt, const Matrix *x, const Patterns *pat
   const Matrix sample = matrix_rows(rt, x, count, row);
   const Columns columns = columns_unscaled(rt, &sample, ALLOCATE(rt, double, x->p));
   double *values = RESERVE(rt, double, count), partners = patterns->count;
+  const bool small_table = x->p < count && count == patterns->count;
+  int *cell = ALLOCATE(rt, int, count);
   for (int j = 0; j < x->p && partners >= CHANCE_PARTNERS; j++) {
     columns_load(&columns, j, 0, count, values);
-    partners *= agreement(rt, count, values);
+    const double share = agreement(rt, count, values);
+    if (!small_table || refines(count, values, cell) || share < LEVEL_AGREEMENT)
+      partners *= share;
     runtime_poll(rt, 10.0 * count);
   }
   return partners >= CHANCE_PARTNERS;

@@ -64,7 +64,7 @@ test_that("lambda = 0 is the reweighted least-squares fit, with Huber's variance
 })
 
 test_that("the likelihood is that of a density", {
-  data <- list(y = 0, corner = 2, family = "huber")
+  data <- list(y = 0, corner = 2, sigma = 2 / 1.345, family = "huber")
   density <- Vectorize(function(eta) {
     exp(huber_log_likelihood(data, weighted_deviances(data, eta)))
   })

@@ -25,7 +25,7 @@ test_that("the path plot names the selected columns", {
 
 test_that("the criterion plot names the rule and each a", {
   fit <- scad_fit(mpg ~ ., mtcars, tune = "cv", a = 3:4)
-  wanted <- c("Cross-validated mean squared error", "a = 3", "a = 4")
+  wanted <- c("Cross-validated mean squared error", "SCAD, a = 3", "SCAD, a = 4")
   expect_true(all(wanted %in% plotted_text(plot(fit, "criterion"))))
   expect_refusal(plot(scad_fit(mpg ~ ., mtcars, lambda = 1), "criterion"), "not tuned")
 })

@@ -25,3 +25,19 @@ test_that("print() names the variables that cost the most rows first", {
 test_that("a call that holds its data prints briefly", {
   expect_lt(nchar(printed(do.call(scad_fit, simulated_fit_data(500, 5)))), 700)
 })
+
+test_that("printouts leave out what nobody acts on", {
+  set.seed(1)
+  data <- data.frame(x = rnorm(900), z = rnorm(900), firm = gl(300, 3))
+  fit <- scad_fit(x + rnorm(300)[firm] + rnorm(900) / 5 ~ x + z + firm, data, lambda = 0.01)
+  for (text in c(printed(fit), printed(summary(fit)))) {
+    expect_no_match(text, "firm[0-9]")
+    expect_match(text, "299 more")
+  }
+  expect_match(printed(summary(fit)), "with 95% intervals.* z ")
+  expect_output(print(fit, max_coefficients = 400), "firm300")
+  expect_no_match(printed(fit), "Solver")
+  expect_match(printed(summary(fit)), "Solver")
+  x <- matrix(rnorm(40 * 100), 40)
+  expect_match(printed(summary(scad_fit(x, x[, 1], lambda = 0.1))), "Not selected: 99 columns")
+})

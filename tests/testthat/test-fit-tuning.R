@@ -92,6 +92,8 @@ test_that("copies of a row share a fold, and rows that agree by chance do not", 
   expect_false(whole(model.matrix(~level)[, -1L], level))
   expect_false(whole(data.frame(level = ordered(level)), level))
   expect_false(whole(data.frame(level, noise(40, 4)[level, ]), level))
+  cells <- expand.grid(a = gl(2, 1), b = gl(2, 1), c = gl(2, 1), d = gl(4, 1))
+  expect_false(whole(model.matrix(~ .^2, cells)[rep(1:32, 4), -1L], rep(1:32, 4)))
   expect_false(whole(noise(8, 4)[rep(1:8, 10), ], rep(1:8, 10)))
 })
 

@@ -78,7 +78,7 @@ test_that("local convexity follows the eigenvalues of the selected columns", {
   })
   expect_setequal(seen, c(TRUE, FALSE))
   fit <- scad_fit(Employed ~ GNP + Year, longley, lambda = 0.5, solver = "local")
-  expect_output(print(fit), "local minimum")
+  expect_output(print(summary(fit)), "local minimum")
   fit$coefficients[-1L] <- 1 / fit$scale
   expect_equal(local_convexity(fit), "saddle")
 })
@@ -108,4 +108,23 @@ test_that("a variance beyond double precision is refused, and its root is still 
     expect_cause(model_vcov(fit), "`wt`", "limit")
     expect_equal(coef(summary(fit))[, 2L] * c(1, unit, 1), errors)
   }
+})
+
+test_that("with groups, a fit is called a saddle exactly where its objective curves down", {
+  set.seed(3)
+  group <- c(1, 1, 1, 2, 2, 3)
+  verdicts <- replicate(40, {
+    x <- (matrix(rnorm(180), 30) %*% chol(0.9^abs(outer(1:6, 1:6, "-"))))[, c(1, 3, 5, 2, 4, 6)]
+    fit <- scad_fit(x, rnorm(30), group = group, lambda = 0.2, solver = "local")
+    fit$coefficients[-1L] <- rnorm(6, sd = runif(1, 0.05, 0.6))
+    centred <- scale(x, scale = FALSE)
+    objective <- function(slopes) {
+      norms <- vapply(1:3, function(g) sqrt(mean((centred %*% (slopes * (group == g)))^2)), 0)
+      mean((centred %*% slopes)^2) / 2 + sum(scad_penalty(norms, 0.2 * sqrt(c(3, 2, 1))))
+    }
+    hessian <- optimHess(fit$coefficients[-1L], objective, control = list(ndeps = rep(1e-5, 6)))
+    c(local_convexity(fit) == "saddle", min(eigen(hessian)$values) < 0)
+  })
+  expect_equal(verdicts[1L, ], verdicts[2L, ])
+  expect_setequal(verdicts[2L, ], c(TRUE, FALSE))
 })

@@ -28,16 +28,31 @@ void ffi_information(Runtime *rt, SEXP arguments, SEXP result) {
 
 // Fan and Li's S in the information's coordinates, or NULL without a `penalty`: a list of settings,
 // a, lambda, y_scale, curvature, and each column's slope and scale.
-static const RowBlock *read_shift(Runtime *rt, SEXP penalty, const Information *information) {
+static const RowBlock *read_shift(Runtime *rt, SEXP penalty, CurvatureKind kind,
+                                  const Information *information) {
   if (penalty == R_NilValue)
     return NULL;
   const FitSettings settings = read_fit_settings(list_get(penalty, "settings"));
   const Tuned tuned = {&settings, list_double(penalty, "a"), list_double(penalty, "lambda"),
                        list_double(penalty, "y_scale"), list_double(penalty, "curvature")};
   RowBlock *shift = RESERVE(rt, RowBlock, 1);
-  *shift = sandwich_shift(rt, &tuned, information, list_doubles(penalty, "slope"),
+  *shift = sandwich_shift(rt, &tuned, kind, information, list_doubles(penalty, "slope"),
                           list_doubles(penalty, "scale"));
   return shift;
+}
+
+// Whether the objective is convex in the model's columns: `here`, and `throughout`, were the
+// penalty at its most concave. arguments: those of read_information(), threads and a penalty
+void ffi_convexity(Runtime *rt, SEXP arguments, SEXP result) {
+  Information information = read_information(rt, arguments);
+  SEXP penalty = list_get(arguments, "penalty");
+  information_update(rt, &information);
+  information_factor(rt, &information, read_shift(rt, penalty, CURVATURE_LEAST, &information));
+  const bool throughout = *put_flags(result, "throughout", 1) =
+      information.rank == information.size;
+  if (!throughout)
+    information_factor(rt, &information, read_shift(rt, penalty, CURVATURE_EXACT, &information));
+  *put_flags(result, "here", 1) = information.rank == information.size;
 }
 
 static Covariance put_covariance(SEXP result, int size, bool whole) {
@@ -83,7 +98,7 @@ void ffi_covariance(Runtime *rt, SEXP arguments, SEXP result) {
     information_update(rt, &information);
     if (list_flag(arguments, "damped"))
       information_damp(&information);
-    shift = read_shift(rt, list_get(arguments, "penalty"), &information);
+    shift = read_shift(rt, list_get(arguments, "penalty"), CURVATURE_LQA, &information);
     information_factor(rt, &information, shift);
   }
   put_scales(result, &information);

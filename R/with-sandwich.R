@@ -31,9 +31,9 @@
 #' sqrt(diag(sandwich::NeweyWest(fit, lag = 2, prewhite = FALSE)))
 #' @exportS3Method sandwich::estfun
 estfun.scad_fit <- function(x, ...) { # nolint: object_name_linter.
-  fit <- opened_with_data(x, "estfun()")
+  fit <- fit_view(x, "estfun()")
   check_sandwich_caller(fit)
-  check_dense_size(score_count(fit), length(fit$coefficients), "The scores")
+  check_cells(score_count(fit), length(fit$coefficients), "The dense matrix of scores")
   full <- scored_model(fit, "estfun()")
   index <- active_columns(full)
   scores <- row_weights(full) * row_scores(full, index)
@@ -47,15 +47,6 @@ estfun.scad_fit <- function(x, ...) { # nolint: object_name_linter.
 }
 
 score_count <- function(fit) sum(fit$data$repeats %or% length(fit$data$y))
-
-check_dense_size <- function(rows, columns, subject) {
-  if (as.double(rows) * columns > max_expanded_cells) {
-    stop_scadrisk(
-      "limit", subject, " would be a dense matrix of ", with_commas(rows), " rows and ",
-      count_of(columns, "column"), "; the limit is ", with_commas(max_expanded_cells), " values."
-    )
-  }
-}
 
 scored_model <- function(fit, user) {
   refuse_by_class(fit, user)
@@ -78,8 +69,7 @@ row_scores <- function(full, index) {
     if (full$settings$intercept) columns <- cbind(1, columns)
     return(columns * family$score(full$data, full$linear_predictors))
   }
-  full$coefficients[index] <- 1 # so that a column whose estimate is 0 is not left out
-  family$residuals(full, "score")
+  family$residuals(full$data, full$linear_predictors, "score", index)
 }
 
 # The frame of the innermost running call of a package's function, or NULL.
@@ -147,7 +137,7 @@ check_score_labels <- function(labels, name, fit, padded = TRUE) {
 #' @rdname estfun.scad_fit
 #' @exportS3Method sandwich::bread
 bread.scad_fit <- function(x, ...) { # nolint: object_name_linter.
-  full <- scored_model(opened_with_data(x, "bread()"), "bread()")
+  full <- scored_model(fit_view(x, "bread()"), "bread()")
   inverse <- selected_covariance(full, "model", whole = TRUE, bread = TRUE)
   errors <- stats::setNames(inverse$unscaled, names(full$coefficients)[inverse$rows])
   covariance_matrix(errors, inverse$model$correlation) * score_count(full) / sum(row_weights(full))
@@ -157,7 +147,7 @@ bread.scad_fit <- function(x, ...) { # nolint: object_name_linter.
 #' @exportS3Method sandwich::vcovHC
 vcovHC.scad_fit <- function(x, type = "HC3", omega = NULL, # nolint: object_name_linter.
                             sandwich = TRUE, ...) {
-  fit <- opened_with_data(x, "vcovHC()")
+  fit <- fit_view(x, "vcovHC()")
   check_choice(type, "type", c("HC3", "HC0", "HC1", "const"))
   if (!is.null(omega) || !check_flag(sandwich, "sandwich")) {
     stop_scadrisk("argument", "vcovHC() of a fit takes neither `omega` nor `sandwich = FALSE`.")
@@ -167,7 +157,7 @@ vcovHC.scad_fit <- function(x, type = "HC3", omega = NULL, # nolint: object_name
     data <- weigh_rows(replace(full$data, c("cluster", "trials"), list(NULL)))
     return(sandwich_covariance(full, if (type == "HC3") "robust" else "model", FALSE, data))
   }
-  covariance <- sandwich::sandwich(fit)
+  covariance <- sandwich::sandwich(fit$object)
   rows <- sum(row_repeats(fit$data))
   covariance * if (type == "HC1") rows / (rows - nrow(covariance)) else 1
 }

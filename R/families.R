@@ -1,4 +1,4 @@
-# A family is a list of traits and functions, in a file R/family-<name>.R. Other code asks
+# A family is a list of traits and functions, which R/family-<name>.R registers. Other code asks
 # family_of() for these, and never compares a family's name.
 
 # Every field, with the value that a family gets unless it gives its own. `data` is the result of
@@ -19,14 +19,13 @@ family_fields <- list(
   has_mean = TRUE, # mean() estimates the mean of data$y
   has_classes = FALSE, # data$y is the share of the second of data$classes
   by_class = FALSE, # each of data$classes has a linear predictor, and eta a column for each
+  needs_scale = FALSE, # the loss has a `corner` and a `sigma`, which pilot fits add to the data
   can_separate = TRUE, # the unpenalised fit may be infinite
 
   # The response
   response_class = NULL, # a class of response that no other family takes
   read_response = NULL, # (data, y, name, rows): `data` with y and the family's own fields
   read_offset = function(offset, data, rows) read_numbers(offset, "offset", rows),
-  prepare = function(data, options, columns) data, # adds what the loss learns from the data
-  sigma = function(data) NULL, # the scale of the errors, where the loss holds it
   describe = function(data) NULL, # what print() says of the response
   events = function(data) NULL, # their number, where nobs() counts events
   fold_groups = function(data) NULL, # rows that share a value are spread evenly over the folds
@@ -49,7 +48,8 @@ family_fields <- list(
   rank_measure = NULL, # the one of them that judges the order of the predictions
   prediction_types = c("link", "response", "terms"),
   residual_types = c("deviance", "response", "pearson", "working"),
-  residuals = function(fit, type) mean_residuals(fit, type),
+  # Those that have a column for each predictor take these named `columns` of x.
+  residuals = function(data, eta, type, columns) mean_residuals(data, eta, type),
 
   # Simulation
   can_simulate = FALSE,
@@ -57,26 +57,23 @@ family_fields <- list(
   response_name = NULL # describes a response drawn with `latent_law`
 )
 
-registered_families <- list(
-  gaussian = family_gaussian,
-  binomial = family_binomial,
-  poisson = family_poisson,
-  cox = family_cox,
-  huber = family_huber,
-  multinomial = family_multinomial
-)
+families <- new.env(parent = emptyenv())
 
-# Each is an environment, in which `$` is quick and exact.
-families <- Map(function(name, own) {
+# Each family is an environment too, in which `$` is quick and exact.
+register_family <- function(name, ...) {
+  own <- list(...)
   stopifnot(names(own) %in% names(family_fields))
-  list2env(c(list(name = name), replace(family_fields, names(own), own)), parent = emptyenv())
-}, names(registered_families), registered_families)
+  fields <- c(list(name = name), replace(family_fields, names(own), own))
+  families[[name]] <- list2env(fields, parent = emptyenv())
+}
+
+family_names <- function() ls(families)
 
 family_of <- function(name) families[[name]]
 
 # The names of the families in which `field` holds `value`.
 families_with <- function(field, value = TRUE) {
-  names(families)[vapply(families, function(family) any(value %in% family[[field]]), NA)]
+  Filter(function(name) any(value %in% families[[name]][[field]]), family_names())
 }
 
 # A family's name, from that or from one of glm()'s family objects or functions.
@@ -92,7 +89,7 @@ check_family <- function(family) {
     }
     family <- family$family
   }
-  check_choice(family, "family", names(families))
+  check_choice(family, "family", family_names())
 }
 
 weighted_deviances <- function(data, eta) {
@@ -104,3 +101,17 @@ weighted_deviances <- function(data, eta) {
 weighted_sum <- function(value, data) sum(weighted_rows((data$weights %or% 1) * value, data))
 
 x_log_x <- function(x) x * log(x + (x == 0))
+
+inverse_link <- function(family, eta) family_of(family)$mean(eta)
+
+mean_residuals <- function(data, eta, type) {
+  family <- family_of(data$family)
+  raw <- data$y - family$mean(eta)
+  variance <- pmax(family$variance(eta), .Machine$double.xmin) # a row may be fitted exactly
+  switch(type,
+    response = raw,
+    working = raw / variance,
+    pearson = raw / sqrt(variance) * sqrt(data$weights %or% 1),
+    deviance = sign(raw) * sqrt(unname(weighted_deviances(data, eta)))
+  )
+}

@@ -118,3 +118,10 @@ check_similar_labels <- function(labels, name) {
     )
   }
 }
+
+describe_type <- function(x) {
+  if (length(dim(x)) > 2L) {
+    return("an array")
+  }
+  if (is.object(x)) paste("of class", class(x)[1L]) else paste("of type", typeof(x))
+}

@@ -85,7 +85,7 @@ scad_fit.default <- function(x, y, ..., family = "gaussian", penalty = "scad", a
 }
 
 finish_fit <- function(call, read, data, options) {
-  keep <- all(.subset2(options$control, "keep_data")) # which a control of format 1 lacks
+  keep <- .subset2(options$control, "keep_data")
   if (!keep) check_holds_no_rows(read, data)
   stored <- stored_call(call)
   # After do.call() the call holds x itself, which the fit has already.
@@ -94,10 +94,15 @@ finish_fit <- function(call, read, data, options) {
   options <- options_by_column(options, read, data)
   fit <- new_fit(stored, read, data, options)
   if (is.object(call$formula)) fit$call_had_formula <- TRUE
+  if (is_separated(unclass(fit))) warn_separated(fit_view(fit))
   if (keep) fit else without_data(fit)
 }
 
-fitted_x <- as.name("<x>")
+warn_separated <- function(fit) {
+  warn_scadrisk(
+    "separation", "In the chosen fit ", describe_separation(fit), separation_remedy(fit), "."
+  )
+}
 
 # The expression of an argument that new data may have the columns for, or else NA.
 repeatable <- function(expression) if (length(all.vars(expression))) expression else NA

@@ -30,7 +30,7 @@
 #' @exportS3Method survival::concordance
 concordance.scad_fit <- function(object, ..., newdata = NULL, # nolint: object_name_linter.
                                  y = NULL, offset = NULL, strata = NULL) {
-  fit <- opened_with_data(object, "concordance()")
+  fit <- fit_view(object, "concordance()")
   refuse_by_class(fit, "concordance()")
   options <- list(...)
   check_known(options, c("ymin", "ymax", "timewt", "influence", "ranks", "keepstrata", "timefix"))

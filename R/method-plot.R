@@ -22,22 +22,17 @@
 #' plot(fit, "criterion")
 #' @export
 plot.scad_fit <- function(x, type = "path", labels = 7L, standardize = TRUE, ...) {
-  x <- opened_with_data(x, "plot()")
+  fit <- fit_view(x, "plot()")
   check_choice(type, "type", c("path", "criterion", "survival"))
   if (type == "survival") {
-    plot_survival(x, ...)
+    plot_survival(fit, ...)
   } else if (type == "path") {
-    scaled <- check_flag(standardize, "standardize") && x$settings$standardize
-    plot_path(x, check_count(labels, "labels", min = 0), scaled, ...)
+    scaled <- check_flag(standardize, "standardize") && fit$settings$standardize
+    plot_path(fit, check_count(labels, "labels", min = 0), scaled, ...)
   } else {
-    plot_criterion(x, ...)
+    plot_criterion(fit, ...)
   }
   invisible(x)
-}
-
-# Okabe and Ito's colours, without yellow and grey.
-path_colours <- function(count) {
-  rep_len(unname(grDevices::palette.colors(8L, "Okabe-Ito"))[c(6L, 7L, 4L, 8L, 2L, 3L, 1L)], count)
 }
 
 # The `values` and `names` of the lines, and the axis's `label`. Scaled, a group is one line.
@@ -155,7 +150,9 @@ plot_criterion <- function(fit, ...) {
   graphics::axis(3L, path$lambda[shown], path$nonzero[shown], FALSE, line = -0.9, cex.axis = 0.8)
   graphics::mtext("Selected columns", 3L, line = 0.9, adj = 0, cex = 0.8 * graphics::par("cex"))
   if (length(colours) > 1L) {
-    graphics::legend("top", ifelse(is.finite(settings$a), paste("a =", settings$a), "lasso"),
+    title <- penalties[[settings$penalty]]$title
+    if (sum(is.finite(settings$a)) > 1L) title <- paste0(title, ", a = ", settings$a)
+    graphics::legend("top", ifelse(is.finite(settings$a), title, "lasso"),
       col = colours, lty = 1, pch = 15 + seq_along(colours) %% 4, bg = "white", inset = 0.02
     )
   }
@@ -169,3 +166,16 @@ criterion_label <- function(fit) {
   names <- replace(cv_measures, "deviance", family_of(fit$family)$deviance_name)
   paste("Cross-validated", names[[settings$measure]])
 }
+
+# What plot() draws: for each column, the root mean square of its coefficients over the classes.
+plotted_coefficients <- function(fit, lambda) {
+  at <- path_at(fit, lambda)
+  if (!by_class(fit)) {
+    return(sparse_coefficients(at))
+  }
+  own <- class_coefficients(fit, at)
+  sizes <- sqrt(colMeans(aperm(own$values^2, c(2L, 1L, 3L))))
+  list(columns = own$columns, slopes = sizes[seq_along(own$columns), , drop = FALSE])
+}
+
+plotted_suffix <- function(fit) if (by_class(fit)) ", root mean square over classes"

@@ -43,7 +43,7 @@ survfit.scad_fit <- function(formula, newdata = NULL, ..., offset = NULL, strata
                              conf.type = "log", variance = "robust") {
   # nolint end
   refuse_arguments(...)
-  fit <- opened_cox(formula, "survfit()")
+  fit <- require_cox(fit_view(formula, "survfit()"), "survfit()")
   level <- check_number(conf.int, "conf.int", min = 0, max = 1, open = TRUE)
   check_choice(conf.type, "conf.type", c("log", "log-log", "plain", "logit", "arcsin"))
   check_choice(variance, "variance", c("robust", "model"))
@@ -72,8 +72,7 @@ curve_labels <- function(newdata, rows) {
   data.frame(row = x_row_names(rows$x) %or% seq_len(n), curve = seq_len(n))
 }
 
-opened_cox <- function(fit, user) {
-  fit <- opened_with_data(fit, user)
+require_cox <- function(fit, user) {
   if (!family_of(fit$family)$has_baseline) {
     stop_scadrisk("argument", user, " needs a Cox fit; this one is ", fit$family, ".")
   }
@@ -227,7 +226,7 @@ unpenalised_curve_model <- function(fit, is_full, variance) {
   model <- if (is_full) {
     full_inference(fit, variance)
   } else {
-    list(estimate = fit$coefficients, covariance = stats::vcov(fit, variance = variance))
+    list(estimate = fit$coefficients, covariance = vcov.scad_fit(fit, variance = variance))
   }
   columns <- which(fit$state == 0L & !is.na(model$estimate))
   list(
@@ -258,7 +257,7 @@ held_coxph <- function(fit, model) {
   data <- fit$data
   order <- stratum_order(fit)
   repeats <- row_repeats(data)
-  check_dense_size(sum(repeats), length(model$columns), "The rows behind the limits")
+  check_cells(sum(repeats), length(model$columns), "For limits, rows times columns")
   frame <- data.frame(
     shift = data$offset %or% numeric(length(repeats)), group = factor(data$strata %or% 1L, order)
   )

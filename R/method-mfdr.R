@@ -37,10 +37,7 @@
 #' which(coef(fit, lambda = lambda)[-1] != 0)
 #' @export
 scad_mfdr <- function(fit) {
-  if (!inherits(fit, "scad_fit")) {
-    stop_scadrisk("argument", "`fit` must be made by scad_fit(); it is ", describe_type(fit), ".")
-  }
-  fit <- opened_with_data(fit, "scad_mfdr()")
+  fit <- fit_view(fit, "scad_mfdr()")
   refuse_by_class(fit, "scad_mfdr()")
   fit <- as_solved(fit)
   rows <- chosen_a_rows(fit)

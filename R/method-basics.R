@@ -51,73 +51,55 @@
 #' @export
 residuals.scad_fit <- function(object, type = NULL, ...) {
   refuse_arguments(...)
-  object <- opened_with_data(object, "residuals()")
-  family <- family_of(object$family)
-  types <- family$residual_types
-  family$residuals(object, check_choice(type %or% types[1L], "type", types))
-}
-
-mean_residuals <- function(fit, type) {
+  fit <- fit_view(object, "residuals()")
   family <- family_of(fit$family)
-  eta <- fit$linear_predictors
-  raw <- fit$data$y - family$mean(eta)
-  variance <- pmax(family$variance(eta), .Machine$double.xmin) # a row may be fitted exactly
-  stats::naresid(fit$na.action, switch(type,
-    response = raw,
-    working = raw / variance,
-    pearson = raw / sqrt(variance) * sqrt(row_weights(fit)),
-    deviance = sign(raw) * sqrt(row_deviances(fit))
-  ))
+  types <- family$residual_types
+  type <- check_choice(type %or% types[1L], "type", types)
+  residuals <- family$residuals(fit$data, fit$linear_predictors, type, which(fit$coefficients != 0))
+  # Schoenfeld's have a row for each event.
+  if (type == "schoenfeld") residuals else stats::naresid(fit$na.action, residuals)
 }
-
-check_fit <- function(fit, user) {
-  opened_with_data(check_made(fit, "fit", "scad_fit", "scad_fit()"), user)
-}
-
-row_weights <- function(fit) fit$data$weights %or% rep(1, length(fit$data$y))
-
-row_deviances <- function(fit) unname(weighted_deviances(fit$data, fit$linear_predictors))
 
 #' @rdname residuals.scad_fit
 #' @export
 fitted.scad_fit <- function(object, ...) {
   refuse_arguments(...)
-  object <- opened_with_data(object, "fitted()")
-  stats::napredict(object$na.action, inverse_link(object$family, object$linear_predictors))
+  fit <- fit_view(object, "fitted()")
+  stats::napredict(fit$na.action, inverse_link(fit$family, fit$linear_predictors))
 }
 
 #' @rdname residuals.scad_fit
 #' @importFrom stats nobs
 #' @export
 nobs.scad_fit <- function(object, ...) {
-  data <- opened(object)$data
-  data[["nobs"]] %or% family_of(object$family)$events(data) %or% as_count(sum(row_repeats(data)))
+  data <- fit_view(object)$data
+  data[["nobs"]] %or% family_of(data$family)$events(data) %or% as_count(sum(row_repeats(data)))
 }
 
 #' @rdname residuals.scad_fit
 #' @export
 deviance.scad_fit <- function(object, ...) {
   refuse_arguments(...)
-  object <- opened_with_data(object, "deviance()")
-  family_of(object$family)$deviance(object$data, object$linear_predictors)
+  fit <- fit_view(object, "deviance()")
+  family_of(fit$family)$deviance(fit$data, fit$linear_predictors)
 }
 
 #' @rdname residuals.scad_fit
 #' @export
 logLik.scad_fit <- function(object, ...) {
-  object <- opened_with_data(object, "logLik()")
-  family <- family_of(object$family)
-  value <- family$log_likelihood(object$data, deviance.scad_fit(object, ...))
-  df <- object$path$df[object$chosen] + family$has_scale
-  structure(value, df = df, nobs = nobs.scad_fit(object), class = "logLik")
+  fit <- fit_view(object, "logLik()")
+  family <- family_of(fit$family)
+  value <- family$log_likelihood(fit$data, deviance.scad_fit(fit, ...))
+  df <- fit$path$df[fit$chosen] + family$has_scale
+  structure(value, df = df, nobs = nobs.scad_fit(fit), class = "logLik")
 }
 
 #' @rdname residuals.scad_fit
 #' @export
 df.residual.scad_fit <- function(object, ...) {
   refuse_arguments(...)
-  object <- opened(object)
-  min(spare_rows(object), cluster_count(object$data) - 1)
+  fit <- fit_view(object)
+  min(spare_rows(fit), cluster_count(fit$data) - 1)
 }
 
 spare_rows <- function(fit) nobs.scad_fit(fit) - fit$path$df[fit$chosen]
@@ -126,10 +108,10 @@ spare_rows <- function(fit) nobs.scad_fit(fit) - fit$path$df[fit$chosen]
 #' @importFrom stats sigma
 #' @export
 sigma.scad_fit <- function(object, ...) {
-  object <- opened_with_data(object, "sigma()")
+  fit <- fit_view(object, "sigma()")
   refuse_arguments(...)
-  family_of(object$family)$sigma(object$data) %or%
-    sqrt(deviance.scad_fit(object) / spare_rows(object))
+  fit$data$sigma %or%
+    sqrt(deviance.scad_fit(fit) / spare_rows(fit))
 }
 
 #' @rdname residuals.scad_fit
@@ -137,83 +119,46 @@ sigma.scad_fit <- function(object, ...) {
 #' @export
 weights.scad_fit <- function(object, type = "prior", ...) {
   refuse_arguments(...)
-  object <- opened_with_data(object, "weights()")
-  family <- family_of(object$family)
+  fit <- fit_view(object, "weights()")
+  family <- family_of(fit$family)
   check_choice(type, "type", c("prior", if (!is.null(family$variance)) "working"))
-  data <- object$data
+  data <- fit$data
   weights <- if (is.null(data$repeats %or% data$size)) data$prior else data$weights
   if (type == "working") {
-    eta <- object$linear_predictors
-    own <- family$working_weights(object$data, eta)
-    weights <- stats::setNames(row_weights(object) * own, names(eta))
+    eta <- fit$linear_predictors
+    own <- family$working_weights(fit$data, eta)
+    weights <- stats::setNames(row_weights(fit) * own, names(eta))
   }
-  if (!is.null(weights)) stats::napredict(object$na.action, weights)
+  if (!is.null(weights)) stats::napredict(fit$na.action, weights)
 }
 
 #' @rdname residuals.scad_fit
 #' @export
 model.matrix.scad_fit <- function(object, ...) {
   refuse_arguments(...)
-  object <- opened_with_data(object, "model.matrix()")
-  x_ready(object$data$x)
+  fit <- fit_view(object, "model.matrix()")
+  x_ready(fit$data$x)
 }
 
 #' @rdname residuals.scad_fit
 #' @export
 formula.scad_fit <- function(x, ...) {
-  opened(x)$formula %or%
+  fit_view(x)$formula %or%
     stop_scadrisk("argument", "This fit was made from `x` and `y`, not a formula.")
 }
 
 #' @rdname residuals.scad_fit
 #' @export
-update.scad_fit <- function(object, formula., ..., evaluate = TRUE) { # nolint: object_name_linter.
-  object <- opened(object)
-  call <- object$call
-  if (!missing(formula.)) {
-    old <- formula.scad_fit(object)
-    environment(old) <- formula_environment(object, parent.frame())
-    call$formula <- update_formula(old, as_formula(formula., parent.frame()))
-  } else if (isTRUE(object$call_had_formula)) {
-    call$formula <- as_formula(call$formula, formula_environment(object, parent.frame()))
-  }
-  changes <- match.call(expand.dots = FALSE)$...
-  if (length(changes) > sum(nzchar(names(changes)))) check_no_dots(NULL)
-  place <- match("lambda", names(changes))
-  if (!is.na(place)) call <- settled_call(call, object, ...elt(place), names(changes))
-  for (name in names(changes)) call[name] <- changes[name]
-  if (identical(call[["x"]], fitted_x)) call$x <- object$data$x
-  if (as.character(not_kept) %in% all.vars(call)) opened_with_data(object, "update()")
-  if (!check_flag(evaluate, "evaluate")) {
-    return(call)
-  }
-  call[[1L]] <- quote(scadrisk::scad_fit)
-  eval(call, parent.frame())
-}
-
-# At one `lambda`, `call` gets what cross-validation chose, unless those `changed` reopen it.
-settled_call <- function(call, fit, lambda, changed) {
-  if (fit$settings$tune != "cv" || !is.numeric(lambda) || length(lambda) != 1L) {
-    return(call)
-  }
-  if (!"solver" %in% changed) call$solver <- fit$solver
-  if (!any(c("a", "penalty") %in% changed) && !is.na(fit$a)) call$a <- fit$a
-  if (!any(c("tune", "a", "control") %in% changed)) {
-    control <- fit$options$control
-    kept <- unclass(control)[setdiff(attr(control, "given"), cv_arguments)]
-    call$tune <- "none"
-    call$control <- if (length(kept)) as.call(c(quote(scadrisk::scad_control), kept))
-  }
-  call
-}
-
-# A wide formula keeps its dot, which update.formula() cannot expand.
-update_formula <- function(old, new) {
-  if (!"." %in% all.vars(old[[3L]])) {
-    return(stats::update.formula(old, new))
-  }
-  fill <- function(side, value) do.call(substitute, list(side, list(. = value)))
-  if (length(new) == 3L) old[[2L]] <- fill(new[[2L]], old[[2L]])
-  old[[3L]] <- fill(new[[length(new)]], old[[3L]])
-  old
+model.frame.scad_fit <- function(formula, ...) {
+  fit <- fit_view(formula, "model.frame()")
+  formula.scad_fit(fit)
+  stored <- fit$frame
+  blocks <- split(seq_along(fit$design$assign), fit$design$assign)[as.character(stored$terms)]
+  values <- Map(function(j, type) {
+    as.vector(x_dense(fit$data$x, NULL, j), type)
+  }, blocks, stored$types)
+  values[stored$shaped] <- Map(`attributes<-`, values[stored$shaped], stored$shapes)
+  columns <- stored$columns
+  columns[stored$places] <- values
+  structure(columns, terms = fit$terms, class = "data.frame")
 }

@@ -21,7 +21,7 @@ not_kept <- as.name("<not kept>")
 
 without_data <- function(fit) {
   fit$call <- call_without_values(fit$call, function(name) !name %in% model_arguments)
-  notes <- c(fit_notes(fit, 4L), Kept = paste(
+  notes <- c(fit_notes(fit_view(fit), 4L), Kept = paste(
     "no data (`keep_data = FALSE`), so the fit has only its coefficients and predictions for new",
     "rows, at this lambda"
   ))
@@ -100,3 +100,5 @@ is_setting <- function(value, of_rows) {
     is.atomic(value) && all(names(attributes(value)) %in% c("names", "dim", "dimnames"))
   }
 }
+
+fitted_x <- as.name("<x>")

@@ -45,7 +45,7 @@ tidy._scad_fit <- function(x, penalty = NULL, ...) { # nolint: object_name_linte
   }
   refuse_arguments(...)
   estimates <- coef.scad_fit(x$fit, check_number(penalty, "penalty", min = 0))
-  terms <- names(flattened(opened(x$fit))$coefficients)
+  terms <- names(fit_view(x$fit)$coefficients)
   data.frame(term = terms, estimate = c(estimates), penalty = penalty)
 }
 

@@ -4,7 +4,7 @@
 most_named_curves <- 12L
 
 plot_survival <- function(fit, newdata = NULL, offset = NULL, strata = NULL, ...) {
-  fit <- opened_cox(fit, "`plot(fit, \"survival\")`")
+  fit <- require_cox(fit, "`plot(fit, \"survival\")`")
   curves <- separate_curves(step_curves(fit, curve_rows(fit, newdata, offset, strata)))
   span <- range(0, fit$data$y)
   defaults <- list(

@@ -13,10 +13,6 @@ print.summary.scad_fit <- function(x, digits = max(3L, getOption("digits") - 3L)
   invisible(x)
 }
 
-write_wrapped <- function(text) {
-  writeLines(strwrap(text, width = getOption("width"), exdent = 2L))
-}
-
 active_rows <- function(summary) which(summary$status %in% c("selected", "forced"))
 
 print_selected_fit <- function(summary, most, digits) {
@@ -32,15 +28,23 @@ print_selected_fit <- function(summary, most, digits) {
   unselected <- setdiff(labels[summary$status == "zero"], labels[active])
   write_wrapped(c(
     describe_hidden(length(active) - length(rows), "coef(summary(fit))"),
-    if (length(unselected)) paste0("Not selected: ", quote_names(unselected, 10L), "."),
+    describe_unselected(unselected, if (is.null(summary$group)) "column" else "term"),
     if (has_errors && summary$statistics$lambda > 0 && "selected" %in% summary$status) {
       paste0(
         "The standard errors take the selection as given and shrink with the estimates, so noise ",
-        "can look significant", if (sandwich) " and the intervals can cover far less than stated", "."
+        "can look significant",
+        if (sandwich) " and the intervals can cover far less than stated", "."
       )
     },
     describe_missing(summary$no_error[rows], "standard error"), describe_statistics(summary, digits)
   ))
+}
+
+# The first few of a long list would say nothing.
+describe_unselected <- function(names, noun) {
+  most <- 10L
+  listed <- if (length(names) > most) count_of(length(names), noun) else quote_names(names, most)
+  if (length(names)) paste0("Not selected: ", listed, ".")
 }
 
 print_intervals <- function(summary, most, digits) {
@@ -76,8 +80,9 @@ shown_intervals <- function(summary, most) {
       "signal. That part selects for itself, so a term of the fit above may have no interval."
     )
   }
-  shown <- list(rows = utils::head(rows, most), level = summary$level, note = note)
-  if (summary$method == "full" && length(rows) > most) {
+  readable <- rows[is_readable(summary$group[rows], length(rows), most)]
+  shown <- list(rows = utils::head(readable, most), level = summary$level, note = note)
+  if (summary$method == "full" && length(readable) > most) {
     shown <- selected_intervals(summary, most)
   }
   c(shown, hidden = length(rows) - length(shown$rows))
@@ -97,11 +102,6 @@ selected_intervals <- function(summary, most) {
     "from ", as_level(summary$level), ". This keeps the expected share of these intervals that ",
     "miss near ", as_level(1 - summary$level), " or below."
   ))
-}
-
-# Enough digits to show the distance from 100%.
-as_level <- function(level) {
-  paste0(format(100 * level, digits = 2 + max(0, ceiling(-log10(1 - level)) - 1)), "%")
 }
 
 describe_hidden <- function(hidden, place) {

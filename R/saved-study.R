@@ -1,20 +1,24 @@
-# Studies, estimators and audits from earlier formats.
+# Studies, estimators, audits and hedges from earlier formats.
 
-migrate_risk_study_1 <- function(study) {
-  study$estimators <- lapply(study$estimators, migrate_estimator)
-  if (!is.null(study$comparator)) study$comparator <- migrate_estimator(study$comparator)
+migrate_risk_study_2 <- function(study) {
+  study$estimators <- lapply(study$estimators, opened)
+  if (!is.null(study$comparator)) study$comparator <- opened(study$comparator)
   study
 }
 
+migrate_risk_estimator_2 <- function(estimator) {
+  if (!is.null(estimator$options)) estimator$options <- migrate_options_2(estimator$options)
+  estimator
+}
+
 # Ridge and Bridge described their values of lambda partly outside their options.
-migrate_estimator <- function(estimator) {
-  if (!is.null(estimator$options)) estimator$options <- migrate_options(estimator$options)
+migrate_risk_estimator_1 <- function(estimator) {
+  if (!is.null(estimator$options)) estimator$options <- migrate_options_1(estimator$options)
   if (isTRUE(estimator$signal_scaled)) estimator$options$lambda <- signal_grid()
   if (!is.null(estimator$multiple)) {
     estimator$options$lambda <- scale_lambda(estimator$options$lambda, estimator$multiple)
   }
   estimator$multiple <- NULL
-  estimator$format_version <- saved_format
   estimator
 }
 
@@ -31,4 +35,10 @@ migrate_risk_audit_1 <- function(audit) {
 migrate_risk_audit_2 <- function(audit) {
   audit[c("errors", "dispersion", "correlation")] <- list("model", NA_real_, NA_real_)
   audit
+}
+
+# The robust covariance of format 2 was that of the intervals.
+migrate_risk_hedge_2 <- function(hedge) {
+  if (hedge$variance == "robust") hedge$variance <- "jackknife"
+  hedge
 }

@@ -14,8 +14,9 @@
 #'   the coefficients of the model with those columns alone, which are the true ones if it missed no
 #'   signal. Other columns get `NA`. Do not try seeds and keep the best.
 #' * `"sandwich"`: Fan and Li's interval, `coef(object)` plus or minus a t quantile times the
-#'   standard error of their formula; from 0 to 0 for a column that was not selected. It can cover far
-#'   less often than stated, in samples of any size; [risk_audit()] measures this for your design.
+#'   standard error of their formula; from 0 to 0 for a column that was not selected. It can cover
+#'   far less often than stated, in samples of any size; [risk_audit()] measures this for your
+#'   design.
 #'
 #' # Variances
 #'
@@ -65,12 +66,12 @@
 confint.scad_fit <- function(object, parm = NULL, level = 0.95, method = "full", ...,
                              variance = "robust", fraction = 0.5, seed = 1L) {
   refuse_arguments(...)
-  object <- flattened(opened_with_data(object, "confint()"))
-  rows <- coefficient_rows(parm, names(object$coefficients))
+  fit <- fit_view(object, "confint()")
+  rows <- coefficient_rows(parm, names(fit$coefficients))
   level <- check_number(level, "level", min = 0, max = 1, open = TRUE)
   check_choice(method, "method", interval_methods)
   check_split_arguments(method, !(missing(fraction) && missing(seed)))
-  estimates <- interval_estimates(object, method, variance, fraction = fraction, seed = seed)
+  estimates <- interval_estimates(fit, method, variance, fraction = fraction, seed = seed)
   interval_limits(estimates, level)[rows, , drop = FALSE]
 }
 
@@ -78,19 +79,14 @@ confint.scad_fit <- function(object, parm = NULL, level = 0.95, method = "full",
 #' @export
 vcov.scad_fit <- function(object, complete = TRUE, ..., method = "full", variance = "robust") {
   refuse_arguments(...)
-  fit <- flattened(opened_with_data(object, "vcov()"))
+  fit <- fit_view(object, "vcov()")
   check_choice(variance, "variance", variances)
   check_flag(complete, "complete")
-  if (uses_sandwich(fit, method)) {
+  if (has_own_errors(fit, check_choice(method, "method", covariance_methods))) {
     return(sandwich_covariance(fit, variance, complete))
   }
   rows <- if (complete) TRUE else coefficient_places(fit, active_columns(fit))
   full_inference(fit, variance)$covariance[rows, rows, drop = FALSE]
-}
-
-# Fan and Li's formula is the full model's own where nothing is shrunken.
-uses_sandwich <- function(fit, method) {
-  check_choice(method, "method", c("full", "sandwich")) == "sandwich" || !is_shrunken(fit)
 }
 
 interval_methods <- c("full", "split", "sandwich")

@@ -43,10 +43,10 @@ NULL
 #' @rdname scadrisk-hypotheses
 #' @exportS3Method lmtest::coeftest
 coeftest.scad_fit <- function(x, vcov. = NULL, df = NULL, ..., variance = NULL) {
-  full <- tested_model(x, "coeftest()", variance, vcov., ...)
+  full <- tested_model(fit_view(x), "coeftest()", variance, vcov., ...)
   each <- diag(length(full$estimate))
   df <- df %or% vapply(seq_len(nrow(each)), function(j) full$df_of(each[j, ]), 0)
-  table <- lmtest::coeftest.default(separate_estimates(full, x), full$covariance, df)
+  table <- lmtest::coeftest.default(separate_estimates(full), full$covariance, df)
   # lmtest's confint() of the table takes a single number.
   structure(table, df = min(df), method = paste(attr(table, "method"), "of the unpenalised model"))
 }
@@ -58,9 +58,9 @@ coefci.scad_fit <- function(x, parm = NULL, level = 0.95, vcov. = NULL, df = NUL
   if (is.null(vcov.) && is.null(df)) {
     return(confint.scad_fit(x, parm, level, ..., variance = variance %or% "robust"))
   }
-  full <- tested_model(x, "coefci()", variance, vcov., ...)
+  full <- tested_model(fit_view(x), "coefci()", variance, vcov., ...)
   lmtest::coefci.default(
-    separate_estimates(full, x), coefficient_rows(parm, names(full$estimate)),
+    separate_estimates(full), coefficient_rows(parm, names(full$estimate)),
     check_number(level, "level", min = 0, max = 1, open = TRUE), full$covariance, df %or% full$df
   )
 }
@@ -70,10 +70,11 @@ coefci.scad_fit <- function(x, parm = NULL, level = 0.95, vcov. = NULL, df = NUL
 linearHypothesis.scad_fit <- function(model, hypothesis.matrix, rhs = NULL, test = "F",
                                       vcov. = NULL, ..., variance = NULL, error.df = NULL,
                                       verbose = FALSE) {
-  full <- tested_model(model, "linearHypothesis()", variance, vcov., ...)
+  fit <- fit_view(model)
+  full <- tested_model(fit, "linearHypothesis()", variance, vcov., ...)
   contrasts <- hypothesis_contrasts(hypothesis.matrix, rhs, full)
   result <- car::linearHypothesis.default(
-    model, hypothesis.matrix, rhs, check_choice(test, "test", c("F", "Chisq")),
+    fit$object, hypothesis.matrix, rhs, check_choice(test, "test", c("F", "Chisq")),
     vcov. = replace(full$covariance, is.na(full$covariance), 0), verbose = verbose,
     coef. = replace(full$estimate, is.na(full$estimate), 0), suppress.vcov.msg = is.null(vcov.),
     error.df = error.df %or% min(apply(contrasts, 1L, full$df_of))
@@ -87,8 +88,8 @@ linearHypothesis.scad_fit <- function(model, hypothesis.matrix, rhs = NULL, test
 deltaMethod.scad_fit <- function(object, g., vcov. = NULL, ..., variance = NULL,
                                  envir = parent.frame()) {
   check_known(list(...), c("func", "constants", "level", "rhs"))
-  full <- tested_model(object, "deltaMethod()", variance, vcov.)
-  estimate <- separate_estimates(full, object)$coefficients
+  full <- tested_model(fit_view(object), "deltaMethod()", variance, vcov.)
+  estimate <- separate_estimates(full)$coefficients
   known <- !is.na(estimate)
   # Otherwise car would look for these names among the caller's variables.
   scope <- new.env(parent = envir)
@@ -117,25 +118,25 @@ confidenceEllipse.scad_fit <- function(model, ...) {
 
 #' @exportS3Method car::Confint
 Confint.scad_fit <- function(object, ...) {
-  check_unpenalised(list(object), "Confint", "Use confint().")
+  check_unpenalised(fit_view(object), "Confint", "Use confint().")
   NextMethod()
 }
 
 #' @exportS3Method multcomp::modelparm
 modelparm.scad_fit <- function(model, ...) {
-  check_unpenalised(list(model), "glht", "Use the emmeans package.")
+  check_unpenalised(fit_view(model), "glht", "Use the emmeans package.")
   NextMethod()
 }
 
 #' @exportS3Method lmtest::waldtest
 waldtest.scad_fit <- function(object, ..., vcov = NULL, test = "Chisq", name = NULL) {
-  check_unpenalised(list(object, ...), "waldtest", compared_advice, fewest = 2L)
+  check_unpenalised(fit_view(object), "waldtest", compared_advice, list(...))
   NextMethod()
 }
 
 #' @exportS3Method lmtest::lrtest
 lrtest.scad_fit <- function(object, ..., name = NULL) {
-  check_unpenalised(list(object, ...), "lrtest", compared_advice, fewest = 2L)
+  check_unpenalised(fit_view(object), "lrtest", compared_advice, list(...))
   NextMethod()
 }
 
@@ -145,22 +146,24 @@ from_full_model <- "From the unpenalised model with every column"
 
 compared_advice <- "Give two or more such fits, or use car::linearHypothesis()."
 
-check_unpenalised <- function(fits, name, advice, fewest = 1L) {
-  plain <- function(fit) inherits(fit, "scad_fit") && !is_shrunken(opened(fit))
-  if (length(fits) < fewest || !all(vapply(fits, plain, NA))) {
+# A comparison needs `others`.
+check_unpenalised <- function(fit, name, advice, others = NULL) {
+  plain <- function(other) inherits(other, "scad_fit") && !is_shrunken(fit_view(other))
+  if (is_shrunken(fit) || identical(others, list()) || !all(vapply(others, plain, NA))) {
     stop_scadrisk("argument", name, "() needs fits at `lambda = 0`, without bounds. ", advice)
   }
 }
 
 tested_model <- function(fit, user, variance, given, ...) {
   if (!is.function(given) || identical(given, stats::vcov)) refuse_arguments(...)
-  full_contrasts(opened_with_data(fit, user), user, variance, given, ...)
+  full <- full_contrasts(require_data(fit, user), user, variance, given, ...)
+  c(full, list(nobs = nobs.scad_fit(fit)))
 }
 
 # What coef() and nobs() read, with NA for a coefficient that cannot be tested by itself.
-separate_estimates <- function(full, fit) {
+separate_estimates <- function(full) {
   estimable <- is_estimable(diag(length(full$estimate)), full)
-  list(coefficients = replace(full$estimate, !estimable, NA), nobs = nobs.scad_fit(fit))
+  list(coefficients = replace(full$estimate, !estimable, NA), nobs = full$nobs)
 }
 
 # A row for each hypothesis.

@@ -16,8 +16,8 @@
 #' @param fraction,seed Numbers that set the split, as in [confint.scad_fit()].
 #' @param exponentiate `TRUE` to give estimates and limits as odds, rate or hazard ratios. Standard
 #'   errors stay on the log scale.
-#' @param parametric `TRUE` for the estimates and errors of the model that `method` names, in place of
-#'   the selected fit's. `mice::pool()` sets it.
+#' @param parametric `TRUE` for the estimates and errors of the model that `method` names, in place
+#'   of the selected fit's. `mice::pool()` sets it.
 #' @param data A data frame or matrix to add columns to: the rows that were fitted, with or without
 #'   those dropped for missing values. By default the model frame, or `x` unless it is sparse or
 #'   a `big.matrix`.
@@ -50,36 +50,22 @@ tidy.scad_fit <- function(x, conf.int = FALSE, conf.level = 0.95, # nolint: obje
                           method = "full", exponentiate = FALSE, ..., variance = "robust",
                           fraction = 0.5, seed = 1L, parametric = FALSE) {
   refuse_other_fit(...)
-  x <- flattened(opened(x))
+  fit <- fit_view(x)
   level <- check_number(conf.level, "conf.level", min = 0, max = 1, open = TRUE)
   check_choice(method, "method", interval_methods)
   check_choice(variance, "variance", variances)
   check_split_arguments(method, !(missing(fraction) && missing(seed)))
   transform <- if (check_flag(exponentiate, "exponentiate")) exp else identity
-  status <- coefficient_status(x)
-  own_errors <- method == "sandwich" || !is_shrunken(x)
-  errors <- if (own_errors) {
-    value_or_reason(sandwich_estimates(opened_with_data(x, "tidy()"), variance))$value$error
-  }
-  errors <- errors %or% (NA * x$coefficients)
-  held <- c(which(status == "zero"), columns_at_bound(x) + x$settings$intercept)
-  errors[held] <- if (check_flag(parametric, "parametric")) 0 else NA
-  block <- function(estimate, errors) {
-    frame <- data.frame(
-      term = as.character(names(x$coefficients)), estimate = transform(unname(estimate)),
-      std.error = unname(errors), status = status
-    )
-    frame$group <- coefficient_groups(x)
-    frame
-  }
-  selected <- block(x$coefficients, errors)
-  pooling <- parametric && !own_errors
-  if (!check_flag(conf.int, "conf.int") && !pooling) {
+  own_errors <- has_own_errors(fit, method)
+  pooling <- check_flag(parametric, "parametric") && !own_errors
+  errors <- if (own_errors) selected_errors(fit, variance, if (parametric) 0 else NA) else NA_real_
+  selected <- tidy_block(fit, transform(fit$coefficients), errors)
+  if (!any(check_flag(conf.int, "conf.int"), pooling)) {
     return(selected)
   }
-  x <- opened_with_data(x, if (pooling) "Pooling" else "`conf.int = TRUE`")
-  estimates <- interval_estimates(x, method, variance, fraction = fraction, seed = seed)
-  other <- block(estimates$estimate, standard_errors(estimates))
+  require_data(fit, if (pooling) "Pooling" else "`conf.int = TRUE`")
+  estimates <- interval_estimates(fit, method, variance, fraction = fraction, seed = seed)
+  other <- tidy_block(fit, transform(estimates$estimate), standard_errors(estimates))
   if (!conf.int) {
     return(other)
   }
@@ -92,6 +78,23 @@ tidy.scad_fit <- function(x, conf.int = FALSE, conf.level = 0.95, # nolint: obje
   )
 }
 
+# A coefficient that is held at zero or at a bound gets the error `held`.
+selected_errors <- function(fit, variance, held) {
+  errors <- value_or_reason(sandwich_estimates(require_data(fit, "tidy()"), variance))$value$error
+  zero <- which(coefficient_status(fit) == "zero")
+  places <- c(zero, columns_at_bound(fit) + fit$settings$intercept)
+  replace(errors %or% (NA * fit$coefficients), places, held)
+}
+
+tidy_block <- function(fit, estimate, errors) {
+  frame <- data.frame(
+    term = as.character(names(fit$coefficients)), estimate = unname(estimate),
+    std.error = rep_len(unname(errors), length(estimate)), status = coefficient_status(fit)
+  )
+  frame$group <- coefficient_groups(fit)
+  frame
+}
+
 with_limits <- function(block, limits, model) {
   block[c("conf.low", "conf.high")] <- list(unname(limits[, 1L]), unname(limits[, 2L]))
   cbind(model = rep(model, nrow(block)), block)
@@ -101,7 +104,7 @@ with_limits <- function(block, limits, model) {
 #' @exportS3Method generics::glance
 glance.scad_fit <- function(x, ...) { # nolint: object_name_linter.
   refuse_other_fit(...)
-  fit_statistics(opened_with_data(x, "glance()"))
+  fit_statistics(fit_view(x, "glance()"))
 }
 
 # Among the arguments that are meant for other kinds of model, these would change the answer.
@@ -121,11 +124,11 @@ refuse_other_fit <- function(...) {
 augment.scad_fit <- function(x, data = NULL, newdata = NULL, type.predict = "link",
                              type.residuals = NULL, ...) {
   # nolint end
-  x <- if (is.null(newdata)) opened_with_data(x, "augment()") else opened(x)
+  fit <- fit_view(x, if (is.null(newdata)) "augment()")
   check_choice(type.predict, "type.predict", c("link", "response", "class"))
   if (!is.null(newdata)) {
     check_known(list(...), c("offset", "strata", "lambda"))
-    fitted <- predict.scad_fit(x, newdata, type = type.predict, ...)
+    fitted <- predict.scad_fit(fit, newdata, type = type.predict, ...)
     return(add_columns(newdata, list(.fitted = fitted)))
   }
   refuse_arguments(...)
@@ -133,14 +136,14 @@ augment.scad_fit <- function(x, data = NULL, newdata = NULL, type.predict = "lin
     by_row <- c("response", "deviance", "pearson", "working", "martingale")
     check_choice(type.residuals, "type.residuals", by_row)
   }
-  data <- data %or% if (is.null(x$formula)) x$data$x else model.frame.scad_fit(x)
-  omitted <- x$na.action
-  x$na.action <- NULL
+  data <- data %or% if (is.null(fit$formula)) fit$data$x else model.frame.scad_fit(fit)
+  omitted <- fit$na.action
+  fit$na.action <- NULL
   added <- list(
-    .fitted = predict.scad_fit(x, type = type.predict),
-    .resid = residuals.scad_fit(x, type.residuals)
+    .fitted = predict.scad_fit(fit, type = type.predict),
+    .resid = residuals.scad_fit(fit, type.residuals)
   )
-  fitted_rows <- length(x$data$y)
+  fitted_rows <- length(fit$data$y)
   if (NROW(data) == fitted_rows + length(omitted) && length(omitted)) {
     added <- lapply(added, stats::naresid, omit = structure(omitted, class = "exclude"))
   } else if (NROW(data) != fitted_rows) {

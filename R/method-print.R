@@ -1,7 +1,8 @@
 #' Print a fit
 #'
-#' Shows the model, how lambda was chosen, whether the fit is proved to be the global minimiser,
-#' and the nonzero coefficients.
+#' Shows the model, how lambda was chosen, any trouble in solving it, and the nonzero coefficients.
+#' Those of a term with more than 20 are left to [coef()]. [summary()][summary.scad_fit] also says
+#' whether the fit is proved to be the global minimiser.
 #'
 #' @param x A [scad_fit()].
 #' @param digits Whole number of significant digits.
@@ -13,17 +14,17 @@
 #' @export
 print.scad_fit <- function(x, digits = max(3L, getOption("digits") - 3L), max_coefficients = 50L,
                            ...) {
-  x <- opened(x)
+  fit <- fit_view(x)
   most <- check_count(max_coefficients, "max_coefficients")
-  writeLines(c(describe_fit(x, digits), ""))
-  values <- as.matrix(x$coefficients) # with a column for each class, if there are classes
+  writeLines(c(describe_fit(fit, digits, brief = TRUE), ""))
+  values <- as.matrix(coef.scad_fit(fit)) # with a column for each class, if there are classes
   nonzero <- which(rowSums(values != 0) > 0L)
-  write_wrapped(describe_selected(x, length(nonzero) > 0L))
-  groups <- if (!by_class(x)) coefficient_groups(x)[nonzero]
+  write_wrapped(describe_selected(fit, length(nonzero) > 0L))
+  groups <- if (!by_class(fit)) coefficient_groups(fit)[nonzero]
   shown <- values[nonzero[shown_first(groups, length(nonzero), most)], , drop = FALSE]
   shown[] <- format_each(shown, digits)
-  if (by_class(x)) print_text(shown) else if (length(shown)) print_text(first_column(shown))
-  write_more(length(nonzero), most, "see coef()")
+  if (by_class(fit)) print_text(shown) else if (length(shown)) print_text(first_column(shown))
+  write_more(length(nonzero), nrow(shown), "see coef()")
   invisible(x)
 }
 
@@ -41,19 +42,33 @@ describe_selected <- function(fit, followed) {
   )
 }
 
-# Which `most` of `count` coefficients to show. Small `groups` go first, or one large factor would
-# hide all the rest.
-shown_first <- function(groups, count, most) {
-  first <- match(groups, groups)
-  sort(utils::head(if (is.null(groups)) seq_len(count) else order(tabulate(first)[first]), most))
+# A term with more coefficients is a set of fixed effects, which nobody reads one by one.
+most_shown_levels <- 20L
+
+group_sizes <- function(groups, count) {
+  first <- match(groups %or% seq_len(count), groups %or% seq_len(count))
+  tabulate(first)[first]
 }
+
+# For each of `count` coefficients. Large `groups` show only if room for all was asked for.
+is_readable <- function(groups, count, most) {
+  group_sizes(groups, count) <= most_shown_levels | most >= count & most > usual_rows
+}
+
+# Which `most` of them to show, those of small groups first.
+shown_first <- function(groups, count, most) {
+  order <- order(group_sizes(groups, count))
+  sort(utils::head(order[is_readable(groups, count, most)[order]], most))
+}
+
+usual_rows <- formals(print.scad_fit)$max_coefficients
 
 # The lines that head print() and summary().
-describe_fit <- function(fit, digits = 4L) {
-  c(describe_model(fit), "", format_notes(fit[["notes"]] %or% fit_notes(fit, digits)))
+describe_fit <- function(fit, digits = 4L, brief = FALSE) {
+  c(describe_model(fit), "", format_notes(fit[["notes"]] %or% fit_notes(fit, digits, brief)))
 }
 
-fit_notes <- function(fit, digits) {
+fit_notes <- function(fit, digits, brief = TRUE) {
   call <- deparse(fit$call, width.cutoff = 500L, nlines = 2L)[1L]
   if (nchar(call) > 200L) call <- paste(substr(call, 1L, 200L), "...")
   c(
@@ -61,7 +76,8 @@ fit_notes <- function(fit, digits) {
     Dropped = describe_dropped(fit$dropped),
     Groups = describe_groups(fit), Bounds = describe_bounds(fit),
     Tuning = describe_tuning(fit, digits), Penalty = describe_concavity(fit, digits),
-    Path = describe_failures(fit, digits), Solver = describe_solver(fit)
+    Path = describe_failures(fit, digits),
+    Solver = describe_trouble(fit) %or% if (!brief) describe_solution(fit)
   )
 }
 
@@ -243,7 +259,8 @@ describe_failures <- function(fit, digits) {
   if (length(notes)) paste(notes, collapse = "; ")
 }
 
-describe_solver <- function(fit) {
+# What a user may want to act on; NULL for a routine fit.
+describe_trouble <- function(fit) {
   row <- chosen_row(fit)
   if (!row$converged) {
     "this fit did not converge"
@@ -251,18 +268,29 @@ describe_solver <- function(fit) {
     "stationary to within the tolerance; no minimiser exists"
   } else if (fit$solver == "lqa") {
     "Fan and Li's iteration, which does not minimise the objective"
-  } else if (isTRUE(row$certified)) {
-    "proved to be the global minimiser"
-  } else if (has_convex_penalty(fit) || fit$lambda == 0) {
-    "the global minimiser, since the problem is convex"
-  } else if (is.finite(row$gap) && !can_branch(fit$settings)) {
-    paste0(describe_convexity(fit), "; other starts found none lower")
-  } else if (is.finite(row$gap)) {
+  } else if (is_global(fit)) {
+    NULL
+  } else if (is.finite(row$gap) && can_branch(fit$settings)) {
     paste0(
       describe_convexity(fit), "; its objective is within ", format(row$gap, digits = 2L),
       " of the least, and `solver = \"global\"` with more `max_nodes` searches further"
     )
-  } else {
+  } else if (identical(local_convexity(fit), "saddle")) {
     describe_convexity(fit)
+  }
+}
+
+is_global <- function(fit) {
+  isTRUE(chosen_row(fit)$certified) || has_convex_penalty(fit) || fit$lambda == 0
+}
+
+describe_solution <- function(fit) {
+  row <- chosen_row(fit)
+  if (isTRUE(row$certified)) {
+    "proved to be the global minimiser"
+  } else if (is_global(fit)) {
+    "the global minimiser, since the problem is convex"
+  } else {
+    paste0(describe_convexity(fit), if (is.finite(row$gap)) "; other starts found none lower")
   }
 }

@@ -37,14 +37,13 @@ NULL
 recover_data.scad_fit <- function(object, data = NULL, ...) { # nolint: object_name_linter.
   # emmeans hides an error behind one of its own, but shows a string. A handler of this package's
   # errors is told first.
-  tryCatch(reference_data(object, data), scadrisk_error = function(error) {
+  tryCatch(reference_data(fit_view(object, "emmeans"), data), scadrisk_error = function(error) {
     signalCondition(`class<-`(error, setdiff(class(error), "error")))
     conditionMessage(error)
   })
 }
 
-reference_data <- function(object, data) {
-  fit <- opened_with_data(object, "emmeans")
+reference_data <- function(fit, data) {
   formula <- formula.scad_fit(fit)
   design <- fit$design
   terms <- used_terms(fit)
@@ -143,7 +142,7 @@ check_repeated_rows <- function(counts, user) {
 emm_basis.scad_fit <- function(object, trms, xlev, grid, ..., # nolint: object_name_linter.
                                misc = NULL, options = NULL, variance = NULL,
                                vcov. = NULL) { # nolint: object_name_linter.
-  fit <- opened_with_data(object, "emmeans")
+  fit <- fit_view(object, "emmeans")
   # emmeans() holds this argument back from ref_grid(), and would go on without it.
   means <- running_frame("emmeans", "emmeans")
   if ("submodel" %in% c(...names(), if (!is.null(means)) eval(quote(...names()), means))) {
@@ -204,7 +203,7 @@ full_sigma <- function(fit) {
   if (!family$has_scale) {
     return(0)
   }
-  family$sigma(fit$data) %or% {
+  fit$data$sigma %or% {
     full <- full_model(fit)
     rows <- sample_size(fit$data)
     mean_square <- family$deviance(fit$data, full$linear_predictors) / sum(row_weights(fit))

@@ -1,10 +1,10 @@
 #' Summarise a fit in two tables
 #'
-#' The first table is the selected fit, which is the one to predict with. Its estimates are shrunken,
-#' so it has no standard errors. The second is the full model, with errors and intervals that do not
-#' depend on the selection, and is the one to report effects from. Logistic, Poisson and Cox fits
-#' also show odds, rate or hazard ratios. There are no p-values or stars: after selection they would
-#' overstate the evidence.
+#' The first table is the selected fit, which is the one to predict with. Its estimates are
+#' shrunken, so it has no standard errors. The second is the full model, with errors and intervals
+#' that do not depend on the selection, and is the one to report effects from. Logistic, Poisson and
+#' Cox fits also show odds, rate or hazard ratios. There are no p-values or stars: after selection
+#' they would overstate the evidence.
 #'
 #' Intervals that are looked at because their columns were selected miss more often than stated. So
 #' when only `r` selected columns of `p` are printed, their level is raised to
@@ -34,9 +34,9 @@
 #'   * `group`: the [group][scad_groups] of each coefficient; `NULL` if the fit has none.
 #'   * `statistics`: the row that [glance()][tidy.scad_fit] gives.
 #'   * `concordance`: the AUC of a logistic fit or Harrell's C of a Cox fit. `scored` says on which
-#'     rows: `"fitted"` without cross-validation; with it and under 250 events, `"held out"` from the
-#'     tuning too, which takes a further fit for each fold; and otherwise those of the folds that
-#'     `"tuned"` it. `held_out` is `TRUE` for the last two.
+#'     rows: `"fitted"` without cross-validation; with it and under 250 events, `"held out"` from
+#'     the tuning too, which takes a further fit for each fold; and otherwise those of the folds
+#'     that `"tuned"` it. `held_out` is `TRUE` for the last two.
 #'   * `level`, `method`, `variance`, `family`, `header` and `notes` describe these.
 #' @seealso [tidy.scad_fit()] for the same tables as a data frame.
 #' @examples
@@ -47,54 +47,38 @@
 #' summary(scad_fit(case ~ age + parity + induced + spontaneous, infert, family = "binomial"))
 #' @export
 summary.scad_fit <- function(object, level = 0.95, method = NULL, ..., variance = "robust") {
-  object <- flattened(opened_with_data(object, "summary()"))
+  fit <- fit_view(object, "summary()")
   level <- check_number(level, "level", min = 0, max = 1, open = TRUE)
   check_choice(variance, "variance", variances)
   if (!is.null(method)) check_choice(method, "method", c(interval_methods, "none"))
   if (!identical(method, "split")) refuse_arguments(...)
-  status <- coefficient_status(object)
-  own_errors <- identical(method, "sandwich") || !is_shrunken(object)
-  selected <- if (own_errors) value_or_reason(sandwich_estimates(object, variance))
-  concordance <- summary_concordance(object)
+  status <- coefficient_status(fit)
+  selected <- if (has_own_errors(fit, method)) value_or_reason(sandwich_estimates(fit, variance))
+  concordance <- summary_concordance(fit)
   other <- if (is.null(method)) {
-    default_estimates(object, variance)
+    default_estimates(fit, variance)
   } else if (method != "none") {
-    list(value = interval_estimates(object, method, variance, ...))
+    list(value = interval_estimates(fit, method, variance, ...))
   }
   intervals <- if (!is.null(other$value)) interval_table(other$value, level)
-  errors <- replace(selected$value$error %or% (NA * object$coefficients), status == "zero", NA)
+  errors <- replace(selected$value$error %or% (NA * fit$coefficients), status == "zero", NA)
   structure(
     list(
-      format_version = saved_format, family = object$family, header = describe_fit(object),
+      format_version = saved_format, family = fit$family, header = describe_fit(fit),
       coefficients = cbind(
-        Estimate = object$coefficients, `Std. Error` = errors, intervals[, 3:4, drop = FALSE]
+        Estimate = fit$coefficients, `Std. Error` = errors, intervals[, 3:4, drop = FALSE]
       ),
       intervals = intervals, status = status, level = level,
       method = if (is.null(intervals)) "none" else method %or% "full", variance = variance,
-      statistics = fit_statistics(object), concordance = concordance$value,
-      scored = concordance$rows, held_out = !is.null(object$held_out),
+      statistics = fit_statistics(fit), concordance = concordance$value,
+      scored = concordance$rows, held_out = !is.null(fit$held_out),
       estimates = other$value,
-      no_error = selected$value$reason, sampling = describe_sampling(object, variance),
-      notes = c(selected$reason, other$reason), group = coefficient_groups(object),
-      bounded = !is.null(object$settings$lower)
+      no_error = selected$value$reason, sampling = describe_sampling(fit, variance),
+      notes = c(selected$reason, other$reason), group = coefficient_groups(fit),
+      bounded = !is.null(fit$settings$lower)
     ),
     class = "summary.scad_fit"
   )
-}
-
-# Format 1 kept the limits alone, and they were the model's own.
-migrate_summary.scad_fit_1 <- function(object) { # nolint: object_name_linter.
-  if (object$method != "none") {
-    object$intervals <- object$coefficients
-    if (object$method != "sandwich") object$intervals[, 1:2] <- NA
-  }
-  object[c("variance", "sampling")] <- list("model", paste0(model_sampling, "."))
-  object
-}
-
-migrate_summary.scad_fit_2 <- function(object) { # nolint: object_name_linter.
-  object$scored <- if (isTRUE(object$held_out)) "tuned" else "fitted"
-  object
 }
 
 interval_table <- function(estimates, level) {
@@ -103,9 +87,6 @@ interval_table <- function(estimates, level) {
     interval_limits(estimates, level)
   )
 }
-
-# A larger full model would make summary() slow.
-most_default_columns <- 500L
 
 default_estimates <- function(fit, variance) {
   size <- length(fit$columns) * coefficient_sets(fit)
@@ -148,7 +129,7 @@ fit_statistics <- function(fit) {
     nobs = nobs.scad_fit(fit), lambda = fit$lambda, a = fit$a, nonzero = row$nonzero, df = row$df,
     criterion = row$criterion, deviance = deviance, deviance.explained = explained,
     r.squared = if (linear) explained else NA_real_,
-    sigma = family$sigma(fit$data) %or%
+    sigma = fit$data$sigma %or%
       if (linear && fit$n > row$df) sqrt(deviance / (fit$n - row$df)) else NA_real_,
     logLik = as.double(likelihood), AIC = stats::AIC(likelihood), BIC = stats::BIC(likelihood),
     converged = row$converged, certified = row$certified, gap = row$gap,
