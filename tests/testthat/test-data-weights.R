@@ -108,3 +108,11 @@ test_that("counts must be whole numbers, one for each row", {
   expect_refusal(fit(mtcars$am, weights = 1 - mtcars$am), "No row has both")
   expect_equal(coef(fit(mtcars$carb / 49 * 49)), coef(fit(mtcars$carb)))
 })
+
+test_that("the counts of a row without weight are not in the sample", {
+  data <- transform(mtcars, used = +(gear != 4))
+  fit <- scad_fit(mpg ~ wt + hp, data, weights = used, counts = carb, lambda = 0)
+  peer <- lm(mpg ~ wt + hp, data[rep(1:32, data$carb * data$used), ])
+  expect_equal(nobs(fit), nobs(peer))
+  expect_equal(model_confint(fit), confint(peer))
+})

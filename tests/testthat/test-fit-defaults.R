@@ -194,3 +194,15 @@ test_that("a fit of format 1 goes on solving its own objective", {
   old$format_version <- 99L
   expect_refusal(coef(old), "another version")
 })
+
+test_that("SCAD is kept where the lasso is better by less than the margin", {
+  leads <- vapply(1:20, function(seed) {
+    data <- simulated_fit_data(40, 8, seed = seed)
+    fit <- scad_fit(data$x, data$y, tune = "cv", lambda = lambda_path(20, 0.01))
+    best <- lapply(split(fit$path, fit$path$a), function(path) path[which.min(path$criterion), ])
+    lead <- (best[["3.7"]]$criterion - best[["Inf"]]$criterion) / best[["Inf"]]$criterion_se
+    expect_identical(is.finite(fit$a), lead <= 0.25)
+    lead
+  }, 0)
+  expect_setequal(findInterval(leads, c(0, 0.25)), 0:2)
+})

@@ -152,3 +152,32 @@ test_that("too many fits are refused before the first", {
     scad_fit(data$x, data$y, lambda = lambda_path(1e5), tune = "cv", control = control), "1e8"
   )
 })
+
+test_that("millions of counted rows are spread evenly over the folds", {
+  fit <- scad_fit(mpg ~ wt + hp, mtcars[1:8, ], counts = rep(1e6, 8), tune = "cv", lambda = 1)
+  parts <- fit$settings$parts
+  shares <- tapply(parts$share, list(parts$row, fit$settings$folds), sum)
+  expect_equal(unname(rowSums(shares)), rep(1, 8))
+  expect_lt(max(abs(shares - 0.1)), 5 * sqrt(0.1 * 0.9 / 1e6))
+})
+
+test_that("clusters with events are spread evenly over the folds", {
+  cluster <- rep(1:60, each = 3)
+  y <- +(cluster %% 3 == 0)
+  folds <- make_folds(scad_control(), 180, list(family = "binomial", y = y, cluster = cluster))
+  expect_equal(as.vector(tapply(y, folds, sum)), rep(6, 10))
+})
+
+test_that("a counted row's held-out prediction is the mean of its copies'", {
+  cars <- mtcars[1:12, ]
+  rows <- rep(1:12, 2:13)
+  fit <- function(data, ...) scad_fit(mpg ~ wt + qsec, data, lambda = 0, tune = "cv", ...)
+  expected <- tapply(fit(cars[rows, ])$held_out, rows, mean)
+  expect_equal(unname(fit(cars, counts = 2:13)$held_out), as.vector(expected))
+})
+
+test_that("each stratum's events are spread evenly over the folds", {
+  data <- list(family = "cox", y = 1:120, event = rep(0:1, 60), strata = rep(1:6, each = 20))
+  folds <- make_folds(scad_control(), 120, data)
+  expect_equal(as.vector(table(folds, data$strata, data$event)), rep(1, 120))
+})

@@ -51,3 +51,12 @@ test_that("the lambda that the default path chose gives the same fit on its own"
     expect_equal(coef(again), coef(fit), tolerance = 1e-6)
   }
 })
+
+test_that("where a path ends does not depend on the unit of the penalty factors", {
+  data <- simulated_fit_data(100, 120)
+  y <- data$y + 100 * data$x[, 1]
+  path <- function(unit) scad_fit(data$x, y, tune = "none", penalty_factor = rep(unit, 120))$path
+  plain <- path(1)
+  expect_gt(nrow(plain), 100)
+  expect_equal(path(50)$lambda * 50, plain$lambda)
+})

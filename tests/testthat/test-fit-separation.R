@@ -149,3 +149,11 @@ test_that("a Cox fit's methods survive an extreme row", {
   expect_equal(AIC(fit), AIC(rest))
   expect_equal(unname(residuals(fit)[-first]), unname(residuals(rest)), tolerance = 1e-6)
 })
+
+test_that("heavy ties beside a level without events are not taken for a perfect Cox fit", {
+  skip_if_not_installed("survival")
+  data <- with_seed(1, data.frame(z = rnorm(200), noise = rnorm(200), rare = 1:200 <= 5))
+  data$y <- survival::Surv(1 + (data$z + data$noise / 2 > 0), !data$rare)
+  fit <- suppressWarnings(scad_fit(y ~ z + rare, data, family = "cox", lambda = 0))
+  expect_equal(coef(fit)["z"], coef(survival::coxph(y ~ z, data[-(1:5), ])), tolerance = 1e-6)
+})

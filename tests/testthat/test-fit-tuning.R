@@ -127,3 +127,13 @@ test_that("print() gives the cross-validated error of the fit that it returns", 
   shown <- sub(".*cross-validated error is ([0-9.]+),.*", "\\1", printed(fit))
   expect_equal(as.numeric(shown), fit$path$criterion[fit$chosen], tolerance = 1e-3)
 })
+
+test_that("the dispersion allows for the leverage of each row", {
+  data <- simulated_fit_data(40, 8, "poisson")
+  fit <- scad_fit(data$x, data$y, family = "poisson", tune = "aic", lambda = 0.01)
+  mean <- fitted(fit)
+  leverage <- function(t) t * mean / (1 + t * mean)
+  t <- uniroot(function(t) sum(leverage(t)) - sum(coef(fit) != 0), c(0, 10), tol = 1e-10)$root
+  expected <- sum((data$y - mean)^2) / sum(mean * (1 - leverage(t)))
+  expect_equal(fit$dispersion, expected, tolerance = 1e-3)
+})

@@ -127,3 +127,12 @@ test_that("the model's variance is refused where it has no claim", {
   expect_cause(model(carb ~ wt + hp + am, family = "poisson", weights = sqrt(1:32)), "weights")
   expect_cause(est_hedge(variance = "HC3"), "`variance`")
 })
+
+test_that("small strata are the hedge's clusters", {
+  data <- simulated_fit_data(180, 4, "cox")
+  sets <- rep(1:60, 3)
+  hedged <- function(...) {
+    coef(risk_hedge(scad_fit(data$x, data$y, family = "cox", strata = sets, lambda = 0.05, ...)))
+  }
+  expect_equal(hedged(), hedged(cluster = sets))
+})

@@ -107,3 +107,21 @@ test_that("it prints, plots and subsets", {
   expect_refusal(plot(scad_mfdr(scad_fit(mpg ~ wt, mtcars, lambda = 0))), "two positive")
   expect_refusal(scad_mfdr(lm(mpg ~ wt, mtcars)), "scad_fit")
 })
+
+test_that("clustered rows of trials have the rates of their outcomes", {
+  set.seed(1)
+  x <- matrix(rnorm(600), 60)
+  cluster <- rep(1:30, 2)
+  successes <- rbinom(60, 5, plogis(x[, 1]))
+  rows <- rep(1:60, each = 5)
+  rates <- function(x, y, cluster) {
+    scad_mfdr(scad_fit(
+      x, y, family = "binomial", cluster = cluster, lambda = c(0.1, 0.05, 0.02), tune = "none"
+    ))
+  }
+  expect_equal(
+    rates(x, cbind(successes, 5 - successes), cluster),
+    rates(x[rows, ], rep(1:5, 60) <= successes[rows], cluster[rows]),
+    tolerance = 1e-3
+  )
+})

@@ -41,6 +41,7 @@ test_that("copies of a row in one cluster count once", {
   errors <- sqrt(1:39)
   expect_equal(error_quantile(errors, NULL, 0.9), 6)
   expect_equal(error_quantile(rep(errors, 10), rep(1:39, 10), 0.9), 6)
+  expect_equal(error_quantile(rep(1:35, 10), rep(1:35, 10), 0.9), ceiling(36 * 0.9))
 })
 
 test_that("too few rows and other families are refused", {

@@ -30,7 +30,8 @@ test_that("the jackknife follows its definition for any shape, family and penalt
       expected <- reference_jackknife(
         cbind(1, data$x)[, on], curvature, data$y - fitted(fit), unit, shift
       )
-      expect_equal(unname(vcov(fit, complete = FALSE, method = "sandwich")), unname(expected), tolerance = 1e-7)
+      found <- vcov(fit, complete = FALSE, method = "sandwich")
+      expect_equal(unname(found), unname(expected), tolerance = 1e-7)
     }
   }
 })
@@ -257,4 +258,29 @@ test_that("rows that stay sparse give the intervals of dense ones", {
     })
     expect_equal(intervals[[1]], intervals[[2]], tolerance = 1e-5)
   }
+})
+
+test_that("a third of Firth's correction counts as a further standard error", {
+  data <- simulated_fit_data(60, 8, "binomial")
+  fit <- scad_fit(data$x, data$y, family = "binomial", lambda = 0.1)
+  estimates <- full_model_estimates(fit, "robust")
+  x <- cbind(1, unname(data$x))
+  mean <- plogis(drop(x %*% estimates$estimate))
+  curvature <- mean * (1 - mean)
+  correction <- drop(solve(crossprod(x, curvature * x), crossprod(x, data$y - mean)))
+  inflation <- sapply(1:9, reference_moments, x = sqrt(curvature) * x)["inflation", ]
+  jackknife <- diag(reference_jackknife(x, curvature, data$y - mean))
+  expect_equal(
+    unname(estimates$error), sqrt(jackknife / inflation + (correction / 3)^2), tolerance = 1e-5
+  )
+})
+
+test_that("rows that fill little of a cross-classification may be overdispersed", {
+  set.seed(4)
+  data <- expand.grid(rep(list(gl(3, 1)), 5))[sample(243, 50), ]
+  dead <- rbinom(50, 20, plogis(rnorm(50)))
+  fit <- function(...) {
+    scad_fit(cbind(dead, 20 - dead) ~ ., data, family = "binomial", lambda = 0, ...)
+  }
+  expect_equal(confint(fit()), confint(fit(cluster = 1:50)))
 })

@@ -128,3 +128,17 @@ test_that("with groups, a fit is called a saddle exactly where its objective cur
   expect_equal(verdicts[1L, ], verdicts[2L, ])
   expect_setequal(verdicts[2L, ], c(TRUE, FALSE))
 })
+
+test_that("bounds and recoded interactions keep the robust degrees of freedom", {
+  limits <- function(...) confint(scad_fit(..., lambda = 0), method = "sandwich")
+  expect_equal(
+    limits(mpg ~ wt + hp, mtcars, lower = c(-Inf, -0.01))[1:2, ],
+    limits(mpg ~ wt + offset(-0.01 * hp), mtcars),
+    tolerance = 1e-6
+  )
+  formula <- mpg ~ factor(am) * wt
+  expect_equal(
+    limits(formula, mtcars)[4L, ], limits(model.matrix(formula, mtcars)[, -1L], mtcars$mpg)[4L, ],
+    tolerance = 1e-6
+  )
+})

@@ -155,3 +155,15 @@ test_that("counts certify as repeated rows do, and the scale of weights changes 
   expect_warning(srm_certificate(counted, newdata = new, weights = 9 * w), "scale of the fit's")
   expect_refusal(srm_certificate(counted, newdata = new, counts = w), "whole")
 })
+
+test_that("weights weigh the rows within a cluster, and the constant predictor's mean", {
+  fit <- scad_fit(y ~ a, betting_rows(200, 1), weights = w, lambda = 0)
+  new <- betting_rows(200, 2)
+  certificate <- srm_certificate(fit, newdata = new, weights = w, cluster = site, loss_bound = 9)
+  risk_of <- function(predicted) {
+    losses <- pmin((new$y - predicted)^2, 9)
+    mean(tapply(new$w * losses, new$site, sum) / tapply(new$w, new$site, sum))
+  }
+  expect_equal(certificate$emp_risk, risk_of(predict(fit, new)))
+  expect_equal(certificate$null_risk, risk_of(weighted.mean(new$y, new$w)))
+})

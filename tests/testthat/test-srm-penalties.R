@@ -182,3 +182,14 @@ test_that("an argument that has no effect is reported", {
   idle(study(penalty = "bgh", direction = 1:2), "`direction`")
   expect_no_warning(srm_fit(x, y, penalty = "bootstrap", level = 0.9, resamples = 19, seed = 2))
 })
+
+test_that("the bootstrap takes the deviation of rank level * (resamples + 1), rounded up", {
+  penalty <- function(level) {
+    srm_fit(
+      y = swiss$Fertility, models = matrix(70, 47), penalty = "bootstrap", scale = "risk",
+      resamples = 19, level = level
+    )$models$penalty
+  }
+  expect_lt(penalty(18 / 20), penalty(18.2 / 20))
+  expect_equal(penalty(18.2 / 20), penalty(19 / 20))
+})

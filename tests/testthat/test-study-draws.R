@@ -101,3 +101,13 @@ test_that("a seed leaves the caller's stream alone, and no seed follows it", {
 test_that("a generator must return n finite numbers", {
   expect_cause(small_study(est_ls(), design = small_design(errors = function(n) 1)), "n finite")
 })
+
+test_that("a count is the Poisson quantile at a normal score, however large its mean", {
+  counts <- function(mean) {
+    drawn(design_fixed(matrix(sin(1:2000)), family = "poisson", baseline = log(mean)), 2000)$y
+  }
+  scores <- (counts(1e14) - 1e14) / 1e7
+  for (mean in c(3, 400, 2e4)) {
+    expect_lt(mean(counts(mean) != stats::qpois(stats::pnorm(scores), mean)), 0.01)
+  }
+})

@@ -143,3 +143,31 @@ test_that("the oracle's intervals are exact, and selection spoils them", {
   expect_identical(terms$coverage_naive[5], 1)
   expect_lt(terms$coverage_naive[8], 0.7)
 })
+
+test_that("the relative risk and its error are the delta method's, with the best power", {
+  design <- design_fixed(8 * qr.Q(qr(small_x(64)[, 1:2])))
+  theta <- c(0.2, 0.5)
+  estimators <- list(hodges = est_hodges(), ls = est_ls())
+  study <- risk_study(design, estimators, theta, reps = 40, seed = 1, keep = TRUE)
+  losses <- 64 * apply(study$estimates[, , 1, , 1], c(1, 3), function(b) sum((b - theta)^2))
+  means <- unname(colMeans(losses))
+  own <- losses[, 1] / means[1]
+  base <- losses[, 2] / means[2]
+  power <- min(max(cov(own, base) / var(base), 0), 1)
+  expect_lt(power, 1)
+  risk <- means[1] / 2 * (2 / means[2])^power
+  expect_equal(study$results$rel_mse[1], risk, tolerance = 1e-5)
+  error <- risk * sd(own - power * base) / sqrt(40)
+  expect_equal(study$results$rel_mse_se[1], error, tolerance = 1e-5)
+})
+
+test_that("with few rows, coverage has the selected model's degrees of freedom", {
+  study <- small_study(est_scad(lambda = 1), gamma = 2, n = 8, reps = 40, level = 0.8)
+  covered <- vapply(1:40, function(rep) {
+    one <- replay(study, rep = rep)
+    fit <- scad_fit(one$x, one$y, lambda = 1)
+    limits <- model_confint(fit, method = "sandwich", level = 0.8)[-1, ]
+    limits[, 1] <= one$theta & one$theta <= limits[, 2]
+  }, logical(5))
+  expect_equal(study$coefficients$coverage_naive, unname(rowMeans(covered)))
+})
