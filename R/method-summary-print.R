@@ -136,7 +136,7 @@ print_table <- function(table, family, digits, labels = "") {
   if (!is.null(ratio)) {
     first <- seq_len(min(ncol(table), 2L))
     table <- cbind(table[, first, drop = FALSE], exp(table[, -2L, drop = FALSE]))
-    colnames(table)[length(first) + 1L] <- paste0(toupper(substr(ratio, 1L, 1L)), substring(ratio, 2L))
+    colnames(table)[length(first) + 1L] <- sub("^(.)", "\\U\\1", ratio, perl = TRUE)
   }
   shown <- array(vapply(table, format, "", digits = digits), dim(table), dimnames(table))
   shown[is.na(table)] <- ""

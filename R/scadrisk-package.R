@@ -1,4 +1,4 @@
-#' scadrisk: exact SCAD estimation, its risk, and oracle inequalities
+#' scadrisk: SCAD estimation, its risk, and oracle inequalities
 #'
 #' The package answers three questions about sparse regression. `vignette("scadrisk")` goes through
 #' all three on one data set.

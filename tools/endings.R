@@ -2,6 +2,7 @@
 # where the response follows a difference of correlated columns. The table is in vignette("method").
 # Rscript tools/endings.R [samples]
 library(scadrisk)
+source("tools/tables.R")
 
 samples <- as.integer(c(commandArgs(TRUE), 8)[1])
 
@@ -58,6 +59,8 @@ cases$n <- ifelse(cases$p == 10, 300, 200)
 set.seed(1)
 cases$strength <- sample(c(1, 2, 4), nrow(cases), TRUE)
 cases$ratio <- suppressWarnings(do.call(mapply, c(loss_ratio, cases, USE.NAMES = FALSE)))
-print(round(tapply(cases$ratio, cases[c("family", "tune")], max), 2))
 print(cases[cases$ratio > 1.05, ], digits = 3)
-cat(nrow(cases), "settings; the mean ratio is", format(mean(cases$ratio), digits = 3), "\n")
+by_family <- function(summary) c(round(tapply(cases$ratio, cases$family, summary), 3))[families]
+save_table("endings", data.frame(
+  family = families, settings = by_family(length), mean = by_family(mean), worst = by_family(max)
+))
