@@ -100,10 +100,13 @@ with_copies <- function(data, copies, successes = NULL) {
 
 as_count <- function(count) if (count <= .Machine$integer.max) as.integer(count) else count
 
-# A row's trials may share more than their columns, as a litter does. But where the rows are the
-# cells of a cross-classification, what looks like that is an interaction, and they are `tabulated`.
+# A row's trials may share more than their columns, as a litter does. But a small
+# cross-classification has too few cells to measure that, and is `tabulated`: its trials are the
+# observations.
 with_table_flag <- function(data, terms) {
-  if (!is.null(within_variance(data)) && !any(data$repeats > 1)) {
+  fewest_spare_rows <- 10L
+  if (!is.null(within_variance(data)) && !any(data$repeats > 1) &&
+        sum(data$weights > 0) <= x_dim(data$x)[2L] + fewest_spare_rows) {
     data$tabulated <- is_cross_table(data, terms %or% seq_len(x_dim(data$x)[2L]))
   }
   data

@@ -77,13 +77,14 @@
 #'   weights of a binomial response of proportions are its trials.
 #' @param counts Whole numbers, from 0 up: how often each row occurred. The result is that of
 #'   repeating the rows, in tuning, intervals and Efron's ties alike. `weights` may be given too.
+#'   A formula's `ns()`, `poly()` and `scale()` see each row once.
 #' @param offset Numeric vector that is added to the linear predictor; for the multinomial family, a
 #'   matrix with a column for each class.
 #' @param strata For the Cox family, a vector (or a list of vectors) whose values have baseline
 #'   hazards of their own. Strata that `glmnet::stratifySurv()` put on the response are used.
 #' @param cluster Vector of any type with a label for each row. Rows that share a label may be
 #'   dependent: folds keep them together, and robust variances allow for it. Three clusters or more
-#'   make cross-validation the default.
+#'   make cross-validation the default. So do very uneven `weights`, on 40 rows or more.
 #' @param group Which columns enter and leave the model together: `NULL` for the terms of a formula
 #'   or data frame (and none for a matrix), `FALSE` for none, or a vector with a label for each
 #'   column. See [scad_groups].

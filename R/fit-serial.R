@@ -21,10 +21,11 @@ is_serial <- function(fit) {
     any(follows_neighbours(x_dense(data$x, rows, utils::head(columns, most_serial_columns))))
 }
 
-# By value or, for a few classes, in one run for each.
+# By value, perhaps within a few groups, or in one run for each of a few classes.
 is_sorted_response <- function(y) {
-  !is.unsorted(y) || !is.unsorted(-y) ||
-    sum(diff(y) != 0) < min(length(unique(y)), sqrt(length(y)))
+  steps <- sign(diff(y))
+  few <- min(length(unique(y)), sqrt(length(y)))
+  sum(steps != 0) < few || min(sum(steps > 0), sum(steps < 0)) < few / 2
 }
 
 # For each column, by the correlation at lag 1.

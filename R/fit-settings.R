@@ -87,7 +87,7 @@ fit_settings <- function(options, family, n, columns, terms = NULL, data = NULL)
   intercept <- options$intercept
   small <- all(traits$quadratic, p <= 20L, n >= 2 * p, n > p + intercept)
   tune <- options$tune
-  if (is.null(tune)) tune <- default_tune(options, small && !can_hold_out(data))
+  if (is.null(tune)) tune <- default_tune(options, small && !needs_held_out(data))
   lambda <- resolve_lambda(options$lambda, n, small & tune == "gcv")
   kind <- lambda$kind
   solver <- options$solver
@@ -145,8 +145,18 @@ default_ratio <- function(tall, kind, tune) {
   if (tall) 0.001 else if (kind == "path" && tune == "none") 0.05 else 0.01
 }
 
-# A criterion takes the rows as independent, so where there are clusters they are held out instead.
-can_hold_out <- function(data) !is.null(data$cluster) && cluster_count(data) >= fewest_held_out
+# A criterion takes the rows as independent, and their weights as precisions. Held-out rows need
+# neither, so they decide where there are clusters, or weights that as sampling weights would cost a
+# third of the sample (Kish).
+needs_held_out <- function(data) {
+  if (!is.null(data$cluster)) {
+    return(cluster_count(data) >= fewest_held_out)
+  }
+  prior <- data$prior / max(data$prior, 0)
+  repeats <- row_repeats(data)
+  sum(repeats) >= 2 * fewest_distinct_rows &&
+    sum(repeats * prior)^2 < 2 / 3 * sum(repeats) * sum(repeats * prior^2)
+}
 
 default_tune <- function(options, small) {
   given <- attr(options$control, "given")

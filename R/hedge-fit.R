@@ -26,7 +26,7 @@
 #' * Rows that are dependent must be given to the fit as a `cluster`.
 #' * The residuals count as noise, even where they show a curve or an interaction that the model
 #'   lacks. A level of one row has no residual, and is taken to be as noisy as the others.
-#' * A row of binomial trials is one observation, unless the rows are the cells of a
+#' * A row of binomial trials is one observation, unless the rows are the cells of a small
 #'   cross-classification or there are at most two for each coefficient: then each trial is.
 #' * Where the errors are very uneven, little shrinkage is safe, and the hedge gains little.
 #'

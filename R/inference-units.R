@@ -8,7 +8,7 @@ sampled_data <- function(fit, variance = "robust") {
     return(data)
   }
   data$cluster <- data$cluster %or% small_strata(data)
-  data$dispersion <- if (lacks_counts(data)) pearson_dispersion(fit)
+  data$dispersion <- if (lacks_counts(data) || is_underdispersed(fit)) pearson_dispersion(fit)
   if (is.null(data$cluster) && is_overdispersed(fit)) {
     data[c("overdispersed", "copies", "trials")] <- list(TRUE, row_repeats(data), NULL)
   }
@@ -20,6 +20,21 @@ lacks_counts <- function(data) {
   family <- family_of(data$family)
   family$has_mean && !family$has_scale && is.null(data$trials) &&
     (!is.null(data$size) || any(weighted_rows(data$y != round(data$y), data)))
+}
+
+# Whether whole numbers clearly vary less than Poisson counts do, as rounded amounts can. A term of
+# Pearson's statistic would have the mean 1 and the variance 2 + 1 / mu.
+is_underdispersed <- function(fit) {
+  clear <- 3
+  family <- family_of(fit$family)
+  if (!family$has_mean || family$has_scale || family$has_classes) {
+    return(FALSE)
+  }
+  repeats <- weighted_rows(row_repeats(fit$data), fit$data)
+  mean <- weighted_rows(family$mean(fit$linear_predictors), fit$data)
+  pearson <- sum(repeats * (weighted_rows(fit$data$y, fit$data) - mean)^2 / mean)
+  spare <- sum(repeats) - fit$path$df[fit$chosen]
+  isTRUE(pearson < spare - clear * sqrt(sum(repeats * (2 + 1 / mean))))
 }
 
 # From the full model, so that the selection plays no part, unless that is too large or has no fit.

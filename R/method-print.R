@@ -99,8 +99,9 @@ describe_data <- function(fit) {
   unweighted <- sum(data$weights == 0)
   rows <- length(data$y) - unweighted
   events <- family_of(fit$family)$events(data)
+  counted <- ngettext(rows, " that counts as", " that count as")
   toString(c(
-    paste0(count_of(rows, "row"), if (fit$n > rows) paste(" that count as", with_commas(fit$n))),
+    paste0(count_of(rows, "row"), if (fit$n > rows) paste(counted, with_commas(fit$n))),
     if (!is.null(events)) count_of(events, "event"),
     if (!is.null(data$cluster)) count_of(length(unique(data$cluster)), "cluster"),
     if (length(data$strata_levels) > 1L) paste(length(data$strata_levels), "strata"),
@@ -118,8 +119,9 @@ describe_data <- function(fit) {
 describe_order <- function(fit) {
   if (is_serial(fit)) {
     paste(
-      "neighbouring rows are alike in both their columns and their residuals, as in a time series.",
-      "Tuning and intervals take rows as independent, so give blocks of rows as `cluster`"
+      "neighbouring rows are alike in both their columns and their residuals. Tuning and",
+      "intervals take rows as independent. If these are a time series, and not merely sorted, give",
+      "blocks of rows as `cluster`"
     )
   }
 }

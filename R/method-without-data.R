@@ -4,7 +4,7 @@
 kept_fields <- c(
   "format_version", "call", "family", "lambda", "a", "curvature", "path", "chosen", "coefficients",
   "path_coefficients", "data", "settings", "columns", "named", "dropped", "n", "sigma",
-  "solver", "design", "formula", "call_had_formula", "group", "group_names"
+  "dispersion", "solver", "design", "formula", "call_had_formula", "group", "group_names"
 )
 
 kept_settings <- c(

@@ -93,6 +93,15 @@ success_shares <- function(y, classes) {
   y
 }
 
+# Whether each fitted row is there just as often as it was listed, or counted. Among ten distinct rows
+# or more that is no chance.
+repeats_exactly <- function(fitted, counts, new) {
+  distinct <- unique(fitted)
+  seen <- tabulate(match(new, distinct), length(distinct))
+  listed <- rowsum(cbind(1, counts), match(fitted, distinct))
+  length(distinct) >= 10L && any(colSums(listed != seen) == 0)
+}
+
 # Discrete data repeat by chance, but a fresh row then equals a fitted one only about as often as
 # one fitted row equals another. The margin is several standard errors of that difference.
 refuse_fitted_rows <- function(fit, predicted, y) {
@@ -104,7 +113,8 @@ refuse_fitted_rows <- function(fit, predicted, y) {
     codes(signif(unname(c(fitted, predicted)), 10L))
   twins <- stats::weighted.mean(counts > 1 | key[own] %in% key[own][duplicated(key[own])], counts)
   repeats <- key[-own] %in% key[own]
-  if (mean(repeats) - twins > 3.5 * sqrt(1 / sum(counts) + 1 / length(y))) {
+  if (mean(repeats) - twins > 3.5 * sqrt(1 / sum(counts) + 1 / length(y)) ||
+        repeats_exactly(key[own], counts, key[-own])) {
     stop_scadrisk(
       "data", sum(repeats), " of the ", length(y), " rows of `newdata` repeat rows of the fit. ",
       "Give only rows that played no part in it."

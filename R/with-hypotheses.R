@@ -14,6 +14,8 @@
 #' `car::Anova()`, `vif()`, `Boot()` and `confidenceEllipse()` are refused; for a test of each term
 #' use `emmeans::joint_tests()`. `car::Confint()`, `multcomp::glht()`, `lmtest::waldtest()` and
 #' `lrtest()` take only fits at `lambda = 0`, and the last two need each model as a fit.
+#' `lrtest()` trusts the family's variance, as it does for [glm()], and refuses clusters, rates and,
+#' outside linear models, `weights`.
 #'
 #' A function that reads `coef()` and `vcov()` by itself cannot be stopped, and pairs the shrunken
 #' estimate with the full model's covariance. `mice::D1()` is one: give it fits at `lambda = 0`, as
@@ -137,6 +139,14 @@ waldtest.scad_fit <- function(object, ..., vcov = NULL, test = "Chisq", name = N
 #' @exportS3Method lmtest::lrtest
 lrtest.scad_fit <- function(object, ..., name = NULL) {
   check_unpenalised(fit_view(object), "lrtest", compared_advice, list(...))
+  data <- fit_view(object, "lrtest()")$data
+  sampled <- length(unique(data$prior)) > 1L && !family_of(data$family)$quadratic
+  if (!is.null(data$cluster) || sampled || lacks_counts(data)) {
+    stop_scadrisk(
+      "argument", "With clusters, weights, rates or shares the fit has no likelihood to compare. ",
+      "Use car::linearHypothesis()."
+    )
+  }
   NextMethod()
 }
 

@@ -93,7 +93,7 @@ estimated worse.
 \item Rows that are dependent must be given to the fit as a \code{cluster}.
 \item The residuals count as noise, even where they show a curve or an interaction that the model
 lacks. A level of one row has no residual, and is taken to be as noisy as the others.
-\item A row of binomial trials is one observation, unless the rows are the cells of a
+\item A row of binomial trials is one observation, unless the rows are the cells of a small
 cross-classification or there are at most two for each coefficient: then each trial is.
 \item Where the errors are very uneven, little shrinkage is safe, and the hedge gains little.
 }

@@ -131,10 +131,11 @@ that treats missing values, and a named list of contrasts.}
 
 \item{cluster}{Vector of any type with a label for each row. Rows that share a label may be
 dependent: folds keep them together, and robust variances allow for it. Three clusters or more
-make cross-validation the default.}
+make cross-validation the default. So do very uneven \code{weights}, on 40 rows or more.}
 
 \item{counts}{Whole numbers, from 0 up: how often each row occurred. The result is that of
-repeating the rows, in tuning, intervals and Efron's ties alike. \code{weights} may be given too.}
+repeating the rows, in tuning, intervals and Efron's ties alike. \code{weights} may be given too.
+A formula's \code{ns()}, \code{poly()} and \code{scale()} see each row once.}
 
 \item{group}{Which columns enter and leave the model together: \code{NULL} for the terms of a formula
 or data frame (and none for a matrix), \code{FALSE} for none, or a vector with a label for each

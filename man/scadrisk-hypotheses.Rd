@@ -81,6 +81,8 @@ of freedom, as in \code{\link[=confint.scad_fit]{confint.scad_fit()}}; a joint t
 \code{car::Anova()}, \code{vif()}, \code{Boot()} and \code{confidenceEllipse()} are refused; for a test of each term
 use \code{emmeans::joint_tests()}. \code{car::Confint()}, \code{multcomp::glht()}, \code{lmtest::waldtest()} and
 \code{lrtest()} take only fits at \code{lambda = 0}, and the last two need each model as a fit.
+\code{lrtest()} trusts the family's variance, as it does for \code{\link[=glm]{glm()}}, and refuses clusters, rates and,
+outside linear models, \code{weights}.
 
 A function that reads \code{coef()} and \code{vcov()} by itself cannot be stopped, and pairs the shrunken
 estimate with the full model's covariance. \code{mice::D1()} is one: give it fits at \code{lambda = 0}, as

@@ -4,7 +4,7 @@
 \name{scadrisk-package}
 \alias{scadrisk}
 \alias{scadrisk-package}
-\title{scadrisk: exact SCAD estimation, its risk, and oracle inequalities}
+\title{scadrisk: SCAD estimation, its risk, and oracle inequalities}
 \description{
 The package answers three questions about sparse regression. \code{vignette("scadrisk")} goes through
 all three on one data set.

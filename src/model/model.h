@@ -70,6 +70,8 @@ struct Model {
   double null_deviance;        // like Point's, divided by n
   double deviance_noise;       // the deviance is not resolved below this
 
+  bool cap_lifted; // on this path, the fits within the criteria's size cap are clearly too small
+
   // At the current coefficients:
   double intercept; // for centred columns and response
   double curvature; // the mean of the loss's

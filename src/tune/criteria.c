@@ -25,7 +25,9 @@ static double log_choose(int n, int k) {
 }
 
 // A Curve need not set anything to zero.
-static bool over_size_cap(const Model *model, int nonzero) {
+bool over_size_cap(const Model *model, int nonzero) {
+  if (model->cap_lifted)
+    return false;
   const double residual_df =
       model->n - (double)model->candidates / model->predictors - model->settings->intercept;
   return !model->settings->penalty.kind->curve && residual_df < LEAST_RESIDUAL_SHARE * model->n &&

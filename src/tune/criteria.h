@@ -20,4 +20,7 @@ void criteria_settle_dispersion(Model *model, int count, Point *points);
 // The index of the chosen point, or -1 if none may be chosen.
 int choose_point(const Model *model, int count, const Point *points);
 
+// Whether a criterion may not choose a fit with so many coefficients.
+bool over_size_cap(const Model *model, int nonzero);
+
 #endif

@@ -97,6 +97,14 @@ static bool cannot_win(const Pass *pass, const Point *point) {
          pass->best + criterion_tie_width(model, pass->best, point->deviance);
 }
 
+// The size cap guards against large models that fit by luck. It is lifted if the last fit within it
+// is beyond doubt too small, as in a log-linear table.
+static void review_cap(Runtime *rt, Model *model, const Point *before, const Point *point) {
+  if (has_criterion(model->settings) && over_size_cap(model, point->coefficients.count) &&
+      !over_size_cap(model, before->coefficients.count))
+    model->cap_lifted = leaves_much_unexplained(rt, model, point, before);
+}
+
 // A value on the way that is this close to the goal is the goal, as printed to seven digits.
 static const double SAME_LAMBDA = 1e-6;
 
@@ -130,6 +138,8 @@ static void pass_on(Runtime *rt, Pass *pass, int stride, int from, int to, Point
     point->a = pass->a;
     if (point->status == POINT_SATURATED || cannot_win(pass, point))
       continue;
+    if (following && k > 0)
+      review_cap(rt, pass->model, point - 1, point);
     describe(rt, pass->model, pass->detail, point);
     if (point->status == POINT_CONVERGED && point->criterion < pass->best)
       pass->best = point->criterion;
@@ -173,6 +183,7 @@ static void add_points(Runtime *rt, Pass *pass, int a_index, Follower *follower,
 
 Path path_fit(Runtime *rt, Model *model, Detail detail, Follower *follower) {
   const FitSettings *settings = model->settings;
+  model->cap_lifted = false;
   const Lambdas lambdas = lambda_values(rt, model);
   Path path = {.points = RESERVE(rt, Point, path_capacity(settings))};
   double best = INFINITY;

@@ -63,15 +63,24 @@ Patterns row_patterns(Runtime *rt, const Data *data) {
 static const double CHANCE_PARTNERS = 0.1;
 enum { MOST_SAMPLED = 128 };
 
-static double agreement(Runtime *rt, int count, const double *values) {
-  if (vector_is_zero(count, values))
-    return 1;
+// Among rare indicators the emptiest rows make up that number. It is not chance if most patterns
+// expect fewer partners than this.
+static const double LONELY_PARTNERS = 0.01;
+
+// The share of the pairs that agree. `own` is the share of the rows that have each row's value.
+static double agreement(Runtime *rt, int count, const double *values, double *own) {
   const ArenaMark mark = arena_mark(rt);
   int *order = identity_order(rt, count);
-  order_by(rt, count, values, order);
+  if (!vector_is_zero(count, values))
+    order_by(rt, count, values, order);
   double pairs = 1;
-  for (int k = 1, run = 0; k < count; k++)
-    pairs += run = values[order[k]] == values[order[k - 1]] ? run + 1 : 0;
+  for (int first = 0, end = 0; first < count; first = end) {
+    while (end < count && values[order[end]] == values[order[first]])
+      end++;
+    pairs += (end - first) * (end - first - 1) / 2.0;
+    for (int k = first; k < end; k++)
+      own[order[k]] = (double)(end - first) / count;
+  }
   arena_release(rt, mark);
   return pairs / (1 + count * (count - 1) / 2.0);
 }
@@ -103,14 +112,23 @@ bool patterns_repeat_by_chance(Runtime *rt, const Matrix *x, const Patterns *pat
   const Matrix sample = matrix_rows(rt, x, count, row);
   const Columns columns = columns_unscaled(rt, &sample, ALLOCATE(rt, double, x->p));
   double *values = RESERVE(rt, double, count), partners = patterns->count;
+  double *own = RESERVE(rt, double, count), *own_partners = RESERVE(rt, double, count);
+  for (int k = 0; k < count; k++)
+    own_partners[k] = partners;
   const bool small_table = x->p < count && count == patterns->count;
   int *cell = ALLOCATE(rt, int, count);
   for (int j = 0; j < x->p && partners >= CHANCE_PARTNERS; j++) {
     columns_load(&columns, j, 0, count, values);
-    const double share = agreement(rt, count, values);
-    if (!small_table || refines(count, values, cell) || share < LEVEL_AGREEMENT)
+    const double share = agreement(rt, count, values, own);
+    if (!small_table || refines(count, values, cell) || share < LEVEL_AGREEMENT) {
       partners *= share;
+      for (int k = 0; k < count; k++)
+        own_partners[k] *= own[k];
+    }
     runtime_poll(rt, 10.0 * count);
   }
-  return partners >= CHANCE_PARTNERS;
+  int lonely = 0;
+  for (int k = 0; k < count; k++)
+    lonely += own_partners[k] < LONELY_PARTNERS;
+  return partners >= CHANCE_PARTNERS && 2 * lonely <= count;
 }

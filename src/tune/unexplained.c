@@ -165,7 +165,7 @@ static FullFit fit_by_steps(Runtime *rt, Expansion *at, const Point *point, doub
 // A response with a scale is judged by the sum of squares that one step leaves.
 static FullFit full_fit(Runtime *rt, const Model *model, const Point *point, double residual_df) {
   Expansion at = expansion_new(rt, model);
-  if (dispersion_is_estimated(model))
+  if (at.loss && dispersion_is_estimated(model))
     return fit_by_steps(rt, &at, point, residual_df);
   const double df = point->coefficients.count + model->settings->intercept;
   const double squares =
@@ -186,13 +186,14 @@ static double f_deviate(double f, double df, double residual_df) {
   return ((1 - below) * root - (1 - above)) / sqrt(below * root * root + above);
 }
 
-bool leaves_unexplained(Runtime *rt, const Model *model, const Point *current, const Point *point,
-                        FullFit *full) {
+// -INFINITY if there is no full model.
+static double unexplained_deviate(Runtime *rt, const Model *model, const Point *current,
+                                  const Point *point, FullFit *full) {
   const double rows = model->design ? dispersion_rows(model) : model->n;
   const double residual_df =
       rows * model->predictors - model->candidates - model->settings->intercept;
   if (residual_df <= 0 || current->separated)
-    return false;
+    return -INFINITY;
   if (isnan(full->deviance)) {
     const ArenaMark mark = arena_mark(rt);
     *full = full_fit(rt, model, current, residual_df);
@@ -200,6 +201,17 @@ bool leaves_unexplained(Runtime *rt, const Model *model, const Point *current, c
   }
   const double left_out = larger(model->candidates - point->coefficients.count, 1);
   const double excess = point->deviance - full->deviance - model->deviance_noise;
-  return f_deviate(model->n * excess / full->dispersion / left_out, left_out, full->df) >
-         CRITICAL_Z * (1 - FEW_RESIDUALS / full->df);
+  return f_deviate(model->n * excess / full->dispersion / left_out, left_out, full->df);
+}
+
+bool leaves_unexplained(Runtime *rt, const Model *model, const Point *current, const Point *point,
+                        FullFit *full) {
+  const double deviate = unexplained_deviate(rt, model, current, point, full);
+  return deviate > -INFINITY && deviate > CRITICAL_Z * (1 - FEW_RESIDUALS / full->df);
+}
+
+bool leaves_much_unexplained(Runtime *rt, const Model *model, const Point *current,
+                             const Point *point) {
+  static const double CLEAR_Z = 2.5;
+  return unexplained_deviate(rt, model, current, point, &(FullFit){.deviance = NAN}) > CLEAR_Z;
 }

@@ -17,4 +17,8 @@ typedef struct {
 bool leaves_unexplained(Runtime *rt, const Model *model, const Point *current, const Point *point,
                         FullFit *full);
 
+// The same at the 0.6% level.
+bool leaves_much_unexplained(Runtime *rt, const Model *model, const Point *current,
+                             const Point *point);
+
 #endif

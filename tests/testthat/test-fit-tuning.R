@@ -137,3 +137,43 @@ test_that("the dispersion allows for the leverage of each row", {
   expected <- sum((data$y - mean)^2) / sum(mean * (1 - leverage(t)))
   expect_equal(fit$dispersion, expected, tolerance = 1e-3)
 })
+
+test_that("the criteria's size cap gives way to a log-linear table, and not to noise", {
+  for (table in list(UCBAdmissions, HairEyeColor)) {
+    cells <- as.data.frame(table)
+    fit <- scad_fit(Freq ~ .^2, cells, family = "poisson", tune = "bic")
+    expect_lt(deviance(fit), deviance(glm(Freq ~ ., poisson, cells)) / 2)
+  }
+  set.seed(8)
+  sizes <- replicate(10, sum(coef(scad_fit(noise(60, 50), rnorm(60), tune = "aic"))[-1] != 0))
+  expect_lte(max(sizes), 60 / log(60))
+})
+
+test_that("bootstrap copies of rare indicators share a fold, and a factor's rows do not", {
+  set.seed(9)
+  rows <- sample(300, replace = TRUE)
+  x <- matrix(rbinom(300 * 60, 1, 0.05), 300)[rows, ]
+  spread <- function(x, labels) {
+    folds <- scad_fit(x, rnorm(300), tune = "cv")$settings$folds
+    max(tapply(folds, labels, function(own) length(unique(own))))
+  }
+  expect_equal(spread(x, rows), 1)
+  level <- gl(50, 6)
+  expect_gt(spread(model.matrix(~level)[, -1], level), 1)
+})
+
+test_that("sampling weights make cross-validation the default, whatever their scale", {
+  set.seed(10)
+  x <- noise(300, 20)
+  y <- x[, 1] + rnorm(300)
+  w <- rlnorm(300, 0, 1.3)
+  expect_equal(scad_fit(x, y, weights = w)$settings$tune, "cv")
+  expect_equal(scad_fit(x, y, weights = w * 1e100)$settings$tune, "cv")
+  expect_equal(scad_fit(x, y, weights = runif(300, 1, 2))$settings$tune, "gcv")
+})
+
+test_that("print() does not take rows sorted within groups for a time series", {
+  skip_if_not_installed("survival")
+  rows <- survival::veteran[with(survival::veteran, order(status, time)), ]
+  expect_false(grepl("`cluster`", printed(scad_fit(survival::Surv(time, status) ~ ., rows))))
+})

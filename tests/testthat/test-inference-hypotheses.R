@@ -67,3 +67,13 @@ test_that("tests that would use a shrunken estimate are refused", {
   )
   expect_equal(coef(multcomp::glht(plain, "hp = 0")), coef(peers[[1]])["hp"])
 })
+
+test_that("lrtest() refuses fits that have no likelihood", {
+  skip_if_not_installed("lmtest")
+  compare <- function(...) {
+    fit <- function(formula) scad_fit(formula, warpbreaks, family = "poisson", lambda = 0, ...)
+    lmtest::lrtest(fit(breaks ~ tension), fit(breaks ~ tension + wool))
+  }
+  expect_error(compare(cluster = gl(18, 3)), class = "scadrisk_argument_error")
+  expect_error(compare(weights = sqrt(1:54)), class = "scadrisk_argument_error")
+})

@@ -284,3 +284,24 @@ test_that("rows that fill little of a cross-classification may be overdispersed"
   }
   expect_equal(confint(fit()), confint(fit(cluster = 1:50)))
 })
+
+test_that("intervals allow for plots that differ in a factorial design", {
+  set.seed(21)
+  plots <- expand.grid(a = gl(4, 1), b = gl(4, 1), c = gl(4, 1))
+  covered <- replicate(20, {
+    plots$alive <- rbinom(64, 100, plogis(rnorm(64, 0, 0.6)))
+    fit <- scad_fit(cbind(alive, 100 - alive) ~ ., plots, family = "binomial", lambda = 0.1)
+    limits <- confint(fit)[-1, ]
+    limits[, 1] < 0 & limits[, 2] > 0
+  })
+  expect_gt(mean(covered), 0.88)
+})
+
+test_that("intervals for rounded amounts do not depend on their unit", {
+  set.seed(22)
+  x <- rnorm(70)
+  y <- round(exp(3 + 0.1 * x) + rnorm(70))
+  limits <- function(unit) confint(scad_fit(cbind(x), y * unit, family = "poisson"))["x", ]
+  expect_equal(limits(1), limits(0.1), tolerance = 1e-4)
+  expect_equal(limits(1), limits(100), tolerance = 0.02)
+})

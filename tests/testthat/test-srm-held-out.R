@@ -87,3 +87,11 @@ test_that("a held-out population drops and counts incomplete rows", {
   expect_equal(oracle$models, srm_oracle(fit, population_sample(na.omit(new)))$models)
   expect_match(oracle$population, paste(sum(!complete.cases(new)), "dropped"))
 })
+
+test_that("the fitted rows are refused when they have counts or zero weights", {
+  cars <- transform(mtcars, k = rep(1:4, 8), w = rep(0:3, 8))
+  counted <- scad_fit(mpg ~ wt + hp, cars, counts = k)
+  expect_error(srm_certificate(counted, newdata = cars[32:1, ]), "repeat rows of the fit")
+  weighted <- scad_fit(mpg ~ wt + hp, cars, weights = w)
+  expect_error(srm_certificate(weighted, newdata = cars), "repeat rows of the fit")
+})
