@@ -168,7 +168,7 @@ audit_next_steps <- function(audit) {
     return(if (length(audit$held) && audit$subject == "fit") wider)
   }
   remedies <- if (against_oracle(audit)) {
-    c("confint(fit, method = \"split\")" = "intervals that survive selection")
+    c("confint(fit, method = \"double\")" = "intervals that survive selection")
   } else {
     c(remedy(audit), "confint(fit)" = "intervals from the full model")
   }

@@ -29,6 +29,9 @@ penalty_factors <- function(fit) fit$settings$factor %or% rep(1, length(fit$colu
 
 column_lambdas <- function(fit) fit$lambda * penalty_factors(fit)
 
+# Those that are neither constant nor copies of others.
+usable_columns <- function(fit) which(fit$state %in% c(0L, 3L))
+
 is_forced <- function(fit) penalty_factors(fit) == 0
 
 # Whether a penalty or a bound may have moved the coefficients from the full model's.

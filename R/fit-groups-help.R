@@ -52,9 +52,9 @@
 #' `lower` and `upper` bound the coefficients of columns that are not in a penalised group, in the
 #' units of the data. They must contain 0, and never apply to the intercept. A coefficient at its
 #' bound is taken as fixed by `method = "sandwich"`, which gives it no standard error. The
-#' intervals of the full model and of a split ignore the bounds, so they stay valid if a bound is
-#' wrong, and may reach beyond it. [risk_hedge()], [risk_audit()] and multinomial fits refuse
-#' bounds.
+#' intervals of the full model and of double selection ignore the bounds, so they stay valid if a
+#' bound is wrong, and may reach beyond it. [risk_hedge()], [risk_audit()] and multinomial fits
+#' refuse bounds.
 #'
 #' # Solvers
 #'

@@ -1,10 +1,10 @@
 # The unpenalised fit that stands behind a fit, and the columns that it shows to be in play.
 
-full_model <- function(fit) unpenalised_fit(fit, fit$data, seq_along(fit$columns), "The full model")
+full_model <- function(fit) unpenalised_fit(fit, fit$data, seq_along(fit$columns))
 
 # The maximum-likelihood fit to `data`, which hold these `columns` of `fit`, with the fields that
 # fit_sandwich() reads.
-unpenalised_fit <- function(fit, data, columns, subject) {
+unpenalised_fit <- function(fit, data, columns) {
   control <- scad_control(tol = fit$settings$tol, df = "count", threads = fit$settings$threads)
   options <- fit_options(
     "lasso", lambda = 0, tune = "none", solver = "local", intercept = fit$settings$intercept,
@@ -14,8 +14,8 @@ unpenalised_fit <- function(fit, data, columns, subject) {
   result <- call_core(data, settings)
   if (!isTRUE(result$path$converged)) {
     stop_scadrisk(
-      "data", subject, " has no intervals: without a penalty its fit does not converge, as when ",
-      "the outcomes are separated."
+      "data", "The full model has no intervals: without a penalty its fit does not converge, as ",
+      "when the outcomes are separated."
     )
   }
   model <- c(result[c("n", "state", "scale", "y_scale")], list(

@@ -2,7 +2,9 @@
 
 # Whether errors belong beside the fit's own coefficients: Fan and Li's formula was asked for, or it
 # is the full model's because nothing is shrunken.
-has_own_errors <- function(fit, method) identical(method, "sandwich") || !is_shrunken(fit)
+has_own_errors <- function(fit, method) {
+  identical(method, "sandwich") || !identical(method, "double") && !is_shrunken(fit)
+}
 
 covariance_methods <- c("full", "sandwich")
 
@@ -14,6 +16,15 @@ error_covariance <- function(fit, method, variance) {
   if (has_own_errors(fit, check_choice(method, "method", covariance_methods))) {
     covariance <- sandwich_covariance(fit, variance, FALSE)
     return(list(columns = active_columns(fit), covariance = covariance))
+  }
+  reason <- no_full_model(fit, variance)
+  if (!is.null(reason)) {
+    stop_scadrisk(
+      "data", "`se.fit` needs the full model, which has no errors: ", reason, ". confint() gives ",
+      "intervals for effects", if (family_of(fit$family)$has_scale) {
+        ", and `interval = \"prediction\"` for new responses"
+      }, "."
+    )
   }
   full <- full_inference(fit, variance)
   distance <- (full$estimate %|% 0) - fit$coefficients

@@ -6,6 +6,7 @@
 #   least             an error to be used at least, with the normal quantile
 #   skewness          of the score
 #   reason            why there is no interval, as a name in `missing_reasons`; NA if there is one
+# Estimates may also have a `share`, by which each interval's error rate is multiplied.
 new_estimates <- function(fit, places, parts, otherwise) {
   blank <- `names<-`(numeric(length(fit$coefficients)), names(fit$coefficients))
   estimates <- list(
@@ -27,16 +28,30 @@ standard_errors <- function(estimates) pmax(estimates$error, estimates$least)
 
 interval_limits <- function(estimates, level) {
   tail <- (1 - level) / 2
-  z <- stats::qnorm(tail, lower.tail = FALSE)
-  widened <- estimates$error * stats::qt(tail, estimates$df, lower.tail = FALSE) / z
-  scale <- pmax.int(widened, estimates$least)
-  limits <- estimates$estimate + scale * cbind(
-    -skewed_quantile(tail, -estimates$skewness), skewed_quantile(tail, estimates$skewness)
-  )
+  own <- tail * (estimates$share %or% 1)
+  limits <- estimates$estimate + cbind(-reach(estimates, own, -1), reach(estimates, own, 1))
   limits[is.na(limits)] <- NA # not NaN
   percents <- format(100 * c(tail, 1 - tail), trim = TRUE, scientific = FALSE, digits = 3)
   dimnames(limits) <- list(names(estimates$estimate), paste(percents, "%"))
   limits
+}
+
+# How far an interval extends upwards (`side` 1) or downwards (-1).
+reach <- function(estimates, tail, side) {
+  z <- stats::qnorm(tail, lower.tail = FALSE)
+  widened <- estimates$error * stats::qt(tail, estimates$df, lower.tail = FALSE) / z
+  pmax.int(widened, estimates$least) * skewed_quantile(tail, side * estimates$skewness)
+}
+
+# One less the level at which each interval reaches 0, by bisection on the normal quantile. Beyond
+# 37 a tail underflows.
+p_values <- function(estimates) {
+  z <- 0 * estimates$estimate
+  for (step in 37 / 2^(1:45)) {
+    short <- reach(estimates, stats::pnorm(-z - step), -sign(estimates$estimate))
+    z <- z + step * ((short < abs(estimates$estimate)) %|% FALSE)
+  }
+  2 * stats::pnorm(-z)
 }
 
 # The upper quantile of a coefficient whose score is as skewed as a Poisson count of mean
@@ -48,8 +63,9 @@ skewed_quantile <- function(tail, skewness) {
   skewed <- which(events < 1e10)
   events <- events[skewed]
   side <- sign(skewness[skewed])
-  count <- stats::qgamma(c(tail, 1 - tail)[1L + (side > 0)], events)
-  quantile <- rep(stats::qnorm(tail, lower.tail = FALSE), length(skewness))
+  quantile <- rep_len(stats::qnorm(tail, lower.tail = FALSE), length(skewness))
+  tail <- rep_len(tail, length(skewness))[skewed]
+  count <- stats::qgamma(ifelse(side > 0, log1p(-tail), log(tail)), events, log.p = TRUE)
   replace(quantile, skewed, side * sqrt(events) * log(count / events))
 }
 
@@ -63,4 +79,32 @@ covariance_matrix <- function(errors, correlation) {
     )
   }
   outer(errors, errors) * correlation
+}
+
+missing_reasons <- c(
+  pinned = paste(
+    "a single row or cluster cannot show its own variance. Merge rare levels, or, if the model's",
+    "variance can be trusted, use `variance = \"model\"`."
+  ),
+  collinear = "collinear or constant columns leave no unique estimate. Drop the redundant ones.",
+  bound = "the estimate is at its bound.",
+  infinite = "under separation the estimate is infinite.",
+  crowded = paste(
+    "double selection finds too many controls to leave room for a fit, which needs half of the",
+    "rows to spare and, outside linear models, 2 events for each column. Few columns must matter:",
+    "use fewer, merge rare levels, or get more rows."
+  ),
+  unfitted = paste(
+    "the fit with its controls does not converge, or is separated under `variance = \"model\"`.",
+    "Look for extreme values."
+  ),
+  units = "there are too few rows or clusters to test so many coefficients at once."
+)
+
+describe_missing <- function(reasons, noun) {
+  reasons <- reasons[reasons %in% names(missing_reasons)]
+  vapply(unique(reasons), function(reason) {
+    terms <- quote_names(names(reasons)[reasons == reason])
+    paste0("No ", noun, " for ", terms, ": ", missing_reasons[[reason]])
+  }, "")
 }

@@ -7,47 +7,68 @@ fewest_events_per_column <- 2
 # error. It matters near separation, and was set on the strong logistic slopes of tools/coverage.R.
 correction_doubt <- 1 / 3
 
-full_model_estimates <- function(fit, variance, whole = FALSE) {
-  kept <- which(fit$state %in% c(0L, 3L))
-  advice <- "Use `method = \"split\"`."
+use_double <- "confint(), summary() and anova() can do without it: `method = \"double\"`."
+
+# Why the full model is out of reach before it is tried, or NULL.
+no_full_model <- function(fit, variance) {
+  size <- length(usable_columns(fit))
   rows <- sample_size(fit$data)
-  solved <- family_of(fit$family)$quadratic && isTRUE(fit$sigma >= 0)
-  if (length(kept) + fit$settings$intercept >= rows && !solved) {
-    stop_scadrisk(
-      "data", "The full model has no intervals: ", rows, " rows are too few for ", length(kept),
-      " columns. ", advice
-    )
+  family <- family_of(fit$family)
+  if (size + fit$settings$intercept >= rows && !(family$quadratic && isTRUE(fit$sigma >= 0))) {
+    return(paste(with_commas(rows), "rows are too few for", count_of(size, "column")))
   }
-  check_model_size(length(kept), advice)
-  model <- list(
-    data = sampled_data(fit, variance), index = kept, columns = seq_along(fit$columns),
-    name = "The full model",
-    advice = "Leave out columns without looking at the outcome, or use `method = \"split\"`."
-  )
-  unpenalised_estimates(fit, model, variance, "dropped", whole)
+  if (variance == "robust" && family$can_separate && size > 0L) {
+    few_events(sampled_data(fit), size)
+  }
 }
 
-# `model` has the `data`, which hold these `columns` of the fit; the `index` among them of those to
-# use; and a `name` and `advice` for messages. The fit's other coefficients have no interval, for
-# the reason `otherwise`.
-unpenalised_estimates <- function(fit, model, variance, otherwise, whole = FALSE) {
+# As with_covariance() takes it.
+whole_model <- function(fit, variance) {
+  kept <- usable_columns(fit)
+  reason <- no_full_model(fit, variance)
+  if (!is.null(reason)) {
+    stop_scadrisk("data", "The full model has no intervals: ", reason, ". ", use_double)
+  }
+  check_model_size(length(kept), use_double)
+  list(data = sampled_data(fit, variance), index = kept, columns = seq_along(fit$columns))
+}
+
+full_model_estimates <- function(fit, variance, whole = FALSE) {
+  model <- with_covariance(fit, whole_model(fit, variance), variance, whole)
+  places <- coefficient_places(fit, model$index)
+  estimates <- new_estimates(fit, places, model$parts, "dropped")
+  c(estimates, if (whole) {
+    list(whole = list(places = places, estimate = model$estimate, covariance = model$covariance))
+  })
+}
+
+# `model` has the `data`, which hold these `columns` of the fit, and the `index` among them of those
+# to use. This adds its `covariance`, the `parts` that new_estimates() takes, and an `estimate` that
+# is complete even where the data leave it open.
+#
+# The jackknife overstates a variance by its `inflation`. Columns that were `selected` on the same
+# rows leave residuals that are too small, so there it stands.
+with_covariance <- function(fit, model, variance, whole = FALSE) {
   covariance <- unpenalised_covariance(fit, model, variance, whole)
   if (covariance$df <= 0) {
-    stop_scadrisk("data", model$name, " has no intervals: it has a coefficient for every row.")
+    stop_scadrisk(
+      "data", "The full model has no intervals: it has a coefficient for every row. ", use_double
+    )
   }
   parts <- if (variance == "robust") {
+    if (isTRUE(model$selected)) covariance$robust$inflation <- 1
     robust_parts(covariance, family_of(fit$family))
   } else {
     list(estimate = covariance$estimate, error = covariance$model$error, df = covariance$df)
   }
-  places <- coefficient_places(fit, model$columns[model$index])
-  estimates <- new_estimates(fit, places, parts, otherwise)
-  estimates <- withhold(estimates, places[covariance$robust$pinned], "pinned")
-  estimates <- withhold(estimates, places[!covariance$determined], "collinear")
-  estimates$estimate[places[!covariance$determined]] <- NA
-  c(estimates, if (whole) {
-    list(whole = list(places = places, estimate = parts$estimate, covariance = covariance))
-  })
+  estimate <- parts$estimate
+  parts <- lapply(list(
+    estimate = replace(estimate, !covariance$determined, NA), error = parts$error, df = parts$df,
+    least = parts$least %or% 0, skewness = parts$skewness %or% 0, reason = NA_character_
+  ), rep_len, length(estimate))
+  parts <- withhold(parts, which(covariance$robust$pinned %or% FALSE), "pinned")
+  parts <- withhold(parts, !covariance$determined, "collinear")
+  c(model, list(covariance = covariance, parts = parts, estimate = estimate))
 }
 
 # Mod() adds two errors in quadrature without overflow.
@@ -72,7 +93,6 @@ unpenalised_covariance <- function(fit, model, variance, whole) {
     return(run_covariance(core, variance, whole, refit = TRUE))
   }
   reduced <- variance == "robust" && family$can_separate
-  if (reduced) check_events(model)
   plain <- finite_fit(fit, model, needed = !reduced)
   core$eta <- plain$linear_predictors
   start <- if (!is.null(plain)) plain$coefficients[coefficient_places(plain, model$index)]
@@ -83,8 +103,8 @@ unpenalised_covariance <- function(fit, model, variance, whole) {
   }
   if (!covariance$converged) {
     stop_scadrisk(
-      "data", model$name, " has no intervals: its fit does not converge. Look for extreme values ",
-      "and for nearly collinear columns."
+      "data", "The full model has no intervals: its fit does not converge. Look for extreme ",
+      "values and for nearly collinear columns. ", use_double
     )
   }
   covariance
@@ -92,13 +112,13 @@ unpenalised_covariance <- function(fit, model, variance, whole) {
 
 # The unpenalised fit of `model`. If it is not finite, NULL or, if it is `needed`, an error.
 finite_fit <- function(fit, model, needed) {
-  plain <- value_or_reason(unpenalised_fit(fit, model$data, model$columns, model$name))
+  plain <- value_or_reason(unpenalised_fit(fit, model$data, model$columns))
   if (!is.null(plain$value) && !is_separated(plain$value)) {
     return(plain$value)
   }
   if (needed) {
     stop_scadrisk("data", plain$reason %or% paste0(
-      model$name, " has no intervals: ", describe_separation(plain$value), "."
+      "The full model has no intervals: ", describe_separation(plain$value), "."
     ), if (family_of(fit$family)$can_separate) {
       " The default, `variance = \"robust\"`, allows for separation."
     })
@@ -119,13 +139,12 @@ event_count <- function(data) {
   if (family_of(data$family)$has_classes) min(events, sum(weight) - events) else events
 }
 
-check_events <- function(model) {
-  events <- event_count(model$data)
-  if (events < fewest_events_per_column * length(model$index)) {
-    stop_scadrisk(
-      "data", model$name, " has no intervals: they need ", fewest_events_per_column,
-      " events for each column, and it has ", count_of(events, "event"), " and ",
-      count_of(length(model$index), "column"), ". ", model$advice
+few_events <- function(data, columns) {
+  events <- event_count(data)
+  if (events < fewest_events_per_column * columns) {
+    paste0(
+      "they need ", fewest_events_per_column, " events for each column, and it has ",
+      count_of(events, "event"), " and ", count_of(columns, "column")
     )
   }
 }
@@ -134,7 +153,7 @@ check_events <- function(model) {
 # NA for a column that earlier ones span, and for a coefficient with no robust variance.
 full_inference <- function(fit, variance = "robust") {
   check_choice(variance, "variance", variances)
-  check_model_size(length(fit$coefficients))
+  check_model_size(length(fit$coefficients), use_double)
   estimates <- full_model_estimates(fit, variance, whole = TRUE)
   whole <- estimates$whole
   part <- whole$covariance[[variance]]

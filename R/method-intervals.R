@@ -1,22 +1,32 @@
 #' Standard errors and confidence intervals
 #'
-#' `confint()` and `vcov()` describe the full model, so they do not depend on what the fit selected.
-#' A shrunken estimate has no standard error that can be trusted: do not divide `coef(object)` by
-#' these, but take the full model's estimates from [summary()][summary.scad_fit].
-#' `vignette("inference")` has the theory and the measured coverage.
+#' Intervals that hold after selection, at any number of columns. They come from the full model
+#' where it can be fitted, and otherwise from double selection. A shrunken estimate has no standard
+#' error that can be trusted: do not divide `coef(object)` by these, but take the estimates that go
+#' with them from [summary()][summary.scad_fit]. `vignette("inference")` has the theory and the
+#' measured coverage.
 #'
 #' # Methods
 #'
 #' * `"full"`: intervals for the coefficients of the model with every column and no selection. They
-#'   surround that model's estimates, not `coef(object)`. It needs more rows than columns.
-#' * `"split"`: the fit's own procedure selects columns on a random part of the data, and the other
-#'   part gives intervals for them. This works with more columns than rows. The intervals are for
-#'   the coefficients of the model with those columns alone, which are the true ones if it missed no
-#'   signal. Other columns get `NA`. Do not try seeds and keep the best.
+#'   surround that model's estimates, not `coef(object)`. It needs more rows than columns, at most
+#'   5,000 columns and, with the robust variance outside linear and Huber models, 2 events for each.
+#' * `"double"`: intervals for the same coefficients, if few columns matter. For each term, one
+#'   lasso selects the columns that predict the response, and others those that predict the term.
+#'   The term is fitted without a penalty beside all of these and the forced-in terms. Nothing is
+#'   random, and the fit's own lambda and bounds play no part. The intercept gets no interval.
 #' * `"sandwich"`: Fan and Li's interval, `coef(object)` plus or minus a t quantile times the
 #'   standard error of their formula; from 0 to 0 for a column that was not selected. It can cover
 #'   far less often than stated, in samples of any size; [risk_audit()] measures this for your
 #'   design.
+#'
+#' # Which rows double selection gives
+#'
+#' Terms that you name in `parm` get `level` each, which is right if you chose them without looking
+#' at the response. Without `parm` you get the forced-in terms at `level`, and the `r` selected
+#' terms of `p` at `1 - (1 - level) * r / p`, which allows for their selection (Benjamini and
+#' Yekutieli, 2005). That level is the attribute `"selected_level"`. `vcov()` has the same terms,
+#' and `NA` for the rest.
 #'
 #' # Variances
 #'
@@ -34,77 +44,113 @@
 #'
 #' A coefficient gets `NA` if collinear columns leave it undetermined. With the robust variance it
 #' also does if it rests on a single row or cluster, as a level seen once does: merge that level
-#' with another. [summary()][summary.scad_fit] gives the reason for each. Robust intervals are
-#' refused altogether with fewer than 2 events for each column.
+#' with another. [summary()][summary.scad_fit] gives the reason for each. Double selection gives
+#' none if a term and its controls would take more than half of the rows or 500 columns, or leave
+#' under 2 events for each column. That is a warning, or an error if no term is left.
 #'
 #' @param object A fit from [scad_fit()].
-#' @param parm A character vector of names, or a vector of positions, in `coef(object)`; by default
-#'   all.
+#' @param parm A character vector of the names of coefficients or terms, or a vector of positions in
+#'   `coef(object)`. `NULL` is all of them, but see above for `"double"`.
 #' @param level A number between 0 and 1: the confidence level of each interval.
-#' @param method `"full"`, `"sandwich"` or, for `confint()`, `"split"`.
+#' @param method `"full"`, `"double"` or `"sandwich"`. `NULL` is `"full"` if the data meet its
+#'   needs, and otherwise `"double"`.
 #' @param variance `"robust"` or `"model"`.
-#' @param fraction A number between 0 and 1: the share of the data that `"split"` selects on.
-#' @param seed A whole number that fixes the split. R's random stream is left untouched.
 #' @param complete `TRUE` for a row and column per coefficient, with `NA` for dropped columns;
 #'   `FALSE` for the selected and forced-in ones only.
 #' @param ... Must be empty.
 #' @return `confint()`: a matrix with a row per coefficient and the two limits as columns.
-#'   `vcov()`: a symmetric matrix, with `NA` for a coefficient that separation makes infinite. Both
-#'   refuse a model of more than 5,000 coefficients; for a wider fit use `method = "split"`.
-#' @seealso [summary.scad_fit()], [prediction_intervals], [scad_mfdr()]
+#'   `vcov()`: a symmetric matrix, with `NA` for a coefficient that separation makes infinite. It
+#'   is limited to 5,000 rows; for a wider fit use `complete = FALSE`.
+#' @seealso [summary.scad_fit()], [anova.scad_fit()], [prediction_intervals]
 #' @examples
 #' fit <- scad_fit(Fertility ~ ., swiss)
 #' confint(fit)
-#' confint(fit, "Education", method = "split")
 #' sqrt(diag(vcov(fit)))
+#'
+#' # A treatment whose effect is 1, with a confounder among 300 columns.
+#' set.seed(1)
+#' x <- matrix(rnorm(100 * 300), 100)
+#' dose <- x[, 1] + rnorm(100)
+#' wide <- scad_fit(cbind(dose, x), dose + x[, 1] / 2 + rnorm(100), penalty_factor = c(dose = 0))
+#' confint(wide, "dose")
 #'
 #' # Each chick was weighed many times.
 #' chicks <- scad_fit(weight ~ Time + Diet, ChickWeight, cluster = Chick)
 #' cbind(confint(chicks), confint(chicks, variance = "model"))
 #' @importFrom stats confint vcov
 #' @export
-confint.scad_fit <- function(object, parm = NULL, level = 0.95, method = "full", ...,
-                             variance = "robust", fraction = 0.5, seed = 1L) {
-  refuse_arguments(...)
+confint.scad_fit <- function(object, parm = NULL, level = 0.95, method = NULL, ...,
+                             variance = "robust") {
   fit <- fit_view(object, "confint()")
-  rows <- coefficient_rows(parm, names(fit$coefficients))
+  method <- interval_method(fit, method, variance)
+  refuse_arguments(...)
+  rows <- coefficient_rows(with_terms_spelt_out(fit, parm), names(fit$coefficients))
   level <- check_number(level, "level", min = 0, max = 1, open = TRUE)
-  check_choice(method, "method", interval_methods)
-  check_split_arguments(method, !(missing(fraction) && missing(seed)))
-  estimates <- interval_estimates(fit, method, variance, fraction = fraction, seed = seed)
-  interval_limits(estimates, level)[rows, , drop = FALSE]
+  estimates <- interval_estimates(fit, method, variance, if (!is.null(parm)) rows)
+  if (is.null(parm)) rows <- estimates$rows %or% rows
+  share <- min(estimates$share, 1)
+  structure(
+    interval_limits(estimates, level)[rows, , drop = FALSE],
+    selected_level = if (share < 1) 1 - (1 - level) * share
+  )
 }
 
 #' @rdname confint.scad_fit
 #' @export
-vcov.scad_fit <- function(object, complete = TRUE, ..., method = "full", variance = "robust") {
+vcov.scad_fit <- function(object, complete = TRUE, ..., method = NULL, variance = "robust") {
   refuse_arguments(...)
   fit <- fit_view(object, "vcov()")
-  check_choice(variance, "variance", variances)
   check_flag(complete, "complete")
-  if (has_own_errors(fit, check_choice(method, "method", covariance_methods))) {
+  check_method(method, variance)
+  if (has_own_errors(fit, method)) {
     return(sandwich_covariance(fit, variance, complete))
   }
-  rows <- if (complete) TRUE else coefficient_places(fit, active_columns(fit))
+  rows <- coefficient_places(fit, if (complete) seq_along(fit$columns) else active_columns(fit))
+  if (interval_method(fit, method, variance) == "double") {
+    return(double_covariance(fit, variance, rows))
+  }
   full_inference(fit, variance)$covariance[rows, rows, drop = FALSE]
 }
 
-interval_methods <- c("full", "split", "sandwich")
+interval_methods <- c("full", "double", "sandwich")
 
-check_split_arguments <- function(method, given) {
-  if (given && method != "split") {
-    stop_scadrisk("argument", "`fraction` and `seed` need `method = \"split\"`.")
-  }
+check_method <- function(method, variance, choices = interval_methods) {
+  check_choice(variance, "variance", variances)
+  if (!is.null(method)) check_choice(method, "method", choices)
 }
 
-# `...` is for the split.
-interval_estimates <- function(fit, method, variance, ...) {
-  check_choice(variance, "variance", variances)
-  switch(method,
-    full = full_model_estimates(fit, variance),
-    split = split_estimates(fit, variance, ...),
-    sandwich = sandwich_estimates(fit, variance)
-  )
+interval_method <- function(fit, method, variance, ...) {
+  check_method(method, variance, ...)
+  if (!is.null(method)) {
+    return(method)
+  }
+  size <- (length(usable_columns(fit)) + 1L) * coefficient_sets(fit)
+  if (size <= largest_model && is.null(no_full_model(fit, variance))) "full" else "double"
+}
+
+# `rows` are the coefficients that were asked for, if any.
+interval_estimates <- function(fit, method, variance, rows = NULL) {
+  if (method != "double") {
+    return((if (method == "full") full_model_estimates else sandwich_estimates)(fit, variance))
+  }
+  terms <- fit_terms(fit)
+  named <- if (!is.null(rows)) setdiff(term_at(fit, terms, rows), NA)
+  estimates <- double_estimates(fit, variance, terms, named)
+  check_room(estimates$reason[rows %or% estimates$rows])
+  estimates
+}
+
+# `parm`, with the name of a term replaced by those of its coefficients.
+with_terms_spelt_out <- function(fit, parm) {
+  names <- names(fit$coefficients)
+  if (!is.character(parm) || all(parm %in% names)) {
+    return(parm)
+  }
+  terms <- fit_terms(fit)
+  labels <- terms$label[term_at(fit, terms, TRUE)]
+  unlist(lapply(parm, function(name) {
+    if (name %in% names || !name %in% terms$label) name else names[labels %in% name]
+  }))
 }
 
 coefficient_rows <- function(parm, names) {

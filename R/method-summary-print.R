@@ -8,6 +8,7 @@ print.summary.scad_fit <- function(x, digits = max(3L, getOption("digits") - 3L)
   writeLines(summary$header)
   print_selected_fit(summary, most, digits)
   if (summary$method %in% c("full", "split")) print_intervals(summary, most, digits)
+  if (summary$method == "double") print_double(summary, most, digits)
   cat("\n")
   write_wrapped(c(summary$notes, summary$sampling))
   invisible(x)
@@ -51,14 +52,9 @@ print_intervals <- function(summary, most, digits) {
   shown <- shown_intervals(summary, most)
   table <- summary$intervals
   if (shown$level != summary$level) table <- interval_table(summary$estimates, shown$level)
-  family <- family_of(summary$family)
-  reduced <- summary$variance == "robust" && family$can_separate
+  title <- c(full = "Full model: every column", split = "Split sample")[[summary$method]]
   cat("\n")
-  write_wrapped(paste0(
-    c(full = "Full model: every column", split = "Split sample")[[summary$method]], ", by ",
-    if (reduced) "bias-reduced ", family$method, ", with ", as_level(shown$level), " intervals",
-    if (!is.null(family$ratio_name)) paste0(" for the ", family$ratio_name)
-  ))
+  write_wrapped(describe_intervals(summary, title, shown$level))
   print_table(table[shown$rows, , drop = FALSE], summary$family, digits)
   write_wrapped(c(
     describe_hidden(shown$hidden, "summary(fit)$intervals"), shown$note,
@@ -67,7 +63,17 @@ print_intervals <- function(summary, most, digits) {
   ))
 }
 
-# The rows to print, how many are hidden, and the level that they need.
+describe_intervals <- function(summary, title, level = summary$level) {
+  family <- family_of(summary$family)
+  reduced <- summary$variance == "robust" && family$can_separate
+  paste0(
+    title, ", by ", if (reduced) "bias-reduced ", family$method, ", with ", as_level(level),
+    " intervals", if (!is.null(family$ratio_name)) paste0(" for the ", family$ratio_name)
+  )
+}
+
+# The rows to print, how many are hidden, and the level that they need. Only a summary that was
+# saved by an earlier release has the method "split".
 shown_intervals <- function(summary, most) {
   rows <- which(summary$status != "dropped")
   note <- "These intervals do not depend on the selection. Each has its level alone, not jointly."
@@ -104,31 +110,57 @@ selected_intervals <- function(summary, most) {
   ))
 }
 
+# A term of one coefficient has its test beside its interval, and the others have a table of theirs.
+print_double <- function(summary, most, digits) {
+  estimates <- summary$estimates
+  tests <- summary$tests
+  cat("\n")
+  write_wrapped(describe_intervals(summary, "Double selection: each term with its own controls"))
+  if (nrow(tests) == 0L) {
+    return(write_wrapped("No term is selected or forced in. Name any in confint(fit, parm)."))
+  }
+  term <- estimates$term
+  sizes <- tabulate(term, nrow(tests))
+  rows <- order(match(term, by_evidence(tests)))
+  rows <- utils::head(rows[is_readable(term[rows], length(rows), most)], most)
+  own <- tests[term[rows], ]
+  alone <- sizes[term[rows]] == 1L
+  forced <- own$status == "forced"
+  evidence <- cbind(p.value = format_known(own$p.value), q.value = format_known(own$q.value))
+  evidence[!alone, ] <- ""
+  print_table(
+    summary$intervals[estimates$rows[rows], , drop = FALSE], summary$family, digits,
+    ifelse(forced, "forced in", ""), evidence[, c(any(alone), any(alone & !forced)), drop = FALSE]
+  )
+  write_wrapped(describe_hidden(length(term) - length(rows), "summary(fit)$intervals"))
+  joint <- intersect(by_evidence(tests), which(sizes > 1L))
+  if (length(joint)) {
+    cat("\nTerms of several coefficients, each tested as a whole\n")
+    print_tests(tests[utils::head(joint, most), ], digits)
+    write_wrapped(describe_hidden(length(joint) - most, "anova(fit)"))
+  }
+  share <- min(estimates$share)
+  write_wrapped(c(
+    describe_discoveries(tests, estimates$among),
+    if (share < 1) {
+      paste0(
+        "The selected terms' intervals are widened to ", as_level(1 - (1 - summary$level) * share),
+        ", so that about ", as_level(1 - summary$level), " of them or fewer miss."
+      )
+    },
+    describe_missing(estimates$reason[estimates$rows[rows]], "interval"),
+    describe_near(estimates$near[by_evidence(tests)]), sparsity_assumption
+  ))
+}
+
 describe_hidden <- function(hidden, place) {
   if (hidden > 0L) paste0("... and ", count_of(hidden, "more row"), " in ", place, ".")
 }
 
-missing_reasons <- c(
-  pinned = paste(
-    "a single row or cluster cannot show its own variance. Merge rare levels, or, if the model's",
-    "variance can be trusted, use `variance = \"model\"`."
-  ),
-  collinear = "collinear or constant columns leave no unique estimate. Drop the redundant ones.",
-  bound = "the estimate is at its bound.",
-  infinite = "under separation the estimate is infinite."
-)
-
-describe_missing <- function(reasons, noun) {
-  reasons <- reasons[reasons %in% names(missing_reasons)]
-  vapply(unique(reasons), function(reason) {
-    terms <- quote_names(names(reasons)[reasons == reason])
-    paste0("No ", noun, " for ", terms, ": ", missing_reasons[[reason]])
-  }, "")
-}
-
 # Where the family has a ratio, it follows the standard error and the limits are its own.
 # Coefficients come in any units, so each number has its own digits.
-print_table <- function(table, family, digits, labels = "") {
+# `more` has further columns, as text.
+print_table <- function(table, family, digits, labels = "", more = NULL) {
   if (nrow(table) == 0L) {
     return(invisible())
   }
@@ -140,6 +172,7 @@ print_table <- function(table, family, digits, labels = "") {
   }
   shown <- array(vapply(table, format, "", digits = digits), dim(table), dimnames(table))
   shown[is.na(table)] <- ""
+  shown <- cbind(shown, more)
   if (any(nzchar(labels))) shown <- cbind(shown, format(labels))
   print.default(shown, quote = FALSE, right = TRUE, print.gap = 2L)
 }

@@ -3,8 +3,12 @@
 #' The first table is the selected fit, which is the one to predict with. Its estimates are
 #' shrunken, so it has no standard errors. The second is the full model, with errors and intervals
 #' that do not depend on the selection, and is the one to report effects from. Logistic, Poisson and
-#' Cox fits also show odds, rate or hazard ratios. There are no p-values or stars: after selection
-#' they would overstate the evidence.
+#' Cox fits also show odds, rate or hazard ratios. [anova()][anova.scad_fit] tests each term.
+#'
+#' Where the full model cannot be fitted, as with more columns than rows, the second table is by
+#' [double selection][confint.scad_fit]. It lists the forced-in and the selected terms with their
+#' p-values and q-values, counts the discoveries at 10%, and names the columns that a term is
+#' nearly a combination of.
 #'
 #' Intervals that are looked at because their columns were selected miss more often than stated. So
 #' when only `r` selected columns of `p` are printed, their level is raised to
@@ -13,19 +17,19 @@
 #'
 #' @param object A fit from [scad_fit()].
 #' @param level A number between 0 and 1: the confidence level of each interval.
-#' @param method `"full"`, `"split"` or `"sandwich"`, as in [confint.scad_fit()], or `"none"`.
-#'   `NULL` gives the full model's intervals if the fit has at most 500 columns and they exist, and
-#'   otherwise says why there are none.
+#' @param method `NULL`, `"full"`, `"double"` or `"sandwich"`, as in [confint.scad_fit()], or
+#'   `"none"`. `NULL` leaves out a full model of over 500 coefficients, which would be slow.
 #' @param variance `"robust"` or `"model"`, as in [confint.scad_fit()].
 #' @param x A summary.
 #' @param digits A whole number: the significant digits to show.
 #' @param max_coefficients A whole number. In a longer table only the selected coefficients are
 #'   shown, and at most this many.
-#' @param ... For `summary()`, `fraction` and `seed` of `method = "split"`.
+#' @param ... For `summary()`, must be empty.
 #' @return A list of class `"summary.scad_fit"`.
 #'
 #'   * `intervals`: a matrix with a row per coefficient, and the `Estimate`, `Std. Error` and limits
-#'     of the model that `method` names, at `level`; `NULL` if there are none.
+#'     of the model that `method` names, as `confint()` gives them; `NULL` if there are none.
+#'   * `tests`: with double selection, the table of [anova()][anova.scad_fit].
 #'   * `coefficients`: a matrix with the selected fit's `Estimate` and `Std. Error`, followed by
 #'     the limits from `intervals`. The error is `NA` unless nothing is shrunken or `method` is
 #'     `"sandwich"`.
@@ -49,17 +53,13 @@
 summary.scad_fit <- function(object, level = 0.95, method = NULL, ..., variance = "robust") {
   fit <- fit_view(object, "summary()")
   level <- check_number(level, "level", min = 0, max = 1, open = TRUE)
-  check_choice(variance, "variance", variances)
-  if (!is.null(method)) check_choice(method, "method", c(interval_methods, "none"))
-  if (!identical(method, "split")) refuse_arguments(...)
+  asked <- method
+  method <- interval_method(fit, method, variance, c(interval_methods, "none"))
+  refuse_arguments(...)
   status <- coefficient_status(fit)
-  selected <- if (has_own_errors(fit, method)) value_or_reason(sandwich_estimates(fit, variance))
+  selected <- if (has_own_errors(fit, asked)) value_or_reason(sandwich_estimates(fit, variance))
   concordance <- summary_concordance(fit)
-  other <- if (is.null(method)) {
-    default_estimates(fit, variance)
-  } else if (method != "none") {
-    list(value = interval_estimates(fit, method, variance, ...))
-  }
+  other <- summary_estimates(fit, method, variance, is.null(asked))
   intervals <- if (!is.null(other$value)) interval_table(other$value, level)
   errors <- replace(selected$value$error %or% (NA * fit$coefficients), status == "zero", NA)
   structure(
@@ -69,10 +69,10 @@ summary.scad_fit <- function(object, level = 0.95, method = NULL, ..., variance 
         Estimate = fit$coefficients, `Std. Error` = errors, intervals[, 3:4, drop = FALSE]
       ),
       intervals = intervals, status = status, level = level,
-      method = if (is.null(intervals)) "none" else method %or% "full", variance = variance,
+      method = if (is.null(intervals)) "none" else method, variance = variance,
       statistics = fit_statistics(fit), concordance = concordance$value,
       scored = concordance$rows, held_out = !is.null(fit$held_out),
-      estimates = other$value,
+      estimates = other$value, tests = other$value$tests[1:5],
       no_error = selected$value$reason, sampling = describe_sampling(fit, variance),
       notes = c(selected$reason, other$reason), group = coefficient_groups(fit),
       bounded = !is.null(fit$settings$lower)
@@ -88,14 +88,25 @@ interval_table <- function(estimates, level) {
   )
 }
 
-default_estimates <- function(fit, variance) {
-  size <- length(fit$columns) * coefficient_sets(fit)
-  if (size > most_default_columns && length(fit$columns) < fit$n) {
+# The `value`, or, if the method is only the default, the `reason` why there is none.
+summary_estimates <- function(fit, method, variance, by_default) {
+  find <- function() {
+    switch(method,
+      none = NULL,
+      double = double_estimates(fit, variance, evidence = TRUE),
+      interval_estimates(fit, method, variance)
+    )
+  }
+  if (!by_default) {
+    return(list(value = find()))
+  }
+  if (method == "full" && length(fit$columns) * coefficient_sets(fit) > most_default_columns) {
     return(list(reason = paste0(
-      "With over ", most_default_columns, " coefficients, ask for intervals: `method = \"full\"`."
+      "With over ", most_default_columns, " coefficients, ask for intervals: `method = \"full\"`, ",
+      "or `method = \"double\"` if few columns matter."
     )))
   }
-  value_or_reason(full_model_estimates(fit, variance))
+  value_or_reason(find())
 }
 
 model_sampling <- "Variances trust the model, and take the rows as independent"

@@ -160,6 +160,7 @@ run_batch <- function(job, size, plan, truths) {
     base = estimates[[1L]]$slopes, estimates = estimates[-1L], threads = plan$threads
   ))
   if (length(plan$loss)) tally <- add_losses(tally, estimates[-1L], plan, truths)
+  if (length(plan$double)) tally$double <- double_sums(plan, batch, truths)
   if (plan$keep) tally$kept <- lapply(estimates[1L + seq_along(plan$names)], `[[`, "slopes")
   tally$problem <- unlist(lapply(estimates, `[[`, "problem"))[1L]
   tally$work <- as.double(count) * ncol(truths)
@@ -246,6 +247,7 @@ merge_batches <- function(batches, plan, points) {
   list(
     points = points, counts = Reduce(`+`, part("counts")), sums = Reduce(`+`, part("sums")),
     squares = Reduce(`+`, part("squares")), problem = unlist(part("problem"))[1L],
+    double = if (length(plan$double)) Reduce(`+`, part("double")),
     medians = .Call(ffi_study_medians, list(ratios = part("ratios"), threads = plan$threads)),
     kept = if (plan$keep) {
       lapply(seq_along(plan$names), function(e) unlist(lapply(part("kept"), `[[`, e)))

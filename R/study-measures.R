@@ -4,6 +4,7 @@ tally_totals <- c(
   "mse", "me", "base_mse", "base_me", "mse_product", "me_product", "correct_zeros",
   "incorrect_zeros", "all_zeros", "exact_model", "coverage"
 )
+coverages <- c("coverage_full", "coverage_naive", "coverage_double")
 tally_terms <- c("bias", "abs_error", "mse", "zero", "coverage")
 
 # A matrix A for which the model error of d is |A d|^2.
@@ -36,6 +37,7 @@ tabulate_size <- function(runs, plan, truths, labels) {
   counts <- unlist(lapply(runs, `[[`, "counts"))[order]
   cells <- cell_moments(joined("sums"), joined("squares"), counts)
   cells$own <- seq_len(estimators * points)
+  cells$double <- do.call(cbind, lapply(runs, `[[`, "double"))
   has_full <- length(plan$scored) > estimators
   cells$full <- rep(if (has_full) estimators * points + seq_len(points) else NA, estimators)
   critical <- lapply(plan$scored[seq_len(estimators)], `[[`, "critical")
@@ -70,13 +72,28 @@ cell_means <- function(cells, name, rows, columns = cells$own) {
 
 # `rows` holds the coverage of the interval that takes the selection as given. For the full model,
 # which selects nothing, that is the default interval.
-coverage_measures <- function(cells, rows, plan) {
+coverage_measures <- function(cells, rows, plan, terms = NULL) {
   if (!is.null(plan$level)) {
     c(
       cell_means(cells, "coverage_full", rows, cells$full),
-      cell_means(cells, "coverage_naive", rows, ifelse(cells$no_interval, NA, cells$own))
+      cell_means(cells, "coverage_naive", rows, ifelse(cells$no_interval, NA, cells$own)),
+      double_measure(cells$double, plan, length(cells$own), terms)
     )
   }
+}
+
+# `sums` are those of double_sums(). For each cell, or for each of its `terms`.
+double_measure <- function(sums, plan, cells, terms = NULL) {
+  count <- length(plan$double)
+  rows <- if (is.null(terms)) count + 1L else match(seq_len(terms), plan$double)
+  if (count == 0L) {
+    none <- rep(NA_real_, cells * length(rows))
+    return(with_error("coverage_double", none, none))
+  }
+  squares <- sums[rows + is.null(terms), , drop = FALSE]
+  found <- cell_moments(sums[rows, , drop = FALSE], squares, rep(plan$reps, ncol(sums)))
+  each <- function(values) rep_len(values, cells * length(rows))
+  with_error("coverage_double", each(found$mean), each(found$se))
 }
 
 total_measures <- function(cells, medians, plan) {
@@ -133,7 +150,7 @@ term_table <- function(cells, keys, plan, truths) {
     lapply(keys, rep, each = length(terms)),
     list(term = rep(terms, length(cells$own)), truth = rep(c(truth), length(plan$names))),
     measure("bias"), measure("abs_error"), measure("mse"), measure("zero", FALSE),
-    coverage_measures(cells, rows("coverage", FALSE), plan)
+    coverage_measures(cells, rows("coverage", FALSE), plan, length(terms))
   ))
 }
 

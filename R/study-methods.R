@@ -4,9 +4,12 @@ measure_labels <- c(
   me = "Scaled model error", correct_zeros = "Correct zeros", incorrect_zeros = "Incorrect zeros",
   all_zeros = "P(all true zeros found)", exact_model = "P(exactly the true model)",
   coverage_full = "Coverage of full-model intervals",
+  coverage_double = "Coverage of double selection",
   coverage_naive = "Coverage of naive intervals", bias = "Scaled bias",
   abs_error = "Scaled absolute error", zero = "P(estimate is 0)"
 )
+
+has_double <- function(study) !all(is.na(study$results$coverage_double))
 
 #' The worst case of a risk study
 #'
@@ -35,7 +38,7 @@ worst_case <- function(study, measure = "rel_mse", term = NULL, ...) {
   table <- measure_table(study, term)
   value <- table[[check_measure(measure, table)]]
   if (measure == "bias") value <- abs(value)
-  good <- c("coverage_full", "coverage_naive", "correct_zeros", "all_zeros", "exact_model")
+  good <- c(coverages, "correct_zeros", "all_zeros", "exact_model")
   if (measure %in% good) value <- -value
   # A table runs through gamma within each estimator and n.
   value <- matrix(value, length(study$gamma))
@@ -92,7 +95,7 @@ check_measure <- function(measure, table) {
     if (measure %in% c("bias", "abs_error", "zero")) {
       stop_scadrisk("argument", "The measure \"", measure, "\" needs a `term`.")
     }
-    if (measure %in% c("coverage_full", "coverage_naive")) {
+    if (measure %in% coverages) {
       stop_scadrisk("argument", "To measure coverage, run the study with `level = 0.95`.")
     }
   }
@@ -142,7 +145,8 @@ print.risk_study <- function(x, ...) {
   if (length(x$gamma) == 1L) {
     cat("\n")
     measures <- c("mrme", "rel_mse", "correct_zeros", "incorrect_zeros", names(x$loss))
-    print_measures(x$results, c(measures, if (!is.null(x$level)) "coverage_naive"))
+    if (!is.null(x$level)) measures <- c(measures, "coverage_naive")
+    print_measures(x$results, c(measures, if (has_double(x)) "coverage_double"))
   } else {
     cat("\nWhere relative mean squared error is largest:\n")
     worst <- worst_case(x)
@@ -214,6 +218,7 @@ summary.risk_study <- function(object, ...) {
   results <- object$results
   measures <- c("mrme", "rel_mse", names(object$loss))
   if (!is.null(object$level)) measures <- c(measures, "coverage_full", "coverage_naive")
+  if (has_double(object)) measures <- c(measures, "coverage_double")
   peaks <- lapply(measures, function(measure) {
     worst <- worst_case(object, measure)
     data.frame(

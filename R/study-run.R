@@ -22,6 +22,7 @@
 #' | `all_zeros` | The probability of finding every true zero |
 #' | `exact_model` | The probability of finding those and no other |
 #' | `coverage_full`, `coverage_naive` | With `level`: coverage, averaged over the coefficients |
+#' | `coverage_double` | The same, over the columns that `double` names |
 #' | `loss`, or the names in `loss` | The mean of your loss |
 #' | `failed` | The replicates left out because the estimator or the comparator failed |
 #'
@@ -30,9 +31,10 @@
 #'
 #' `as.data.frame(study, what = "coefficients")` has a row for each coefficient and contrast, with
 #' its `truth`; the means of \eqn{s_j}, \eqn{|s_j|} and \eqn{s_j^2} as `bias`, `abs_error` and
-#' `mse`; the probability `zero` of a zero estimate; and the two coverages.
+#' `mse`; the probability `zero` of a zero estimate; and the coverages.
 #'
 #' `coverage_full` is that of the full model's interval, as from `confint(variance = "model")`.
+#' `coverage_double` is that of `confint(fit, parm, method = "double")`, with no column forced in.
 #' `coverage_naive` is that of an interval that takes the selection as given: Fan and Li's sandwich
 #' for SCAD, MCP and lassos, the full model's standard error for thresholding, and otherwise that of
 #' `lm()` on the selected columns. A dropped coefficient's naive interval is the point 0, and an
@@ -71,6 +73,9 @@
 #'   coefficients themselves: a vector in the form of `theta`, a named list of them, or a matrix
 #'   with one in each row.
 #' @param level `NULL`, or a number between 0 and 1: measure the coverage at this level.
+#' @param double The names or positions of the columns whose `coverage_double` is measured, or
+#'   `FALSE` for none. Each takes a few milliseconds for each replicate and `gamma`. `NULL` is none
+#'   where there is a full model, and otherwise five, those that are not 0 in `theta` first.
 #' @param comparator `NULL` for least squares (maximum likelihood outside the gaussian family), or
 #'   another estimator. One is needed where the full model cannot be fitted.
 #' @param keep `TRUE` or `FALSE`: whether to keep every estimate.
@@ -95,7 +100,8 @@
 risk_study <- function(design, estimators = list(scad = est_scad(), bic = est_subset("bic")),
                        theta, direction = NULL, gamma = 0, n = NULL, reps = 500, loss = NULL,
                        seed = NULL, threads = NULL, cluster = NULL, contrasts = NULL, level = NULL,
-                       comparator = NULL, keep = FALSE, progress = interactive(), ...) {
+                       comparator = NULL, keep = FALSE, progress = interactive(), ...,
+                       double = NULL) {
   check_no_dots(...)
   if (missing(design) || missing(theta)) {
     stop_scadrisk("argument", "A study needs `design` and `theta`.")
@@ -112,7 +118,7 @@ risk_study <- function(design, estimators = list(scad = est_scad(), bic = est_su
     n = study_sizes(design, n), reps = check_count(reps, "reps"), loss = check_losses(loss),
     contrasts = check_contrasts(contrasts, design$columns), keep = check_flag(keep, "keep"),
     level = if (!is.null(level)) check_number(level, "level", min = 0, max = 1, open = TRUE),
-    seed = study_seed(seed)
+    double = check_double(double, design$columns, level), seed = study_seed(seed)
   )
   check_study_size(study)
   check_movement(study, !is.null(direction))
@@ -120,7 +126,7 @@ risk_study <- function(design, estimators = list(scad = est_scad(), bic = est_su
 }
 
 run_study <- function(study, threads, cluster, progress) {
-  plans <- lapply(study$n, plan_size, study, threads)
+  plans <- lapply(lapply(study$n, plan_size, study, threads), with_double_columns, study)
   warn_of_idle_controls(study, plans[[which.max(study$n)]])
   meter <- progress_meter(as.double(study$reps) * length(study$n) * length(study$gamma), progress)
   on.exit(meter$close())

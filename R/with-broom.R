@@ -6,14 +6,15 @@
 #' # Pooling imputations
 #'
 #' `mice::pool()` combines the fits' full models by Rubin's rules, whatever each selected, so its
-#' estimates and intervals are those to report. It is refused where there is no full model.
+#' estimates and intervals are those to report. Where there is no full model it pools double
+#' selection for every term, selected or not, which takes a few milliseconds for each. An
+#' imputation model that leaves out a confounder biases either.
 #'
 #' @param x A fit from [scad_fit()].
 #' @param conf.int `TRUE` to add intervals, and the rows of the model that they belong to.
 #' @param conf.level A number between 0 and 1: their level.
-#' @param method `"full"`, `"split"` or `"sandwich"`, as in [confint.scad_fit()].
+#' @param method `NULL`, `"full"`, `"double"` or `"sandwich"`, as in [confint.scad_fit()].
 #' @param variance `"robust"` or `"model"`, as in [confint.scad_fit()].
-#' @param fraction,seed Numbers that set the split, as in [confint.scad_fit()].
 #' @param exponentiate `TRUE` to give estimates and limits as odds, rate or hazard ratios. Standard
 #'   errors stay on the log scale.
 #' @param parametric `TRUE` for the estimates and errors of the model that `method` names, in place
@@ -34,7 +35,8 @@
 #'     (`"selected"`, `"forced"`, `"zero"` or `"dropped"`). `conf.int = TRUE` adds `conf.low`,
 #'     `conf.high`, `model` and a second block of rows, so that an interval always stands beside its
 #'     own estimate. The `model` is `"selected"` in the first block, which has no intervals, and
-#'     `"full"` or `"split"` in the second. With `method = "sandwich"` there is only the first, with
+#'     `"full"` or `"double"` in the second, which has the rows of `confint()`.
+#'     With `method = "sandwich"` there is only the first, with
 #'     its own intervals. A fit with [groups][scad_groups] adds each coefficient's `group`.
 #'   * `glance()`: one row, with `nobs`, `lambda`, `a`, `nonzero`, `df`, `criterion`, `deviance`,
 #'     `deviance.explained` (a share of the null deviance), `r.squared` and `sigma` (`NA` outside
@@ -47,14 +49,12 @@
 #' head(generics::augment(fit))
 #' @exportS3Method generics::tidy
 tidy.scad_fit <- function(x, conf.int = FALSE, conf.level = 0.95, # nolint: object_name_linter.
-                          method = "full", exponentiate = FALSE, ..., variance = "robust",
-                          fraction = 0.5, seed = 1L, parametric = FALSE) {
+                          method = NULL, exponentiate = FALSE, ..., variance = "robust",
+                          parametric = FALSE) {
   refuse_other_fit(...)
   fit <- fit_view(x)
   level <- check_number(conf.level, "conf.level", min = 0, max = 1, open = TRUE)
-  check_choice(method, "method", interval_methods)
-  check_choice(variance, "variance", variances)
-  check_split_arguments(method, !(missing(fraction) && missing(seed)))
+  check_method(method, variance)
   transform <- if (check_flag(exponentiate, "exponentiate")) exp else identity
   own_errors <- has_own_errors(fit, method)
   pooling <- check_flag(parametric, "parametric") && !own_errors
@@ -64,18 +64,23 @@ tidy.scad_fit <- function(x, conf.int = FALSE, conf.level = 0.95, # nolint: obje
     return(selected)
   }
   require_data(fit, if (pooling) "Pooling" else "`conf.int = TRUE`")
-  estimates <- interval_estimates(fit, method, variance, fraction = fraction, seed = seed)
+  method <- interval_method(fit, method, variance)
+  # Every imputation must give the same terms, whatever it selected.
+  estimates <- interval_estimates(fit, method, variance, if (pooling) seq_along(fit$coefficients))
+  rows <- estimates$rows %or% TRUE
   other <- tidy_block(fit, transform(estimates$estimate), standard_errors(estimates))
   if (!conf.int) {
-    return(other)
+    return(`rownames<-`(other[rows, ], NULL))
   }
   limits <- transform(interval_limits(estimates, level))
   if (method == "sandwich") {
     return(with_limits(selected, limits, "selected"))
   }
-  rbind(
-    if (!pooling) with_limits(selected, NA * limits, "selected"), with_limits(other, limits, method)
+  both <- rbind(
+    if (!pooling) with_limits(selected, NA * limits, "selected"),
+    with_limits(other, limits, method)[rows, ]
   )
+  `rownames<-`(both, NULL)
 }
 
 # A coefficient that is held at zero or at a bound gets the error `held`.

@@ -12,7 +12,7 @@
 #'
 #' @section What is refused:
 #' `car::Anova()`, `vif()`, `Boot()` and `confidenceEllipse()` are refused; for a test of each term
-#' use `emmeans::joint_tests()`. `car::Confint()`, `multcomp::glht()`, `lmtest::waldtest()` and
+#' use [anova()][anova.scad_fit]. `car::Confint()`, `multcomp::glht()`, `lmtest::waldtest()` and
 #' `lrtest()` take only fits at `lambda = 0`, and the last two need each model as a fit.
 #' `lrtest()` trusts the family's variance, as it does for [glm()], and refuses clusters, rates and,
 #' outside linear models, `weights`.
@@ -102,7 +102,7 @@ deltaMethod.scad_fit <- function(object, g., vcov. = NULL, ..., variance = NULL,
 
 #' @exportS3Method car::Anova
 Anova.scad_fit <- function(mod, ...) {
-  refuse_function("Anova", "Use emmeans::joint_tests() or car::linearHypothesis().")
+  refuse_function("Anova", "Use anova(), emmeans::joint_tests() or car::linearHypothesis().")
 }
 
 #' @exportS3Method car::vif

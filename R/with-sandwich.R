@@ -56,7 +56,8 @@ scored_model <- function(fit, user) {
   if (is.null(full) || is_separated(full)) {
     stop_scadrisk(
       "data", user, " describes the unpenalised model with every column, and ",
-      if (is.null(full)) "the rows are too few for that" else describe_separation(full), "."
+      if (is.null(full)) "the rows are too few for that" else describe_separation(full), ". ",
+      use_double
     )
   }
   full

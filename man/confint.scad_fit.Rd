@@ -9,60 +9,65 @@
   object,
   parm = NULL,
   level = 0.95,
-  method = "full",
+  method = NULL,
   ...,
-  variance = "robust",
-  fraction = 0.5,
-  seed = 1L
+  variance = "robust"
 )
 
-\method{vcov}{scad_fit}(object, complete = TRUE, ..., method = "full", variance = "robust")
+\method{vcov}{scad_fit}(object, complete = TRUE, ..., method = NULL, variance = "robust")
 }
 \arguments{
 \item{object}{A fit from \code{\link[=scad_fit]{scad_fit()}}.}
 
-\item{parm}{A character vector of names, or a vector of positions, in \code{coef(object)}; by default
-all.}
+\item{parm}{A character vector of the names of coefficients or terms, or a vector of positions in
+\code{coef(object)}. \code{NULL} is all of them, but see above for \code{"double"}.}
 
 \item{level}{A number between 0 and 1: the confidence level of each interval.}
 
-\item{method}{\code{"full"}, \code{"sandwich"} or, for \code{confint()}, \code{"split"}.}
+\item{method}{\code{"full"}, \code{"double"} or \code{"sandwich"}. \code{NULL} is \code{"full"} if the data meet its
+needs, and otherwise \code{"double"}.}
 
 \item{...}{Must be empty.}
 
 \item{variance}{\code{"robust"} or \code{"model"}.}
-
-\item{fraction}{A number between 0 and 1: the share of the data that \code{"split"} selects on.}
-
-\item{seed}{A whole number that fixes the split. R's random stream is left untouched.}
 
 \item{complete}{\code{TRUE} for a row and column per coefficient, with \code{NA} for dropped columns;
 \code{FALSE} for the selected and forced-in ones only.}
 }
 \value{
 \code{confint()}: a matrix with a row per coefficient and the two limits as columns.
-\code{vcov()}: a symmetric matrix, with \code{NA} for a coefficient that separation makes infinite. Both
-refuse a model of more than 5,000 coefficients; for a wider fit use \code{method = "split"}.
+\code{vcov()}: a symmetric matrix, with \code{NA} for a coefficient that separation makes infinite. It
+is limited to 5,000 rows; for a wider fit use \code{complete = FALSE}.
 }
 \description{
-\code{confint()} and \code{vcov()} describe the full model, so they do not depend on what the fit selected.
-A shrunken estimate has no standard error that can be trusted: do not divide \code{coef(object)} by
-these, but take the full model's estimates from \link[=summary.scad_fit]{summary()}.
-\code{vignette("inference")} has the theory and the measured coverage.
+Intervals that hold after selection, at any number of columns. They come from the full model
+where it can be fitted, and otherwise from double selection. A shrunken estimate has no standard
+error that can be trusted: do not divide \code{coef(object)} by these, but take the estimates that go
+with them from \link[=summary.scad_fit]{summary()}. \code{vignette("inference")} has the theory and the
+measured coverage.
 }
 \section{Methods}{
 \itemize{
 \item \code{"full"}: intervals for the coefficients of the model with every column and no selection. They
-surround that model's estimates, not \code{coef(object)}. It needs more rows than columns.
-\item \code{"split"}: the fit's own procedure selects columns on a random part of the data, and the other
-part gives intervals for them. This works with more columns than rows. The intervals are for
-the coefficients of the model with those columns alone, which are the true ones if it missed no
-signal. Other columns get \code{NA}. Do not try seeds and keep the best.
+surround that model's estimates, not \code{coef(object)}. It needs more rows than columns, at most
+5,000 columns and, with the robust variance outside linear and Huber models, 2 events for each.
+\item \code{"double"}: intervals for the same coefficients, if few columns matter. For each term, one
+lasso selects the columns that predict the response, and others those that predict the term.
+The term is fitted without a penalty beside all of these and the forced-in terms. Nothing is
+random, and the fit's own lambda and bounds play no part. The intercept gets no interval.
 \item \code{"sandwich"}: Fan and Li's interval, \code{coef(object)} plus or minus a t quantile times the
 standard error of their formula; from 0 to 0 for a column that was not selected. It can cover
 far less often than stated, in samples of any size; \code{\link[=risk_audit]{risk_audit()}} measures this for your
 design.
 }
+}
+
+\section{Which rows double selection gives}{
+Terms that you name in \code{parm} get \code{level} each, which is right if you chose them without looking
+at the response. Without \code{parm} you get the forced-in terms at \code{level}, and the \code{r} selected
+terms of \code{p} at \code{1 - (1 - level) * r / p}, which allows for their selection (Benjamini and
+Yekutieli, 2005). That level is the attribute \code{"selected_level"}. \code{vcov()} has the same terms,
+and \code{NA} for the rest.
 }
 
 \section{Variances}{
@@ -80,20 +85,27 @@ are exact for a linear model with independent normal errors of equal variance.
 \section{When there is no interval}{
 A coefficient gets \code{NA} if collinear columns leave it undetermined. With the robust variance it
 also does if it rests on a single row or cluster, as a level seen once does: merge that level
-with another. \link[=summary.scad_fit]{summary()} gives the reason for each. Robust intervals are
-refused altogether with fewer than 2 events for each column.
+with another. \link[=summary.scad_fit]{summary()} gives the reason for each. Double selection gives
+none if a term and its controls would take more than half of the rows or 500 columns, or leave
+under 2 events for each column. That is a warning, or an error if no term is left.
 }
 
 \examples{
 fit <- scad_fit(Fertility ~ ., swiss)
 confint(fit)
-confint(fit, "Education", method = "split")
 sqrt(diag(vcov(fit)))
+
+# A treatment whose effect is 1, with a confounder among 300 columns.
+set.seed(1)
+x <- matrix(rnorm(100 * 300), 100)
+dose <- x[, 1] + rnorm(100)
+wide <- scad_fit(cbind(dose, x), dose + x[, 1] / 2 + rnorm(100), penalty_factor = c(dose = 0))
+confint(wide, "dose")
 
 # Each chick was weighed many times.
 chicks <- scad_fit(weight ~ Time + Diet, ChickWeight, cluster = Chick)
 cbind(confint(chicks), confint(chicks, variance = "model"))
 }
 \seealso{
-\code{\link[=summary.scad_fit]{summary.scad_fit()}}, \link{prediction_intervals}, \code{\link[=scad_mfdr]{scad_mfdr()}}
+\code{\link[=summary.scad_fit]{summary.scad_fit()}}, \code{\link[=anova.scad_fit]{anova.scad_fit()}}, \link{prediction_intervals}
 }

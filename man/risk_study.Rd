@@ -21,7 +21,8 @@ risk_study(
   comparator = NULL,
   keep = FALSE,
   progress = interactive(),
-  ...
+  ...,
+  double = NULL
 )
 }
 \arguments{
@@ -67,6 +68,10 @@ another estimator. One is needed where the full model cannot be fitted.}
 \item{progress}{\code{TRUE} or \code{FALSE}: whether work that lasts over a second shows a progress bar.}
 
 \item{...}{Must be empty.}
+
+\item{double}{The names or positions of the columns whose \code{coverage_double} is measured, or
+\code{FALSE} for none. Each takes a few milliseconds for each replicate and \code{gamma}. \code{NULL} is none
+where there is a full model, and otherwise five, those that are not 0 in \code{theta} first.}
 }
 \value{
 A list of class \code{"risk_study"}, which can be saved with \code{\link[=saveRDS]{saveRDS()}}. It holds the
@@ -97,6 +102,7 @@ Monte Carlo standard error beside it, in a column that ends in \verb{_se}.\tabul
    \code{all_zeros} \tab The probability of finding every true zero \cr
    \code{exact_model} \tab The probability of finding those and no other \cr
    \code{coverage_full}, \code{coverage_naive} \tab With \code{level}: coverage, averaged over the coefficients \cr
+   \code{coverage_double} \tab The same, over the columns that \code{double} names \cr
    \code{loss}, or the names in \code{loss} \tab The mean of your loss \cr
    \code{failed} \tab The replicates left out because the estimator or the comparator failed \cr
 }
@@ -107,9 +113,10 @@ they are when \code{\link[=scad_fit]{scad_fit()}} reports separated rows. The me
 
 \code{as.data.frame(study, what = "coefficients")} has a row for each coefficient and contrast, with
 its \code{truth}; the means of \eqn{s_j}, \eqn{|s_j|} and \eqn{s_j^2} as \code{bias}, \code{abs_error} and
-\code{mse}; the probability \code{zero} of a zero estimate; and the two coverages.
+\code{mse}; the probability \code{zero} of a zero estimate; and the coverages.
 
 \code{coverage_full} is that of the full model's interval, as from \code{confint(variance = "model")}.
+\code{coverage_double} is that of \code{confint(fit, parm, method = "double")}, with no column forced in.
 \code{coverage_naive} is that of an interval that takes the selection as given: Fan and Li's sandwich
 for SCAD, MCP and lassos, the full model's standard error for thresholding, and otherwise that of
 \code{lm()} on the selected columns. A dropped coefficient's naive interval is the point 0, and an

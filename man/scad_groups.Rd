@@ -56,9 +56,9 @@ quickest. Standard errors still take a dense matrix of the selected columns' cov
 \code{lower} and \code{upper} bound the coefficients of columns that are not in a penalised group, in the
 units of the data. They must contain 0, and never apply to the intercept. A coefficient at its
 bound is taken as fixed by \code{method = "sandwich"}, which gives it no standard error. The
-intervals of the full model and of a split ignore the bounds, so they stay valid if a bound is
-wrong, and may reach beyond it. \code{\link[=risk_hedge]{risk_hedge()}}, \code{\link[=risk_audit]{risk_audit()}} and multinomial fits refuse
-bounds.
+intervals of the full model and of double selection ignore the bounds, so they stay valid if a
+bound is wrong, and may reach beyond it. \code{\link[=risk_hedge]{risk_hedge()}}, \code{\link[=risk_audit]{risk_audit()}} and multinomial fits
+refuse bounds.
 }
 
 \section{Solvers}{

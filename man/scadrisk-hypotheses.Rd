@@ -79,7 +79,7 @@ of freedom, as in \code{\link[=confint.scad_fit]{confint.scad_fit()}}; a joint t
 \section{What is refused}{
 
 \code{car::Anova()}, \code{vif()}, \code{Boot()} and \code{confidenceEllipse()} are refused; for a test of each term
-use \code{emmeans::joint_tests()}. \code{car::Confint()}, \code{multcomp::glht()}, \code{lmtest::waldtest()} and
+use \link[=anova.scad_fit]{anova()}. \code{car::Confint()}, \code{multcomp::glht()}, \code{lmtest::waldtest()} and
 \code{lrtest()} take only fits at \code{lambda = 0}, and the last two need each model as a fit.
 \code{lrtest()} trusts the family's variance, as it does for \code{\link[=glm]{glm()}}, and refuses clusters, rates and,
 outside linear models, \code{weights}.

@@ -22,15 +22,14 @@
 \item{max_coefficients}{A whole number. In a longer table only the selected coefficients are
 shown, and at most this many.}
 
-\item{...}{For \code{summary()}, \code{fraction} and \code{seed} of \code{method = "split"}.}
+\item{...}{For \code{summary()}, must be empty.}
 
 \item{object}{A fit from \code{\link[=scad_fit]{scad_fit()}}.}
 
 \item{level}{A number between 0 and 1: the confidence level of each interval.}
 
-\item{method}{\code{"full"}, \code{"split"} or \code{"sandwich"}, as in \code{\link[=confint.scad_fit]{confint.scad_fit()}}, or \code{"none"}.
-\code{NULL} gives the full model's intervals if the fit has at most 500 columns and they exist, and
-otherwise says why there are none.}
+\item{method}{\code{NULL}, \code{"full"}, \code{"double"} or \code{"sandwich"}, as in \code{\link[=confint.scad_fit]{confint.scad_fit()}}, or
+\code{"none"}. \code{NULL} leaves out a full model of over 500 coefficients, which would be slow.}
 
 \item{variance}{\code{"robust"} or \code{"model"}, as in \code{\link[=confint.scad_fit]{confint.scad_fit()}}.}
 }
@@ -38,7 +37,8 @@ otherwise says why there are none.}
 A list of class \code{"summary.scad_fit"}.
 \itemize{
 \item \code{intervals}: a matrix with a row per coefficient, and the \code{Estimate}, \verb{Std. Error} and limits
-of the model that \code{method} names, at \code{level}; \code{NULL} if there are none.
+of the model that \code{method} names, as \code{confint()} gives them; \code{NULL} if there are none.
+\item \code{tests}: with double selection, the table of \link[=anova.scad_fit]{anova()}.
 \item \code{coefficients}: a matrix with the selected fit's \code{Estimate} and \verb{Std. Error}, followed by
 the limits from \code{intervals}. The error is \code{NA} unless nothing is shrunken or \code{method} is
 \code{"sandwich"}.
@@ -57,10 +57,14 @@ that \code{"tuned"} it. \code{held_out} is \code{TRUE} for the last two.
 The first table is the selected fit, which is the one to predict with. Its estimates are
 shrunken, so it has no standard errors. The second is the full model, with errors and intervals
 that do not depend on the selection, and is the one to report effects from. Logistic, Poisson and
-Cox fits also show odds, rate or hazard ratios. There are no p-values or stars: after selection
-they would overstate the evidence.
+Cox fits also show odds, rate or hazard ratios. \link[=anova.scad_fit]{anova()} tests each term.
 }
 \details{
+Where the full model cannot be fitted, as with more columns than rows, the second table is by
+\link[=confint.scad_fit]{double selection}. It lists the forced-in and the selected terms with their
+p-values and q-values, counts the discoveries at 10\%, and names the columns that a term is
+nearly a combination of.
+
 Intervals that are looked at because their columns were selected miss more often than stated. So
 when only \code{r} selected columns of \code{p} are printed, their level is raised to
 \code{1 - (1 - level) * r / p}. If the estimates are independent, the expected share of the printed

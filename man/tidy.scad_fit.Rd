@@ -10,12 +10,10 @@ tidy.scad_fit(
   x,
   conf.int = FALSE,
   conf.level = 0.95,
-  method = "full",
+  method = NULL,
   exponentiate = FALSE,
   ...,
   variance = "robust",
-  fraction = 0.5,
-  seed = 1L,
   parametric = FALSE
 )
 
@@ -37,7 +35,7 @@ augment.scad_fit(
 
 \item{conf.level}{A number between 0 and 1: their level.}
 
-\item{method}{\code{"full"}, \code{"split"} or \code{"sandwich"}, as in \code{\link[=confint.scad_fit]{confint.scad_fit()}}.}
+\item{method}{\code{NULL}, \code{"full"}, \code{"double"} or \code{"sandwich"}, as in \code{\link[=confint.scad_fit]{confint.scad_fit()}}.}
 
 \item{exponentiate}{\code{TRUE} to give estimates and limits as odds, rate or hazard ratios. Standard
 errors stay on the log scale.}
@@ -47,8 +45,6 @@ arguments, since their callers pass the same ones to every kind of model, but
 refuse \code{lambda}, \code{penalty}, \code{s} and \code{vcov}.}
 
 \item{variance}{\code{"robust"} or \code{"model"}, as in \code{\link[=confint.scad_fit]{confint.scad_fit()}}.}
-
-\item{fraction, seed}{Numbers that set the split, as in \code{\link[=confint.scad_fit]{confint.scad_fit()}}.}
 
 \item{parametric}{\code{TRUE} for the estimates and errors of the model that \code{method} names, in place
 of the selected fit's. \code{mice::pool()} sets it.}
@@ -71,7 +67,8 @@ A data frame.
 (\code{"selected"}, \code{"forced"}, \code{"zero"} or \code{"dropped"}). \code{conf.int = TRUE} adds \code{conf.low},
 \code{conf.high}, \code{model} and a second block of rows, so that an interval always stands beside its
 own estimate. The \code{model} is \code{"selected"} in the first block, which has no intervals, and
-\code{"full"} or \code{"split"} in the second. With \code{method = "sandwich"} there is only the first, with
+\code{"full"} or \code{"double"} in the second, which has the rows of \code{confint()}.
+With \code{method = "sandwich"} there is only the first, with
 its own intervals. A fit with \link[=scad_groups]{groups} adds each coefficient's \code{group}.
 \item \code{glance()}: one row, with \code{nobs}, \code{lambda}, \code{a}, \code{nonzero}, \code{df}, \code{criterion}, \code{deviance},
 \code{deviance.explained} (a share of the null deviance), \code{r.squared} and \code{sigma} (\code{NA} outside
@@ -85,7 +82,9 @@ broom exports too.
 }
 \section{Pooling imputations}{
 \code{mice::pool()} combines the fits' full models by Rubin's rules, whatever each selected, so its
-estimates and intervals are those to report. It is refused where there is no full model.
+estimates and intervals are those to report. Where there is no full model it pools double
+selection for every term, selected or not, which takes a few milliseconds for each. An
+imputation model that leaves out a confounder biases either.
 }
 
 \examples{

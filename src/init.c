@@ -79,6 +79,7 @@ JOB(ffi_fit)
 JOB(ffi_pilot_scale)
 JOB(ffi_deal_folds)
 JOB(ffi_row_patterns)
+JOB(ffi_controls)
 JOB(ffi_information)
 JOB(ffi_convexity)
 JOB(ffi_covariance)
@@ -120,6 +121,7 @@ static const R_CallMethodDef routines[] = {
     {"ffi_pilot_scale", (DL_FUNC)(void (*)(void))run_ffi_pilot_scale, 1},
     {"ffi_deal_folds", (DL_FUNC)(void (*)(void))run_ffi_deal_folds, 1},
     {"ffi_row_patterns", (DL_FUNC)(void (*)(void))run_ffi_row_patterns, 1},
+    {"ffi_controls", (DL_FUNC)(void (*)(void))run_ffi_controls, 1},
     {"ffi_information", (DL_FUNC)(void (*)(void))run_ffi_information, 1},
     {"ffi_convexity", (DL_FUNC)(void (*)(void))run_ffi_convexity, 1},
     {"ffi_covariance", (DL_FUNC)(void (*)(void))run_ffi_covariance, 1},

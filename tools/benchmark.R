@@ -2,7 +2,7 @@
 #   Rscript tools/benchmark.R [area ...]
 # An area is a script's name. "compilers" and "file-backed" run only when named.
 source("tools/setup.R")
-install_missing(c("glmnet", "grpnet", "grpreg", "hqreg", "leaps", "ncvreg", "picasso", "pls"))
+install_missing(c("glmnet", "grpnet", "grpreg", "hdm", "hqreg", "leaps", "ncvreg", "picasso", "pls"))
 use_checkout()
 
 areas <- commandArgs(TRUE)

@@ -264,8 +264,6 @@ test_that("standard errors, the hedge and prediction intervals do not depend on 
   agree(function(fit) predict(risk_hedge(fit), data))
   agree(function(fit) risk_hedge(fit)$inclusion)
   expect_equal(risk_hedge(fits[[1]])$full, coef(lm(y ~ g * s + s * x + f + z, data)))
-  split <- confint(fits[[1]], method = "split")[-1, 1]
-  expect_true(all(tapply(is.na(split), fits[[1]]$group, function(gone) all(gone == gone[1]))))
 })
 
 test_that("unpenalised coefficients that stop at 0 are held there", {

@@ -90,7 +90,7 @@ test_that("multinomial tables name class and term, and withhold what the data do
   tidied <- tidy.scad_fit(fit)
   expect_equal(tidied$estimate[tidied$term == "c:x2"], coef(fit)["x2", "c"])
   expect_equal(tidied$status == "zero", c(coef(fit)) == 0)
-  expect_false(anyNA(confint(fit, paste0(letters[1:4], ":x2"), method = "split")))
+  expect_false(anyNA(confint(fit, paste0(letters[1:4], ":x2"), method = "double")))
 })
 
 test_that("the standard errors of class probabilities follow the delta method", {

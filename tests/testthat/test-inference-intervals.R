@@ -54,48 +54,6 @@ test_that("coefficients that the data do not determine have no interval", {
   expect_equal(unname(is.na(trap[, 1L])), c(TRUE, FALSE, TRUE, TRUE))
 })
 
-test_that("split intervals are lm's on the rows that did not select", {
-  set.seed(1)
-  x <- matrix(rnorm(80 * 200), 80, dimnames = list(NULL, paste0("v", 1:200)))
-  y <- drop(x[, 1:2] %*% c(3, -2)) + rnorm(80)
-  fit <- scad_fit(x, y, penalty_factor = c(v9 = 0), tune = "ebic")
-  expect_error(confint(fit), "split", class = "scadrisk_data_error")
-  state <- .Random.seed
-  limits <- model_confint(fit, method = "split")
-  expect_identical(.Random.seed, state)
-  rows <- split_rows(fit$data, 0.5, 1L)
-  expect_setequal(unlist(rows), 1:80)
-  first <- scad_fit(x[rows$select, ], y[rows$select], penalty_factor = c(v9 = 0), tune = "ebic")
-  selected <- coef(first) != 0
-  expect_true(all(selected[c("v1", "v2", "v9")]))
-  expect_equal(!is.na(limits[, 1L]), selected)
-  second <- lm(y[rows$infer] ~ x[rows$infer, selected[-1L]])
-  expect_equal(unname(limits[selected, ]), unname(confint(second)))
-  expect_false(identical(limits, model_confint(fit, method = "split", seed = 2)))
-})
-
-test_that("a split works for every family and when its part is too small for the grid", {
-  skip_if_not_installed("survival")
-  fits <- list(
-    scad_fit(mpg ~ ., mtcars[1:22, ]),
-    scad_fit(cbind(ncases, ncontrols) ~ agegp + alcgp, esoph, family = "binomial"),
-    scad_fit(breaks ~ ., warpbreaks, family = "poisson"),
-    scad_fit(survival::Surv(time, status) ~ karno + age, survival::veteran, family = "cox")
-  )
-  for (fit in fits) {
-    widths <- confint(fit, method = "split") %*% c(-1, 1)
-    expect_true(any(!is.na(widths)) && all(widths > 0, na.rm = TRUE))
-  }
-})
-
-test_that("a split keeps clusters whole", {
-  fit <- scad_fit(weight ~ Time + Diet, ChickWeight, cluster = Chick)
-  rows <- split_rows(fit$data, 0.5, 1L)
-  expect_length(intersect(ChickWeight$Chick[rows$select], ChickWeight$Chick[rows$infer]), 0L)
-  expect_setequal(unlist(rows), 1:578)
-  expect_true(all(is.finite(confint(fit, "Time", method = "split"))))
-})
-
 test_that("sparse and dense columns give the same inference", {
   skip_if_not_installed("Matrix")
   set.seed(2)
@@ -108,7 +66,7 @@ test_that("sparse and dense columns give the same inference", {
   for (family in names(responses)) {
     both <- lapply(list(sparse, as.matrix(sparse)), function(x) {
       fit <- scad_fit(x, responses[[family]], family = family, lambda = 0.05)
-      list(vcov(fit), confint(fit), confint(fit, method = "split"))
+      list(vcov(fit), confint(fit), confint(fit, method = "double"))
     })
     expect_equal(both[[1L]], both[[2L]], tolerance = 1e-5)
   }
@@ -120,9 +78,8 @@ test_that("bad requests are refused by name", {
   expect_error(confint(fit, "weight"), "weight", class = "scadrisk_argument_error")
   expect_error(confint(fit, 12), "parm", class = "scadrisk_argument_error")
   expect_error(confint(fit, level = 95), "level", class = "scadrisk_argument_error")
-  expect_error(confint(fit, metod = "split"), "metod", class = "scadrisk_argument_error")
-  expect_error(confint(fit, seed = 2), "split", class = "scadrisk_argument_error")
-  expect_error(confint(fit, method = "split", fraction = 0.01), class = "scadrisk_data_error")
+  expect_error(confint(fit, metod = "full"), "metod", class = "scadrisk_argument_error")
+  expect_error(confint(fit, method = "split"), "double", class = "scadrisk_argument_error")
   separated <- scad_fit(I(wt > 3) ~ wt + hp, mtcars, family = "binomial", lambda = 1)
   expect_error(model_confint(separated), "separated", class = "scadrisk_data_error")
   wide <- scad_fit(matrix(sin(1:60000), 10), 1:10, lambda = 2)

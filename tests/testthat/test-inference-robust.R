@@ -169,7 +169,8 @@ test_that("in a Cox model too, a column that marks one cluster gets no interval"
 test_that("too few events are refused, with advice", {
   data <- simulated_fit_data(200, 10, "binomial")
   fit <- scad_fit(data$x, 1:200 <= 8, family = "binomial", lambda = 0.03)
-  expect_error(confint(fit), "8 events and 10 columns", class = "scadrisk_data_error")
+  advice <- "8 events and 10 columns.*double"
+  expect_error(confint(fit, method = "full"), advice, class = "scadrisk_data_error")
 })
 
 test_that("a table of counts gets the intervals of its rows, however it is written", {
@@ -184,8 +185,8 @@ test_that("a table of counts gets the intervals of its rows, however it is writt
   for (table in tables) {
     expect_equal(confint(table), confint(rows), tolerance = 1e-5)
     expect_equal(vcov(table), vcov(rows), tolerance = 1e-5)
-    width <- function(fit) confint(fit, method = "split") %*% c(-1, 1)
-    expect_equal(width(table), width(rows), tolerance = 0.15)
+    double <- function(fit) confint(fit, 2:6, method = "double")
+    expect_equal(double(table), double(rows), tolerance = 1e-5)
   }
 })
 

@@ -19,11 +19,8 @@ test_that("it says why there are no intervals, and shortens a long table", {
   set.seed(1)
   x <- matrix(rnorm(40 * 100), 40)
   fit <- scad_fit(x, 3 * x[, 1L] + rnorm(40), tune = "ebic")
-  expect_equal(ncol(coef(summary(fit))), 2L)
-  expect_output(print(summary(fit)), "Not selected.*too few")
-  expect_equal(
-    coef(summary(fit, method = "split", seed = 3))[, 3:4], confint(fit, method = "split", seed = 3)
-  )
+  expect_equal(ncol(coef(summary(fit, method = "none"))), 2L)
+  expect_output(print(summary(fit)), "Not selected.*Double selection")
   expect_error(summary(fit, method = "full"), class = "scadrisk_data_error")
   expect_error(summary(fit, levl = 0.9), "levl", class = "scadrisk_argument_error")
 })
@@ -64,12 +61,11 @@ test_that("the level rises when only selected rows are printed", {
   expect_match(printed(summary(fit), max_coefficients = 61), "with 95% intervals")
 })
 
-test_that("a split prints the terms that it selected, and says what they are", {
-  data <- simulated_fit_data(80, 120)
-  result <- summary(scad_fit(data$x, data$y, penalty = "lasso", lambda = 0.25), method = "split")
+test_that("a saved summary of a split sample prints the terms that it selected", {
+  result <- readRDS(test_path("saved", "summary-2-split.rds"))
   lines <- capture.output(print(result))
   lines <- lines[-seq_len(grep("^Split sample", lines))]
-  shown <- sub(" .*", "", grep("^x[0-9]", lines, value = TRUE))
+  shown <- sub(" .*", "", grep("^V[0-9]", lines, value = TRUE))
   expect_equal(shown, names(which(!is.na(result$intervals[-1L, 3L]))))
   expect_match(printed(result), "these columns alone")
 })

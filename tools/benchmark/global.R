@@ -77,7 +77,7 @@ interval_row <- function(family, n, p, peer) {
   theirs <- timing$milliseconds(function() confint.default(peer(y ~ x)))
   data.frame(
     family, n, p, confint_ms = ours, stats_ms = theirs, speedup = theirs / ours,
-    split_ms = timing$milliseconds(function() confint(fit, method = "split")),
+    double_ms = timing$milliseconds(function() confint(fit, method = "double")),
     vcov_ms = timing$milliseconds(function() vcov(fit)),
     summary_ms = timing$milliseconds(function() summary(fit))
   )

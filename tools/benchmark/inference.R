@@ -16,3 +16,18 @@ milliseconds <- vapply(FUN = timing$milliseconds, FUN.VALUE = 0, list(
   `100 clusters` = function() confint(clustered)
 ))
 print(cbind(milliseconds, ratio = milliseconds / milliseconds[1]), digits = 3)
+
+# Double selection beside hdm's, which is slow enough to time once.
+double_row <- function(n, p, terms) {
+  x <- matrix(rnorm(n * p), n, dimnames = list(NULL, paste0("x", seq_len(p))))
+  for (j in 2:p) x[, j] <- 0.5 * x[, j - 1] + sqrt(0.75) * x[, j]
+  y <- drop(x[, c(1, 6, 11, 16, 21)] %*% c(1, -1, 1, -1, 1)) + rnorm(n)
+  fit <- scad_fit(x, y, lambda = 0.3)
+  seconds <- function(code) sum(system.time(code)[1:2])
+  ours <- seconds(for (run in 1:5) confint(fit, seq_len(terms) + 1, method = "double")) / 5
+  hdm <- seconds(hdm::rlassoEffects(x, y, seq_len(terms), method = "double selection"))
+  data.frame(n, p, terms, ours, hdm, speedup = hdm / ours)
+}
+
+invisible(loadNamespace("hdm"))
+print(rbind(double_row(500, 2000, 1), double_row(200, 5000, 20)), digits = 3, row.names = FALSE)

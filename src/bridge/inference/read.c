@@ -2,7 +2,7 @@
 
 #include "bridge/settings.h"
 
-Information read_information(Runtime *rt, SEXP arguments) {
+const Submodel *read_submodel(Runtime *rt, SEXP arguments) {
   Data *data = RESERVE(rt, Data, 1);
   *data = read_data(list_get(arguments, "data"));
   Submodel *model = RESERVE(rt, Submodel, 1);
@@ -14,7 +14,11 @@ Information read_information(Runtime *rt, SEXP arguments) {
                       .total = list_double(arguments, "total"),
                       .copies = list_doubles(arguments, "copies"),
                       .within = list_doubles(arguments, "within")};
-  const Information information = information_new(rt, model);
+  return model;
+}
+
+Information read_information(Runtime *rt, SEXP arguments) {
+  const Information information = information_new(rt, read_submodel(rt, arguments));
   const double *eta = list_doubles(arguments, "eta");
   if (eta)
     vector_copy(information.loss->n, eta, information.eta);

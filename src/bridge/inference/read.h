@@ -5,6 +5,8 @@
 #include "bridge/bridge.h"
 #include "inference/covariance.h"
 
+const Submodel *read_submodel(Runtime *rt, SEXP arguments);
+
 // At the linear predictor `eta`, or at the null model's if there is none.
 Information read_information(Runtime *rt, SEXP arguments);
 

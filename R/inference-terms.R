@@ -1,0 +1,149 @@
+# A fit's terms, and one test for each. vignette("inference") has the theory.
+
+# Its groups, or else the formula's terms, or else its columns:
+#   of        each column's term
+#   label     by term, as are the rest
+#   columns   those that are neither constant nor copies of others
+#   status    as coefficient_status() gives it
+fit_terms <- function(fit) {
+  labels <- if (has_groups(fit)) fit$group_names[fit$group] else term_groups(fit)
+  of <- if (is.null(labels)) seq_along(fit$columns) else match(labels, unique(labels))
+  usable <- usable_columns(fit)
+  status <- rep("dropped", max(of, 0L))
+  status[of[usable]] <- "zero"
+  status[of[active_columns(fit)]] <- "selected"
+  status[of[intersect(which(is_forced(fit)), usable)]] <- "forced"
+  list(
+    of = of, label = unique(labels) %or% fit$columns, status = status,
+    columns = unname(split(usable, structure(of[usable], levels = status, class = "factor")))
+  )
+}
+
+# The term of each of these places in coef(); NA for an intercept.
+term_at <- function(fit, terms, places) {
+  rep(c(if (fit$settings$intercept) NA, terms$of), coefficient_sets(fit))[places]
+}
+
+# The positions, among the coefficients of a `model` with the intercept first, of the fit's columns.
+model_places <- function(fit, model, columns) {
+  in_model <- model$columns[model$index]
+  height <- length(in_model) + fit$settings$intercept
+  own <- match(columns, in_model) + fit$settings$intercept
+  own + rep(height * (seq_len(coefficient_sets(fit)) - 1L), each = length(own))
+}
+
+# The test that a term's `columns` have no effect, in a whole result of with_covariance(). It
+# leaves out coefficients that have no interval, and the last class's, which the others fix. A
+# single coefficient gets its `place`, so that its test can be that of its interval.
+term_test <- function(fit, model, columns) {
+  own <- model_places(fit, model, columns)
+  if (by_class(fit)) own <- utils::head(own, -length(columns))
+  reason <- model$parts$reason[own]
+  own <- own[is.na(reason)]
+  if (length(own) < 2L) {
+    single <- lapply(model$parts, `[`, own)
+    return(list(df = length(own), single = single, reason = if (length(own) == 0L) reason[1L]))
+  }
+  part <- joint_part(model, own)
+  root <- moment_root(part$correlation)
+  df <- joint_df(fit, model, own)
+  if (any(diag(root) == 0) || !(df[["residual"]] >= 1)) {
+    return(list(df = length(own), reason = "units"))
+  }
+  wald <- sum(backsolve(root, model$parts$estimate[own] / part$error, transpose = TRUE)^2)
+  statistic <- wald / length(own) * df[["scale"]]
+  p <- stats::pf(statistic, length(own), df[["residual"]], lower.tail = FALSE)
+  list(df = length(own), statistic = statistic, p.value = p)
+}
+
+# The errors and correlations of these coefficients, under the rules of their intervals.
+joint_part <- function(model, own) {
+  block <- function(part, error = part$error) {
+    list(error = error[own], correlation = part$correlation[own, own, drop = FALSE])
+  }
+  covariance <- model$covariance
+  part <- block(covariance$robust %or% covariance$model, model$parts$error)
+  if (any(model$parts$least[own] > 0)) at_least(part, block(covariance$model)) else part
+}
+
+# A robust covariance of q coefficients is taken as Wishart's with the same total variance, so that
+# Wald's statistic is Hotelling's (Tipton and Pustejovsky, 2015). That variance is worked out as in
+# least squares, and scaled to agree with the coefficients' own degrees of freedom.
+joint_df <- function(fit, model, own) {
+  df <- model$parts$df[own]
+  if (is.null(model$covariance$robust)) {
+    return(c(scale = 1, residual = df[1L]))
+  }
+  q <- length(own)
+  wishart <- if (by_class(fit)) min(df) else {
+    loadings <- row_loadings(fit, model, own)
+    each <- vapply(seq_len(q), function(k) wishart_df(loadings[, k, drop = FALSE], model$data), 0)
+    min(wishart_df(loadings, model$data) * mean(df / each), unit_count(model$data) - 1)
+  }
+  c(scale = (wishart - q + 1) / wishart, residual = wishart - q + 1)
+}
+
+# How each row's score moves the coefficients `own`, up to a factor for each.
+row_loadings <- function(fit, model, own) {
+  data <- model$data
+  part <- model$covariance$model
+  by <- part$error * part$correlation[, own, drop = FALSE]
+  intercept <- fit$settings$intercept
+  slopes <- by[seq_along(model$index) + intercept, , drop = FALSE]
+  loadings <- x_product(data$x, model$index, slopes, if (intercept) by[1L, ] else 0)
+  weight <- data$weights %or% rep(1, length(data$y))
+  if (family_of(fit$family)$has_baseline) {
+    stratum <- data$strata %or% rep(1L, length(weight))
+    stratum <- match(stratum, unique(stratum))
+    means <- rowsum(weight * loadings, stratum) / c(rowsum(weight, stratum))
+    loadings <- loadings - (means %|% 0)[stratum, , drop = FALSE]
+  }
+  loadings * sqrt(weight / max(weight))
+}
+
+# q (q + 1) / sum (tr(P)^2 + tr(P^2)), where P is a unit's share of the information.
+wishart_df <- function(loadings, data) {
+  axes <- qr.Q(qr(loadings))
+  spread <- if (is.null(data$cluster)) {
+    2 * sum(rowSums(axes^2)^2 / pmax(row_copies(data), 1))
+  } else {
+    sum(vapply(split(seq_len(nrow(axes)), data$cluster), function(rows) {
+      share <- crossprod(axes[rows, , drop = FALSE])
+      sum(diag(share))^2 + sum(share^2)
+    }, 0))
+  }
+  ncol(axes) * (ncol(axes) + 1) / spread
+}
+
+# A row for each of the terms `tested`, from their `tests`. The q-values are Benjamini and
+# Hochberg's over `among` terms, those without a test counting as p = 1. Terms that are not `ranked`
+# have none.
+test_table <- function(terms, tested, tests, ranked, among) {
+  field <- function(name, none) vapply(tests, function(test) test[[name]] %or% none, none)
+  statistic <- field("statistic", NA_real_)
+  p <- field("p.value", NA_real_)
+  single <- which(field("df", 0L) == 1L & is.na(field("reason", NA_character_)))
+  if (length(single)) {
+    estimates <- do.call(Map, c(list(c), lapply(tests[single], `[[`, "single")))
+    statistic[single] <- (estimates$estimate / standard_errors(estimates))^2
+    p[single] <- p_values(estimates)
+  }
+  q <- p + NA
+  q[ranked] <- stats::p.adjust(p[ranked] %|% 1, "BH", among)
+  data.frame(
+    df = field("df", 0L), statistic = statistic, p.value = p, q.value = replace(q, is.na(p), NA),
+    status = terms$status[tested], reason = field("reason", NA_character_),
+    row.names = make.unique(terms$label[tested])
+  )
+}
+
+# `named` are the terms that the user asked for, if any.
+full_model_tests <- function(fit, variance, terms, named = NULL) {
+  model <- with_covariance(fit, whole_model(fit, variance), variance, whole = TRUE)
+  tested <- named %or% which(terms$status != "dropped")
+  tests <- lapply(terms$columns[tested], function(columns) {
+    if (length(columns)) term_test(fit, model, columns) else list(reason = "collinear")
+  })
+  ranked <- terms$status[tested] != "forced"
+  test_table(terms, tested, tests, ranked, sum(ranked))
+}
