@@ -1,10 +1,11 @@
 # Ways in which rows plainly refute what a rule assumes. Each check gives the reason, or NULL.
-# The thresholds were set on 14 real regressions, which tools/srm-coverage.R lists.
+# The thresholds were set on 14 real regressions, some of whose data sets tools/srm-coverage.R uses.
 
 srm_checks <- c(
   fewest_rows = 20, # below this nothing can be told
   few_values = 5, # so many distinct values or fewer are not a normal variable's
   false_alarm = 0.01, # about the share of normal samples that the normal checks refute
+  serial_alarm = 0.002, # and of independent samples that the check of their order does
   cells = 5e4, least_rows = 500, # they read so many numbers or rows, whichever is more
   bootstrap_rows = 50, # below this the bootstrap is far from its level
   error_kurtosis = 8, column_kurtosis = 15, # and likewise above these
@@ -13,24 +14,68 @@ srm_checks <- c(
 
 checked_rules <- c("gaussian", "bootstrap", "bgh")
 
+clustered_reason <- "the fit's rows come in clusters, so they are not independent"
+
 # `errors(x, y)` gives a named column for each kind of error on those rows.
 refute_assumption <- function(rule, classes, sample, errors) {
   if (!rule$name %in% checked_rules) {
     return(NULL)
   }
   used <- if (classes$kind != "fixed" && rule$name != "bgh") classes$used
-  rows <- if (rule$name != "bootstrap") spread_rows(length(sample$y), length(used) + 1L)
-  x <- x_subset(sample$x, rows)
-  y <- sample$y[rows %or% TRUE]
-  errors <- errors(x, y)
-  values <- if (is.null(used)) errors else cbind(errors, x_dense(x, NULL, used), y)
-  names <- c(colnames(errors), sprintf("`%s`", sample$columns[used]), "the response")
-  names <- names[seq_len(ncol(values))]
-  is_error <- seq_along(names) <= ncol(errors)
-  if (rule$name == "bootstrap") {
-    refute_bootstrap(values, names, is_error)
-  } else if (length(y) >= srm_checks[["fewest_rows"]]) {
-    refute_normal(values, names, !is_error & !classes$intercept, attr(errors, "fitted"))
+  read <- function(rows) {
+    x <- x_subset(sample$x, rows)
+    y <- sample$y[rows %or% TRUE]
+    found <- errors(x, y)
+    values <- if (is.null(used)) found else cbind(found, x_dense(x, NULL, used), y)
+    names <- c(colnames(found), sprintf("`%s`", sample$columns[used]), "the response")
+    list(
+      values = values, names = names[seq_len(ncol(values))], y = y, fitted = attr(found, "fitted"),
+      is_error = seq_len(ncol(values)) <= ncol(found)
+    )
+  }
+  rows <- spread_rows(length(sample$y), length(used) + 1L)
+  seen <- read(if (rule$name != "bootstrap") rows)
+  shape <- if (rule$name == "bootstrap") {
+    refute_bootstrap(seen$values, seen$names, seen$is_error)
+  } else if (length(seen$y) >= srm_checks[["fewest_rows"]]) {
+    refute_normal(seen$values, seen$names, !seen$is_error & !classes$intercept, seen$fitted)
+  }
+  shape %or% refute_independence(if (is.null(rows)) seen else read(seq_along(rows)))
+}
+
+# `seen` has consecutive rows. Sorting by one column orders those that are correlated with it, and
+# leaves only the first kind of error as evidence.
+refute_independence <- function(seen) {
+  sorted <- apply(seen$values[, !seen$is_error, drop = FALSE], 2L, is_sorted_response)
+  judged <- if (any(sorted)) 1L else seq_along(seen$names)
+  serial <- is_correlated_in_order(seen$values[, judged, drop = FALSE], seen$y)
+  first_fault(faulty(
+    seen$names[judged], serial, " is correlated from one row to the next, as in a time series"
+  ))
+}
+
+# For each column, whether its correlation at lag 1 is beyond chance. Sorting by the response `y`
+# would cause that in independent rows, and so would the adjacent copies of counted rows.
+is_correlated_in_order <- function(values, y) {
+  values <- as.matrix(values)
+  values <- values[c(TRUE, diff(y) != 0 | rowSums(diff(values) != 0) > 0), , drop = FALSE]
+  n <- nrow(values)
+  if (n < srm_checks[["fewest_rows"]] || is_sorted_response(y)) {
+    return(FALSE)
+  }
+  limit <- stats::qnorm(srm_checks[["serial_alarm"]] / (2 * ncol(values)), lower.tail = FALSE)
+  centred <- values - rep(colMeans(values), each = n)
+  lagged <- colSums(centred[-1L, , drop = FALSE] * centred[-n, , drop = FALSE])
+  abs(lagged / colSums(centred^2) + 1 / n) * sqrt(n) > limit
+}
+
+# For the rules that assume only independence, where the order of the rows may mean nothing.
+serial_caution <- function(errors, y) {
+  if (length(y) > 1L && any(is_correlated_in_order(errors, y), na.rm = TRUE)) {
+    c(Caution = paste(
+      "neighbouring rows have related errors. That is harmless if independent rows were sorted,",
+      "but in a time series or in clusters the guarantee does not hold"
+    ))
   }
 }
 
@@ -62,14 +107,15 @@ refute_normal <- function(values, names, centred, fitted) {
   first_fault(
     faulty(names, shape$distinct %in% 2:srm_checks[["few_values"]], " takes only a few values"),
     faulty(names, centred & shape$mean^2 * n > (2 * limit)^2, " has a mean far from zero"),
-    faulty(names, z$kurtosis > limit, long_tails(shape)),
+    faulty(names, z$kurtosis > limit, odd_tails(shape)),
+    faulty(names, z$kurtosis < -limit, odd_tails(shape, "short tails or two humps")),
     faulty(names, abs(z$skewness) > limit, " is skewed (", signif(shape$skewness, 2L), ")"),
     faulty(names[1L], abs(trend %or% 0) > limit, "'s spread changes with the fitted value")
   )
 }
 
-long_tails <- function(shape) {
-  paste0(" has long tails (kurtosis ", signif(shape$kurtosis, 2L), "; a normal's is 3)")
+odd_tails <- function(shape, kind = "long tails") {
+  paste0(" has ", kind, " (kurtosis ", signif(shape$kurtosis, 2L), "; a normal's is 3)")
 }
 
 # Sample skewness and kurtosis of n normal values, made standard normal: D'Agostino's and Anscombe
@@ -106,8 +152,8 @@ refute_bootstrap <- function(values, names, is_error) {
   own <- column_shapes(own_parts(values[, columns, drop = FALSE]))
   first_fault(
     faulty(names, shape$distinct == 1L, " is the same in every row"),
-    faulty(names, shape$kurtosis > limit, long_tails(shape)),
-    faulty(names[columns], own$kurtosis > limit[columns], ", given the others,", long_tails(own))
+    faulty(names, shape$kurtosis > limit, odd_tails(shape)),
+    faulty(names[columns], own$kurtosis > limit[columns], ", given the others,", odd_tails(own))
   )
 }
 

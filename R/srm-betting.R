@@ -21,6 +21,8 @@ certify_by_betting <- function(fit, rule, rows) {
   certificate[c("loss_bound", "uncapped_risk", "capped_share", "average", "units")] <- list(
     cap, means[["uncapped"]], means[["capped"]], units$kind, length(units$stake)
   )
+  if (loss_name(fit$data$family) == "Brier score") certificate$loss <- "Brier score"
+  if (is.null(rows$cluster)) certificate$notes <- serial_caution(rows$y - rows$x[, 1L], rows$y)
   certificate
 }
 
@@ -89,4 +91,9 @@ weight_stakes <- function(data, weights) {
 
 betting_bound <- function(z, stake, level, seed = 1L) {
   .Call(ffi_srm_betting, list(z = as.double(z), stake = stake, level = level, seed = seed))
+}
+
+betting_penalty <- function(z, miss, seed = 1L) {
+  stake <- rep(1, length(z))
+  .Call(ffi_srm_betting_penalty, list(z = as.double(z), stake = stake, miss = miss, seed = seed))
 }

@@ -11,6 +11,9 @@
 #' can be far larger; its held-out estimate is printed. For a binomial fit the cap is 1, and the
 #' bound is on the whole Brier score.
 #'
+#' The rule is named for its method: it rules out each value of the mean against which a gambler,
+#' betting on one held-out row after another, would have won too much for luck to explain.
+#'
 #' * With `cluster`, only the clusters need be independent. The bound is on the mean over clusters
 #'   of a cluster's mean capped error, so large and small ones count alike. Hold out whole clusters:
 #'   this cannot be checked.
@@ -24,9 +27,11 @@
 #' overlap goes unnoticed.
 #'
 #' @section Without held-out rows:
-#' A rule of [srm_penalties] covers all of a model's predictors at once, so the fit's own rows can
-#' bound its mean squared error. Where the data refute the rule's assumption, the bound is `Inf`.
-#' An [srm_fit()] lies in its selected model. An unweighted linear [scad_fit()] needs a `cover`:
+#' An [srm_fit()] under `"holdout"` has held out rows of its own, and its certificate is the capped
+#' bound that it prints. Another rule of [srm_penalties] covers all of a model's predictors at once,
+#' so the fit's own rows can bound its mean squared error. Where the data refute the rule's
+#' assumption, the bound is `Inf`. An [srm_fit()] lies in its selected model. An unweighted linear
+#' [scad_fit()] needs a `cover`:
 #'
 #' * `"full"`: the model with all the columns. The bootstrap always uses this.
 #' * `"subsets"`: its own columns, paying for every subset. This is cheaper if it kept few of many.
@@ -50,8 +55,8 @@
 #' @param cover String: `"auto"`, `"full"` or `"subsets"`, for a [scad_fit()] without `newdata`.
 #' @param radius Positive number, for a [scad_fit()] under `"rademacher"`: a bound on the length of
 #'   its coefficients, the intercept among them.
-#' @param loss_bound Positive number. For `"betting"`, the cap. For `"hoeffding"` and
-#'   `"rademacher"`, the largest squared error that the population allows.
+#' @param loss_bound Positive number. For `"betting"` and `"holdout"`, the cap. For `"hoeffding"`
+#'   and `"rademacher"`, the largest squared error that the population allows.
 #' @param resamples,seed Whole numbers, as in [srm_fit()]; `seed` also fixes the orders of the
 #'   bets, on which the bound hardly depends. `NULL` means those of an [srm_fit()], and otherwise
 #'   999 and 1.
@@ -63,8 +68,8 @@
 #' * `cover`, and the rows used (`n`).
 #' * `null_risk`: the empirical risk of predicting nothing (with `newdata`, its mean response), and
 #'   `vacuous`: whether the bound is no better than that.
-#' * For `"betting"`, those risks are capped at `loss_bound`. `uncapped_risk` is the held-out mean
-#'   squared error, and `capped_share` the share of errors above the cap.
+#' * For `"betting"` and `"holdout"`, those risks are capped at `loss_bound`. `uncapped_risk` is the
+#'   held-out mean loss, and `capped_share` the share of errors above the cap.
 #' @seealso `vignette("srm")` has the proofs, and the coverage measured on real data.
 #' @examples
 #' held_out <- seq(1, 1000, by = 3)
@@ -104,6 +109,8 @@ srm_certificate <- function(fit, penalty = NULL, level = NULL, ..., newdata = NU
   threads <- check_threads(threads)
   if (by_support) {
     certify_support(fit, setting, cover, threads)
+  } else if (setting$rule$name == "holdout") {
+    certify_holdout(fit, setting$rule)
   } else if (is.null(newdata)) {
     certify_selection(fit, setting, threads)
   } else {
@@ -113,7 +120,7 @@ srm_certificate <- function(fit, penalty = NULL, level = NULL, ..., newdata = NU
 
 check_held_out_arguments <- function(fit, newdata, given) {
   family <- family_of(fit$data$family)
-  if (!family$has_mean) {
+  if (!family$has_mean && (is.null(fit[["holdout"]]) || !is.null(newdata))) {
     stop_scadrisk("argument", "A ", family$title, " fit has no squared error to certify.")
   }
   of_rows <- intersect(given, c("y", "offset", "weights", "counts", "cluster"))
@@ -130,6 +137,12 @@ asked_rule <- function(fit, given, held_out) {
     stop_scadrisk(
       "argument", "Give held-out rows as `newdata`, or a `penalty` that bounds the risk: ",
       "\"gaussian\", \"hoeffding\", \"rademacher\" or \"bootstrap\". See ?srm_certificate."
+    )
+  }
+  if ((name == "holdout") != (own$name == "holdout" && !held_out)) {
+    stop_scadrisk(
+      "argument", "Without `newdata`, a \"holdout\" fit is certified by that rule, and nothing ",
+      "else is. Leave out `penalty`, or give it to srm_fit()."
     )
   }
   if (name == "rademacher" && held_out) {
@@ -168,7 +181,9 @@ certify_selection <- function(fit, setting, threads) {
   reason <- if (same) fit$reason else refute_selection(fit, rule, sample)
   penalty <- function() if (same) fit$models$penalty else class_penalties(rule, classes, sample)
   claim <- rule_claim(rule, classes, reason)
-  in_sample_certificate(fit, penalty()[fit$selected], claim, "models", sample)
+  certificate <- in_sample_certificate(fit, penalty()[fit$selected], claim, "models", sample)
+  certificate$notes <- fit[["notes"]]
+  certificate
 }
 
 certify_support <- function(fit, setting, cover, threads) {
@@ -197,8 +212,6 @@ certify_support <- function(fit, setting, cover, threads) {
   claim <- rule_claim(rule, geometry, reason)
   in_sample_certificate(fit, penalties()[best], claim, covers[best], sample)
 }
-
-clustered_reason <- "the fit's rows come in clusters, so they are not independent"
 
 check_support_cover <- function(fit, rule, radius, cover) {
   check_choice(cover, "cover", c("auto", "full", "subsets"))

@@ -1,5 +1,9 @@
 # What a certificate holds.
 
+select_model <- function(emp_risk, penalty, log_scale) {
+  .Call(ffi_srm_select, list(emp_risk = emp_risk, penalty = penalty, log_scale = log_scale))
+}
+
 new_certificate <- function(emp_risk, penalty, claim, cover, n, null_risk) {
   # A withheld penalty is never evaluated, which spares the bootstrap.
   if (!is.null(claim$reason)) penalty <- Inf

@@ -22,7 +22,7 @@ held_out_rows <- function(fit, newdata, given, has_units) {
       if (!is.null(fit$data$cluster)) fitted_column(fit, newdata, "cluster")
   }
   rows <- Map(check_rows, lapply(rows, plain_values), names(rows), n)
-  if (family_of(fit$data$family)$has_classes) rows$y <- success_shares(rows$y, fit$data$classes)
+  rows$y <- coded_response(rows$y, fit$data)
   rows <- complete_rows(!is.null(fit$formula), c(rows, list(x = predicted)))
   predicted <- read_numbers(rows$x, "the prediction", names(rows$x))
   dropped <- n - length(predicted)
@@ -30,7 +30,7 @@ held_out_rows <- function(fit, newdata, given, has_units) {
     cbind(predicted), rows$y, "y", NULL, rows$weights, rows$cluster, rows$counts
   )
   rows <- written_out(rows)
-  refuse_fitted_rows(fit, rows$x[, 1L], rows$y)
+  refuse_fitted_rows(fit, rows$x[, 1L], rows$y, "`newdata`")
   c(rows, list(dropped = dropped))
 }
 
@@ -82,6 +82,15 @@ fitted_column <- function(fit, newdata, name) {
   repeat_argument(fit, newdata, name)
 }
 
+# New responses in the coding of a fit's `data`.
+coded_response <- function(y, data) {
+  family <- family_of(data$family)
+  if (family$by_class) {
+    return(level_codes(y, "y", class_names(data)) - 1)
+  }
+  if (family$has_classes) success_shares(y, data$classes) else y
+}
+
 success_shares <- function(y, classes) {
   if (!is.numeric(y) && !is.logical(y)) {
     return(level_codes(y, "y", as.character(classes)) - 1)
@@ -93,8 +102,8 @@ success_shares <- function(y, classes) {
   y
 }
 
-# Whether each fitted row is there just as often as it was listed, or counted. Among ten distinct rows
-# or more that is no chance.
+# Whether each fitted row is there just as often as it was listed, or counted. Among ten distinct
+# rows or more that is no chance.
 repeats_exactly <- function(fitted, counts, new) {
   distinct <- unique(fitted)
   seen <- tabulate(match(new, distinct), length(distinct))
@@ -103,23 +112,32 @@ repeats_exactly <- function(fitted, counts, new) {
 }
 
 # Discrete data repeat by chance, but a fresh row then equals a fitted one only about as often as
-# one fitted row equals another. The margin is several standard errors of that difference.
-refuse_fitted_rows <- function(fit, predicted, y) {
+# one fitted row equals another, and likewise the other way round.
+refuse_fitted_rows <- function(fit, predicted, y, name, advice = NULL) {
   counts <- weighted_rows(row_repeats(fit$data), fit$data)
   own <- seq_along(counts)
-  fitted <- weighted_rows(own_predictions(fit), fit$data)
+  fitted <- weighted_rows(as.matrix(own_predictions(fit))[, 1L], fit$data)
   codes <- function(values) match(values, values)
   key <- codes(c(weighted_rows(fit$data$y, fit$data), y)) * (length(own) + length(y) + 1) +
     codes(signif(unname(c(fitted, predicted)), 10L))
-  twins <- stats::weighted.mean(counts > 1 | key[own] %in% key[own][duplicated(key[own])], counts)
-  repeats <- key[-own] %in% key[own]
-  if (mean(repeats) - twins > 3.5 * sqrt(1 / sum(counts) + 1 / length(y)) ||
+  ones <- rep(1, length(y))
+  if (repeats_rows(key[-own], ones, key[own], counts) ||
+        repeats_rows(key[own], counts, key[-own], ones) ||
         repeats_exactly(key[own], counts, key[-own])) {
     stop_scadrisk(
-      "data", sum(repeats), " of the ", length(y), " rows of `newdata` repeat rows of the fit. ",
-      "Give only rows that played no part in it."
+      "data", sum(key[-own] %in% key[own]), " of the ", length(y), " rows of ", name, " repeat ",
+      "rows of the fit. Give only rows that played no part in it", advice, "."
     )
   }
+}
+
+# Whether the rows `key` are found among the `others` beyond chance. The margin is several standard
+# errors.
+repeats_rows <- function(key, counts, others, other_counts) {
+  twinned <- other_counts > 1 | others %in% others[duplicated(others)]
+  twins <- stats::weighted.mean(twinned, other_counts)
+  found <- stats::weighted.mean(key %in% others, counts)
+  found - twins > 3.5 * sqrt(1 / sum(counts) + 1 / sum(other_counts))
 }
 
 # The left side of a formula fit, evaluated in new rows.

@@ -67,6 +67,25 @@ best_member <- function(classes, law, model) {
   .Call(ffi_srm_best, list(classes = classes, law = law, model = model))
 }
 
+# Those of every model, without a radius. Nested ones share one decomposition, in which a column
+# that the earlier ones span moves to the end.
+best_members <- function(classes, law) {
+  if (classes$kind != "nested" || length(classes$size) == 1L) {
+    return(lapply(seq_along(classes$size), best_member, classes = classes, law = law))
+  }
+  y <- length(law$mean)
+  root <- rbind(law$root, if (!classes$intercept) law$mean)
+  decomposed <- ranked_qr(root[, -y, drop = FALSE])
+  effects <- qr.qty(decomposed, root[, y])
+  independent <- decomposed$pivot[seq_len(decomposed$rank)]
+  lapply(classes$size, function(size) {
+    kept <- independent[independent <= size]
+    slopes <- numeric(y - 1L)
+    if (length(kept)) slopes[kept] <- backsolve(decomposed$qr, effects, length(kept))
+    c(classes$intercept * (law$mean[y] - sum(law$mean[-y] * slopes)), slopes)
+  })
+}
+
 full_class <- function(law) {
   single_class(seq_along(law$mean[-1L]), list(intercept = TRUE, radius = Inf, log_scale = TRUE))
 }

@@ -27,6 +27,14 @@
 #' A deviation is the exact supremum over a whole model, never the value at the fit.
 #' `vignette("srm")` says how it is found.
 #'
+#' `print()` gives the verdict in plain words, and `summary()` adds these terms. Neither shows a
+#' bound whose conditions failed, though the fields still hold what the formulas give.
+#'
+#' @section With `penalty = "holdout"`:
+#' Each model's one member is its fit to the first part of the rows, `Rhat` is the mean over the
+#' held-out rows, and every risk is of the fit's capped loss. `risk_star` is the least of the
+#' models' risks, whatever the population's noise.
+#'
 #' @section With `penalty = "bgh"`:
 #' That penalty is too small for these conditions, and has an inequality of its own: see
 #' [srm_penalties]. With a [population_gaussian()], `excess` is the fit's mean squared distance from
@@ -62,12 +70,21 @@
 #' * `bound_sharp`, `bound_simple`, `risk_star`, `null_risk`, `scale`.
 #' * `split`: `risk` as the sum of `noise` (`risk_star`), `approximation` (the selected model's gap)
 #'   and `estimation`.
+#' * `loss` and its cap `loss_bound`, under `"holdout"`.
 #' * `estimated`: whether a held-out sample stood in for the population.
 #' * `models`: a data frame with each `model`'s `best_risk`, `gap` (above `risk_star`), `delta`,
 #'   `penalty`, `attained`, `size`, least `emp_risk`, realised `deviation`, own `event` and
-#'   `penalty_ok`, and the `bound` that it contributes. For `"subsets"` it lists every subset.
+#'   `penalty_ok`, and the `bound` that it contributes. For `"subsets"` it lists every subset that
+#'   was a candidate.
 #' @seealso [plot.srm_oracle()], [srm_penalties], [srm_study()], and `vignette("srm")`.
 #' @examples
+#' # Take a real data set as the population, and draw rows from it
+#' set.seed(1)
+#' rows <- quakes[sample(1000, 400, replace = TRUE), ]
+#' oracle <- srm_oracle(srm_fit(stations ~ mag + depth + long, rows), population_discrete(quakes))
+#' oracle
+#' summary(oracle)
+#'
 #' # Constant predictors of a Bernoulli(0.4) outcome, after 3 ones in 10
 #' constant <- c(0, 0.2, 0.8)
 #' risk_at <- function(p) p * (1 - constant)^2 + (1 - p) * constant^2
@@ -128,8 +145,41 @@ srm_oracle.srm_fit <- function(fit, population, delta = NULL, ..., threads = NUL
     "data alone, see srm_certificate()"
   )))
   threads <- check_threads(threads)
+  rows <- if (population$kind != "gaussian") population_rows(population, fit)
+  judged <- if (is.null(fit$holdout)) {
+    judge_classes(fit, population, rows, threads)
+  } else {
+    judge_holdout(fit, capped_risk_in(population, fit, rows))
+  }
+  estimated <- population$kind == "sample"
+  dropped <- estimated && length(rows$y) < population$n
+  new_oracle(judged, delta, fit$classes$log_scale, c(
+    fit[c("rule", "guarantee", "assumption", "reason")],
+    estimated = estimated,
+    noise_known = is.null(fit$holdout) && (!estimated || !is.null(population$risk_star)),
+    population = if (dropped) describe_population(population, rows) else population$description,
+    kind = fit$classes$kind, loss = fit$holdout$loss, loss_bound = fit$holdout$cap, judged$bgh,
+    if (population$kind == "discrete") list(notes = own_rows_caution(fit, rows))
+  ))
+}
+
+capped_risk_in <- function(population, fit, rows) {
+  cap <- fit$holdout$cap
+  used <- fit$classes$used
+  if (is.null(rows)) {
+    law <- gaussian_law(population, fit)
+    return(function(candidate) normal_capped_risk(candidate, law, used, cap))
+  }
+  check_used_columns(rows, used, fit$columns)
+  function(candidate) capped_risk(candidate, rows, cap)
+}
+
+# Whole classes under squared error. `rows` is NULL for a normal population.
+judge_classes <- function(fit, population, rows, threads) {
   classes <- judged_classes(fit)
-  sample <- if (population$kind != "gaussian") population_rows(population, fit, threads)
+  sample <- if (!is.null(rows)) {
+    replace(srm_sample(rows, fit$columns, threads), "weight", list(rows[["prob"]]))
+  }
   law <- if (is.null(sample)) {
     gaussian_law(population, fit)
   } else {
@@ -139,15 +189,10 @@ srm_oracle.srm_fit <- function(fit, population, delta = NULL, ..., threads = NUL
   judged <- judge(fit, classes, law, sample, threads)
   judged$null_risk <- law_null_risk(law, classes)
   judged$risk_star <- population$risk_star %or% least_risk(population, fit, sample, law, judged)
-  estimated <- population$kind == "sample"
-  dropped <- estimated && length(sample$y) < population$n
-  new_oracle(judged, delta, classes$log_scale, c(
-    fit[c("rule", "guarantee", "assumption", "reason")],
-    estimated = estimated, noise_known = !estimated || !is.null(population$risk_star),
-    population = if (dropped) describe_population(population, sample) else population$description,
-    kind = classes$kind,
-    if (fit$rule$name == "bgh" && is.null(sample)) bgh_excess(fit, classes, law, threads)
-  ))
+  if (fit$rule$name == "bgh" && is.null(sample)) {
+    judged$bgh <- bgh_excess(fit, classes, law, threads)
+  }
+  judged
 }
 
 least_risk <- function(population, fit, sample, law, judged) {

@@ -1,10 +1,13 @@
 #' Penalty rules for structural risk minimisation
 #'
-#' The `penalty` of [srm_fit()] and [srm_study()] has no default, because each rule rests on an
-#' assumption that the data cannot prove. `vignette("srm")` derives the rules and measures them.
+#' The `penalty` of [srm_fit()] and [srm_study()]. The default, `"holdout"`, pays for assuming
+#' little by fitting to part of the rows and capping the loss. The other rules use every row and the
+#' whole squared error, and rest on assumptions that real data often refute. `vignette("srm")`
+#' derives the rules and measures them.
 #'
 #' | `penalty` | Classes | Scale | Assumes | Guarantee |
 #' |---|---|---|---|---|
+#' | `"holdout"` | any, without `radius` | risk | nothing more | finite-sample, of a capped loss |
 #' | `"gaussian"` | linear | log | normal `(x, y)`, mean 0 if no intercept | finite-sample |
 #' | `"gaussian"` | fixed | log | each predictor's error is normal | finite-sample |
 #' | `"hoeffding"` | fixed | risk | squared errors at most `loss_bound` | finite-sample |
@@ -15,16 +18,18 @@
 #' | numbers | any | either | nothing | none |
 #'
 #' Every guarantee also assumes independent rows, and models that were settled before the rows were
-#' seen. (The supports of a [scad_fit()] were not, so they pay for every subset.)
+#' seen. (The supports of a [scad_fit()] were not, so they pay for every subset, except under
+#' `"holdout"`, which finds them again.)
 #'
 #' @section To bound the risk:
-#' The first four rules cover every model's deviation, the largest gap between its sample and
-#' population risks, with probability at least `level`. That is the condition of the theorem in
+#' The rules down to `"bootstrap"` cover every model's deviation, the largest gap between its sample
+#' and population risks, with probability at least `level`. That is the condition of the theorem in
 #' [srm_oracle()]. The bootstrap reaches `level` only as the rows grow many. These penalties are of
 #' order `1 / sqrt(n)`, so they drop small coefficients that would have helped to predict.
 #'
-#' `loss_bound` must come from what is known of the population, not from the sample. For
-#' `"rademacher"` it bounds `(|y| + radius * |x|)^2`. A sample that exceeds it is refused.
+#' For `"hoeffding"` and `"rademacher"`, `loss_bound` must come from what is known of the
+#' population, not from the sample. For `"rademacher"` it bounds `(|y| + radius * |x|)^2`. A sample
+#' that exceeds it is refused.
 #'
 #' @section To predict well:
 #' `"bgh"` is the penalty of Baraud, Giraud and Huet, of order `1 / n`. It bounds the expected
@@ -43,14 +48,17 @@
 #' its `reason` says why, and its certificate is `Inf`.
 #'
 #' * `"gaussian"` is withheld if a column, the response or the residuals take few values, or are
-#'   skewed or long-tailed beyond chance, or if the errors' spread follows the fitted value. `"bgh"`
-#'   looks at the residuals alone.
+#'   skewed, long-tailed or short-tailed (as two humps are) beyond chance, or if the errors' spread
+#'   follows the fitted value. `"bgh"` looks at the residuals alone.
 #' * `"bootstrap"` is withheld if the residuals, the response or a column (alone, or given the
 #'   others) has very long tails or is constant, or if the rows are fewer than 50.
+#' * All three are withheld if neighbouring rows are correlated, as in a time series, unless sorting
+#'   by the response explains it. Other guarantees print a caution instead. Rows that are merely
+#'   grouped or sorted look the same: if you know that they are independent, shuffle them.
 #'
 #' Passing these checks does not prove the assumption: where tails are long, the samples that pass
-#' are those that missed the tail, and their bounds are often false. For a bound that needs no
-#' such assumption, give held-out rows to [srm_certificate()].
+#' are those that missed the tail, and their bounds are often false. For a bound that needs no such
+#' assumption, use `"holdout"`, or give held-out rows to [srm_certificate()].
 #'
 #' @references Baraud, Y., Giraud, C. and Huet, S. (2009). Gaussian model selection with an unknown
 #'   variance. *The Annals of Statistics*, 37, 630--672.
@@ -66,6 +74,7 @@ NULL
 srm_rules <- local({
   rule <- function(title, guarantee, ...) list(title = title, guarantee = guarantee, takes = c(...))
   list(
+    holdout = rule("holdout", "finite-sample", "level", "loss_bound", "seed", "holdout"),
     gaussian = rule("Gaussian", "finite-sample", "level"),
     hoeffding = rule("Hoeffding", "finite-sample", "level", "loss_bound"),
     rademacher = rule("Rademacher", "finite-sample", "level", "loss_bound"),
@@ -77,11 +86,12 @@ srm_rules <- local({
 })
 
 bounded_rules <- c("hoeffding", "rademacher")
+capped_rules <- c("holdout", "betting")
 
 rule_certifies <- function(name) "level" %in% srm_rules[[name]]$takes
 
 # `given` are the names of the arguments in the call.
-report_idle <- function(given, name, idle = c("level", "resamples", "seed")) {
+report_idle <- function(given, name, idle = c("level", "resamples", "seed", "holdout")) {
   idle <- idle[idle %in% given & !idle %in% srm_rules[[name]]$takes]
   if (length(idle)) {
     rule <- if (name == "numbers") "numbers as `penalty`" else paste0("`penalty = \"", name, "\"`")
@@ -95,10 +105,11 @@ srm_rule <- function(penalty, level, loss_bound, resamples, seed, geometry, fixe
   needs <- rule_needs(name, geometry, fixed)
   if (!is.null(needs)) stop_scadrisk("argument", "`penalty = \"", name, "\"` needs ", needs, ".")
   level <- check_number(level, "level", 0, 1, open = TRUE)
-  if (name != "betting" && is.null(loss_bound) == name %in% bounded_rules) {
+  if (!name %in% capped_rules && is.null(loss_bound) == name %in% bounded_rules) {
     stop_scadrisk(
       "argument", "The \"hoeffding\" and \"rademacher\" rules need `loss_bound`, the largest ",
-      "squared error that the population allows. The other penalties take none."
+      "squared error that the population allows. Of the other penalties, only \"holdout\" ",
+      "takes one."
     )
   }
   if (!is.null(loss_bound)) loss_bound <- check_number(loss_bound, "loss_bound", 0, open = TRUE)
@@ -112,13 +123,6 @@ srm_rule <- function(penalty, level, loss_bound, resamples, seed, geometry, fixe
 }
 
 srm_rule_name <- function(penalty) {
-  if (is.null(penalty)) {
-    stop_scadrisk(
-      "argument", "`penalty` has no default, because each rule rests on an assumption. To predict ",
-      "well, use \"bgh\". To bound the risk, use \"gaussian\" (normal data), \"hoeffding\" or ",
-      "\"rademacher\" (bounded data), or \"bootstrap\" (many rows). See ?srm_penalties."
-    )
-  }
   named <- names(srm_rules)[names(srm_rules) != "numbers"]
   if (is.numeric(penalty)) "numbers" else check_choice(penalty, "penalty", named)
 }
@@ -127,11 +131,13 @@ srm_rule_name <- function(penalty) {
 rule_needs <- function(name, geometry, fixed) {
   bounded <- is.finite(geometry$radius)
   scale <- function(wanted) if (srm_scale(geometry) != wanted) paste0("`scale = \"", wanted, "\"`")
+  unbounded <- function(wanted) if (bounded) "linear models without a `radius`" else scale(wanted)
   switch(name,
+    holdout = unbounded("risk"),
     gaussian = scale("log"),
     aic = ,
     bic = if (fixed) "linear models" else scale("log"),
-    bgh = if (fixed || bounded) "linear models without a `radius`" else scale("log"),
+    bgh = if (fixed) "linear models without a `radius`" else unbounded("log"),
     hoeffding = if (!fixed) "fixed predictions" else scale("risk"),
     rademacher = if (bounded) scale("risk") else "linear models with a finite `radius`",
     bootstrap = if (!(fixed || bounded || geometry$log_scale)) {
@@ -269,6 +275,7 @@ rule_claim <- function(rule, classes, reason = NULL) {
     hoeffding = ,
     rademacher = paste0(rows, ", in which no squared error exceeds ", format(rule$loss_bound)),
     bootstrap = paste0(rows, " with finite fourth moments"),
+    holdout = ,
     betting = rows,
     bgh = "independent normal errors of one variance, about any mean",
     "nothing"

@@ -4,7 +4,8 @@
 #' penalty. For diagnostics: also each model's best-in-class risk and the bound that it gives, the
 #' selected predictor's risk, and the oracle model. Of all subsets, each size shows one: the
 #' selected or the oracle subset if it has that size, and otherwise the one that fits the sample
-#' best. Infinite values are left out.
+#' best. Infinite values are left out, and so are the bounds and the oracle model if the theorem's
+#' conditions failed. Models are numbered where their names would not fit.
 #'
 #' For a study: how often the conditions and the bound held, and how tight the bound was, against
 #' `gamma` (or against `n`, if there is one `gamma`).
@@ -19,7 +20,8 @@
 #' @export
 plot.srm_fit <- function(x, ...) {
   x <- opened(x)
-  plot_models(x$models, x$classes$kind, c(selected = x$selected), NULL, ...)
+  about <- list(kind = x$classes$kind, loss = x$holdout$loss, loss_bound = x$holdout$cap)
+  plot_models(x$models, about, c(selected = x$selected), NULL, ...)
   invisible(x)
 }
 
@@ -29,7 +31,9 @@ plot.srm_oracle <- function(x, ...) {
   x <- opened(x)
   models <- x$models
   models$criterion <- select_model(models$emp_risk, models$penalty, x$scale == "log")$criterion
-  plot_models(models, x$kind, c(selected = x$selected_model, oracle = x$oracle), x$risk, ...)
+  held <- conditions_held(x)
+  if (!held) models$bound <- NULL
+  plot_models(models, x, c(selected = x$selected_model, oracle = if (held) x$oracle), x$risk, ...)
   invisible(x)
 }
 
@@ -56,7 +60,27 @@ plotted_rows <- function(models, kind, marks) {
 # Leaves room for the legend.
 extend_up <- function(limits) limits[2L] + 0.3 * diff(limits)
 
-plot_models <- function(models, kind, marks, risk, ...) {
+# The labels of the models' axis, whether they must stand upright to fit, and the margins in lines.
+# Where even that fails, NULL labels leave the models numbered.
+model_axis <- function(labels, limits) {
+  lines <- function(text) {
+    max(graphics::strwidth(text, "inches", graphics::par("cex.axis"))) / graphics::par("csi")
+  }
+  margins <- graphics::par("mar")
+  margins[2L] <- max(margins[2L], lines(format(pretty(limits))) + 2.6)
+  figure <- graphics::par("fin") / graphics::par("csi")
+  room <- (figure[1L] - margins[2L] - margins[4L]) / (1.08 * length(labels))
+  upright <- lines(paste0(labels, "m")) > room
+  if (upright && (room < 0.85 || lines(labels) > figure[2L] / 2.5)) {
+    return(list(margins = margins, upright = FALSE))
+  }
+  if (upright) margins[1L] <- max(margins[1L], lines(labels) + 3)
+  list(labels = labels, margins = margins, upright = upright)
+}
+
+# `about` has the models' `kind`, and what describe_loss() reads.
+plot_models <- function(models, about, marks, risk, ...) {
+  kind <- about$kind
   rows <- plotted_rows(models, kind, marks)
   at <- seq_along(rows)
   series <- which(names(srm_series$label) %in% c(names(models), if (!is.null(risk)) "risk"))
@@ -65,12 +89,19 @@ plot_models <- function(models, kind, marks, risk, ...) {
   by_size <- kind %in% c("subsets", "supports")
   logarithmic <- limits[1L] > 0 && limits[2L] > 4 * limits[1L]
   headroom <- if (logarithmic) exp(extend_up(log(limits))) else extend_up(limits)
+  labels <- if (by_size) as.character(models$size[rows]) else short_label(models$model[rows], 16L)
+  axis <- model_axis(labels, c(limits[1L], headroom))
+  saved <- graphics::par(mar = axis$margins)
+  on.exit(graphics::par(saved))
   open_panel(list(
     x = NA, xlim = c(0.6, length(at) + 0.4), ylim = c(limits[1L], headroom), xaxt = "n", las = 1L,
-    log = if (logarithmic) "y" else "", ylab = "Risk",
-    xlab = if (by_size) "Columns in the model" else "Model"
+    log = if (logarithmic) "y" else "", ann = FALSE
   ), ...)
-  graphics::axis(1L, at, if (by_size) models$size[rows] else short_label(models$model[rows], 12L))
+  ticks <- if (is.null(axis$labels)) intersect(c(1, pretty(at)), at) else at
+  graphics::axis(1L, ticks, if (is.null(axis$labels) && !by_size) ticks else labels[ticks],
+    las = 1L + axis$upright, gap.axis = 0
+  )
+  title_models(list(...), about, axis, if (by_size) "Columns in the model" else "Model")
   mark_models(match(marks, rows), names(marks))
   graphics::segments(
     at, values[, "emp_risk"], at, values[, "criterion"], srm_series$col[2L], lwd = 3
@@ -89,11 +120,24 @@ plot_models <- function(models, kind, marks, risk, ...) {
   )
 }
 
+# The titles stand clear of the axes' labels. `given` are the user's arguments.
+title_models <- function(given, about, axis, xlab) {
+  loss <- describe_loss(replace(about, "loss_bound", list(NULL)))
+  ylab <- sub("^(.)", "\\U\\1", paste0(if (is_capped(about)) "capped ", loss), perl = TRUE)
+  graphics::title(given[["main"]], given[["sub"]])
+  line <- if (axis$upright) axis$margins[1L] - 1.2 else 3
+  graphics::title(xlab = given[["xlab"]] %or% xlab, line = line)
+  graphics::title(ylab = given[["ylab"]] %or% ylab, line = axis$margins[2L] - 1.2)
+}
+
 mark_models <- function(at, names) {
   graphics::abline(v = at, col = "grey70", lty = c(1L, 2L)[seq_along(at)])
   if (anyDuplicated(at)) names <- paste(names, collapse = " = ")
   at <- unique(at)
-  graphics::mtext(names, 3L, c(0.1, 0.9)[seq_along(at)], at = at, cex = 0.85)
+  half <- graphics::strwidth(names, cex = 0.85) / 2
+  inside <- pmin(pmax(at, graphics::par("usr")[1L] + half), graphics::par("usr")[2L] - half)
+  size <- 0.85 * graphics::par("cex")
+  graphics::mtext(names, 3L, c(0.1, 0.9)[seq_along(at)], at = inside, cex = size)
 }
 
 #' @rdname plot.srm_fit

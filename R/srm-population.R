@@ -13,7 +13,7 @@
 #'   deviations include that sample's own error. A sample does not reveal the noise: unless it is
 #'   given, `risk_star` is the risk of the best linear predictor in all the columns that the models
 #'   use (for fixed predictions, of the best of them). For a formula fit, incomplete rows are
-#'   dropped and counted.
+#'   dropped and counted. A sample that plainly repeats the fit's rows is refused.
 #'
 #' Columns are matched by name when both sides have names, and otherwise by position. For a formula
 #' fit, `x` is a data frame of the formula's variables, as for [predict()]. For fixed predictions,
@@ -26,8 +26,8 @@
 #' @param mean_x Numeric vector, or one number for all: the mean of `x`.
 #' @param intercept Number: the true intercept.
 #' @param x A numeric vector or matrix, a data frame or a sparse matrix.
-#' @param y Numeric vector: the response as the fit models it. For a formula fit it may be `NULL`,
-#'   to be computed from `x`.
+#' @param y Numeric vector, or a factor of classes: the response as the fit models it. For a formula
+#'   fit it may be `NULL`, to be computed from `x`.
 #' @param prob Numeric vector of probabilities that sum to 1, or `NULL` for equal ones.
 #' @param risk_star Number from 0 up, or `NULL`: the noise variance, if it is known.
 #' @return A list of class `"srm_population"`.
@@ -112,7 +112,8 @@ row_population <- function(kind, x, y) {
   if (missing(x)) stop_scadrisk("argument", "A population needs `x`.")
   x <- if (is.data.frame(x)) unshared(x) else as_numeric_matrix(unshared(x), "x")
   if (nrow(x) == 0L) stop_scadrisk("data", "`x` has no rows.")
-  if (!is.null(y)) y <- read_numbers(check_rows(y, "y", nrow(x)), "y", NULL)
+  if (!is.null(y)) y <- check_rows(y, "y", nrow(x))
+  y <- if (is.null(y) || is.factor(y)) unshared(y) else read_numbers(y, "y", NULL)
   new_population(kind, x = x, y = y, n = nrow(x))
 }
 
@@ -141,8 +142,11 @@ describe_population <- function(population, sample = NULL) {
 # The law of the fit's used columns and y.
 gaussian_law <- function(population, fit) {
   used <- fit$classes$used
-  if (!is.null(fit$data$offset)) {
-    stop_scadrisk("argument", "A fit with an offset needs a discrete or sampled population.")
+  if (!is.null(fit$data$offset) || loss_name(fit$data$family) != "squared error") {
+    stop_scadrisk(
+      "argument", "A fit with an offset, or to counts or classes, needs a discrete or sampled ",
+      "population."
+    )
   }
   if (population$named && fit$named) {
     absent <- setdiff(fit$columns[used], population$columns)
@@ -161,8 +165,8 @@ gaussian_law <- function(population, fit) {
   list(mean = population$mean[kept], root = root)
 }
 
-# A population's rows in the columns of the fit, as srm_sample() gives them.
-population_rows <- function(population, fit, threads) {
+# A population's rows in the columns of the fit, as data of its family with their `prob`.
+population_rows <- function(population, fit) {
   x <- x_ready(population$x)
   if (has_constant_predictions(fit) && !holds_predictions(x, fit)) {
     x <- fit$data$x[rep(1L, population$n), , drop = FALSE]
@@ -170,12 +174,34 @@ population_rows <- function(population, fit, threads) {
     if (ncol(x) == length(fit$design$variables)) colnames(x) <- fit$design$variables
   }
   rows <- complete_rows(population$kind == "sample" && !is.null(fit$formula), list(
-    y = population$y %or% new_response(fit, population$x), x = newdata_matrix(fit, x),
-    offset = newdata_offset(fit, x, NULL, population$n)
+    y = coded_response(population$y %or% new_response(fit, population$x), fit$data),
+    x = newdata_matrix(fit, x), offset = newdata_offset(fit, x, NULL, population$n)
   ))
-  sample <- srm_sample(squared_loss_data(rows$x, rows$y, "y", rows$offset), fit$columns, threads)
-  sample["weight"] <- list(population$prob)
-  sample
+  rows <- squared_loss_data(rows$x, rows$y, "y", rows$offset)
+  rows$family <- fit$data$family
+  if (loss_name(rows$family) == "deviance") {
+    rows <- family_of(rows$family)$read_response(rows, rows$y, "y", NULL)
+  }
+  rows[["prob"]] <- population$prob
+  if (population$kind == "sample") {
+    refuse_fitted_rows(
+      fit, as.matrix(own_predictions(fit, rows))[, 1L], rows$y, "the population",
+      ". If the fit's rows were drawn from these, use population_discrete()"
+    )
+  }
+  rows
+}
+
+# Against its own rows a fit meets every condition, and learns nothing.
+own_rows_caution <- function(fit, rows) {
+  outcomes <- function(data) {
+    predicted <- signif(unname(as.matrix(own_predictions(fit, data))[, 1L]), 10L)
+    cbind(data$y, predicted)[order(data$y, predicted), ]
+  }
+  if (length(rows$y) == fit$n && is.null(rows[["prob"]]) &&
+        isTRUE(all(outcomes(rows) == outcomes(fit$data)))) {
+    c(Caution = "the population is the fit's own rows, so this says nothing about new ones")
+  }
 }
 
 has_constant_predictions <- function(fit) {

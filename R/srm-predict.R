@@ -5,7 +5,9 @@
 #'   the fit. For fixed predictions, the candidates' predictions for the new rows.
 #' @param ... Must be empty.
 #' @return `predict()`, `fitted()` and `residuals()` give a numeric vector with a value for each
-#'   row. `coef()` gives the named coefficients, and `nobs()` the number of rows used.
+#' row, on the scale of the response: for classes these are probabilities, and a multinomial fit has
+#' a column for each class. `coef()` gives the named coefficients, and `nobs()` the number of rows
+#' used.
 #' @examples
 #' fit <- srm_fit(mpg ~ wt + hp + qsec, mtcars, penalty = "bic")
 #' coef(fit)
@@ -20,12 +22,30 @@ predict.srm_fit <- function(object, newdata = NULL, ...) {
 
 # The linear predictor of an srm_fit() or a scad_fit() for the rows and offset in `data`.
 own_predictors <- function(fit, data) {
-  coefficients <- used_coefficients(fit, seq_along(fit$columns))
-  eta <- x_product(data$x, NULL, coefficients[-1L], coefficients[1L])[, 1L]
-  stats::setNames(eta + c(data$offset %or% 0), x_row_names(data$x))
+  candidate <- own_candidate(fit)
+  eta <- candidate_predictors(candidate, data)
+  dimnames(eta) <- list(x_row_names(data$x), colnames(fit$coefficients))
+  if (ncol(eta) > 1L) eta else first_column(eta)
 }
 
-own_support <- function(fit) which(used_coefficients(fit, seq_along(fit$columns))[-1L] != 0)
+own_candidate <- function(fit) {
+  all <- seq_along(fit$columns)
+  new_candidate(all, fit$coefficients, NROW(fit$coefficients) > length(all))
+}
+
+own_support <- function(fit) {
+  which(rowSums(own_candidate(fit)$coefficients[-1L, , drop = FALSE] != 0) > 0)
+}
+
+# The response less its prediction, on the fit's own rows.
+own_errors <- function(fit) {
+  family <- family_of(fit$data$family)
+  eta <- own_predictors(fit, fit$data)
+  if (family$by_class) {
+    return(family$residuals(fit$data, eta, "response"))
+  }
+  fit$data$y - family$mean(eta)
+}
 
 own_predictions <- function(fit, data = fit$data) {
   inverse_link(fit$data$family, own_predictors(fit, data))
@@ -53,7 +73,7 @@ fitted.srm_fit <- function(object, ...) predict.srm_fit(object, newdata = NULL, 
 residuals.srm_fit <- function(object, ...) {
   check_no_dots(...)
   object <- opened(object)
-  stats::naresid(object$na.action, object$data$y - own_predictions(object))
+  stats::naresid(object$na.action, own_errors(object))
 }
 
 #' @rdname predict.srm_fit

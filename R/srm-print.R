@@ -1,108 +1,61 @@
-# Under the title, each note on a line of its own, wrapped under its label.
-write_notes <- function(title, notes) writeLines(c(title, "", format_notes(valid_text(notes))))
+# The printouts of selections, certificates and studies. Their wording is in srm-words.R.
 
-# `x` has the fields of rule_claim().
-rule_notes <- function(x) {
-  level <- paste0(format(100 * x$rule$level), "%")
-  c(
-    Penalty = paste0(srm_rules[[x$rule$name]]$title, ", on the ", x$scale, " scale"),
-    Guarantee = switch(if (is.null(x$reason)) x$guarantee else "withheld",
-      "finite-sample" = paste("finite-sample, with probability at least", level),
-      asymptotic = paste("asymptotic; the probability nears", level, "only as the rows grow many"),
-      expected = "the expected excess risk is within a multiple of the best model's",
-      withheld = paste0(
-        "withheld, as ", x$reason, ". For a bound without this assumption, give held-out rows to ",
-        "srm_certificate(newdata = )"
-      ),
-      "none; these penalties need not cover the deviations"
-    ),
-    Assumes = if (x$assumption != "nothing") x$assumption
-  )
-}
+formatter <- function(digits) function(value) format(value, digits = digits)
 
-describe_classes <- function(classes) {
-  count <- length(classes$size)
-  models <- switch(classes$kind,
-    nested = count_of(count, "nested model"),
-    list = count_of(count, "listed model"),
-    supports = paste(count_of(count, "support"), "from a penalised path, paying for all subsets"),
-    subsets = paste("all subsets of", count_of(length(classes$used), "column")),
-    fixed = paste(count_of(sum(classes$size), "fixed predictor"), "in", count_of(count, "model"))
-  )
-  if (classes$kind == "fixed") {
-    return(models)
-  }
-  toString(c(
-    models, if (classes$intercept) "with an intercept" else "no intercept",
-    if (is.finite(classes$radius)) paste("coefficients within radius", format(classes$radius)),
-    if (classes$kind == "nested") "in the order of the columns: another order gives other models"
-  ))
-}
-
-short_label <- function(label, most = 60L) {
-  label <- valid_text(as.character(label))
-  ifelse(nchar(label) > most, paste0(substr(label, 1L, most - 3L), "..."), label)
-}
-
-describe_model_row <- function(x, row, kind) {
-  label <- short_label(x$models$model[row])
-  switch(kind,
-    nested = paste0("model ", row, " (up to ", sub("^[+] ", "", label), ")"),
-    subsets = label,
-    paste0("model ", row, if (label != row) paste0(" (", label, ")"))
-  )
-}
+own_certificate <- function(fit) if (rule_certifies(fit$rule$name)) srm_certificate(fit)
 
 describe_selection <- function(fit, digits) {
+  number <- formatter(digits)
   classes <- fit$classes
-  write_notes("Structural risk minimisation", c(
-    Data = paste0(count_of(fit$n, "row"), if (length(fit$na.action)) {
-      paste0(", ", count_of(length(fit$na.action), "row"), " dropped for missing values")
-    }),
-    Models = describe_classes(classes), rule_notes(fit),
-    Selected = describe_model_row(fit, fit$selected, classes$kind),
-    Aliased = if (classes$kind != "fixed") describe_aliased(fit),
-    Risk = paste0(
-      format(fit$emp_risk, digits = digits), " in the sample",
-      if (rule_certifies(fit$rule$name) && is.null(fit$reason)) {
-        paste0("; in the population, ", describe_bound(srm_certificate(fit), digits))
-      }
-    )
+  certificate <- own_certificate(fit)
+  splits <- !is.null(fit$holdout)
+  write_notes(selection_sentence(fit, certificate, number), c(
+    Selected = paste0(
+      describe_model_row(fit, fit$selected, classes$kind), ", which scores ", number(fit$emp_risk),
+      if (splits) " on the held-out rows" else " in the sample"
+    ),
+    Aliased = if (classes$kind != "fixed" && family_of(fit$data$family)$quadratic) {
+      describe_aliased(fit)
+    },
+    if (!is.null(certificate)) bound_notes(certificate, number),
+    Data = describe_rows(fit), Models = describe_classes(classes, splits),
+    Penalty = describe_srm_rule(fit),
+    assumption_notes(fit, "`penalty = \"holdout\"` needs only independent rows")
   ))
 }
 
 describe_aliased <- function(fit) {
-  support <- fit$classes$used[class_positions(fit$classes, fit$selected)]
-  aliased <- support[fit$coefficients[support + fit$classes$intercept] == 0]
+  aliased <- setdiff(fit$classes$used[class_positions(fit$classes, fit$selected)], own_support(fit))
   if (length(aliased)) paste(quote_names(fit$columns[aliased]), "(coefficient 0)")
 }
 
-describe_bound <- function(certificate, digits) {
-  if (is.infinite(certificate$bound)) {
-    return(if (is.null(certificate$reason)) "no finite bound: there are too few rows" else "none")
-  }
-  paste0(
-    "at most ", format(certificate$bound, digits = digits),
-    if (certificate$vacuous) ", which is vacuous: " else "; ", "predicting nothing gives ",
-    format(certificate$null_risk, digits = digits)
-  )
+# For classes, the rows of the matrix.
+nonzero_coefficients <- function(fit) {
+  values <- fit$coefficients
+  if (is.matrix(values)) values[rowSums(values != 0) > 0, , drop = FALSE] else values[values != 0]
 }
 
 print_selection <- function(fit, digits, most = 50L) {
-  nonzero <- fit$coefficients[fit$coefficients != 0]
-  names(nonzero) <- valid_text(as.character(names(nonzero)))
+  nonzero <- nonzero_coefficients(fit)
+  if (is.matrix(nonzero)) {
+    dimnames(nonzero) <- lapply(dimnames(nonzero), function(names) valid_text(as.character(names)))
+  } else {
+    names(nonzero) <- valid_text(as.character(names(nonzero)))
+  }
   if (fit$classes$kind == "fixed") {
     if (any(fit$classes$size > 1L)) cat("\nSelected predictor: ", names(nonzero), "\n", sep = "")
   } else if (length(nonzero)) {
     cat("\nCoefficients:\n")
     print.default(utils::head(nonzero, most), digits = digits, print.gap = 2L)
-    write_more(length(nonzero), most, "see coef()")
+    write_more(NROW(nonzero), most, "see coef()")
   }
 }
 
-# The table of models, or in a long one the marked rows and those that come first by `rank`.
-print_models <- function(models, columns, marks, rank, digits, most = 12L) {
-  rows <- sort(utils::head(unique(c(marks, order(rank))), most))
+# The whole table of models. Of one with more than `whole` rows, the marked ones and those that come
+# first by `rank`.
+print_models <- function(models, columns, marks, rank, digits, whole = 60L, most = 20L) {
+  count <- nrow(models)
+  rows <- sort(utils::head(unique(c(marks, order(rank))), if (count > whole) most else count))
   shown <- models[rows, columns, drop = FALSE]
   labels <- format(c("model", short_label(shown$model, 26L)))
   shown$model <- labels[-1L]
@@ -111,163 +64,130 @@ print_models <- function(models, columns, marks, rank, digits, most = 12L) {
   shown[[" "]] <- format(vapply(rows, function(row) paste(signs[marks == row], collapse = ""), ""))
   cat("\n")
   print(shown, digits = digits, row.names = FALSE)
-  more <- if (nrow(models) > most) paste0("; ", nrow(models) - most, " more in `$models`")
+  more <- if (count > whole) paste("; the best", most, "of", with_commas(count), "in `$models`")
   cat(toString(paste(signs, names(marks))), more, "\n", sep = "")
+  write_key(srm_glossary, columns)
 }
 
 #' @export
 print.srm_fit <- function(x, digits = max(3L, getOption("digits") - 3L), ...) {
-  describe_selection(opened(x), digits)
-  print_selection(x, digits)
+  fit <- opened(x)
+  describe_selection(fit, digits)
+  print_selection(fit, digits)
   invisible(x)
 }
 
-#' Summary of a selection
+#' Summaries of structural risk minimisation
 #'
-#' @param object A result of [srm_fit()].
+#' `print()` says in plain words what is guaranteed. `summary()` adds the table of models, in the
+#' terms of the theorem in [srm_oracle()], and a key to them. Of more than 60 models it prints the
+#' best 20.
+#'
+#' @param object A result of [srm_fit()] or [srm_oracle()].
 #' @param ... Must be empty.
-#' @return A list of class `"summary.srm_fit"` with the `fit`, its table of `models`, its nonzero
-#'   `coefficients`, and its `certificate` if the rule gives one. It prints all of these.
+#' @return For a fit, a list of class `"summary.srm_fit"` with the `fit`, its table of `models`, its
+#' nonzero `coefficients`, and its `certificate` if the rule gives one. For a result of
+#' [srm_oracle()], a list of class `"summary.srm_oracle"` with that `oracle` and its `models`.
 #' @examples
-#' summary(srm_fit(Fertility ~ ., swiss, models = "subsets", penalty = "bic"))
+#' summary(srm_fit(stations ~ mag + depth + long + lat, quakes))
 #' @export
 summary.srm_fit <- function(object, ...) {
   check_no_dots(...)
   object <- opened(object)
   structure(class = "summary.srm_fit", list(
-    fit = object, models = object$models,
-    coefficients = object$coefficients[object$coefficients != 0],
-    certificate = if (rule_certifies(object$rule$name)) srm_certificate(object)
+    fit = object, models = object$models, coefficients = nonzero_coefficients(object),
+    certificate = own_certificate(object)
   ))
 }
 
 #' @export
 print.summary.srm_fit <- function(x, digits = max(3L, getOption("digits") - 3L), ...) {
-  describe_selection(opened(x$fit), digits)
-  print_models(x$models, names(x$models), c(selected = x$fit$selected), x$models$criterion, digits)
-  print_selection(x$fit, digits)
+  fit <- opened(x$fit)
+  describe_selection(fit, digits)
+  print_models(x$models, names(x$models), c(selected = fit$selected), x$models$criterion, digits)
+  print_selection(fit, digits)
   invisible(x)
-}
-
-#' @export
-print.srm_oracle <- function(x, digits = max(3L, getOption("digits") - 3L), ...) {
-  x <- opened(x)
-  number <- function(value) format(value, digits = digits)
-  title <- paste("Oracle inequality on the", x$scale, "scale")
-  write_notes(paste0(title, if (x$estimated) " (all values are estimates)"), c(
-    Population = x$population, if (!is.null(x$rule)) rule_notes(x),
-    Selected = paste0(
-      describe_model_row(x, x$selected_model, x$kind), ", with risk ", number(x$risk)
-    ),
-    Split = paste(
-      format_each(x$split, digits),
-      c(if (x$noise_known) "noise" else "ambient best", "approximation", "estimation"),
-      collapse = " + "
-    ),
-    Oracle = paste0(
-      describe_model_row(x, x$oracle, x$kind), ", with benchmark ", number(x$benchmark)
-    ),
-    Excess = if (!is.null(x$excess)) {
-      paste0(
-        number(x$excess), " at the fit's rows; its expectation is at most ", number(x$excess_bound),
-        ". The conditions below are not this penalty's aim"
-      )
-    },
-    Conditions = describe_conditions(x),
-    Bound = paste0(
-      if (x$holds) "held: " else "FAILED: ", number(x$risk), if (x$holds) " <= " else " > ",
-      number(x$bound_sharp), " (the simpler bound is ", number(x$bound_simple), ")"
-    ),
-    Value = paste0(
-      if (x$vacuous) "vacuous: the bound is no better than " else "the bound is below ",
-      number(x$null_risk),
-      if (x$kind == "finite") ", the null risk" else ", the risk of predicting nothing"
-    )
-  ))
-  columns <- c(
-    "model", "emp_risk", "best_risk", "gap",
-    if (!identical(x$models$delta, x$models$deviation)) "deviation", "delta", "penalty", "bound",
-    if (!all(x$models$attained)) "attained"
-  )
-  print_models(
-    x$models, columns, c(selected = x$selected_model, oracle = x$oracle), x$models$bound, digits
-  )
-  invisible(x)
-}
-
-describe_conditions <- function(oracle) {
-  failure <- function(held, what) {
-    rows <- which(!held)
-    if (length(rows)) {
-      labels <- quote_names(short_label(oracle$models$model[rows], 30L), 3L)
-      paste0(what, " in ", count_of(length(rows), "model"), " (", labels, ")")
-    }
-  }
-  failures <- c(
-    failure(oracle$models$event, "the deviation exceeds delta"),
-    failure(oracle$models$penalty_ok, "the penalty is below delta")
-  )
-  held <- "held: deviation <= delta <= penalty in every model"
-  if (length(failures)) paste("FAILED:", paste(failures, collapse = "; ")) else held
 }
 
 #' @export
 print.srm_certificate <- function(x, digits = max(3L, getOption("digits") - 3L), ...) {
-  x <- opened(x)
-  number <- function(value) format(value, digits = digits)
-  capped <- x$rule$name == "betting"
-  write_notes(paste0("Certificate of ", if (capped) "capped ", "mean squared prediction error"), c(
-    Bound = describe_bound(x, digits), if (capped) capped_notes(x, number),
-    From = paste0(
-      "empirical risk ", number(x$emp_risk), " on ", count_of(x$n, "row"),
-      if (identical(x$average, "clusters")) paste(" in", x$units, "clusters"),
-      if (isTRUE(x$dropped > 0L)) paste0(" (", x$dropped, " dropped for missing values)"),
-      if (is.null(x$reason)) paste(" and penalty", number(x$penalty))
-    ),
-    Cover = c(
-      models = "all the candidate models", full = "the model with all columns",
-      subsets = "all subsets of the columns", "held-out" = "held-out rows"
-    )[[x$cover]],
-    rule_notes(x), x$notes
+  certificate <- opened(x)
+  number <- formatter(digits)
+  write_notes(certificate_sentence(certificate, "this fit's", number), c(
+    Observed = describe_observed(certificate, number), bound_notes(certificate, number),
+    Method = if (is.finite(certificate$bound)) describe_method(certificate),
+    assumption_notes(certificate, "held-out rows as `newdata` need only be independent")
   ))
   invisible(x)
 }
 
-capped_notes <- function(x, number) {
-  average <- c(
-    rows = "the mean", "weighted rows" = "the weighted mean",
-    clusters = "the mean over clusters of a cluster's mean"
+describe_observed <- function(x, number) {
+  held_out <- x$cover == "held-out" || x$rule$name == "holdout"
+  paste0(
+    number(x$emp_risk), if (is_capped(x)) ", with the cap,", " on ", count_of(x$n, "row"),
+    if (identical(x[["average"]], "clusters")) paste(" in", x$units, "clusters"),
+    if (held_out) " that the fit had not seen" else " that it was fitted to",
+    if (isTRUE(x$dropped > 0L)) paste0(" (", x$dropped, " dropped for missing values)")
   )
-  c(
-    Of = paste0(average[[x$average]], " of min(squared error, ", number(x$loss_bound), ")"),
-    Uncapped = if (x$capped_share > 0) {
-      paste0(
-        signif(100 * x$capped_share, 2L), "% of the held-out errors passed the cap. Without it ",
-        "their mean is ", number(x$uncapped_risk), ", which is not certified",
-        if (x$capped_share > 4 * (1 - capped_quantile)) ". A larger `loss_bound` would say more"
-      )
-    }
+}
+
+describe_method <- function(x) {
+  covered <- c(
+    models = "all the candidate models", full = "the model with all columns",
+    subsets = "all subsets of the columns"
   )
+  method <- if (x$rule$name %in% capped_rules) {
+    "a confidence limit that holds for any bounded loss, at any number of rows"
+  } else {
+    paste0("the \"", x$rule$name, "\" rule of ?srm_penalties")
+  }
+  paste0(method, if (x$cover != "held-out") paste0(", for ", covered[[x$cover]], " at once"))
 }
 
 #' @export
 print.srm_study <- function(x, digits = 3L, ...) {
-  x <- opened(x)
-  write_notes("Study of structural risk minimisation", c(
-    Design = describe_design(x$design), Models = describe_classes(x$classes), rule_notes(x),
-    Caution = if (x$rule$name %in% c("gaussian", "bgh") && x$design$errors != "normal") {
-      "the assumption is false in this design: the errors are not normal"
-    },
-    Replicates = paste0(with_commas(x$reps), ", with seed ", x$seed)
+  study <- opened(x)
+  results <- study$results
+  refuted <- study$rule$name %in% c("gaussian", "bgh") && study$design$errors != "normal"
+  write_notes(study_sentence(study, refuted), c(
+    Design = describe_design(study$design), Models = describe_classes(study$classes),
+    Penalty = describe_srm_rule(study), assumption_notes(study),
+    Replicates = paste0(with_commas(study$reps), ", with seed ", study$seed)
   ))
-  columns <- c("event", "holds", "certified", "vacuous", "size", "risk", "bound", "tightness")
-  if (x$rule$name == "bgh") columns <- c("size", "risk", "rel_excess", bgh_outcomes)
+  columns <- if (study$rule$name == "bgh") {
+    c("size", "risk", "rel_excess", if (!refuted) bgh_outcomes)
+  } else if (rule_certifies(study$rule$name)) {
+    c("event", "holds", "certified", "vacuous", "size", "risk", "bound", "tightness")
+  } else {
+    c("event", "size", "risk", "rel_excess")
+  }
+  shown <- if (nrow(results) > 40L) 20L else nrow(results)
   cat("\n")
-  print(utils::head(x$results[c("n", "gamma", columns)], 20L), digits = digits, row.names = FALSE)
+  print(utils::head(results[c("n", "gamma", columns)], shown), digits = digits, row.names = FALSE)
   cat(
-    if (nrow(x$results) > 20L) paste("... and", nrow(x$results) - 20L, "more rows. "),
+    if (nrow(results) > shown) paste("... and", nrow(results) - shown, "more rows. "),
     "as.data.frame() gives every measure with its standard error.\n",
     sep = ""
   )
+  write_key(study_glossary, columns)
   invisible(x)
+}
+
+study_sentence <- function(study, refuted) {
+  what <- "the selected model's mean squared error"
+  if (refuted) {
+    no_guarantee(what, "the rule's assumption is false in this design: the errors are not normal")
+  } else if (rule_certifies(study$rule$name)) {
+    paste0(
+      "The rule bounds ", what, " with ", describe_chance(study), ", and here its bound held in ",
+      format(100 * min(study$results$certified), digits = 4L), "% of samples at the worst setting"
+    )
+  } else if (study$guarantee == "expected") {
+    paste(
+      "The rule bounds the selected model's squared distance from the true mean on average over",
+      "samples, with no stated probability for any one"
+    )
+  } else {
+    no_guarantee(what, unbounded_reason)
+  }
 }

@@ -14,7 +14,7 @@
 #' @param ... Must be empty.
 #' @param models `"nested"`, `"subsets"` (up to 20 columns) or a list of column sets.
 #' @param penalty `"gaussian"`, `"bootstrap"`, `"bgh"`, `"aic"`, `"bic"` or numbers: see
-#'   [srm_penalties].
+#'   [srm_penalties]. There is no default, and `"holdout"` is not simulated here.
 #' @param intercept Logical: give every model an intercept?
 #' @param scale `"log"` or `"risk"`, as in [srm_fit()].
 #' @param reps Whole number of replicates, from 2 to a million.
@@ -82,6 +82,12 @@ check_srm_study <- function(design, models, penalty) {
   }
   if (inherits(models, "scad_fit") || is_predictions(models)) {
     stop_scadrisk("argument", "`models` must be \"nested\", \"subsets\" or a list of column sets.")
+  }
+  if (is.null(penalty) || identical(penalty, "holdout")) {
+    stop_scadrisk(
+      "argument", "`penalty` has no default here: give \"gaussian\", \"bootstrap\", \"bgh\", ",
+      "\"aic\", \"bic\" or numbers. To study \"holdout\", repeat srm_fit() and srm_oracle()."
+    )
   }
   if (srm_rule_name(penalty) %in% bounded_rules) {
     stop_scadrisk(

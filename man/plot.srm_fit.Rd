@@ -25,7 +25,8 @@ For a fit: each model's empirical risk and, above it, its criterion; the bar bet
 penalty. For diagnostics: also each model's best-in-class risk and the bound that it gives, the
 selected predictor's risk, and the oracle model. Of all subsets, each size shows one: the
 selected or the oracle subset if it has that size, and otherwise the one that fits the sample
-best. Infinite values are left out.
+best. Infinite values are left out, and so are the bounds and the oracle model if the theorem's
+conditions failed. Models are numbered where their names would not fit.
 }
 \details{
 For a study: how often the conditions and the bound held, and how tight the bound was, against

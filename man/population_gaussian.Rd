@@ -26,8 +26,8 @@ population_sample(x, y = NULL, risk_star = NULL)
 
 \item{x}{A numeric vector or matrix, a data frame or a sparse matrix.}
 
-\item{y}{Numeric vector: the response as the fit models it. For a formula fit it may be \code{NULL},
-to be computed from \code{x}.}
+\item{y}{Numeric vector, or a factor of classes: the response as the fit models it. For a formula
+fit it may be \code{NULL}, to be computed from \code{x}.}
 
 \item{prob}{Numeric vector of probabilities that sum to 1, or \code{NULL} for equal ones.}
 
@@ -52,7 +52,7 @@ conditional variance.
 deviations include that sample's own error. A sample does not reveal the noise: unless it is
 given, \code{risk_star} is the risk of the best linear predictor in all the columns that the models
 use (for fixed predictions, of the best of them). For a formula fit, incomplete rows are
-dropped and counted.
+dropped and counted. A sample that plainly repeats the fit's rows is refused.
 }
 
 Columns are matched by name when both sides have names, and otherwise by position. For a formula

@@ -28,7 +28,9 @@ the fit. For fixed predictions, the candidates' predictions for the new rows.}
 }
 \value{
 \code{predict()}, \code{fitted()} and \code{residuals()} give a numeric vector with a value for each
-row. \code{coef()} gives the named coefficients, and \code{nobs()} the number of rows used.
+row, on the scale of the response: for classes these are probabilities, and a multinomial fit has
+a column for each class. \code{coef()} gives the named coefficients, and \code{nobs()} the number of rows
+used.
 }
 \description{
 Predictions and coefficients of a selected model

@@ -50,8 +50,8 @@ counts once.}
 \item{radius}{Positive number, for a \code{\link[=scad_fit]{scad_fit()}} under \code{"rademacher"}: a bound on the length of
 its coefficients, the intercept among them.}
 
-\item{loss_bound}{Positive number. For \code{"betting"}, the cap. For \code{"hoeffding"} and
-\code{"rademacher"}, the largest squared error that the population allows.}
+\item{loss_bound}{Positive number. For \code{"betting"} and \code{"holdout"}, the cap. For \code{"hoeffding"}
+and \code{"rademacher"}, the largest squared error that the population allows.}
 
 \item{resamples, seed}{Whole numbers, as in \code{\link[=srm_fit]{srm_fit()}}; \code{seed} also fixes the orders of the
 bets, on which the bound hardly depends. \code{NULL} means those of an \code{\link[=srm_fit]{srm_fit()}}, and otherwise
@@ -68,8 +68,8 @@ A list of class \code{"srm_certificate"}:
 \item \code{cover}, and the rows used (\code{n}).
 \item \code{null_risk}: the empirical risk of predicting nothing (with \code{newdata}, its mean response), and
 \code{vacuous}: whether the bound is no better than that.
-\item For \code{"betting"}, those risks are capped at \code{loss_bound}. \code{uncapped_risk} is the held-out mean
-squared error, and \code{capped_share} the share of errors above the cap.
+\item For \code{"betting"} and \code{"holdout"}, those risks are capped at \code{loss_bound}. \code{uncapped_risk} is the
+held-out mean loss, and \code{capped_share} the share of errors above the cap.
 }
 }
 \description{
@@ -84,6 +84,9 @@ error. So the default rule, \code{"betting"}, bounds the mean of \verb{min(squar
 cap is the 95\% quantile of the fit's own squared errors unless you give one. The uncapped mean
 can be far larger; its held-out estimate is printed. For a binomial fit the cap is 1, and the
 bound is on the whole Brier score.
+
+The rule is named for its method: it rules out each value of the mean against which a gambler,
+betting on one held-out row after another, would have won too much for luck to explain.
 \itemize{
 \item With \code{cluster}, only the clusters need be independent. The bound is on the mean over clusters
 of a cluster's mean capped error, so large and small ones count alike. Hold out whole clusters:
@@ -101,9 +104,11 @@ overlap goes unnoticed.
 
 \section{Without held-out rows}{
 
-A rule of \link{srm_penalties} covers all of a model's predictors at once, so the fit's own rows can
-bound its mean squared error. Where the data refute the rule's assumption, the bound is \code{Inf}.
-An \code{\link[=srm_fit]{srm_fit()}} lies in its selected model. An unweighted linear \code{\link[=scad_fit]{scad_fit()}} needs a \code{cover}:
+An \code{\link[=srm_fit]{srm_fit()}} under \code{"holdout"} has held out rows of its own, and its certificate is the capped
+bound that it prints. Another rule of \link{srm_penalties} covers all of a model's predictors at once,
+so the fit's own rows can bound its mean squared error. Where the data refute the rule's
+assumption, the bound is \code{Inf}. An \code{\link[=srm_fit]{srm_fit()}} lies in its selected model. An unweighted linear
+\code{\link[=scad_fit]{scad_fit()}} needs a \code{cover}:
 \itemize{
 \item \code{"full"}: the model with all the columns. The bootstrap always uses this.
 \item \code{"subsets"}: its own columns, paying for every subset. This is cheaper if it kept few of many.

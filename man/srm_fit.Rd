@@ -13,7 +13,9 @@ srm_fit(x, ...)
   data = NULL,
   ...,
   models = "nested",
-  penalty,
+  penalty = "holdout",
+  family = "gaussian",
+  holdout = 0.5,
   level = 0.95,
   intercept = TRUE,
   radius = Inf,
@@ -32,7 +34,9 @@ srm_fit(x, ...)
   y,
   ...,
   models = "nested",
-  penalty,
+  penalty = "holdout",
+  family = "gaussian",
+  holdout = 0.5,
   level = 0.95,
   intercept = TRUE,
   radius = Inf,
@@ -58,8 +62,14 @@ is an error. The file must not be shortened while a fit runs.}
 
 \item{models}{The candidates: see Models.}
 
-\item{penalty}{\code{"bgh"}, \code{"gaussian"}, \code{"hoeffding"}, \code{"rademacher"}, \code{"bootstrap"}, \code{"aic"},
-\code{"bic"}, or nonnegative numbers. There is no default: see \link{srm_penalties}.}
+\item{penalty}{\code{"holdout"}, \code{"bgh"}, \code{"gaussian"}, \code{"hoeffding"}, \code{"rademacher"}, \code{"bootstrap"},
+\code{"aic"}, \code{"bic"}, or nonnegative numbers: see \link{srm_penalties}.}
+
+\item{family}{String or family object, for \code{"holdout"}: see The default rule. If it is left out
+and \code{models} is a \code{\link[=scad_fit]{scad_fit()}}, it is that fit's.}
+
+\item{holdout}{Number between 0 and 1, for \code{"holdout"}: the share of the rows that judge the
+models. Fixed predictions with a \code{loss_bound} are judged on all rows.}
 
 \item{level}{Number between 0 and 1: the probability with which the penalties cover all models.}
 
@@ -67,15 +77,16 @@ is an error. The file must not be shortened while a fit runs.}
 
 \item{radius}{Positive number: the largest Euclidean length of the coefficients.}
 
-\item{scale}{\code{"log"} or \code{"risk"}: see Scales. Under \code{"hoeffding"} the default is \code{"risk"}.}
+\item{scale}{\code{"log"} or \code{"risk"}: see Scales. Under \code{"holdout"} and \code{"hoeffding"} it is \code{"risk"}.}
 
-\item{loss_bound}{Positive number, for \code{"hoeffding"} and \code{"rademacher"}: the largest squared
-error that any candidate can make on any row of the population.}
+\item{loss_bound}{Positive number. For \code{"holdout"}, the cap on the loss. For \code{"hoeffding"} and
+\code{"rademacher"}, the largest squared error that any candidate can make on any row of the
+population.}
 
 \item{resamples}{Whole number of resamples, for \code{"bootstrap"}.}
 
-\item{seed}{Whole number that fixes the resamples. R's own random stream is neither read nor
-changed.}
+\item{seed}{Whole number that fixes the held-out rows or the resamples. R's own random stream is
+neither read nor changed.}
 
 \item{threads}{Whole number, or \code{NULL} for \code{getOption("scadrisk.threads", 2)}. Results do not
 depend on it.}
@@ -83,7 +94,7 @@ depend on it.}
 \item{subset, na.action, contrasts}{As for \code{\link[=lm]{lm()}}: a vector that picks the rows to use, a function
 that treats missing values, and a named list of contrasts.}
 
-\item{y}{Numeric vector: the response.}
+\item{y}{The response: a numeric vector or, for classes, as in \code{\link[=scad_fit]{scad_fit()}}.}
 }
 \value{
 A list of class \code{"srm_fit"}, which can be saved with \code{\link[=saveRDS]{saveRDS()}}. Among its entries:
@@ -93,16 +104,49 @@ predictors if they are fixed), \code{emp_risk}, \code{penalty} and \code{criteri
 search it lists the best subset of each size that has a finite penalty.
 \item \code{selected}: the selected row of \code{models}, and \code{emp_risk}: that fit's empirical risk.
 \item \code{coefficients}: named, with zeros outside the selected model. For fixed predictions, 1 marks
-the selected predictor.
+the selected predictor. A multinomial fit has a column for each class.
+\item \code{holdout}, under that rule: the held-out \code{rows} (among those used), the \code{loss} and its \code{cap}.
+\code{emp_risk} is then the mean capped loss on those rows.
 \item \code{scale}, \code{guarantee} (\code{"finite-sample"}, \code{"asymptotic"}, \code{"expected"} or \code{"none"}) and
 \code{assumption}. If the data refute that, the guarantee is \code{"none"} and \code{reason} says why.
 }
 }
 \description{
-Fits each of a set of models by least squares, and selects the one that minimises the empirical
-risk plus a penalty. Choose the penalty by your aim: \code{"bgh"} to predict well, or one of the rules
-that bound the risk. \link{srm_penalties} states what each assumes and guarantees.
+Fits each of a set of models, and selects the one whose error on the sample, plus a penalty for
+how far that may be from its error on new rows, is least. The default penalty needs only
+independent rows, and gives a bound on the selected model's error. To predict as well as
+possible, with no bound, use \code{penalty = "bgh"} or \code{\link[=scad_fit]{scad_fit()}}. \link{srm_penalties} states what each
+rule assumes and guarantees.
 }
+\section{The default rule}{
+
+\code{"holdout"} fits each model to a random part of the rows and judges it on the rest. With
+probability at least \code{level}, every model's risk is within its penalty of its held-out mean loss.
+So the selected model's risk is at most its \code{criterion}, and at most any other model's risk plus
+twice that model's penalty.
+\itemize{
+\item The risk is the mean, over new rows, of a \emph{capped} loss: see the table. No sample can bound an
+uncapped mean, since a rare row may have any loss. The cap is about the 95\% quantile of a good
+model's losses on the first part, unless you give \code{loss_bound}.
+\item The guarantee is for the coefficients returned, which come from the first part alone. It
+compares them with the other models as fitted to that part.
+\item Settle the columns, \code{seed} and the other arguments before you see the result. Columns must not
+have been chosen or built with the response, and a basis such as \code{ns()} should have fixed
+knots.
+}\tabular{lll}{
+   \code{family} \tab Fitted by \tab Loss \cr
+   \code{"gaussian"}, \code{"huber"} \tab Least squares; Huber's loss \tab Squared error, capped \cr
+   \code{"poisson"} \tab Maximum likelihood \tab Deviance, capped \cr
+   \code{"binomial"} \tab Maximum likelihood \tab Brier score, \code{(y - probability)^2}, which needs no cap \cr
+   \code{"multinomial"} \tab Maximum likelihood \tab Half the sum of that over the classes \cr
+}
+
+
+Where the outcomes are separated, a slight lasso takes the place of maximum likelihood. Rows of
+successes and failures count alike in the risk, whatever their trials. A Cox model has no loss by
+row, and the other rules are for least squares.
+}
+
 \section{Models}{
 \tabular{ll}{
    \code{models} \tab Candidates \cr
@@ -115,6 +159,11 @@ that bound the risk. \link{srm_penalties} states what each assumes and guarantee
 }
 
 
+Under \code{"holdout"} the first part does the search. \code{"subsets"} gives the best subset of each size,
+up to half that part's rows (less, if the columns outnumber them), and is for least squares. A
+\code{\link[=scad_fit]{scad_fit()}} lends its family, penalty and other arguments to a new path, whose fits are the
+candidates: one of each size, and at most 25.
+
 For a matrix \code{x}, each column is a term. Fixed predictions take the place of \code{x}, also in
 \code{\link[=predict]{predict()}} and in a population.
 They must not have been fitted to these rows. \code{intercept} then only says what
@@ -123,8 +172,9 @@ They must not have been fitted to these rows. \code{intercept} then only says wh
 
 \section{Scales}{
 
-Risk is mean squared error. Over an unbounded linear class the largest gap between empirical and
-population risk is infinite, so there are two ways to a finite one:
+Under the other rules, risk is mean squared error, and a penalty covers every predictor in its
+model. Over an unbounded linear class the largest gap between empirical and population risk is
+infinite, so there are two ways to a finite one:
 \itemize{
 \item \code{scale = "risk"} with a finite \code{radius}: coefficients, the intercept among them, are confined
 to a ball, and the criterion is \code{emp_risk + penalty}. Each fit is an exact trust-region
@@ -140,10 +190,10 @@ gets the coefficient 0 unless the ball constrains the fit.
 \section{Limits}{
 
 The models may use 2,000 columns between them. \code{"subsets"} is searched by branch and bound, for
-up to 40 columns. With a finite \code{radius} or the bootstrap, and in \code{\link[=srm_oracle]{srm_oracle()}}, every subset is
-visited, for up to 20 columns. The bootstrap's time doubles with each column of subsets, and
-grows at least as the cube of the number of nested ones.
-For those three uses, the cubes of a list's sizes may sum to 5e12.
+up to 40 columns. With a finite \code{radius} or the bootstrap, and in \code{\link[=srm_oracle]{srm_oracle()}} unless the rule
+is \code{"holdout"}, every subset is visited, for up to 20 columns. The bootstrap's time doubles with
+each column of subsets, and grows at least as the cube of the number of nested ones. For those
+three uses, the cubes of a list's sizes may sum to 5e12.
 
 Nearly collinear columns are told apart as in \code{\link[=lm]{lm()}}; where a \code{radius} binds, only down to about
 \code{1e-7} of their size. There are no weights or clusters, because every guarantee is for
@@ -151,6 +201,11 @@ independent rows from one population.
 }
 
 \examples{
+fit <- srm_fit(stations ~ mag + depth + long + lat, quakes)
+fit
+summary(fit)$models
+srm_fit(I(stations > 30) ~ mag + depth + long, quakes, family = "binomial")
+
 srm_fit(Fertility ~ ., swiss, models = "subsets", penalty = "bgh")
 
 summary(srm_fit(log(stations) ~ mag + depth + long + lat, quakes, penalty = "bootstrap"))

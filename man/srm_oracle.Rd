@@ -67,10 +67,12 @@ whether \code{bound_sharp >= null_risk}. Comparisons allow for rounding.
 \item \code{bound_sharp}, \code{bound_simple}, \code{risk_star}, \code{null_risk}, \code{scale}.
 \item \code{split}: \code{risk} as the sum of \code{noise} (\code{risk_star}), \code{approximation} (the selected model's gap)
 and \code{estimation}.
+\item \code{loss} and its cap \code{loss_bound}, under \code{"holdout"}.
 \item \code{estimated}: whether a held-out sample stood in for the population.
 \item \code{models}: a data frame with each \code{model}'s \code{best_risk}, \code{gap} (above \code{risk_star}), \code{delta},
 \code{penalty}, \code{attained}, \code{size}, least \code{emp_risk}, realised \code{deviation}, own \code{event} and
-\code{penalty_ok}, and the \code{bound} that it contributes. For \code{"subsets"} it lists every subset.
+\code{penalty_ok}, and the \code{bound} that it contributes. For \code{"subsets"} it lists every subset that
+was a candidate.
 }
 }
 \description{
@@ -103,6 +105,16 @@ risks and bounds are always reported as risks.
 
 A deviation is the exact supremum over a whole model, never the value at the fit.
 \code{vignette("srm")} says how it is found.
+
+\code{print()} gives the verdict in plain words, and \code{summary()} adds these terms. Neither shows a
+bound whose conditions failed, though the fields still hold what the formulas give.
+}
+
+\section{With \code{penalty = "holdout"}}{
+
+Each model's one member is its fit to the first part of the rows, \code{Rhat} is the mean over the
+held-out rows, and every risk is of the fit's capped loss. \code{risk_star} is the least of the
+models' risks, whatever the population's noise.
 }
 
 \section{With \code{penalty = "bgh"}}{
@@ -114,6 +126,13 @@ it; \code{\link[=srm_study]{srm_study()}} averages.
 }
 
 \examples{
+# Take a real data set as the population, and draw rows from it
+set.seed(1)
+rows <- quakes[sample(1000, 400, replace = TRUE), ]
+oracle <- srm_oracle(srm_fit(stations ~ mag + depth + long, rows), population_discrete(quakes))
+oracle
+summary(oracle)
+
 # Constant predictors of a Bernoulli(0.4) outcome, after 3 ones in 10
 constant <- c(0, 0.2, 0.8)
 risk_at <- function(p) p * (1 - constant)^2 + (1 - p) * constant^2

@@ -4,12 +4,15 @@
 \alias{srm_penalties}
 \title{Penalty rules for structural risk minimisation}
 \description{
-The \code{penalty} of \code{\link[=srm_fit]{srm_fit()}} and \code{\link[=srm_study]{srm_study()}} has no default, because each rule rests on an
-assumption that the data cannot prove. \code{vignette("srm")} derives the rules and measures them.
+The \code{penalty} of \code{\link[=srm_fit]{srm_fit()}} and \code{\link[=srm_study]{srm_study()}}. The default, \code{"holdout"}, pays for assuming
+little by fitting to part of the rows and capping the loss. The other rules use every row and the
+whole squared error, and rest on assumptions that real data often refute. \code{vignette("srm")}
+derives the rules and measures them.
 }
 \details{
 \tabular{lllll}{
    \code{penalty} \tab Classes \tab Scale \tab Assumes \tab Guarantee \cr
+   \code{"holdout"} \tab any, without \code{radius} \tab risk \tab nothing more \tab finite-sample, of a capped loss \cr
    \code{"gaussian"} \tab linear \tab log \tab normal \verb{(x, y)}, mean 0 if no intercept \tab finite-sample \cr
    \code{"gaussian"} \tab fixed \tab log \tab each predictor's error is normal \tab finite-sample \cr
    \code{"hoeffding"} \tab fixed \tab risk \tab squared errors at most \code{loss_bound} \tab finite-sample \cr
@@ -22,17 +25,19 @@ assumption that the data cannot prove. \code{vignette("srm")} derives the rules 
 
 
 Every guarantee also assumes independent rows, and models that were settled before the rows were
-seen. (The supports of a \code{\link[=scad_fit]{scad_fit()}} were not, so they pay for every subset.)
+seen. (The supports of a \code{\link[=scad_fit]{scad_fit()}} were not, so they pay for every subset, except under
+\code{"holdout"}, which finds them again.)
 }
 \section{To bound the risk}{
 
-The first four rules cover every model's deviation, the largest gap between its sample and
-population risks, with probability at least \code{level}. That is the condition of the theorem in
+The rules down to \code{"bootstrap"} cover every model's deviation, the largest gap between its sample
+and population risks, with probability at least \code{level}. That is the condition of the theorem in
 \code{\link[=srm_oracle]{srm_oracle()}}. The bootstrap reaches \code{level} only as the rows grow many. These penalties are of
 order \code{1 / sqrt(n)}, so they drop small coefficients that would have helped to predict.
 
-\code{loss_bound} must come from what is known of the population, not from the sample. For
-\code{"rademacher"} it bounds \verb{(|y| + radius * |x|)^2}. A sample that exceeds it is refused.
+For \code{"hoeffding"} and \code{"rademacher"}, \code{loss_bound} must come from what is known of the
+population, not from the sample. For \code{"rademacher"} it bounds \verb{(|y| + radius * |x|)^2}. A sample
+that exceeds it is refused.
 }
 
 \section{To predict well}{
@@ -55,15 +60,18 @@ The model is still selected, but the guarantee is withheld: the fit's \code{guar
 its \code{reason} says why, and its certificate is \code{Inf}.
 \itemize{
 \item \code{"gaussian"} is withheld if a column, the response or the residuals take few values, or are
-skewed or long-tailed beyond chance, or if the errors' spread follows the fitted value. \code{"bgh"}
-looks at the residuals alone.
+skewed, long-tailed or short-tailed (as two humps are) beyond chance, or if the errors' spread
+follows the fitted value. \code{"bgh"} looks at the residuals alone.
 \item \code{"bootstrap"} is withheld if the residuals, the response or a column (alone, or given the
 others) has very long tails or is constant, or if the rows are fewer than 50.
+\item All three are withheld if neighbouring rows are correlated, as in a time series, unless sorting
+by the response explains it. Other guarantees print a caution instead. Rows that are merely
+grouped or sorted look the same: if you know that they are independent, shuffle them.
 }
 
 Passing these checks does not prove the assumption: where tails are long, the samples that pass
-are those that missed the tail, and their bounds are often false. For a bound that needs no
-such assumption, give held-out rows to \code{\link[=srm_certificate]{srm_certificate()}}.
+are those that missed the tail, and their bounds are often false. For a bound that needs no such
+assumption, use \code{"holdout"}, or give held-out rows to \code{\link[=srm_certificate]{srm_certificate()}}.
 }
 
 \examples{

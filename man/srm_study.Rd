@@ -39,7 +39,7 @@ the \code{"hoeffding"} and \code{"rademacher"} rules do not apply.}
 \item{models}{\code{"nested"}, \code{"subsets"} (up to 20 columns) or a list of column sets.}
 
 \item{penalty}{\code{"gaussian"}, \code{"bootstrap"}, \code{"bgh"}, \code{"aic"}, \code{"bic"} or numbers: see
-\link{srm_penalties}.}
+\link{srm_penalties}. There is no default, and \code{"holdout"} is not simulated here.}
 
 \item{level}{Number between 0 and 1: the probability with which the penalties cover all models.}
 

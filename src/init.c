@@ -98,6 +98,7 @@ JOB(ffi_srm_study)
 JOB(ffi_srm_select)
 JOB(ffi_srm_verdict)
 JOB(ffi_srm_betting)
+JOB(ffi_srm_betting_penalty)
 JOB(ffi_srm_shapes)
 JOB(ffi_study_rows)
 JOB(ffi_study_moments)
@@ -140,6 +141,7 @@ static const R_CallMethodDef routines[] = {
     {"ffi_srm_select", (DL_FUNC)(void (*)(void))run_ffi_srm_select, 1},
     {"ffi_srm_verdict", (DL_FUNC)(void (*)(void))run_ffi_srm_verdict, 1},
     {"ffi_srm_betting", (DL_FUNC)(void (*)(void))run_ffi_srm_betting, 1},
+    {"ffi_srm_betting_penalty", (DL_FUNC)(void (*)(void))run_ffi_srm_betting_penalty, 1},
     {"ffi_srm_shapes", (DL_FUNC)(void (*)(void))run_ffi_srm_shapes, 1},
     {"ffi_study_rows", (DL_FUNC)(void (*)(void))run_ffi_study_rows, 1},
     {"ffi_study_moments", (DL_FUNC)(void (*)(void))run_ffi_study_moments, 1},

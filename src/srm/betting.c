@@ -5,7 +5,11 @@
 #include "runtime/vector.h"
 
 // The more units there are, the less their order matters. So the orders share this many bets.
-enum { BETS = 1 << 16, MOST_ORDERS = 512, BISECTIONS = 36 };
+// A penalty takes fewer: there is one for each model, and the split of the rows moves it far more.
+enum { BETS = 1 << 16, PENALTY_BETS = 1 << 14, MOST_ORDERS = 512, BISECTIONS = 36 };
+
+// A penalty is rounded up by at most this share of itself.
+static const double PENALTY_ROUNDING = 1e-3;
 
 // Wealth is counted as a share of a ceiling, and must reach this share on average. Wealth far past
 // the goal would be wasted, but some is needed to make up for the orders that fall short.
@@ -67,8 +71,8 @@ static double mean_wealth(Runtime *rt, const Bets *bets, double start, double m)
   return vector_sum(bets->orders, bets->wealth) / bets->orders;
 }
 
-double betting_bound(Runtime *rt, const Units *units, double level, int seed) {
-  const int orders = smaller_int(1 + BETS / units->n, MOST_ORDERS);
+static Bets open_bets(Runtime *rt, const Units *units, int count, int seed) {
+  const int orders = smaller_int(1 + count / units->n, MOST_ORDERS);
   const ptrdiff_t entries = (ptrdiff_t)units->n * orders;
   const Bets bets = {units, orders, RESERVE(rt, int, entries), RESERVE(rt, double, entries),
                      RESERVE(rt, double, orders)};
@@ -79,10 +83,48 @@ double betting_bound(Runtime *rt, const Units *units, double level, int seed) {
     set_paces(&bets, k, order);
     runtime_poll(rt, 40.0 * units->n);
   }
+  return bets;
+}
+
+// Whether the bets refute every mean above m. Each is refuted wrongly with probability `miss`.
+static bool refutes(Runtime *rt, const Bets *bets, double miss, double m) {
+  return m >= 1 || mean_wealth(rt, bets, GOAL * miss, m) >= GOAL;
+}
+
+double betting_bound(Runtime *rt, const Units *units, double level, int seed) {
+  const Bets bets = open_bets(rt, units, BETS, seed);
   double low = 0, high = 1;
   for (int step = 0; step < BISECTIONS; step++) {
     const double middle = (low + high) / 2;
-    *(mean_wealth(rt, &bets, GOAL * (1 - level), middle) >= GOAL ? &high : &low) = middle;
+    *(refutes(rt, &bets, 1 - level, middle) ? &high : &low) = middle;
   }
   return high;
+}
+
+// The least distance, from `low` up, at which the bets refute every mean above centre + distance.
+static double reach(Runtime *rt, const Bets *bets, double miss, double centre, double low) {
+  double high = 1;
+  for (int step = 0; step < BISECTIONS && high - low > PENALTY_ROUNDING * high; step++) {
+    const double middle = (low + high) / 2;
+    *(refutes(rt, bets, miss, centre + middle) ? &high : &low) = middle;
+  }
+  return high;
+}
+
+// A lower bound for z is an upper bound for 1 - z, which has the same paces. Losses are skewed to
+// the right, so the distance that serves above nearly always serves below.
+double betting_penalty(Runtime *rt, const Units *units, double miss, int seed) {
+  Bets bets = open_bets(rt, units, PENALTY_BETS, seed);
+  double *mirrored = RESERVE(rt, double, units->n), sum = 0;
+  for (int i = 0; i < units->n; i++) {
+    mirrored[i] = 1 - units->z[i];
+    sum += units->stake[i] * units->z[i];
+  }
+  const double mean = sum / vector_sum(units->n, units->stake);
+  const double above = reach(rt, &bets, miss / 2, mean, 0);
+  const Units mirror = {units->n, mirrored, units->stake};
+  bets.units = &mirror;
+  if (refutes(rt, &bets, miss / 2, 1 - mean + above))
+    return above;
+  return reach(rt, &bets, miss / 2, 1 - mean, above);
 }

@@ -77,3 +77,6 @@ one_gaussian_penalty <- function(n, d, count = 1, intercept = FALSE, level = 0.9
   classes <- list(kind = "list", size = d, intercept = intercept, log_count = log(count))
   gaussian_penalty(list(level = level), classes, n)
 }
+
+# A printout as one line, however it was wrapped.
+srm_text <- function(x) gsub("\\s+", " ", paste(utils::capture.output(print(x)), collapse = " "))

@@ -68,3 +68,14 @@ test_that("weights that format 2 took as counts become counts, and others stay w
   expect_equal(coef(update(fits$table)), coef(fits$table))
   expect_equal(update(fits$shares, evaluate = FALSE), fits$shares$call)
 })
+
+test_that("SRM fits of every format print, and are judged against a population", {
+  for (file in c("format-1.rds", "format-2.rds")) {
+    fit <- readRDS(test_path("saved", file))$srm
+    oracle <- srm_oracle(fit, population_sample(quakes[-(1:200), ]))
+    expect_equal(oracle$risk, mean((quakes$mag - predict(fit, quakes))[-(1:200)]^2))
+    for (result in list(fit, summary(fit), oracle, summary(oracle))) {
+      expect_match(srm_text(result), "^[^.]*(mean squared error|squared distance)")
+    }
+  }
+})

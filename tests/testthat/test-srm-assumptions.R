@@ -24,7 +24,7 @@ test_that("a refuted assumption keeps the selection, and withholds the bound wit
     fit <- srm_fit(x, y, penalty = penalty, ...)
     expect_identical(fit$guarantee, "none")
     expect_match(fit$reason, pattern)
-    expect_output(print(fit), "withheld")
+    expect_match(srm_text(fit), paste0("^Nothing is guaranteed.*", pattern))
     expect_true(all(is.finite(fit$models$penalty)))
     if (penalty == "bgh") return()
     of_scad <- srm_certificate(scad_fit(x, y, ...), penalty, cover = "full")
@@ -77,5 +77,30 @@ test_that("the checks do not depend on the order of the rows", {
   study <- srm_study(design_gaussian(diag(2), errors = "t"), 1:2,
     n = 50, penalty = "gaussian", reps = 2, seed = 1
   )
-  expect_output(print(study), "assumption is false")
+  expect_match(srm_text(study), "^Nothing is guaranteed.*assumption is false")
+})
+
+test_that("two humps and a time series are not independent normal rows", {
+  humps <- srm_fit(eruptions ~ waiting, faithful[order(faithful$eruptions), ], penalty = "gaussian")
+  expect_match(humps$reason, "two humps")
+  data <- srm_data(300, c(1, 0))
+  noise <- data$y - data$x[, 1]
+  series <- function(values, phi) c(stats::filter(values, phi, "recursive"))
+  reason <- function(x, y, penalty = "gaussian") srm_fit(x, y, penalty = penalty)$reason
+  for (phi in c(0.5, -0.5)) {
+    y <- data$x[, 1] + series(noise, phi)
+    for (rule in c("gaussian", "bgh", "bootstrap")) {
+      expect_match(reason(data$x, y, rule), "error is correlated")
+    }
+    expect_match(srm_certificate(scad_fit(data$x, y), "gaussian")$reason, "correlated")
+    expect_match(srm_text(srm_fit(data$x, y)), "^With probability.*Caution: neighbouring")
+  }
+  # "bgh" conditions on the columns, so only its errors need be independent.
+  x <- cbind(data$x[, 1], slow = series(data$x[, 2], 0.5))
+  expect_match(reason(x, data$y), "`slow` is correlated")
+  expect_null(reason(x, data$y, "bgh"))
+  for (sorted in list(order(data$y), order(data$x[, 2]), order(-data$x[, 1]))) {
+    expect_null(reason(data$x[sorted, ], data$y[sorted]))
+    expect_null(srm_fit(data$x[sorted, ], data$y[sorted], models = list(1:2))$notes)
+  }
 })

@@ -52,7 +52,7 @@ test_that("held-out rows are certified by betting, and the bound covers the capp
     expect_equal(first$loss_bound, cap)
     expect_equal(first$emp_risk, mean(pmin(losses[1:250], cap)))
     expect_equal(first$uncapped_risk, mean(losses[1:250]))
-    expect_output(print(first), "min\\(squared error.*not\\s+certified")
+    expect_match(srm_text(first), "^With [^.]*squared error \\(capped at.*not certified")
     ratios <- vapply(1:80, function(k) certify(k)$bound, 0) / mean(pmin(losses, cap))
     expect_gte(mean(ratios >= 1), 0.9)
     expect_lt(mean(ratios), 1.4)

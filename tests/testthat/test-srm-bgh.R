@@ -42,7 +42,7 @@ test_that("both sides of the inequality are those of plain R, in a study too", {
     expected <- c(excess = mean((fitted(fit) - mean)^2), excess_bound = bound / 30)
     oracle <- srm_oracle(fit, population_gaussian(srm_sigma(), srm_theta, 2))
     expect_equal(unlist(oracle[names(expected)]), expected)
-    expect_output(print(oracle), "expectation is at most")
+    expect_match(srm_text(oracle), "^On average over samples.*is at most")
     expected
   }, c(0, 0))
   study <- srm_study(design, srm_theta, n = 30, penalty = "bgh", reps = 3, seed = 7)

@@ -106,7 +106,7 @@ test_that("bad input is refused by name", {
   x <- as.matrix(mtcars[-1])
   y <- mtcars$mpg
   refused <- function(code, pattern) expect_error(code, pattern, class = "scadrisk_error")
-  refused(srm_fit(x, y), "`penalty` has no default")
+  refused(srm_fit(x, y, penalty = NULL), "`penalty`")
   refused(srm_fit(x, y, penalty = 0, weights = y), "`weights`")
   refused(srm_fit(x, y[-1], penalty = 0), "`y` has 31")
   refused(srm_fit(replace(x, 35, NA), y, penalty = 0), "`disp`.*Datsun")

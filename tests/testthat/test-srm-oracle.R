@@ -17,7 +17,7 @@ test_that("rational constants approach an infimum that none attains", {
   expect_false(oracle$models$attained)
   expect_identical(oracle$selected, 8L)
   expect_true(oracle$penalty_ok && oracle$holds)
-  expect_output(print(oracle), "attained")
+  expect_output(print(summary(oracle)), "attained")
 })
 
 test_that("three constants give the worked values, by numbers and from data", {
@@ -51,7 +51,7 @@ test_that("each failed condition is reported for its own model", {
   expect_identical(oracle$models$event, c(FALSE, TRUE, TRUE))
   expect_identical(oracle$models$penalty_ok, c(TRUE, FALSE, TRUE))
   expect_false(oracle$event || oracle$penalty_ok)
-  expect_output(print(oracle), "exceeds delta in 1 model \\(`a`\\)")
+  expect_match(srm_text(oracle), "exceeds `delta` in 1 model \\(`a`\\)")
 })
 
 test_that("penalties that are too small let the bound fail", {
@@ -61,7 +61,7 @@ test_that("penalties that are too small let the bound fail", {
   expect_identical(oracle$selected, 20L)
   expect_false(oracle$penalty_ok)
   expect_false(oracle$holds)
-  expect_output(print(oracle), "Bound: +FAILED")
+  expect_match(srm_text(oracle), "^The theorem guarantees nothing")
   paid <- srm_fit(data$x, data$y, penalty = oracle$models$delta)
   expect_true(srm_oracle(paid, population)$holds)
 })

@@ -45,7 +45,7 @@ test_that("a held-out sample is labelled an estimate", {
   oracle <- srm_oracle(fit, population_sample(held_out))
   expect_equal(oracle$risk, mean((held_out$stations - predict(fit, held_out))^2))
   expect_equal(oracle$risk_star, deviance(lm(stations ~ mag + depth, held_out)) / 700)
-  expect_output(print(oracle), "estimates")
+  expect_match(srm_text(oracle), "is an estimated")
   expect_identical(
     srm_oracle(fit, population_sample(held_out[3:4], held_out$stations, 50))$risk_star, 50
   )
@@ -62,4 +62,20 @@ test_that("impossible populations are refused", {
   refused(population_discrete(1:3, 1:3, c(0.5, 0.2, 0.2)), "sum to 1")
   refused(population_discrete(1:3, 1:2), "`y`")
   refused(population_sample(1:3, c(1, NA, 3)), "row 2")
+})
+
+test_that("the rows of a fit are not a held-out population", {
+  for (rows in list(1:12, 1:200, 1:1000)) {
+    for (penalty in c("holdout", "bic")) {
+      fit <- srm_fit(stations ~ mag + depth, quakes[rows, ], penalty = penalty)
+      expect_error(srm_oracle(fit, population_sample(quakes[rows, ])), "repeat rows of the fit",
+        class = "scadrisk_data_error"
+      )
+      expect_match(srm_text(srm_oracle(fit, population_discrete(quakes[rows, ]))), "own rows")
+    }
+  }
+  fit <- srm_fit(stations ~ mag + depth, quakes[1:200, ])
+  expect_error(srm_oracle(fit, population_sample(quakes)), "population_discrete")
+  expect_true(srm_oracle(fit, population_sample(quakes[-(1:200), ]))$estimated)
+  expect_null(srm_oracle(fit, population_discrete(quakes))$notes)
 })

@@ -55,12 +55,23 @@ SEXP ffi_srm_gaussian(SEXP arguments) {
   return penalty;
 }
 
+static Units read_units(SEXP arguments) {
+  return (Units){Rf_length(list_get(arguments, "z")), list_doubles(arguments, "z"),
+                 list_doubles(arguments, "stake")};
+}
+
 // arguments: the z and stake of Units, level, seed
 void ffi_srm_betting(Runtime *rt, SEXP arguments, SEXP result) {
-  const Units units = {Rf_length(list_get(arguments, "z")), list_doubles(arguments, "z"),
-                       list_doubles(arguments, "stake")};
+  const Units units = read_units(arguments);
   *put_doubles(result, WHOLE, 1) =
       betting_bound(rt, &units, list_double(arguments, "level"), list_int(arguments, "seed"));
+}
+
+// arguments: the z and stake of Units, miss, seed
+void ffi_srm_betting_penalty(Runtime *rt, SEXP arguments, SEXP result) {
+  const Units units = read_units(arguments);
+  *put_doubles(result, WHOLE, 1) =
+      betting_penalty(rt, &units, list_double(arguments, "miss"), list_int(arguments, "seed"));
 }
 
 // arguments: values (a dense matrix), few
