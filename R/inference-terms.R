@@ -75,7 +75,9 @@ joint_df <- function(fit, model, own) {
     return(c(scale = 1, residual = df[1L]))
   }
   q <- length(own)
-  wishart <- if (by_class(fit)) min(df) else {
+  wishart <- if (by_class(fit)) {
+    min(df)
+  } else {
     loadings <- row_loadings(fit, model, own)
     each <- vapply(seq_len(q), function(k) wishart_df(loadings[, k, drop = FALSE], model$data), 0)
     min(wishart_df(loadings, model$data) * mean(df / each), unit_count(model$data) - 1)

@@ -2,7 +2,8 @@
 #'
 #' Tests whether each term has an effect given all the others, with one answer for a factor or a
 #' spline. The terms whose `q.value` is at most 0.1 are the discoveries at 10%: on average, about a
-#' tenth of such a list or less is false. `vignette("inference")` has the measured rates.
+#' tenth of such a list or less is false. Among closely correlated columns the list is often empty,
+#' since none can be told from the rest. `vignette("inference")` has the measured rates.
 #'
 #' A term is a [group][scad_groups] of the fit, or else a term of its formula, or else a column. Its
 #' test is Wald's, in the model that [confint()][confint.scad_fit] uses. For a single coefficient it

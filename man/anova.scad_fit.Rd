@@ -37,7 +37,8 @@ A data frame of class \code{"scad_anova"} with a row for each term, named by it.
 \description{
 Tests whether each term has an effect given all the others, with one answer for a factor or a
 spline. The terms whose \code{q.value} is at most 0.1 are the discoveries at 10\%: on average, about a
-tenth of such a list or less is false. \code{vignette("inference")} has the measured rates.
+tenth of such a list or less is false. Among closely correlated columns the list is often empty,
+since none can be told from the rest. \code{vignette("inference")} has the measured rates.
 }
 \details{
 A term is a \link[=scad_groups]{group} of the fit, or else a term of its formula, or else a column. Its

@@ -36,7 +36,7 @@ static Loss *least_squares(Runtime *rt, const Submodel *model, const double *y) 
   if (!model->data->strata)
     return plain;
   StratifiedLoss *own = RESERVE(rt, StratifiedLoss, 1);
-  *own = (StratifiedLoss){*plain, model->data->strata};
+  *own = (StratifiedLoss){*plain, .stratum = model->data->strata};
   for (int i = 0; i < plain->n; i++)
     own->count = own->stratum[i] > own->count ? own->stratum[i] : own->count;
   own->total = ALLOCATE(rt, double, own->count + 1L);
@@ -61,7 +61,7 @@ typedef struct {
 
 static Outcome column_outcome(Runtime *rt, const Controls *controls, const double *y) {
   return (Outcome){least_squares(rt, controls->model, y), least_squares(rt, controls->model, y),
-                   controls->column_threshold, true};
+                   controls->column_threshold, .quadratic = true};
 }
 
 // Selects among the columns of `role`, and marks the selected ones in `chosen`.

@@ -52,6 +52,6 @@ test_that("no standard error stands beside a shrunken estimate", {
     predicted$se.fit^2, predict(full, se.fit = TRUE)$se.fit^2 + (fitted(fit) - fitted(full))^2
   )
   wide <- scad_fit(mpg ~ ., mtcars[1:9, ])
-  expect_refusal(vcov(wide), "too few")
-  expect_refusal(generics::tidy(wide, parametric = TRUE), "too few")
+  expect_refusal(vcov(wide, method = "full"), "too few")
+  expect_refusal(generics::tidy(wide, method = "full", parametric = TRUE), "too few")
 })
