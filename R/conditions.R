@@ -1,5 +1,5 @@
 # Every condition has the class scadrisk_<kind>_error (or _warning) and scadrisk_error.
-# The kinds of error: "argument", "data", "limit", "memory".
+# The kinds of error: "argument", "data", "limit", "memory", "checkpoint", "cluster".
 stop_scadrisk <- function(kind, ...) {
   classes <- c(paste0("scadrisk_", kind, "_error"), "scadrisk_error")
   stop(errorCondition(valid_text(paste0(...)), class = classes))

@@ -7,9 +7,15 @@ dynamic_lookups <- c(
   "environment", "parent.env", "...length", "...elt", "...names"
 )
 
+# Code that must `travel` takes what it names in the workspace, where its copy still finds the rest.
+needs_whole_frame <- function(names, environment, pruner) {
+  any(names %in% dynamic_lookups & names(names) == "function", c("...", "..1") %in% names) &&
+    !(isTRUE(pruner$travel) && identical(environment, globalenv()))
+}
+
 # The copy of `environment` in which code with these free_names() runs as before.
 prune <- function(names, environment, pruner = new.env(parent = emptyenv())) {
-  if (any(names %in% dynamic_lookups & names(names) == "function", c("...", "..1") %in% names)) {
+  if (needs_whole_frame(names, environment, pruner)) {
     return(environment)
   }
   copied <- FALSE

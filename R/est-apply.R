@@ -36,7 +36,8 @@ est_apply <- function(estimator, x, y, theta = NULL, ...) {
   }
   x <- dense_regressors(read)
   if (kind == "custom") {
-    return(stats::setNames(custom_slopes(estimator$fun(x, data$y), colnames(x)), colnames(x)))
+    estimate <- custom_estimate(estimator$fun(x, data$y), colnames(x))
+    return(stats::setNames(estimate$slopes, colnames(x)))
   }
   estimator$protect <- protected_columns(estimator$protect, colnames(x), column_terms(read)) == 1L
   if (kind == "hedge") estimator$group <- design_groups(estimator$group, term_groups(read), ncol(x))
@@ -64,11 +65,6 @@ neutral_units <- function(estimator, x) {
   2^floor(log2(ifelse(sizes > 0, sizes, 1)))
 }
 
-observed_design <- function(x, intercept) {
-  law <- list(family = "gaussian", errors = "supplied", sigma = 1, df = Inf)
-  new_design(fixed_regressors(list(x = x, columns = colnames(x)), NULL, NULL), law, intercept)
-}
-
 independent_columns <- function(design) {
   aliased <- aliased_columns(design, design$intercept)
   if (length(aliased) == design$p) stop_scadrisk("data", "Every column of `x` is constant.")
@@ -86,7 +82,7 @@ apply_compiled <- function(estimator, design, y, theta) {
   n <- nrow(design$x)
   fit <- function(compiled, truth) {
     batch <- list(seed = 0L, n = n, first = 1L, count = 1L, errors = y - drop(design$x %*% truth))
-    estimate_batch(list(compiled), design, batch, as.matrix(truth), 1L)[[1L]]$slopes
+    simulate_batch(list(compiled), design, batch, as.matrix(truth), 1L)[[1L]]$slopes
   }
   compiled <- compile_estimator(estimator, design, n)
   slopes <- fit(compiled, if (is.null(theta)) {

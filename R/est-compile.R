@@ -25,6 +25,9 @@ check_estimators <- function(estimators) {
     stop_scadrisk("argument", "`estimators` must be a list, like list(scad = est_scad()).")
   }
   given <- names(estimators) %or% character(length(estimators))
+  if (any(endsWith(given, "format_version"), na.rm = TRUE)) {
+    stop_scadrisk("argument", "c() takes an estimator apart: write c(old, list(new = est_ls())).")
+  }
   for (i in seq_along(estimators)) {
     estimators[[i]] <- check_estimator(estimators[[i]], paste0("estimators[[", i, "]]"))
     if (is.na(given[i]) || !nzchar(given[i])) given[i] <- estimators[[i]]$label
@@ -36,7 +39,8 @@ check_estimators <- function(estimators) {
 }
 
 settle_intercept <- function(design, estimators) {
-  if (is.na(design$intercept)) {
+  if (is.na(design$intercept) || isTRUE(design$estimators_decide)) {
+    design$estimators_decide <- TRUE
     design$intercept <- any(vapply(estimators, function(one) isTRUE(one$intercept), NA))
   }
   design
@@ -60,7 +64,7 @@ protected_columns <- function(protect, columns, terms) {
 
 compile_estimator <- function(estimator, design, n) {
   if (estimator$kind == "custom") {
-    return(list(kind = "custom", by_rows = TRUE, fun = estimator$fun))
+    return(list(kind = "custom", by_rows = TRUE, in_r = TRUE, fun = estimator$fun))
   }
   protect <- protected_columns(estimator$protect, design$columns, design$terms)
   intercept <- estimator$intercept %or% design$intercept
@@ -84,7 +88,7 @@ check_suits <- function(estimator, design, n, full, free) {
   kind <- estimator$kind
   name <- paste0("The estimator \"", estimator$label, "\"")
   linear <- kind %in% c("subset", "pretest", "stein", "bridge", "garrote")
-  suited <- if (linear) families_with("quadratic") else estimator$family %or% design$family
+  suited <- if (linear) families_with("quadratic") else design$family
   if (!design$family %in% suited) {
     stop_scadrisk("argument", name, " is for the ", suited[1L], " family, not ", design$family, ".")
   }

@@ -18,8 +18,9 @@ print.risk_estimator <- function(x, ...) {
 #' SCAD, MCP and lasso estimators for a risk study
 #'
 #' These run the solver and the tuning of [scad_fit()], with the same defaults: `scad_fit()` on a
-#' [replay()] of a replicate returns the study's estimate. The family, weights and offset are the
-#' design's. In a linear design of up to 20 columns, with at least twice as many rows, the default
+#' [replay()] of a replicate returns the study's estimate. The weights, the offset and by
+#' default the family are the design's.
+#' In a linear design of up to 20 columns, with at least twice as many rows, the default
 #' is the paper's estimator: GCV with `a = 3.7`. Elsewhere it is cross-validation, which may choose
 #' the lasso unless `a` is given.
 #'
@@ -39,7 +40,9 @@ print.risk_estimator <- function(x, ...) {
 #' @param protect `NULL`, or column numbers, flags, or names of columns or factors: coefficients
 #'   that are never shrunk or dropped. This gives the partial sparsity that Leeb and Poetscher
 #'   discuss.
-#' @param family `NULL`, or a family as in [scad_fit()], which must be the design's.
+#' @param family `NULL` for the design's, or any family of [scad_fit()] that takes the design's
+#'   response, such as `"huber"` in a linear design. Such a fit runs from R, on one thread. It is
+#'   still compared with the design's own full model.
 #' @param power A positive number: the exponent of the adaptive lasso's weights.
 #' @return An object of class `"risk_estimator"`, for [risk_study()] or [est_apply()].
 #' @family estimators
@@ -314,13 +317,23 @@ rule_at <- function(rule, n, name, ...) {
 #' A function given as an estimator is called for every replicate at every truth, on the rows that
 #' the other estimators see. `est_custom(fun)` is the same as `fun` itself.
 #'
-#' It runs in R, on one thread, so use `cluster` in [risk_study()] to spread it out; there it must
-#' carry what it uses, since workers do not see your global variables. R's generators are seeded for
-#' each replicate. An error, or a result that is not finite, counts the replicate as failed.
+#' It runs in R, on one thread, so use `cluster` in [risk_study()] to spread it out. R's generators
+#' are seeded for each replicate. An error, or an estimate that is not finite, counts the replicate
+#' as failed.
 #'
-#' @param fun A function of a numeric matrix `x` and a numeric vector `y`. It returns one number for
-#'   each column, optionally after an intercept, which is ignored; or a model whose `coef()` they
-#'   are. Names are matched if they are the columns'.
+#' The function is also given those of these that it has arguments for: the study's `level`, the
+#' `weights` and `offset` of a [design_fixed()], and whatever a [design_custom()] returns, such as
+#' `cluster`.
+#'
+#' Its intervals are scored as `coverage`, and as `width`, which is multiplied by \eqn{\sqrt{n}}.
+#' An interval with a missing limit is a miss, and has no width. So if you give intervals for some
+#' coefficients only, read them by `term`, not from the average over all.
+#'
+#' @param fun A function of a numeric matrix `x` and a numeric vector `y`, or of those that a
+#'   [design_custom()] returns. It returns one number for each column, optionally after an
+#'   intercept, which is ignored; or a model whose `coef()` they are; or a list with such an
+#'   `estimate` and, in the same form, the `lower` and `upper` limits of intervals. Names are
+#'   matched if they are the columns'.
 #' @param ... Must be empty.
 #' @inherit est_scad return
 #' @family estimators
@@ -328,6 +341,15 @@ rule_at <- function(rule, n, name, ...) {
 #' halved <- function(x, y) qr.solve(x, y) / 2
 #' risk_study(design_gaussian(diag(2)), list(halved = halved, lm = lm.fit),
 #'   theta = c(0, 0), direction = c(1, 0), gamma = 0:3, n = 30, reps = 200, seed = 1
+#' )
+#'
+#' classical <- function(x, y, level) {
+#'   fit <- lm(y ~ x)
+#'   limits <- confint(fit, level = level)
+#'   list(estimate = coef(fit), lower = limits[, 1], upper = limits[, 2])
+#' }
+#' risk_study(design_gaussian(diag(2), errors = "t"), list(classical = classical),
+#'   theta = c(1, 0), n = 30, reps = 100, level = 0.9, seed = 1
 #' )
 #' @export
 est_custom <- function(fun, ...) {

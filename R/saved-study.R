@@ -3,7 +3,7 @@
 migrate_risk_study_2 <- function(study) {
   study$estimators <- lapply(study$estimators, opened)
   if (!is.null(study$comparator)) study$comparator <- opened(study$comparator)
-  study
+  without_foreign_coverage(study)
 }
 
 migrate_risk_estimator_2 <- function(estimator) {

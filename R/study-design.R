@@ -10,6 +10,8 @@
 #' * `design_fixed()`: your own `x`, the same in every replicate, with either kind of response, or
 #'   counts.
 #'
+#' For anything else, such as uneven errors, clusters or survival times, see [design_custom()].
+#'
 #' With normal errors, an estimator that does not cross-validate sees the data only through their
 #' means and cross-products. These are drawn directly, so a replicate costs the same at any `n`.
 #' Everything else draws rows.
@@ -159,6 +161,12 @@ fixed_regressors <- function(read, weights, offset) {
   fixed
 }
 
+# One data set as a fixed design, whose response comes as a batch's `errors`.
+observed_design <- function(x, intercept, family = "gaussian", weights = NULL, offset = NULL) {
+  law <- list(family = family, errors = "observed", sigma = 1, df = Inf)
+  new_design(fixed_regressors(list(x = x, columns = colnames(x)), weights, offset), law, intercept)
+}
+
 # The matrix whose cross-product is X'WX / n.
 scaled_rows <- function(design, centred) {
   x <- unname(design$x) - rep(centred * design$x_mean, each = nrow(design$x))
@@ -200,7 +208,14 @@ print.risk_design <- function(x, ...) {
   invisible(x)
 }
 
+is_custom <- function(design) !is.null(design$draw)
+
 describe_design <- function(design) {
+  model <- if (!is.na(design$intercept)) if (design$intercept) "an intercept" else "no intercept"
+  if (is_custom(design)) {
+    columns <- if (!is.null(design$columns)) count_of(design$p, "column")
+    return(toString(c(paste("Your own, of the", design$family, "family"), columns, model)))
+  }
   regressors <- if (is.null(design$x)) {
     count_of(design$p, "normal regressor")
   } else {
@@ -214,7 +229,6 @@ describe_design <- function(design) {
   )
   response <- family_of(design$family)$response_name %or%
     paste(law, "errors with sigma =", format(design$sigma, digits = 4))
-  model <- if (!is.na(design$intercept)) if (design$intercept) "an intercept" else "no intercept"
   paste(c(regressors, response, model), collapse = ", ")
 }
 

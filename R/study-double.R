@@ -17,37 +17,31 @@ check_double <- function(double, columns, level) {
   unique(as.integer(check_numbers(double, "double", min = 1, max = length(columns), whole = TRUE)))
 }
 
+# They are scored as those of a last estimator, whose key is NA and whose estimates are not used.
 with_double_columns <- function(plan, study) {
-  design <- plan$design
-  stands_in <- !is.null(study$level) && !has_full_model(design, plan$n, design$intercept)
+  stands_in <- !is.null(study$level) && !plan$full
   plan$double <- study$double %or%
     if (stands_in) utils::head(order(study$theta == 0), most_default_double)
-  if (length(plan$double)) check_row_cells(design, plan$n)
+  if (length(plan$double)) {
+    check_row_cells(plan$design, plan$n)
+    compiled <- list(kind = "double", in_r = TRUE, columns = plan$double, level = plan$level)
+    plan[c("scored", "keys")] <- list(c(plan$scored, list(compiled)), c(plan$keys, NA))
+  }
   plan
 }
 
-# By truth: the sums over replicates of whether each column is covered, then of their mean and of
-# its square. An interval that does not exist is a miss.
-double_sums <- function(plan, batch, truths) {
-  design <- plan$design
-  covered <- function(x, y, truth) {
-    fit <- suppressWarnings(scad_fit(
-      x, y,
-      family = design$family, weights = design$weights, offset = design$offset,
-      intercept = design$intercept, lambda = largest_size, solver = "local",
-      control = scad_control(threads = plan$threads)
-    ))
-    places <- plan$double + design$intercept
-    estimates <- double_estimates(fit_view(fit), "robust", named = plan$double)
-    limits <- interval_limits(estimates, plan$level)
-    (limits[places, 1L] <= truth & truth <= limits[places, 2L]) %|% FALSE
-  }
-  Reduce(`+`, lapply(seq_len(batch$count), function(index) {
-    rows <- draw_rows(design, batch, truths, index)
-    vapply(seq_len(ncol(truths)), function(point) {
-      hits <- value_or_reason(covered(rows$x, rows$y[, point], truths[plan$double, point]))$value
-      hits <- hits %or% logical(length(plan$double))
-      c(hits, mean(hits), mean(hits)^2)
-    }, numeric(length(plan$double) + 2L))
-  }))
+double_limits <- function(compiled, rows, design) {
+  limits <- matrix(NA_real_, design$p, 2L)
+  limits[compiled$columns, ] <- value_or_reason({
+    fit <- suppressMessages(suppressWarnings(scad_fit(
+      rows$x, rows$y,
+      family = design$family, weights = rows[["weights"]], offset = rows[["offset"]],
+      strata = rows[["strata"]], cluster = rows[["cluster"]], counts = rows[["counts"]],
+      intercept = design$intercept || family_of(design$family)$has_baseline,
+      lambda = largest_size, solver = "local", control = scad_control(threads = 1L)
+    )))
+    estimates <- double_estimates(fit_view(fit), "robust", named = compiled$columns)
+    interval_limits(estimates, compiled$level)[compiled$columns + design$intercept, ]
+  })$value %or% NA
+  list(slopes = numeric(design$p), lower = limits[, 1L], upper = limits[, 2L])
 }

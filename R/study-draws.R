@@ -3,7 +3,7 @@
 max_sample_size <- 1e12
 
 check_design <- function(design) {
-  makers <- "design_gaussian(), design_logistic() or design_fixed()"
+  makers <- "design_gaussian(), design_logistic(), design_fixed() or design_custom()"
   check_made(design, "design", "risk_design", makers)
 }
 
@@ -25,6 +25,8 @@ study_sizes <- function(design, n) {
   }
   n
 }
+
+is_named <- function(x) !is.null(names(x)) && !anyNA(names(x)) && all(nzchar(names(x)))
 
 # One value per column. Names may come in any order, and the columns not named get 0.
 match_coefficients <- function(values, name, columns) {
@@ -64,7 +66,7 @@ check_row_cells <- function(design, n) {
 # Replicates first, ..., first + count - 1, counted from 1.
 draw_batch <- function(design, seed, n, first, count) {
   batch <- list(seed = seed, n = n, first = first, count = count)
-  if (design$errors == "supplied") {
+  if (!is.null(design$generator)) {
     seeds <- .Call(ffi_study_seeds, batch)[1L, ]
     batch$errors <- with_seed(seed, vapply(seeds, generate_errors, numeric(n), design, n))
   }
@@ -87,4 +89,13 @@ draw_rows <- function(design, batch, truths, index = 1L) {
   rows <- .Call(ffi_study_rows, list(design = design, batch = batch, truths = truths))
   if (is.null(design$x)) colnames(rows$x) <- design$columns else rows$x <- design$x
   rows
+}
+
+# For each estimator that the core computes, `slopes`: p x truths x replicates, without dimensions.
+simulate_batch <- function(compiled, design, batch, truths, threads) {
+  estimates <- .Call(ffi_study_simulate, list(
+    design = design, batch = batch, truths = truths, estimators = compiled, threads = threads
+  ))
+  for (i in seq_along(compiled)) estimates[[i]]$critical <- compiled[[i]]$critical
+  unname(estimates)
 }

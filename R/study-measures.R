@@ -26,36 +26,46 @@ least_squares_risk <- function(design, n) {
   design$sigma^2 * c(mse = sum(diag(inverse)), me = design$p) * if (spare > 0) n / spare else NA
 }
 
-tabulate_size <- function(runs, plan, truths, labels) {
+tabulate_size <- function(runs, plan) {
   estimators <- length(plan$names)
-  points <- ncol(truths)
+  points <- ncol(plan$truths)
   # Cells go from run order to estimator order, the truth running fastest.
   order <- order(unlist(lapply(runs, function(run) {
-    outer(run$points, points * (seq_along(plan$scored) - 1L), `+`)
+    outer(run$points, points * (run$scored - 1L), `+`)
   })))
   joined <- function(name) do.call(cbind, lapply(runs, `[[`, name))[, order, drop = FALSE]
   counts <- unlist(lapply(runs, `[[`, "counts"))[order]
   cells <- cell_moments(joined("sums"), joined("squares"), counts)
   cells$own <- seq_len(estimators * points)
-  cells$double <- do.call(cbind, lapply(runs, `[[`, "double"))
-  has_full <- length(plan$scored) > estimators
-  cells$full <- rep(if (has_full) estimators * points + seq_len(points) else NA, estimators)
+  cells_of <- function(key) points * (match(key, plan$keys) - 1L) + seq_len(points)
+  cells$full <- rep(cells_of(""), estimators)
   critical <- lapply(plan$scored[seq_len(estimators)], `[[`, "critical")
   cells$no_interval <- rep(lengths(critical) == 0L, each = points)
+  if (any(lengths(lapply(runs, `[[`, "intervals")) > 0L, length(plan$double) > 0L)) {
+    intervals <- do.call(cbind, lapply(runs, function(run) {
+      run$intervals %or% matrix(NA_real_, 4L * plan$design$p + 4L, ncol(run$sums))
+    }))[, order, drop = FALSE]
+    own <- intervals[, cells$own, drop = FALSE]
+    if (!all(is.na(own))) cells$intervals <- own
+    if (length(plan$double)) cells$double <- intervals[, cells_of(NA), drop = FALSE]
+  }
   keys <- c(
     list(estimator = rep(plan$names, each = points), n = rep(plan$n, estimators * points)),
-    lapply(labels, rep, estimators)
+    lapply(plan$labels, rep, estimators)
   )
+  problems <- unlist(lapply(runs, `[[`, "problems"))[order]
   list(
     results = list2DF(c(keys, total_measures(cells, joined("medians"), plan))),
-    coefficients = term_table(cells, keys, plan, truths),
-    problem = unlist(lapply(runs, `[[`, "problem"))[1L],
-    kept = if (plan$keep) kept_estimates(runs, plan, points)
+    coefficients = term_table(cells, keys, plan, plan$truths),
+    problem = utils::head(problems[!is.na(problems)], 1L),
+    kept = if (plan$keep) kept_estimates(runs, plan, points),
+    pieces = unlist(lapply(runs, `[[`, "pieces"), recursive = FALSE)
   )
 }
 
+# `counts` has a value for each cell, or for each sum.
 cell_moments <- function(sums, squares, counts) {
-  count <- rep(replace(counts, counts == 0, NA), each = nrow(sums))
+  count <- rep(replace(counts, counts == 0, NA), each = length(sums) / length(counts))
   mean <- sums / count
   spare <- replace(count - 1, count == 1, NA)
   list(counts = counts, mean = mean, se = sqrt(pmax(squares / count - mean^2, 0) / spare))
@@ -82,18 +92,38 @@ coverage_measures <- function(cells, rows, plan, terms = NULL) {
   }
 }
 
-# `sums` are those of double_sums(). For each cell, or for each of its `terms`.
-double_measure <- function(sums, plan, cells, terms = NULL) {
-  count <- length(plan$double)
-  rows <- if (is.null(terms)) count + 1L else match(seq_len(terms), plan$double)
-  if (count == 0L) {
-    none <- rep(NA_real_, cells * length(rows))
-    return(with_error("coverage_double", none, none))
+# `intervals` are the interval_moments() of double selection, by truth. An interval that does not
+# exist is a miss. For each cell, or for each of its `terms`.
+double_measure <- function(intervals, plan, cells, terms = NULL) {
+  p <- plan$design$p
+  rows <- if (is.null(terms)) p + 1L else replace(seq_len(terms), !1:terms %in% plan$double, NA)
+  # The average is over all the columns, and those that were not asked for add nothing to it.
+  scale <- if (is.null(terms)) p / length(plan$double) else 1
+  block <- function(skipped) {
+    values <- if (length(plan$double)) scale * (intervals %|% 0)[rows + skipped, ] else NA_real_
+    rep_len(values, cells * length(rows))
   }
-  squares <- sums[rows + is.null(terms), , drop = FALSE]
-  found <- cell_moments(sums[rows, , drop = FALSE], squares, rep(plan$reps, ncol(sums)))
-  each <- function(values) rep_len(values, cells * length(rows))
-  with_error("coverage_double", each(found$mean), each(found$se))
+  with_error("coverage_double", block(0L), block(p + 1L))
+}
+
+# From the sums of interval_values() to four blocks of rows: the coverage, its error, the width and
+# its error. NULL if no estimator gave an interval.
+interval_moments <- function(sums, squares, counts) {
+  block <- function(values, k) values[seq_len(nrow(sums) / 3) + k * nrow(sums) / 3, , drop = FALSE]
+  given <- block(sums, 2L)
+  if (any(given > 0)) {
+    covered <- cell_moments(block(sums, 0L), block(squares, 0L), rep(counts, each = nrow(given)))
+    width <- cell_moments(block(sums, 1L), block(squares, 1L), c(given))
+    do.call(rbind, lapply(c(covered[-1L], width[-1L]), replace, given == 0, NA))
+  }
+}
+
+# Of the estimators' own intervals. `rows` count the coefficients, and then their average.
+interval_measures <- function(cells, rows) {
+  if (!is.null(cells$intervals)) {
+    block <- function(k) cells$intervals[rows + k * nrow(cells$intervals) / 4, ]
+    c(with_error("coverage", block(0L), block(1L)), with_error("width", block(2L), block(3L)))
+  }
 }
 
 total_measures <- function(cells, medians, plan) {
@@ -114,7 +144,8 @@ total_measures <- function(cells, medians, plan) {
     first[!late], first[late], total("mse"), total("me"),
     relative_risk(cells, "me", plan),
     total("all_zeros"), total("exact_model"),
-    coverage_measures(cells, match("coverage", tally_totals), plan), unlist(losses, FALSE)
+    coverage_measures(cells, match("coverage", tally_totals), plan),
+    interval_measures(cells, plan$design$p + 1L), unlist(losses, FALSE)
   )
 }
 
@@ -150,7 +181,8 @@ term_table <- function(cells, keys, plan, truths) {
     lapply(keys, rep, each = length(terms)),
     list(term = rep(terms, length(cells$own)), truth = rep(c(truth), length(plan$names))),
     measure("bias"), measure("abs_error"), measure("mse"), measure("zero", FALSE),
-    coverage_measures(cells, rows("coverage", FALSE), plan, length(terms))
+    coverage_measures(cells, rows("coverage", FALSE), plan, length(terms)),
+    interval_measures(cells, seq_len(plan$design$p)[seq_along(terms)])
   ))
 }
 
@@ -159,9 +191,8 @@ kept_estimates <- function(runs, plan, points) {
   p <- plan$design$p
   kept <- array(NA_real_, c(plan$reps, p, points, length(plan$names)))
   for (run in runs) {
-    for (e in seq_along(plan$names)) {
-      kept[, , run$points, e] <- t(matrix(run$kept[[e]], ncol = plan$reps))
-    }
+    own <- run$scored[run$scored <= length(plan$names)]
+    kept[, , run$points, own] <- run$kept[, seq_len(p * length(run$points) * length(own))]
   }
   kept
 }

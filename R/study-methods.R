@@ -5,7 +5,8 @@ measure_labels <- c(
   all_zeros = "P(all true zeros found)", exact_model = "P(exactly the true model)",
   coverage_full = "Coverage of full-model intervals",
   coverage_double = "Coverage of double selection",
-  coverage_naive = "Coverage of naive intervals", bias = "Scaled bias",
+  coverage_naive = "Coverage of naive intervals", coverage = "Coverage",
+  width = "Scaled width of the intervals", bias = "Scaled bias",
   abs_error = "Scaled absolute error", zero = "P(estimate is 0)"
 )
 
@@ -39,7 +40,7 @@ worst_case <- function(study, measure = "rel_mse", term = NULL, ...) {
   value <- table[[check_measure(measure, table)]]
   if (measure == "bias") value <- abs(value)
   good <- c(coverages, "correct_zeros", "all_zeros", "exact_model")
-  if (measure %in% good) value <- -value
+  if (measure %in% c(good, setdiff("coverage", names(study$loss)))) value <- -value
   # A table runs through gamma within each estimator and n.
   value <- matrix(value, length(study$gamma))
   place <- apply(value, 2L, function(curve) which.max(curve)[1L])
@@ -98,6 +99,12 @@ check_measure <- function(measure, table) {
     if (measure %in% coverages) {
       stop_scadrisk("argument", "To measure coverage, run the study with `level = 0.95`.")
     }
+    if (measure %in% own_measures) {
+      stop_scadrisk(
+        "argument", "\"", measure, "\" is of the intervals that your own estimators return, and ",
+        "none did: see ?est_custom. The others have \"coverage_naive\"."
+      )
+    }
   }
   check_choice(measure, "measure", measures)
 }
@@ -145,16 +152,38 @@ print.risk_study <- function(x, ...) {
   if (length(x$gamma) == 1L) {
     cat("\n")
     measures <- c("mrme", "rel_mse", "correct_zeros", "incorrect_zeros", names(x$loss))
-    if (!is.null(x$level)) measures <- c(measures, "coverage_naive")
-    print_measures(x$results, c(measures, if (has_double(x)) "coverage_double"))
+    intervals <- interval_columns(x)
+    # More than one column of intervals would not fit beside the others.
+    apart <- length(intervals) > 1L
+    print_measures(x$results, c(measures, if (!apart) intervals))
+    if (apart) print_coverage(x$results, intervals, "Intervals, averaged over the coefficients:")
   } else {
     cat("\nWhere relative mean squared error is largest:\n")
     worst <- worst_case(x)
     print_measures(worst, c("rel_mse", "mrme"), "gamma")
     if (any(worst$at_edge)) cat("Some peaks are at the end of `gamma`: try a wider range.\n")
+    if (has_own_intervals(x)) {
+      title <- "Where the estimators' own intervals cover least, averaged over the coefficients:"
+      print_coverage(worst_case(x, "coverage"), own_measures, title, "gamma")
+    }
   }
   writeLines(explain_measures(x))
   invisible(x)
+}
+
+has_own_intervals <- function(study) "coverage" %in% names(study$coefficients)
+
+interval_columns <- function(study) {
+  naive <- !all(is.na(study$results[["coverage_naive"]]))
+  c(
+    if (naive) "coverage_naive", if (has_double(study)) "coverage_double",
+    if (has_own_intervals(study)) own_measures
+  )
+}
+
+print_coverage <- function(table, measures, title, others = NULL) {
+  cat("\n", title, "\n", sep = "")
+  print_measures(table[rowSums(!is.na(table[measures])) > 0L, ], measures, others)
 }
 
 describe_study <- function(study) {
@@ -207,7 +236,7 @@ print_measures <- function(table, measures, others = NULL) {
 
 with_brackets <- function(value, error) {
   digits <- pmin(pmax(2 - floor(log10(abs(value %|% 1))), 0), 3)
-  sprintf("%.*f (%.*f)", digits, value, digits, error)
+  replace(sprintf("%.*f (%.*f)", digits, value, digits, error), is.na(value), "NA")
 }
 
 #' @rdname as.data.frame.risk_study
@@ -219,19 +248,22 @@ summary.risk_study <- function(object, ...) {
   measures <- c("mrme", "rel_mse", names(object$loss))
   if (!is.null(object$level)) measures <- c(measures, "coverage_full", "coverage_naive")
   if (has_double(object)) measures <- c(measures, "coverage_double")
+  if (has_own_intervals(object)) measures <- c(measures, own_measures)
   peaks <- lapply(measures, function(measure) {
     worst <- worst_case(object, measure)
+    # An estimator is not listed under a kind of interval that it does not have.
+    if (!measure %in% c("mrme", "rel_mse")) worst <- worst[!is.na(worst[[measure]]), ]
     data.frame(
       worst[c("estimator", "n")],
-      measure = measure, worst = worst[[measure]], worst_se = worst[[paste0(measure, "_se")]],
-      worst[c("gamma", "at_edge")]
+      measure = rep(measure, nrow(worst)), worst = worst[[measure]],
+      worst_se = worst[[paste0(measure, "_se")]], worst[c("gamma", "at_edge")]
     )
   })
   structure(
     list(
       description = describe_study(object), notes = explain_measures(object),
       start = results[results$gamma == object$gamma[which.min(abs(object$gamma))], ],
-      peak = do.call(rbind, peaks)
+      peak = `row.names<-`(do.call(rbind, peaks), NULL)
     ),
     class = "summary.risk_study"
   )

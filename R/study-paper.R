@@ -41,8 +41,8 @@ paper_figures <- c("I", "III", "IV", "V", "VI")
 #' @param gamma `NULL` for the range in the table, or a numeric vector.
 #' @param solver A character vector of one or more solvers of [scad_fit()]. `"local"` starts from
 #'   least squares; `"lqa"` is the iteration that the paper ran.
-#' @param ... Further arguments of [risk_study()], such as `level`, `keep` or `cluster`. For
-#'   `paper_figure()`, arguments of `paper_study()`.
+#' @param ... Further arguments of [risk_study()], such as `level`, `cluster` or
+#'   `checkpoint`. For `paper_figure()`, arguments of `paper_study()`.
 #' @param hedge `TRUE` to run [est_hedge()] too. `paper_figure()` then shows the mean model error,
 #'   which the hedge's guarantee is about, in place of the median.
 #' @param figure A whole number from 1 to 5.

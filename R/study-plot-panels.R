@@ -59,7 +59,7 @@ open_panel <- function(defaults, ...) {
 measure_axis <- function(table, measure, style) {
   reference <- if (measure %in% c("mrme", "rel_mse", "rel_me")) {
     1
-  } else if (measure %in% coverages) {
+  } else if (measure %in% c("coverage", coverages)) {
     style$level
   } else if (measure == "bias") {
     0

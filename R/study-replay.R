@@ -15,7 +15,8 @@ max_replay_cells <- 2^24
 #'   coefficient and a column for each estimator, `NA` where it failed or was separated) and the
 #'   true `theta`. If `x` would have more than \eqn{2^{24}} entries and the study drew no rows, `x`
 #'   and `y` are `NULL`, and `moments` holds the `mean` and the covariance `spread` (divisor `n`) of
-#'   `cbind(x, y)`.
+#'   `cbind(x, y)`. The design's `weights` and `offset` follow, and whatever else a
+#'   [design_custom()] drew.
 #' @examples
 #' study <- risk_study(design_gaussian(diag(4)), list(scad = est_scad()),
 #'   theta = c(2, 0, 0, 1), gamma = 0:4, n = 100, reps = 50, seed = 1
@@ -31,10 +32,10 @@ replay <- function(study, n = NULL, gamma = NULL, rep = 1L, ...) {
   gamma <- gamma %or% study$gamma[pick_value(NULL, "gamma", study$gamma)]
   truth <- study_truths(study$theta, study$direction, check_number(gamma, "gamma"), n)
   batch <- draw_batch(design, study$seed, n, check_count(rep, "rep", max = study$reps), 1L)
-  compiled <- lapply(study$estimators, compile_estimator, design, n)
+  compiled <- lapply(study$estimators, compile_for_study, design, n, study$level, FALSE)
   fitted <- estimate_batch(compiled, design, batch, truth, 1L)
-  for (problem in unlist(lapply(fitted, `[[`, "problem"))) {
-    warn_scadrisk("failed", "An estimator's function failed on this replicate: ", problem)
+  for (problem in setdiff(unlist(lapply(fitted, `[[`, "problems")), NA)) {
+    warn_scadrisk("failed", "An estimator failed on this replicate: ", problem)
   }
   slopes <- lapply(fitted, `[[`, "slopes")
   estimates <- list2DF(stats::setNames(lapply(slopes, `%|%`, NA), names(compiled)))
@@ -46,8 +47,8 @@ replay <- function(study, n = NULL, gamma = NULL, rep = 1L, ...) {
   if (is.null(design$x) && !drew_rows && n * design$p > max_replay_cells) {
     return(c(replicate, list(moments = response_moments(design, batch, truth))))
   }
-  rows <- draw_rows(design, batch, truth)
-  replicate[c("x", "y")] <- list(rows$x, c(rows$y))
+  rows <- with_seed(study$seed, replicate_rows(design, batch, truth, 1L)(1L))
+  replicate[names(rows)] <- rows
   replicate
 }
 

@@ -6,7 +6,8 @@
 #'
 #' A replicate's regressors and errors depend only on the design, `seed`, `n` and its number. So an
 #' estimate is the same whatever other `gamma`, `n` or estimators are run, and results are identical
-#' at any number of threads or cluster workers.
+#' at any number of threads or cluster workers, after resuming from a `checkpoint`, and when the
+#' study is grown by [update()][update.risk_study].
 #'
 #' @section Measures:
 #' Let \eqn{s = \sqrt{n}(\hat\theta - \theta)}, and let \eqn{\Sigma} be the covariance of the
@@ -23,6 +24,7 @@
 #' | `exact_model` | The probability of finding those and no other |
 #' | `coverage_full`, `coverage_naive` | With `level`: coverage, averaged over the coefficients |
 #' | `coverage_double` | The same, over the columns that `double` names |
+#' | `coverage`, `width` | Those of the intervals that [your own estimator][est_custom] returns |
 #' | `loss`, or the names in `loss` | The mean of your loss |
 #' | `failed` | The replicates left out because the estimator or the comparator failed |
 #'
@@ -31,19 +33,64 @@
 #'
 #' `as.data.frame(study, what = "coefficients")` has a row for each coefficient and contrast, with
 #' its `truth`; the means of \eqn{s_j}, \eqn{|s_j|} and \eqn{s_j^2} as `bias`, `abs_error` and
-#' `mse`; the probability `zero` of a zero estimate; and the coverages.
+#' `mse`; the probability `zero` of a zero estimate; and the measures of intervals.
 #'
 #' `coverage_full` is that of the full model's interval, as from `confint(variance = "model")`.
 #' `coverage_double` is that of `confint(fit, parm, method = "double")`, with no column forced in.
 #' `coverage_naive` is that of an interval that takes the selection as given: Fan and Li's sandwich
 #' for SCAD, MCP and lassos, the full model's standard error for thresholding, and otherwise that of
 #' `lm()` on the selected columns. A dropped coefficient's naive interval is the point 0, and an
-#' interval that does not exist is a miss. The hedge and your own functions have none.
+#' interval that does not exist is a miss. The hedge has no naive interval, and your own functions
+#' have neither that nor `coverage_full`. Both assume independent rows with even errors, whatever
+#' the design: to score robust ones, return them from a function.
+#' `width` is multiplied by \eqn{\sqrt{n}}.
 #'
 #' `rel_mse` and `rel_me` compare the estimator and the comparator on the same replicates, so least
 #' squares scores exactly 1. Where its exact risk is known, that serves to cut the Monte Carlo
 #' error. They are `NA` where its risk is infinite, as for \eqn{k} normal regressors and
 #' \eqn{n = k + 1}.
+#'
+#' @section Checkpoints:
+#' With `checkpoint`, each piece of the work is written to that folder as it ends. If the process is
+#' interrupted or killed, the same call goes on from the pieces that are there. A call without a
+#' `seed` takes theirs. A piece has some of the truths at one `n`, for 250 replicates, or for 10 of
+#' an estimator that runs from R; after 32 such blocks they grow, up to 16 times.
+#'
+#' A call may ask the folder for other `reps`, `n`, `gamma` or further estimators. Any other
+#' difference makes it another study, including one in a function's code or in a variable that it
+#' reads (but not one that it assigns to, such as a counter). Another study, a damaged file and a
+#' full disk each raise an error of class `scadrisk_checkpoint_error`, and leave the finished pieces
+#' as they are. Delete the folder when you have saved the result.
+#'
+#' @section Clusters:
+#' Each worker gets a piece, and the next one when it is free. If a worker dies its piece goes to
+#' another, with a warning at the end. If none is left, or one piece has been lost three times, the
+#' error has the class `scadrisk_cluster_error`. A worker that hangs, and keeps its connection, is
+#' waited for. Only the calling process writes the checkpoint, so no shared disk is needed.
+#'
+#' Workers need the same version of scadrisk. Your functions take along the variables that they
+#' name, and the workers attach the packages that you have attached. Machines that differ in
+#' processor or BLAS agree to rounding. These start workers on SSH hosts and under Slurm:
+#'
+#' ```r
+#' # parallelly, on two hosts; or on the nodes of a Slurm job, from within it
+#' cluster <- parallelly::makeClusterPSOCK(rep(c("host1", "host2"), each = 8))
+#' cluster <- parallelly::makeClusterPSOCK(parallelly::availableWorkers(),
+#'   rshcmd = c("srun", "--exact", "--overlap", "--nodes=1", "--ntasks=1", "-w"),
+#'   revtunnel = FALSE
+#' )
+#' risk_study(..., cluster = cluster, threads = 1, checkpoint = "pieces")
+#' parallel::stopCluster(cluster)
+#'
+#' # mirai, on two hosts; or as 100 Slurm jobs, which join as they start
+#' mirai::daemons(8, mirai::host_url(), mirai::ssh_config(c("ssh://host1", "ssh://host2")))
+#' mirai::daemons(100, mirai::host_url(), mirai::cluster_config("sbatch", "#SBATCH --mem=2G"))
+#' risk_study(..., cluster = "default", threads = 1, checkpoint = "pieces")
+#' mirai::daemons(0)
+#' ```
+#'
+#' A cluster from `mirai::make_cluster()` works too, but it has no dispatcher, and deals work to its
+#' daemons in turn: a slow one holds up the others.
 #'
 #' @section Limits:
 #' `n` may reach \eqn{10^{12}} when no rows are drawn (see [design_gaussian()]); otherwise
@@ -51,7 +98,8 @@
 #' tables, and the numbers that `keep` stores are each limited to \eqn{2^{28}}. With the built-in
 #' error laws, a true coefficient may be at most \eqn{10^{10}} standard errors.
 #'
-#' @param design A design from [design_gaussian()], [design_logistic()] or [design_fixed()].
+#' @param design A design from [design_gaussian()], [design_logistic()], [design_fixed()] or
+#'   [design_custom()].
 #' @param estimators A named list of estimators, such as [est_scad()], [est_hedge()] and
 #'   [est_subset()], or of functions of `x` and `y` (see [est_custom()]).
 #' @param theta,direction Numeric vectors with a value for each column. If named, they are matched
@@ -67,8 +115,9 @@
 #'   one, the study follows [set.seed()].
 #' @param threads `NULL` or a whole number: the threads of each process. The default is as in
 #'   [scad_control()].
-#' @param cluster `NULL`, or any cluster that the parallel package can use. Its workers need
-#'   scadrisk installed.
+#' @param cluster `NULL`; any cluster that the parallel package can use; or a string, the name of a
+#'   set of `mirai::daemons()`, which is `"default"` unless you gave one. The study waits for the
+#'   first of these to connect.
 #' @param contrasts `NULL`, or linear combinations of the coefficients to be measured like the
 #'   coefficients themselves: a vector in the form of `theta`, a named list of them, or a matrix
 #'   with one in each row.
@@ -80,12 +129,14 @@
 #'   another estimator. One is needed where the full model cannot be fitted.
 #' @param keep `TRUE` or `FALSE`: whether to keep every estimate.
 #' @param progress `TRUE` or `FALSE`: whether work that lasts over a second shows a progress bar.
+#' @param checkpoint `NULL` or a string: the folder for finished pieces. It is made if need be.
 #' @param ... Must be empty.
 #' @return A list of class `"risk_study"`, which can be saved with [saveRDS()]. It holds the
 #'   arguments, the `seed` that was used, the data frames `results` and `coefficients`, and with
-#'   `keep` the array `estimates`, indexed by replicate, term, gamma, estimator and n. Failed
-#'   replicates raise one warning.
-#' @seealso [worst_case()], [plot.risk_study()], [replay()], [paper_study()], [threshold_risk()]
+#'   `keep` the array `estimates`, indexed by replicate, term, gamma, estimator and n. Its `ledger`
+#'   is for `update()`. Failed replicates raise one warning.
+#' @seealso [worst_case()], [plot.risk_study()], [update.risk_study()], [replay()], [paper_study()],
+#'   [threshold_risk()], `vignette("studies", package = "scadrisk")`
 #' @examples
 #' study <- risk_study(
 #'   design_gaussian(0.5^abs(outer(1:4, 1:4, "-"))),
@@ -100,48 +151,80 @@
 risk_study <- function(design, estimators = list(scad = est_scad(), bic = est_subset("bic")),
                        theta, direction = NULL, gamma = 0, n = NULL, reps = 500, loss = NULL,
                        seed = NULL, threads = NULL, cluster = NULL, contrasts = NULL, level = NULL,
-                       comparator = NULL, keep = FALSE, progress = interactive(), ...,
-                       double = NULL) {
+                       comparator = NULL, keep = FALSE, progress = interactive(),
+                       checkpoint = NULL, ..., double = NULL) {
   check_no_dots(...)
   if (missing(design) || missing(theta)) {
     stop_scadrisk("argument", "A study needs `design` and `theta`.")
   }
   estimators <- check_estimators(estimators)
   design <- settle_intercept(check_design(design), estimators)
+  if (is_custom(design)) design <- with_columns(design, theta, study_sizes(design, n)[1L])
   check_study_limit(c("The size of the tables" = 30 * length(gamma) * max(length(n), 1)))
   theta <- match_coefficients(theta, "theta", design$columns)
   study <- list(
     format_version = saved_format, design = design, estimators = estimators, theta = theta,
     comparator = if (!is.null(comparator)) check_estimator(comparator, "comparator"),
     direction = match_coefficients(direction %or% (1 * (theta == 0)), "direction", design$columns),
-    gamma = unique(check_numbers(gamma, "gamma", min = -largest_size, max = largest_size)),
-    n = study_sizes(design, n), reps = check_count(reps, "reps"), loss = check_losses(loss),
-    contrasts = check_contrasts(contrasts, design$columns), keep = check_flag(keep, "keep"),
+    gamma = check_gamma(gamma), n = study_sizes(design, n), reps = check_count(reps, "reps"),
+    loss = check_losses(loss), contrasts = check_contrasts(contrasts, design$columns),
+    keep = check_flag(keep, "keep"),
     level = if (!is.null(level)) check_number(level, "level", min = 0, max = 1, open = TRUE),
     double = check_double(double, design$columns, level), seed = study_seed(seed)
   )
-  check_study_size(study)
   check_movement(study, !is.null(direction))
-  run_study(study, check_threads(threads), check_cluster(cluster), check_flag(progress, "progress"))
+  run_study(study, list(), threads, cluster, progress, checkpoint, own_seed = !is.null(seed))
 }
 
-run_study <- function(study, threads, cluster, progress) {
-  plans <- lapply(lapply(study$n, plan_size, study, threads), with_double_columns, study)
-  warn_of_idle_controls(study, plans[[which.max(study$n)]])
-  meter <- progress_meter(as.double(study$reps) * length(study$n) * length(study$gamma), progress)
-  on.exit(meter$close())
-  sizes <- lapply(plans, function(plan) {
-    truths <- study_truths(study$theta, study$direction, study$gamma, plan$n)
-    run_size(plan, truths, study["gamma"], cluster, meter$advance)
+check_gamma <- function(gamma) {
+  unique(check_numbers(gamma, "gamma", min = -largest_size, max = largest_size))
+}
+
+# `held` are pieces of this study from before. Without its `own_seed` it takes the checkpoint's.
+run_study <- function(study, held, threads, cluster, progress, checkpoint, own_seed = TRUE) {
+  check_study_size(study)
+  threads <- check_threads(threads)
+  cluster <- check_cluster(cluster)
+  check_flag(progress, "progress")
+  plans <- lapply(study$n, function(n) {
+    truths <- study_truths(study$theta, study$direction, study$gamma, n)
+    with_truths(with_double_columns(plan_size(n, study, threads), study), truths, study["gamma"])
   })
+  warn_of_idle_controls(study, plans[[which.max(study$n)]])
+  if (is_custom(study$design)) warn_of_unread_parts(study)
+  folder <- if (!is.null(checkpoint)) open_checkpoint(checkpoint, study, own_seed)
+  study$seed <- folder$seed %or% study$seed
+  plans <- lapply(plans, replace, "seed", study$seed)
+  retained <- ledger_size(study) <= max_ledger_size
+  sizes <- run_plans(plans, c(held, folder$pieces), cluster, folder$store, retained, progress)
   for (table in c("results", "coefficients")) {
     study[[table]] <- stack_sizes(lapply(sizes, `[[`, table), names(study$estimators))
   }
+  study <- without_foreign_coverage(study)
   study["estimates"] <- list(if (study$keep) stack_estimates(sizes, study))
-  warn_of_failures(study, unlist(lapply(sizes, `[[`, "problem"))[1L])
-  # A function would take everything around it into a saved study. It keeps only what it uses.
-  study <- rapply(study, pruned_value, "function", how = "replace", pruner = new.env())
+  warn_of_failures(study, unlist(lapply(sizes, `[[`, "problem")))
+  study <- self_contained(study)
+  pieces <- unlist(lapply(sizes, `[[`, "pieces"), recursive = FALSE)
+  study$ledger <- list(version = own_version(), pieces = pieces)
   structure(study, class = "risk_study")
+}
+
+# The numbers that update() needs to go on from a study. A larger study keeps none of them.
+max_ledger_size <- 2^24
+
+ledger_size <- function(study) {
+  scored <- length(study$estimators) + 2 * !is.null(study$level)
+  cells <- scored * length(study$n) * length(study$gamma)
+  cells * (study$reps + 50 + 32 * (study$design$p + ncol(study$contrasts)))
+}
+
+# The full model's intervals say nothing of a user's function.
+without_foreign_coverage <- function(study) {
+  own <- names(Filter(function(estimator) estimator$kind == "custom", study$estimators))
+  for (table in if (length(own) && !is.null(study$level)) c("results", "coefficients")) {
+    study[[table]][study[[table]]$estimator %in% own, c("coverage_full", "coverage_full_se")] <- NA
+  }
+  study
 }
 
 warn_of_idle_controls <- function(study, plan) {
@@ -149,7 +232,8 @@ warn_of_idle_controls <- function(study, plan) {
     control <- study$estimators[[i]]$options$control
     given <- attr(control, "given")
     settings <- plan$scored[[i]]$settings
-    if (length(given)) warn_unused(control, settings, settings$solver, study$design$family)
+    family <- study$estimators[[i]]$family %or% study$design$family
+    if (length(given)) warn_unused(control, settings, settings$solver, family)
     for (name in intersect(given, c("threads", "keep_data"))) {
       warn_no_effect(name, "a study has `threads` and `keep` of its own")
     }
@@ -166,8 +250,12 @@ check_movement <- function(study, direction_given) {
   }
 }
 
+# An estimator may have given intervals at some sizes only.
 stack_sizes <- function(tables, estimators) {
-  columns <- do.call(Map, c(list(c), lapply(tables, unclass)))
+  names <- names(tables[[which.max(lengths(tables))]])
+  columns <- lapply(stats::setNames(nm = names), function(name) {
+    unlist(lapply(tables, function(table) .subset2(table, name) %or% rep(NA_real_, nrow(table))))
+  })
   order <- order(match(columns$estimator, estimators))
   list2DF(if (is.unsorted(order)) lapply(columns, `[`, order) else columns)
 }
@@ -188,7 +276,7 @@ warn_of_failures <- function(study, problem) {
       quote_names(unique(study$results$estimator[failed > 0L])),
       " or for the comparator. They are left out, and counted in the column `failed`.",
       if (family_of(study$design$family)$can_separate) " A separated fit counts as failed.",
-      if (!is.null(problem)) paste(" The first error was:", problem)
+      if (length(problem)) paste(" The first error was:", problem[1L])
     )
   }
 }
@@ -221,15 +309,13 @@ check_losses <- function(loss) {
   if (!is.list(loss) || !all(vapply(loss, is.function, NA)) || !is_named(loss)) {
     stop_scadrisk("argument", "`loss` must be a function or a list of functions with names.")
   }
-  taken <- c("estimator", "n", "gamma", "failed", names(measure_labels))
+  taken <- c("estimator", "n", "gamma", "failed", setdiff(names(measure_labels), own_measures))
   clash <- given[duplicated(given) | given %in% taken | endsWith(given, "_se")]
   if (length(clash)) {
     stop_scadrisk("argument", "A loss cannot be called `", clash[1L], "`: that column is taken.")
   }
   loss
 }
-
-is_named <- function(x) !is.null(names(x)) && !anyNA(names(x)) && all(nzchar(names(x)))
 
 # A matrix with a named column for each contrast.
 check_contrasts <- function(contrasts, columns) {

@@ -77,6 +77,8 @@ are given to \code{\link[=risk_study]{risk_study()}}.
 counts.
 }
 
+For anything else, such as uneven errors, clusters or survival times, see \code{\link[=design_custom]{design_custom()}}.
+
 With normal errors, an estimator that does not cross-validate sees the data only through their
 means and cross-products. These are drawn directly, so a replicate costs the same at any \code{n}.
 Everything else draws rows.

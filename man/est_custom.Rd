@@ -7,9 +7,11 @@
 est_custom(fun, ...)
 }
 \arguments{
-\item{fun}{A function of a numeric matrix \code{x} and a numeric vector \code{y}. It returns one number for
-each column, optionally after an intercept, which is ignored; or a model whose \code{coef()} they
-are. Names are matched if they are the columns'.}
+\item{fun}{A function of a numeric matrix \code{x} and a numeric vector \code{y}, or of those that a
+\code{\link[=design_custom]{design_custom()}} returns. It returns one number for each column, optionally after an
+intercept, which is ignored; or a model whose \code{coef()} they are; or a list with such an
+\code{estimate} and, in the same form, the \code{lower} and \code{upper} limits of intervals. Names are
+matched if they are the columns'.}
 
 \item{...}{Must be empty.}
 }
@@ -21,14 +23,31 @@ A function given as an estimator is called for every replicate at every truth, o
 the other estimators see. \code{est_custom(fun)} is the same as \code{fun} itself.
 }
 \details{
-It runs in R, on one thread, so use \code{cluster} in \code{\link[=risk_study]{risk_study()}} to spread it out; there it must
-carry what it uses, since workers do not see your global variables. R's generators are seeded for
-each replicate. An error, or a result that is not finite, counts the replicate as failed.
+It runs in R, on one thread, so use \code{cluster} in \code{\link[=risk_study]{risk_study()}} to spread it out. R's generators
+are seeded for each replicate. An error, or an estimate that is not finite, counts the replicate
+as failed.
+
+The function is also given those of these that it has arguments for: the study's \code{level}, the
+\code{weights} and \code{offset} of a \code{\link[=design_fixed]{design_fixed()}}, and whatever a \code{\link[=design_custom]{design_custom()}} returns, such as
+\code{cluster}.
+
+Its intervals are scored as \code{coverage}, and as \code{width}, which is multiplied by \eqn{\sqrt{n}}.
+An interval with a missing limit is a miss, and has no width. So if you give intervals for some
+coefficients only, read them by \code{term}, not from the average over all.
 }
 \examples{
 halved <- function(x, y) qr.solve(x, y) / 2
 risk_study(design_gaussian(diag(2)), list(halved = halved, lm = lm.fit),
   theta = c(0, 0), direction = c(1, 0), gamma = 0:3, n = 30, reps = 200, seed = 1
+)
+
+classical <- function(x, y, level) {
+  fit <- lm(y ~ x)
+  limits <- confint(fit, level = level)
+  list(estimate = coef(fit), lower = limits[, 1], upper = limits[, 2])
+}
+risk_study(design_gaussian(diag(2), errors = "t"), list(classical = classical),
+  theta = c(1, 0), n = 30, reps = 100, level = 0.9, seed = 1
 )
 }
 \seealso{

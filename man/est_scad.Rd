@@ -54,7 +54,9 @@ design.}
 that are never shrunk or dropped. This gives the partial sparsity that Leeb and Poetscher
 discuss.}
 
-\item{family}{\code{NULL}, or a family as in \code{\link[=scad_fit]{scad_fit()}}, which must be the design's.}
+\item{family}{\code{NULL} for the design's, or any family of \code{\link[=scad_fit]{scad_fit()}} that takes the design's
+response, such as \code{"huber"} in a linear design. Such a fit runs from R, on one thread. It is
+still compared with the design's own full model.}
 
 \item{group, lower, upper}{As in \code{\link[=scad_fit]{scad_fit()}}: by default, each factor of a \code{\link[=design_fixed]{design_fixed()}} made
 from a data frame is a \link[=scad_groups]{group}. The adaptive lasso has no groups.}
@@ -66,8 +68,9 @@ An object of class \code{"risk_estimator"}, for \code{\link[=risk_study]{risk_st
 }
 \description{
 These run the solver and the tuning of \code{\link[=scad_fit]{scad_fit()}}, with the same defaults: \code{scad_fit()} on a
-\code{\link[=replay]{replay()}} of a replicate returns the study's estimate. The family, weights and offset are the
-design's. In a linear design of up to 20 columns, with at least twice as many rows, the default
+\code{\link[=replay]{replay()}} of a replicate returns the study's estimate. The weights, the offset and by
+default the family are the design's.
+In a linear design of up to 20 columns, with at least twice as many rows, the default
 is the paper's estimator: GCV with \code{a = 3.7}. Elsewhere it is cross-validation, which may choose
 the lasso unless \code{a} is given.
 }

@@ -33,8 +33,8 @@ least squares; \code{"lqa"} is the iteration that the paper ran.}
 \item{seed}{\code{NULL} or a whole number. With a seed, R's random stream is left untouched; without
 one, the study follows \code{\link[=set.seed]{set.seed()}}.}
 
-\item{...}{Further arguments of \code{\link[=risk_study]{risk_study()}}, such as \code{level}, \code{keep} or \code{cluster}. For
-\code{paper_figure()}, arguments of \code{paper_study()}.}
+\item{...}{Further arguments of \code{\link[=risk_study]{risk_study()}}, such as \code{level}, \code{cluster} or
+\code{checkpoint}. For \code{paper_figure()}, arguments of \code{paper_study()}.}
 
 \item{hedge}{\code{TRUE} to run \code{\link[=est_hedge]{est_hedge()}} too. \code{paper_figure()} then shows the mean model error,
 which the hedge's guarantee is about, in place of the median.}

@@ -22,7 +22,8 @@ A list of the matrix \code{x}, the vector \code{y}, \code{estimates} (a data fra
 coefficient and a column for each estimator, \code{NA} where it failed or was separated) and the
 true \code{theta}. If \code{x} would have more than \eqn{2^{24}} entries and the study drew no rows, \code{x}
 and \code{y} are \code{NULL}, and \code{moments} holds the \code{mean} and the covariance \code{spread} (divisor \code{n}) of
-\code{cbind(x, y)}.
+\code{cbind(x, y)}. The design's \code{weights} and \code{offset} follow, and whatever else a
+\code{\link[=design_custom]{design_custom()}} drew.
 }
 \description{
 Draws a replicate again, with the estimates that the study got from it. Where the study drew only

@@ -21,12 +21,14 @@ risk_study(
   comparator = NULL,
   keep = FALSE,
   progress = interactive(),
+  checkpoint = NULL,
   ...,
   double = NULL
 )
 }
 \arguments{
-\item{design}{A design from \code{\link[=design_gaussian]{design_gaussian()}}, \code{\link[=design_logistic]{design_logistic()}} or \code{\link[=design_fixed]{design_fixed()}}.}
+\item{design}{A design from \code{\link[=design_gaussian]{design_gaussian()}}, \code{\link[=design_logistic]{design_logistic()}}, \code{\link[=design_fixed]{design_fixed()}} or
+\code{\link[=design_custom]{design_custom()}}.}
 
 \item{estimators}{A named list of estimators, such as \code{\link[=est_scad]{est_scad()}}, \code{\link[=est_hedge]{est_hedge()}} and
 \code{\link[=est_subset]{est_subset()}}, or of functions of \code{x} and \code{y} (see \code{\link[=est_custom]{est_custom()}}).}
@@ -51,8 +53,9 @@ one, the study follows \code{\link[=set.seed]{set.seed()}}.}
 \item{threads}{\code{NULL} or a whole number: the threads of each process. The default is as in
 \code{\link[=scad_control]{scad_control()}}.}
 
-\item{cluster}{\code{NULL}, or any cluster that the parallel package can use. Its workers need
-scadrisk installed.}
+\item{cluster}{\code{NULL}; any cluster that the parallel package can use; or a string, the name of a
+set of \code{mirai::daemons()}, which is \code{"default"} unless you gave one. The study waits for the
+first of these to connect.}
 
 \item{contrasts}{\code{NULL}, or linear combinations of the coefficients to be measured like the
 coefficients themselves: a vector in the form of \code{theta}, a named list of them, or a matrix
@@ -67,6 +70,8 @@ another estimator. One is needed where the full model cannot be fitted.}
 
 \item{progress}{\code{TRUE} or \code{FALSE}: whether work that lasts over a second shows a progress bar.}
 
+\item{checkpoint}{\code{NULL} or a string: the folder for finished pieces. It is made if need be.}
+
 \item{...}{Must be empty.}
 
 \item{double}{The names or positions of the columns whose \code{coverage_double} is measured, or
@@ -76,8 +81,8 @@ where there is a full model, and otherwise five, those that are not 0 in \code{t
 \value{
 A list of class \code{"risk_study"}, which can be saved with \code{\link[=saveRDS]{saveRDS()}}. It holds the
 arguments, the \code{seed} that was used, the data frames \code{results} and \code{coefficients}, and with
-\code{keep} the array \code{estimates}, indexed by replicate, term, gamma, estimator and n. Failed
-replicates raise one warning.
+\code{keep} the array \code{estimates}, indexed by replicate, term, gamma, estimator and n. Its \code{ledger}
+is for \code{update()}. Failed replicates raise one warning.
 }
 \description{
 Runs every estimator on the same simulated data sets, at the truths
@@ -87,7 +92,8 @@ show that along such a sequence the worst risk of any sparse estimator grows wit
 \details{
 A replicate's regressors and errors depend only on the design, \code{seed}, \code{n} and its number. So an
 estimate is the same whatever other \code{gamma}, \code{n} or estimators are run, and results are identical
-at any number of threads or cluster workers.
+at any number of threads or cluster workers, after resuming from a \code{checkpoint}, and when the
+study is grown by \link[=update.risk_study]{update()}.
 }
 \section{Measures}{
 
@@ -103,6 +109,7 @@ Monte Carlo standard error beside it, in a column that ends in \verb{_se}.\tabul
    \code{exact_model} \tab The probability of finding those and no other \cr
    \code{coverage_full}, \code{coverage_naive} \tab With \code{level}: coverage, averaged over the coefficients \cr
    \code{coverage_double} \tab The same, over the columns that \code{double} names \cr
+   \code{coverage}, \code{width} \tab Those of the intervals that \link[=est_custom]{your own estimator} returns \cr
    \code{loss}, or the names in \code{loss} \tab The mean of your loss \cr
    \code{failed} \tab The replicates left out because the estimator or the comparator failed \cr
 }
@@ -113,19 +120,67 @@ they are when \code{\link[=scad_fit]{scad_fit()}} reports separated rows. The me
 
 \code{as.data.frame(study, what = "coefficients")} has a row for each coefficient and contrast, with
 its \code{truth}; the means of \eqn{s_j}, \eqn{|s_j|} and \eqn{s_j^2} as \code{bias}, \code{abs_error} and
-\code{mse}; the probability \code{zero} of a zero estimate; and the coverages.
+\code{mse}; the probability \code{zero} of a zero estimate; and the measures of intervals.
 
 \code{coverage_full} is that of the full model's interval, as from \code{confint(variance = "model")}.
 \code{coverage_double} is that of \code{confint(fit, parm, method = "double")}, with no column forced in.
 \code{coverage_naive} is that of an interval that takes the selection as given: Fan and Li's sandwich
 for SCAD, MCP and lassos, the full model's standard error for thresholding, and otherwise that of
 \code{lm()} on the selected columns. A dropped coefficient's naive interval is the point 0, and an
-interval that does not exist is a miss. The hedge and your own functions have none.
+interval that does not exist is a miss. The hedge has no naive interval, and your own functions
+have neither that nor \code{coverage_full}. Both assume independent rows with even errors, whatever
+the design: to score robust ones, return them from a function.
+\code{width} is multiplied by \eqn{\sqrt{n}}.
 
 \code{rel_mse} and \code{rel_me} compare the estimator and the comparator on the same replicates, so least
 squares scores exactly 1. Where its exact risk is known, that serves to cut the Monte Carlo
 error. They are \code{NA} where its risk is infinite, as for \eqn{k} normal regressors and
 \eqn{n = k + 1}.
+}
+
+\section{Checkpoints}{
+
+With \code{checkpoint}, each piece of the work is written to that folder as it ends. If the process is
+interrupted or killed, the same call goes on from the pieces that are there. A call without a
+\code{seed} takes theirs. A piece has some of the truths at one \code{n}, for 250 replicates, or for 10 of
+an estimator that runs from R; after 32 such blocks they grow, up to 16 times.
+
+A call may ask the folder for other \code{reps}, \code{n}, \code{gamma} or further estimators. Any other
+difference makes it another study, including one in a function's code or in a variable that it
+reads (but not one that it assigns to, such as a counter). Another study, a damaged file and a
+full disk each raise an error of class \code{scadrisk_checkpoint_error}, and leave the finished pieces
+as they are. Delete the folder when you have saved the result.
+}
+
+\section{Clusters}{
+
+Each worker gets a piece, and the next one when it is free. If a worker dies its piece goes to
+another, with a warning at the end. If none is left, or one piece has been lost three times, the
+error has the class \code{scadrisk_cluster_error}. A worker that hangs, and keeps its connection, is
+waited for. Only the calling process writes the checkpoint, so no shared disk is needed.
+
+Workers need the same version of scadrisk. Your functions take along the variables that they
+name, and the workers attach the packages that you have attached. Machines that differ in
+processor or BLAS agree to rounding. These start workers on SSH hosts and under Slurm:
+
+\if{html}{\out{<div class="sourceCode r">}}\preformatted{# parallelly, on two hosts; or on the nodes of a Slurm job, from within it
+cluster <- parallelly::makeClusterPSOCK(rep(c("host1", "host2"), each = 8))
+cluster <- parallelly::makeClusterPSOCK(parallelly::availableWorkers(),
+  rshcmd = c("srun", "--exact", "--overlap", "--nodes=1", "--ntasks=1", "-w"),
+  revtunnel = FALSE
+)
+risk_study(..., cluster = cluster, threads = 1, checkpoint = "pieces")
+parallel::stopCluster(cluster)
+
+# mirai, on two hosts; or as 100 Slurm jobs, which join as they start
+mirai::daemons(8, mirai::host_url(), mirai::ssh_config(c("ssh://host1", "ssh://host2")))
+mirai::daemons(100, mirai::host_url(), mirai::cluster_config("sbatch", "#SBATCH --mem=2G"))
+risk_study(..., cluster = "default", threads = 1, checkpoint = "pieces")
+mirai::daemons(0)
+}\if{html}{\out{</div>}}
+
+A cluster from \code{mirai::make_cluster()} works too, but it has no dispatcher, and deals work to its
+daemons in turn: a slow one holds up the others.
 }
 
 \section{Limits}{
@@ -148,5 +203,6 @@ worst_case(study, "loss")
 plot(study)
 }
 \seealso{
-\code{\link[=worst_case]{worst_case()}}, \code{\link[=plot.risk_study]{plot.risk_study()}}, \code{\link[=replay]{replay()}}, \code{\link[=paper_study]{paper_study()}}, \code{\link[=threshold_risk]{threshold_risk()}}
+\code{\link[=worst_case]{worst_case()}}, \code{\link[=plot.risk_study]{plot.risk_study()}}, \code{\link[=update.risk_study]{update.risk_study()}}, \code{\link[=replay]{replay()}}, \code{\link[=paper_study]{paper_study()}},
+\code{\link[=threshold_risk]{threshold_risk()}}, \code{vignette("studies", package = "scadrisk")}
 }

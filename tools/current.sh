@@ -3,8 +3,8 @@
 # tools/current.sh [pattern of test file names]
 # They come from conda-forge, into a cache that is renewed each month or when the list changes.
 set -euo pipefail
-packages=(r-{base,broom,car,dials,emmeans,generics,lmtest,mass,matrix,mice,multcomp,parsnip}
-  r-{sandwich,survival,testthat,tibble,workflows})
+packages=(r-{base,broom,car,dials,emmeans,generics,lmtest,mass,matrix,mice,mirai,multcomp}
+  r-{parallelly,parsnip,sandwich,survival,testthat,tibble,workflows})
 prefix=${XDG_CACHE_HOME:-$HOME/.cache}/scadrisk/current-r
 stamp="$(date +%Y-%m) ${packages[*]}"
 
@@ -18,4 +18,4 @@ fi
 # The methods are in R, so the C is built for a quick compilation. No skip is expected.
 PATH=$prefix/bin:$PATH R_LIBS_USER=$prefix/lib/R/library EXPECTED_SKIPS='' \
   bash tools/variant.sh 'CFLAGS = -O1 -DSCADRISK_BASELINE' \
-  "${1:-fit-(concordance|emmeans|parsnip|survival)|inference-(hypotheses|scores|tidy)}"
+  "${1:-fit-(concordance|emmeans|parsnip|survival)|inference-(hypotheses|scores|tidy)|study-cluster}"

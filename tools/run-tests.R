@@ -9,9 +9,9 @@ results <- testthat::test_dir(
   package = "scadrisk", load_package = "installed"
 )
 
-# parsnip is only enhanced, so tools/test.R does not install it.
+# mirai and parsnip are only enhanced, so tools/test.R does not install them.
 expected <- c(
-  Sys.getenv("EXPECTED_SKIPS", "parsnip"),
+  Sys.getenv("EXPECTED_SKIPS", "mirai|parsnip"),
   if (Sys.info()[["sysname"]] != "Linux") "On Windows|/proc/|prlimit|profmem"
 )
 outcomes <- unlist(lapply(results, `[[`, "results"), recursive = FALSE)

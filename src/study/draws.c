@@ -192,6 +192,10 @@ static void draw_shared_errors(Runtime *rt, const Sampling *design, Stream *stre
 static void draw_errors(Runtime *rt, const Sampling *design, const Replicate *replicate,
                         double *e) {
   const int n = (int)replicate->n;
+  if (design->errors == ERRORS_OBSERVED) {
+    vector_copy(n, replicate->errors, e);
+    return;
+  }
   Stream stream = stream_open(replicate, PURPOSE_ERRORS);
   if (design->errors == ERRORS_SUPPLIED)
     vector_copy(n, replicate->errors, e);
@@ -288,6 +292,10 @@ Rows draw_rows(Runtime *rt, const Sampling *design, const Replicate *replicate) 
 VECTORISED void rows_response(const Sampling *design, const Rows *rows, const double *theta,
                               double *y) {
   const ptrdiff_t n = rows->n;
+  if (design->errors == ERRORS_OBSERVED && !design->family->quadratic) {
+    vector_copy(n, rows->e, y);
+    return;
+  }
   for (int i = 0; i < n; i++)
     y[i] = design->baseline + (design->offset ? design->offset[i] : 0);
   for (int j = 0; j < design->p; j++)

@@ -6,14 +6,16 @@
 #include "loss/family.h"
 #include "runtime/random.h"
 
-// All have variance 1, except supplied and wild errors, which are what the caller made them.
+// All have variance 1, except supplied and wild errors, which are what the caller made them. With
+// observed data the caller gives y - eta for a quadratic loss, and otherwise y itself.
 typedef enum {
   ERRORS_NORMAL,
   ERRORS_T,
   ERRORS_LAPLACE,
   ERRORS_LOGISTIC,
   ERRORS_SUPPLIED,
-  ERRORS_WILD
+  ERRORS_WILD,
+  ERRORS_OBSERVED
 } ErrorLaw;
 
 // Errors e_i = shared_i v + own_i z_i, with one v for each cluster and a normal z for each row. In

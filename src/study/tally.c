@@ -68,6 +68,10 @@ VECTORISED static void tally_point(Runtime *rt, void *data, ptrdiff_t point) {
     double *values = ALLOCATE(rt, double, padded(width)), *s = values + TOTAL_COUNT;
     double *sums = ALLOCATE(rt, double, padded(width));
     double *squares = ALLOCATE(rt, double, padded(width));
+    if (tally->earlier_sums) {
+      vector_copy(width, tally->earlier_sums + cell * width, sums);
+      vector_copy(width, tally->earlier_squares + cell * width, squares);
+    }
     double counted = 0, *ratios = tally->ratios + cell * count;
     for (int r = 0; r < count; r++) {
       const ptrdiff_t start = ((ptrdiff_t)r * tally->points + point) * p;

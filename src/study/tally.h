@@ -41,6 +41,9 @@ typedef struct {
   const Scored *estimates;
   int estimator_count;
 
+  // The sums of the replicates just before these, which are continued; NULL to start from zero.
+  const double *earlier_sums, *earlier_squares;
+
   // A cell is an estimator at a point, the point running fastest. A replicate counts in a cell
   // when both its estimator and the comparator succeeded.
   double *counts;

@@ -32,3 +32,34 @@ expect_within_error <- function(estimate, truth, error) {
 expect_cause <- function(code, words, kind = "argument") {
   testthat::expect_error(code, words, class = paste0("scadrisk_", kind, "_error"), fixed = TRUE)
 }
+
+mixed_study <- function(...) {
+  estimators <- list(
+    scad = est_scad(), cv = est_lasso(tune = "cv", lambda = c(0.5, 0.1)), bic = est_subset(),
+    adaptive = est_adaptive_lasso(), bridge = est_bridge(),
+    noisy = est_custom(local(function(x, y) qr.solve(x, y) + stats::rnorm(5), baseenv()))
+  )
+  study <- small_study(
+    estimators,
+    n = c(20, 50), reps = 100, level = 0.9, keep = TRUE, loss = max, ...
+  )
+  study[c("results", "coefficients", "estimates")]
+}
+
+# Least squares with its classical intervals.
+with_limits <- function(x, y, level = 0.95) {
+  fit <- stats::lm.fit(cbind(1, x), y)
+  error <- sqrt(diag(chol2inv(fit$qr$qr)) * sum(fit$residuals^2) / fit$df.residual)
+  reach <- stats::qt((1 + level) / 2, fit$df.residual) * error
+  estimate <- fit$coefficients
+  list(estimate = estimate, lower = estimate - reach, upper = estimate + reach)
+}
+
+# Least squares, which counts its calls in `seen`, and is interrupted at call `seen$last`.
+counting <- function(seen) {
+  function(x, y) {
+    seen$calls <- seen$calls + 1
+    if (identical(seen$calls, seen$last)) invokeRestart("interrupted")
+    qr.solve(x, y)
+  }
+}

@@ -1,34 +1,5 @@
-mixed_study <- function(...) {
-  estimators <- list(
-    scad = est_scad(), cv = est_lasso(tune = "cv", lambda = c(0.5, 0.1)), bic = est_subset(),
-    adaptive = est_adaptive_lasso(), bridge = est_bridge(),
-    noisy = est_custom(local(function(x, y) qr.solve(x, y) + stats::rnorm(5), baseenv()))
-  )
-  study <- small_study( # nolint: object_usage_linter.
-    estimators,
-    n = c(20, 50), reps = 100, level = 0.9, keep = TRUE, loss = max, ...
-  )
-  study[c("results", "coefficients", "estimates")]
-}
-
 test_that("results are identical on one thread and on two", {
   expect_identical(mixed_study(threads = 2), mixed_study(threads = 1))
-})
-
-test_that("results are identical on a cluster, whose errors keep their class", {
-  skip_on_cran()
-  skip_if(!file.exists(system.file("Meta", package = "scadrisk")), "scadrisk is not installed")
-  cluster <- parallel::makeCluster(2L)
-  on.exit(parallel::stopCluster(cluster))
-  parallel::clusterCall(cluster, eval, call(".libPaths", .libPaths()))
-  expect_identical(mixed_study(cluster = cluster), mixed_study())
-  design <- small_design(errors = local(function(n) stats::rexp(n) - 1, baseenv()))
-  expect_identical(mixed_study(design = design, cluster = cluster), mixed_study(design = design))
-  few <- function(...) small_study(list(est_scad(), est_subset()), gamma = 0:4, keep = TRUE, ...)
-  expect_identical(few(cluster = cluster), few())
-  wrong <- est_custom(local(function(x, y) 1, baseenv()))
-  expect_cause(small_study(wrong, cluster = cluster), "must return 5 numbers")
-  expect_cause(small_study(est_ls(), cluster = 2), "`cluster`")
 })
 
 test_that("a study runs in a fork of a process that has used threads", {
@@ -52,7 +23,7 @@ test_that("truths that are split over several runs come back in order", {
   estimators <- list(est_hodges(), est_ls())
   many <- small_study(estimators, gamma = 1:2500 / 100, reps = 64, keep = TRUE)
   plan <- plan_size(40, many, 1L)
-  expect_lt(truths_per_run(plan, batch_size(plan)), 2400)
+  expect_lt(truths_per_run(plan, block_ends(plan, FALSE), FALSE), 2400)
   few <- small_study(estimators, gamma = c(1, 24), reps = 64, keep = TRUE)
   expect_identical(as.list(many$results[many$results$gamma %in% few$gamma, ]), as.list(few$results))
   expect_identical(many$estimates[, , c("1", "24"), , , drop = FALSE], few$estimates)

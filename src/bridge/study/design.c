@@ -6,8 +6,8 @@
 #include <limits.h>
 
 Sampling read_design(Runtime *rt, SEXP design) {
-  static const char *const laws[] = {"normal",   "t",    "laplace", "logistic",
-                                     "supplied", "wild", NULL};
+  static const char *const laws[] = {"normal",   "t",    "laplace",  "logistic",
+                                     "supplied", "wild", "observed", NULL};
   Sampling read = {.p = list_int(design, "p"),
                    .family = read_family(design),
                    .intercept = list_flag(design, "intercept"),

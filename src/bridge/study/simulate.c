@@ -67,7 +67,8 @@ void ffi_study_simulate(Runtime *rt, SEXP arguments, SEXP result) {
   simulate(rt, &simulation);
 }
 
-// arguments: batch, truths, metric, contrasts, base, estimates, threads
+// arguments: batch, truths, metric, contrasts, base, estimates, threads; perhaps earlier sums,
+// squares
 void ffi_study_tally(Runtime *rt, SEXP arguments, SEXP result) {
   SEXP listed = list_get(arguments, "estimates"), truths = list_get(arguments, "truths");
   SEXP metric = list_get(arguments, "metric"), contrasts = list_get(arguments, "contrasts");
@@ -89,7 +90,9 @@ void ffi_study_tally(Runtime *rt, SEXP arguments, SEXP result) {
                      .contrast_count = Rf_ncols(contrasts),
                      .base = list_doubles(arguments, "base"),
                      .estimates = scored,
-                     .estimator_count = Rf_length(listed)};
+                     .estimator_count = Rf_length(listed),
+                     .earlier_sums = list_doubles(arguments, "sums"),
+                     .earlier_squares = list_doubles(arguments, "squares")};
   const int cells = tally.points * tally.estimator_count;
   tally.counts = put_doubles(result, "counts", cells);
   tally.sums = put_matrix(result, "sums", (int)tally_width(&tally), cells);
