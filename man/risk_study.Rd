@@ -129,8 +129,8 @@ for SCAD, MCP and lassos, the full model's standard error for thresholding, and 
 \code{lm()} on the selected columns. A dropped coefficient's naive interval is the point 0, and an
 interval that does not exist is a miss. The hedge has no naive interval, and your own functions
 have neither that nor \code{coverage_full}. Both assume independent rows with even errors, whatever
-the design: to score robust ones, return them from a function.
-\code{width} is multiplied by \eqn{\sqrt{n}}.
+the design: to score robust ones, return them from a function. The \code{width} of its intervals is
+multiplied by \eqn{\sqrt{n}}.
 
 \code{rel_mse} and \code{rel_me} compare the estimator and the comparator on the same replicates, so least
 squares scores exactly 1. Where its exact risk is known, that serves to cut the Monte Carlo

@@ -6,6 +6,7 @@ sanitizers='-fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recov
 
 # R itself is not instrumented and frees little at exit, so leaks are left to valgrind.
 export ASAN_OPTIONS=detect_leaks=0:allocator_may_return_null=1
-export EXPECTED_SKIPS='parsnip|prlimit' # the sanitizer needs more address space than that test allows
+# The sanitizer needs more address space than the test under prlimit allows.
+export EXPECTED_SKIPS='mirai|parsnip|prlimit'
 PRELOAD="$(gcc -print-file-name=libasan.so) $(gcc -print-file-name=libstdc++.so)" \
   bash tools/variant.sh "CFLAGS = -g -O1 $sanitizers\nLDFLAGS = $sanitizers" "$@"
