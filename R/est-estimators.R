@@ -18,8 +18,8 @@ print.risk_estimator <- function(x, ...) {
 #' SCAD, MCP and lasso estimators for a risk study
 #'
 #' These run the solver and the tuning of [scad_fit()], with the same defaults: `scad_fit()` on a
-#' [replay()] of a replicate returns the study's estimate. The weights, the offset and by default the
-#' family are the design's. In a linear design of up to 20 columns, with at least twice as many
+#' [replay()] of a replicate returns the study's estimate. The weights, the offset and by default
+#' the family are the design's. In a linear design of up to 20 columns, with at least twice as many
 #' rows, the default is the paper's estimator: GCV with `a = 3.7`. Elsewhere it is cross-validation,
 #' which may choose the lasso unless `a` is given.
 #'

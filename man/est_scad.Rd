@@ -68,8 +68,8 @@ An object of class \code{"risk_estimator"}, for \code{\link[=risk_study]{risk_st
 }
 \description{
 These run the solver and the tuning of \code{\link[=scad_fit]{scad_fit()}}, with the same defaults: \code{scad_fit()} on a
-\code{\link[=replay]{replay()}} of a replicate returns the study's estimate. The weights, the offset and by default the
-family are the design's. In a linear design of up to 20 columns, with at least twice as many
+\code{\link[=replay]{replay()}} of a replicate returns the study's estimate. The weights, the offset and by default
+the family are the design's. In a linear design of up to 20 columns, with at least twice as many
 rows, the default is the paper's estimator: GCV with \code{a = 3.7}. Elsewhere it is cross-validation,
 which may choose the lasso unless \code{a} is given.
 }
