@@ -1,7 +1,8 @@
 # A bigmemory::big.matrix as `x`, read in place. The fit keeps a "scadrisk_mapped" list: `dim`,
 # `dimnames`, the backing `file` and its `descriptor` (NULL for a matrix in memory), `columns` if it
-# is a reordered view, and the environment `state`. That holds the big.matrix objects `attached` so
-# far, the file's `stamp` at the last attachment, and a checksum of each column that has been read.
+# is a reordered view, `rows` and `stored_rows` if it is some of the rows, and the environment
+# `state`. That holds the big.matrix objects `attached` so far, the file's `stamp` at the last
+# attachment, and a checksum of each column that has been read.
 
 # inherits() would attach the package of an S4 object, or fail if it is not installed.
 is_big_matrix <- function(x) class(x)[1L] %in% c("scadrisk_mapped", "big.matrix")
@@ -109,13 +110,15 @@ attached <- function(x) {
 # through a mapping need not change a file's times, so only the contents can tell.
 mapped_address <- function(x, columns) {
   state <- x$state
-  address <- list(address = attached(x)@address, n = x$dim[1L], p = length(state$checksums))
+  n <- x$stored_rows %or% x$dim[1L]
+  address <- list(address = attached(x)@address, n = n, p = length(state$checksums))
   now <- .Call(ffi_matrix_checksums, list(x = address, columns = columns))
   changed <- columns[which(now != state$checksums[columns])]
   if (length(changed)) {
     stop_mapped(x, paste0("has changed since it was first read, in column ", changed[1L]))
   }
   state$checksums[columns] <- now
+  address$rows <- x$rows
   address
 }
 
@@ -130,6 +133,14 @@ mapped_view <- function(x, columns) {
   x$columns <- stored_columns(x, columns)
   x$dim[2L] <- length(columns)
   if (!is.null(x$dimnames)) x$dimnames[2L] <- list(x$dimnames[[2L]][columns])
+  x
+}
+
+mapped_rows <- function(x, rows) {
+  x$stored_rows <- x$stored_rows %or% x$dim[1L]
+  x$rows <- (x$rows %or% seq_len(x$dim[1L]))[rows]
+  x$dim[1L] <- length(rows)
+  if (!is.null(x$dimnames)) x$dimnames[1L] <- list(x$dimnames[[1L]][rows])
   x
 }
 
@@ -155,7 +166,8 @@ dimnames.scadrisk_mapped <- function(x) x$dimnames
   if (anyNA(rows) || anyNA(columns)) stop_scadrisk("argument", "A subscript is out of bounds.")
   stored <- stored_columns(x, unname(columns))
   mapped_address(x, stored)
-  part <- if (length(rows) && length(stored)) attached(x)[unname(rows), stored] else double()
+  read <- if (is.null(x$rows)) unname(rows) else x$rows[rows]
+  part <- if (length(rows) && length(stored)) attached(x)[read, stored] else double()
   attributes(part) <- list(dim = c(length(rows), length(stored)))
   if (!is.null(x$dimnames)) dimnames(part) <- list(names(rows), names(columns))
   if (drop) drop(part) else part

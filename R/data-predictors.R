@@ -8,6 +8,43 @@ read_predictors <- function(x, intercept = TRUE, weights = NULL, contrasts = NUL
   list(x = x, columns = complete_names(columns, dim(x)[2L]), named = !is.null(columns))
 }
 
+# The positions that `subset` picks among n rows, which it may name.
+subset_positions <- function(subset, n, names) {
+  subset <- plain_values(subset)
+  if (is.logical(subset)) check_rows(subset, "subset", n)
+  if (!is.logical(subset) && !is.numeric(subset) && !is.character(subset)) {
+    stop_scadrisk("argument", "`subset` must be logical, or the numbers or names of rows.")
+  }
+  rows <- stats::setNames(seq_len(n), if (is.character(subset)) names)
+  rows <- as_scadrisk_error("argument", "In `subset`: ", unname(rows[subset]))
+  if (anyNA(rows)) stop_scadrisk("argument", "`subset` has a missing value, or a row that `x` lacks.")
+  if (length(rows) == 0L) stop_scadrisk("argument", "`subset` leaves no rows.")
+  rows
+}
+
+# `given`, a list of x and of arguments that have a value for each of its rows, at the rows of
+# `subset`. A big.matrix is not copied.
+subset_rows <- function(given, subset) {
+  if (!is.data.frame(given$x)) given$x <- as_numeric_matrix(given$x, "x")
+  n <- x_dim(given$x)[1L]
+  rows <- subset_positions(subset, n, x_row_names(given$x))
+  Map(names(given), given, f = function(name, value) {
+    if (is.null(value)) {
+      return(NULL)
+    }
+    if (NROW(value) != n) {
+      stop_scadrisk("data", "`", name, "` has ", NROW(value), " rows but `x` has ", n, ".")
+    }
+    if (is_mapped(value)) {
+      mapped_rows(value, rows)
+    } else if (length(dim(value)) == 2L) {
+      value[rows, , drop = FALSE]
+    } else {
+      value[rows]
+    }
+  })
+}
+
 is_double_matrix <- function(x) is.double(x) && is.matrix(x) && !is.object(x)
 
 as_numeric_matrix <- function(x, name) {

@@ -58,10 +58,10 @@
 #'
 #' # Solvers
 #'
-#' Branch and bound covers neither groups nor bounds. For them `solver = "auto"` and `"global"` try
-#' a weaker proof, which needs columns that are not very correlated between groups. Where it fails
-#' they start again with each group switched on or off, and `fit$path$gap` bounds how far the best
-#' of these fits is from the minimum. `solver = "lqa"` takes neither.
+#' Branch and bound covers neither groups nor bounds that bind. For them `solver = "auto"` and
+#' `"global"` try a weaker proof, which needs columns that are not very correlated between
+#' groups. Where it fails they start again with each group switched on or off, and `fit$path$gap`
+#' bounds how far the best of these fits is from the minimum. `solver = "lqa"` takes neither.
 #'
 #' @name scad_groups
 #' @seealso [scad_fit()]

@@ -16,7 +16,8 @@
 #'
 #' @section Awkward data:
 #' Constant columns, exact duplicates and aliased unpenalised columns get the coefficient 0 and are
-#' listed in `dropped`; other collinear columns stay. Formula fits treat missing values as [lm()]
+#' listed in `dropped`; other collinear columns stay. So do penalised duplicates when `alpha` is
+#' below 1, since a ridge shares their coefficient. Formula fits treat missing values as [lm()]
 #' does, and `vignette("clinical")` imputes them. In `x` and `y` they are an error.
 #'
 #' SCAD and MCP are bounded, so where the outcomes can be separated there may be no fit, or one with
@@ -94,13 +95,16 @@
 #' @param penalty_factor Numeric vector, from 0 up, that multiplies lambda; it is never rescaled,
 #'   and 0 forces a column in. Give one value for each column or term, or name the columns or terms
 #'   whose factor is not 1.
-#' @param alpha Number above 0 and at most 1. Below 1 it mixes in a ridge penalty.
+#' @param alpha Number from 0 to 1. Below 1 it mixes in a ridge penalty. At 0 that is all there is:
+#'   every column stays, `a` plays no part, and outside the gaussian family tuning must be by
+#'   cross-validation.
 #' @param intercept Logical: fit an unpenalised intercept? `- 1` in a formula also removes it. Cox
 #'   models have none.
 #' @param standardize Logical: penalise the coefficients of scaled columns, so that the units of a
 #'   column do not matter? Coefficients are reported in the units of the data either way.
 #' @param subset,na.action,contrasts As for [lm()]: a vector that picks the rows to use, a function
-#'   that treats missing values, and a named list of contrasts.
+#'   that treats missing values, and a named list of contrasts. With `x`, `subset` picks from
+#'   its rows and from every argument that has a value for each, and copies none of a `big.matrix`.
 #' @param control Further settings, from [scad_control()].
 #' @return A list of class `"scad_fit"`, which can be saved with [saveRDS()]. Among its entries:
 #'

@@ -23,7 +23,7 @@ given_options <- function(values, given) {
       tune = check_choice(value, name, names(default_df)),
       solver = check_choice(value, name, c("auto", "global", "local", "lqa")),
       penalty_factor = check_penalty_factor(value),
-      alpha = check_alpha(value),
+      alpha = check_number(value, name, min = 0, max = 1),
       control = check_control(value),
       group = check_group(value),
       lower = ,
@@ -49,14 +49,6 @@ unpenalised_options <- replace(
 check_penalty_factor <- function(factor) {
   check_numbers(factor, "penalty_factor", min = 0)
   unshared(plain_values(factor))
-}
-
-check_alpha <- function(alpha) {
-  alpha <- check_number(alpha, "alpha", min = 0, max = 1)
-  if (alpha == 0) {
-    stop_scadrisk("argument", "`alpha` must be above 0; a small value comes close to ridge.")
-  }
-  alpha
 }
 
 check_lambda <- function(lambda) {
@@ -88,7 +80,8 @@ fit_settings <- function(options, family, n, columns, terms = NULL, data = NULL)
   small <- all(traits$quadratic, p <= 20L, n >= 2 * p, n > p + intercept)
   tune <- options$tune
   if (is.null(tune)) tune <- default_tune(options, small && !needs_held_out(data))
-  lambda <- resolve_lambda(options$lambda, n, small & tune == "gcv")
+  ridge <- is_ridge(options, tune, traits)
+  lambda <- resolve_lambda(options$lambda, n, small & tune == "gcv" & !ridge)
   kind <- lambda$kind
   solver <- options$solver
   if (!traits$quadratic) {
@@ -109,9 +102,10 @@ fit_settings <- function(options, family, n, columns, terms = NULL, data = NULL)
   ratio <- lambda$min_ratio %or% options$min_ratios[[if (n > p) "tall" else "wide"]]
   list(
     intercept = intercept & !traits$has_baseline, standardize = options$standardize,
-    penalty = penalty, a = options$a %or% default_concavity(penalty, validating),
+    penalty = penalty, a = if (ridge) Inf else options$a %or% default_concavity(penalty, validating),
     alpha = options$alpha, curvature = control$curvature %or% NA_real_, factor = factor,
-    tune = tune, df = control$df %or% default_df[[tune]], folds = plan$folds, parts = plan$parts,
+    tune = tune, df = control$df %or% if (ridge) "trace" else default_df[[tune]],
+    folds = plan$folds, parts = plan$parts,
     measure = measure, one_se = one_se, solver = solver, start = control$start, tol = control$tol,
     max_iter = control$max_iter, max_nodes = control$max_nodes,
     threads = check_threads(control$threads), lambda_kind = kind, via = options$via,
@@ -120,6 +114,17 @@ fit_settings <- function(options, family, n, columns, terms = NULL, data = NULL)
     open_ended = kind == "path" && is.null(ratio),
     group = blocks$group, lower = blocks$lower, upper = blocks$upper, recoding = blocks$recoding
   )
+}
+
+# A ridge alone sets nothing to zero, so a criterion needs the trace, which is least squares'.
+is_ridge <- function(options, tune, traits) {
+  if (options$alpha == 0 && !traits$quadratic && !tune %in% c("cv", "none")) {
+    stop_scadrisk(
+      "argument", "`alpha = 0` keeps every column, so `tune = \"", tune, "\"` has nothing to ",
+      "count. Use `tune = \"cv\"`."
+    )
+  }
+  options$alpha == 0
 }
 
 cv_arguments <- c("folds", "measure", "one_se")

@@ -57,7 +57,7 @@ scad_fit.formula <- function(formula, data = NULL, ..., family = "gaussian", pen
 scad_fit.default <- function(x, y, ..., family = "gaussian", penalty = "scad", a = NULL,
                              lambda = NULL, tune = NULL, solver = "auto", weights = NULL,
                              offset = NULL, strata = NULL, penalty_factor = NULL, alpha = 1,
-                             intercept = TRUE, standardize = TRUE, contrasts = NULL,
+                             intercept = TRUE, standardize = TRUE, subset = NULL, contrasts = NULL,
                              cluster = NULL, counts = NULL, group = NULL, lower = -Inf, upper = Inf,
                              control = scad_control()) {
   refuse_arguments(...)
@@ -76,6 +76,13 @@ scad_fit.default <- function(x, y, ..., family = "gaussian", penalty = "scad", a
   }
   if (is.call(y)) {
     stop_scadrisk("argument", "Put the formula first, or name it: `formula = `.")
+  }
+  if (!is.null(subset)) {
+    given <- mget(c("x", "y", "weights", "offset", "strata", "cluster", "counts"))
+    if (length(control$folds) > 1L) given$folds <- control$folds
+    given <- subset_rows(given, subset)
+    list2env(given, environment())
+    if (!is.null(given$folds)) options$control$folds <- given$folds
   }
   read <- read_predictors(
     x, intercept || family_of(family)$has_baseline, rows_in_use(weights, counts), contrasts

@@ -5,8 +5,8 @@
 #'
 #' Their `penalty` is the `lambda` of [scad_fit()], which chooses it if it is not given, and their
 #' `mixture` is `alpha`. Give any other argument to `set_engine()`, where `penalty` is the penalty's
-#' name: `set_engine("scadrisk", penalty = "mcp")`. `mixture` must be above 0, so its range for
-#' tuning starts at 0.05. Frequency weights become `counts`, and importance weights `weights`.
+#' name: `set_engine("scadrisk", penalty = "mcp")`. Frequency weights become `counts`, and
+#' importance weights `weights`.
 #'
 #' The types of prediction are `"numeric"` and `"pred_int"`, or `"class"` and `"prob"`, and `"raw"`.
 #' `tidy(fit, penalty = )` gives the coefficients at that one lambda, with no errors; without
@@ -79,7 +79,6 @@ register_engine <- function(model, mode, family, predictions) {
   arguments <- c(penalty = "lambda", mixture = "alpha")
   for (name in names(arguments)) {
     tuning <- list(pkg = "dials", fun = name)
-    if (name == "mixture") tuning$range <- c(0.05, 1)
     parsnip::set_model_arg(model, "scadrisk", name, arguments[[name]], tuning, has_submodel = FALSE)
   }
   parsnip::set_fit(model, mode, "scadrisk", list(

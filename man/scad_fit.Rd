@@ -53,6 +53,7 @@ scad_fit(x, ...)
   alpha = 1,
   intercept = TRUE,
   standardize = TRUE,
+  subset = NULL,
   contrasts = NULL,
   cluster = NULL,
   counts = NULL,
@@ -118,7 +119,9 @@ hazards of their own. Strata that \code{glmnet::stratifySurv()} put on the respo
 and 0 forces a column in. Give one value for each column or term, or name the columns or terms
 whose factor is not 1.}
 
-\item{alpha}{Number above 0 and at most 1. Below 1 it mixes in a ridge penalty.}
+\item{alpha}{Number from 0 to 1. Below 1 it mixes in a ridge penalty. At 0 that is all there is:
+every column stays, \code{a} plays no part, and outside the gaussian family tuning must be by
+cross-validation.}
 
 \item{intercept}{Logical: fit an unpenalised intercept? \code{- 1} in a formula also removes it. Cox
 models have none.}
@@ -127,7 +130,8 @@ models have none.}
 column do not matter? Coefficients are reported in the units of the data either way.}
 
 \item{subset, na.action, contrasts}{As for \code{\link[=lm]{lm()}}: a vector that picks the rows to use, a function
-that treats missing values, and a named list of contrasts.}
+that treats missing values, and a named list of contrasts. With \code{x}, \code{subset} picks from
+its rows and from every argument that has a value for each, and copies none of a \code{big.matrix}.}
 
 \item{cluster}{Vector of any type with a label for each row. Rows that share a label may be
 dependent: folds keep them together, and robust variances allow for it. Three clusters or more
@@ -200,7 +204,8 @@ always gives the same fit. To repeat a cross-validated fit at its chosen values,
 \section{Awkward data}{
 
 Constant columns, exact duplicates and aliased unpenalised columns get the coefficient 0 and are
-listed in \code{dropped}; other collinear columns stay. Formula fits treat missing values as \code{\link[=lm]{lm()}}
+listed in \code{dropped}; other collinear columns stay. So do penalised duplicates when \code{alpha} is
+below 1, since a ridge shares their coefficient. Formula fits treat missing values as \code{\link[=lm]{lm()}}
 does, and \code{vignette("clinical")} imputes them. In \code{x} and \code{y} they are an error.
 
 SCAD and MCP are bounded, so where the outcomes can be separated there may be no fit, or one with

@@ -62,10 +62,10 @@ refuse bounds.
 }
 
 \section{Solvers}{
-Branch and bound covers neither groups nor bounds. For them \code{solver = "auto"} and \code{"global"} try
-a weaker proof, which needs columns that are not very correlated between groups. Where it fails
-they start again with each group switched on or off, and \code{fit$path$gap} bounds how far the best
-of these fits is from the minimum. \code{solver = "lqa"} takes neither.
+Branch and bound covers neither groups nor bounds that bind. For them \code{solver = "auto"} and
+\code{"global"} try a weaker proof, which needs columns that are not very correlated between
+groups. Where it fails they start again with each group switched on or off, and \code{fit$path$gap}
+bounds how far the best of these fits is from the minimum. \code{solver = "lqa"} takes neither.
 }
 
 \examples{

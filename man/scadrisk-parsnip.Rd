@@ -23,8 +23,8 @@ Once both packages are loaded, \code{"scadrisk"} is an engine of \code{parsnip::
 \details{
 Their \code{penalty} is the \code{lambda} of \code{\link[=scad_fit]{scad_fit()}}, which chooses it if it is not given, and their
 \code{mixture} is \code{alpha}. Give any other argument to \code{set_engine()}, where \code{penalty} is the penalty's
-name: \code{set_engine("scadrisk", penalty = "mcp")}. \code{mixture} must be above 0, so its range for
-tuning starts at 0.05. Frequency weights become \code{counts}, and importance weights \code{weights}.
+name: \code{set_engine("scadrisk", penalty = "mcp")}. Frequency weights become \code{counts}, and
+importance weights \code{weights}.
 
 The types of prediction are \code{"numeric"} and \code{"pred_int"}, or \code{"class"} and \code{"prob"}, and \code{"raw"}.
 \code{tidy(fit, penalty = )} gives the coefficients at that one lambda, with no errors; without

@@ -92,7 +92,8 @@ neither read nor changed.}
 depend on it.}
 
 \item{subset, na.action, contrasts}{As for \code{\link[=lm]{lm()}}: a vector that picks the rows to use, a function
-that treats missing values, and a named list of contrasts.}
+that treats missing values, and a named list of contrasts. With \code{x}, \code{subset} picks from
+its rows and from every argument that has a value for each, and copies none of a \code{big.matrix}.}
 
 \item{y}{The response: a numeric vector or, for classes, as in \code{\link[=scad_fit]{scad_fit()}}.}
 }

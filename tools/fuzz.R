@@ -1,7 +1,9 @@
 # Fits seeded random problems and recomputes each fit's stationarity in plain R.
+# Every tenth is one of the special kinds in tests/testthat/helper-random-problems.R.
 # Run from the package root: Rscript tools/fuzz.R [problems = 10000]
 library(scadrisk)
 source("tests/testthat/helper-stationarity.R")
+source("tests/testthat/helper-classes.R")
 source("tests/testthat/helper-random-problems.R")
 
 seeds <- seq_len(as.integer(c(commandArgs(TRUE), 10000)[1]))
@@ -10,7 +12,7 @@ verdicts <- character(length(seeds))
 for (seed in seeds) {
   seconds[seed] <- system.time(gcFirst = FALSE, {
     verdicts[seed] <- tryCatch(
-      random_verdict(seed),
+      random_verdict(seed, special = seed %% 10 == 3),
       error = function(error) paste("FAULT:", conditionMessage(error))
     )
   })[["elapsed"]]

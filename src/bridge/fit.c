@@ -97,6 +97,14 @@ static void store_validation(const HeldOut *held, const Folds *folds, int blocks
   vector_copy(folds->count, held->level, put_doubles(result, "fold_level", folds->count));
 }
 
+static void store_work(const Work *work, SEXP list) {
+  static const char *const kinds[WORK_KINDS] = {"sweeps",   "newton_steps", "updates", "factorings",
+                                                "hessians", "passes",       "products"};
+  for (int kind = 0; kind < WORK_KINDS; kind++)
+    *put_doubles(list, kinds[kind], 1) = work->count[kind];
+  *put_doubles(list, "cost", 1) = work->cost;
+}
+
 // arguments: data, settings, threads
 void ffi_fit(Runtime *rt, SEXP arguments, SEXP result) {
   const Data data = read_data(list_get(arguments, "data"));
@@ -110,6 +118,7 @@ void ffi_fit(Runtime *rt, SEXP arguments, SEXP result) {
     *put_ints(result, "chosen", 1) = fit.chosen < 0 ? NA_INTEGER : fit.chosen + 1;
     store_coefficients(rt, &fit, result);
     store_design(&fit, data.x.p, result);
+    store_work(&fit.work, put_list(result, "work"));
   }
   const int rows = data.x.n * data_predictors(&data);
   if (fit.chosen >= 0)

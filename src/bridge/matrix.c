@@ -20,7 +20,8 @@ typedef struct {
   const double *values;
 } BigMatrix;
 
-// x: address, n and p. The layout is believed only if it agrees with what bigmemory has told R.
+// x: address, n and p, and perhaps the `rows` to read. The layout is believed only if it agrees
+// with what bigmemory has told R.
 static Matrix read_mapped(SEXP x) {
   const BigMatrix *big = R_ExternalPtrAddr(list_get(x, "address"));
   const int n = list_int(x, "n"), p = list_int(x, "p");
@@ -28,7 +29,12 @@ static Matrix read_mapped(SEXP x) {
       big->row_offset + n > big->total_rows || big->column_offset + p > big->total_columns)
     bridge_call("stop_mapped_layout", R_NilValue);
   const double *first = big->values + big->column_offset * big->total_rows + big->row_offset;
-  return mapped_matrix(n, p, first, big->total_rows);
+  const int *rows = list_ints(x, "rows"), count = Rf_length(list_get(x, "rows"));
+  for (int i = 0; i < count; i++)
+    if (rows[i] < 1 || rows[i] > n)
+      Rf_error("internal error: `x` has no row %d", rows[i]);
+  return rows ? picked_matrix(count, p, first, big->total_rows, rows)
+              : mapped_matrix(n, p, first, big->total_rows);
 }
 
 Matrix read_matrix(SEXP x) {

@@ -16,6 +16,14 @@ const PenaltyKind *read_penalty_kind(SEXP list) {
   return kind;
 }
 
+static double least_factor(SEXP settings) {
+  const double *factor = list_doubles(settings, "factor");
+  double least = factor ? INFINITY : 1;
+  for (int j = Rf_length(list_get(settings, "factor")) - 1; j >= 0; j--)
+    least = factor[j] > 0 ? smaller(least, factor[j]) : least;
+  return least;
+}
+
 static PenaltySettings read_penalty(SEXP settings) {
   return (PenaltySettings){.kind = read_penalty_kind(settings),
                            .a_count = Rf_length(list_get(settings, "a")),
@@ -23,6 +31,7 @@ static PenaltySettings read_penalty(SEXP settings) {
                            .alpha = list_double(settings, "alpha"),
                            .curvature = list_double(settings, "curvature"),
                            .factor = list_doubles(settings, "factor"),
+                           .least_factor = least_factor(settings),
                            .group = list_ints(settings, "group"),
                            .lower = list_doubles(settings, "lower"),
                            .upper = list_doubles(settings, "upper")};

@@ -3,6 +3,7 @@
 #include "linalg/lapack.h"
 #include "linalg/rank.h"
 #include "linalg/triangle.h"
+#include "runtime/ablation.h"
 
 #include <float.h>
 
@@ -196,7 +197,7 @@ INLINE bool set_later(Inverse *inverse, const double *gram, int j, double shift)
     for (int k = 0; k < inverse->held; k++)
       inverse->u[j + k * stride] = 0;
   }
-  if (inverse->held == HELD_UPDATES)
+  if (inverse->held == HELD_UPDATES || !USES(HELD_INVERSE_UPDATES))
     inverse_settle(inverse);
   return member || shift == INFINITY;
 }

@@ -10,12 +10,11 @@ VECTORISED void triangle_forward(int p, int stride, const double *r, double *x) 
   }
 }
 
-void triangle_backward(int p, int stride, const double *r, double *x) {
+VECTORISED void triangle_backward(int p, int stride, const double *r, double *x) {
   for (int j = p - 1; j >= 0; j--) {
     const double *column = r + (ptrdiff_t)j * stride;
     const double value = x[j] = column[j] != 0 ? x[j] * (1 / column[j]) : 0;
-    for (int i = 0; i < j; i++)
-      x[i] -= value * column[i];
+    SIMD for (int i = 0; i < j; i++) x[i] -= value * column[i];
   }
 }
 
@@ -24,11 +23,69 @@ void triangle_solve(int p, int stride, const double *r, double *x) {
   triangle_backward(p, stride, r, x);
 }
 
+// From this size on, a factor repays being turned into a padded lower triangle and back.
+enum { LEAST_TILED = 32, TILE_WIDTH = 4 };
+
+// Takes the products of the first `first` columns off the next TILE_WIDTH, a vector of each at a
+// time.
+INLINE void reduce_tile(int height, int first, ptrdiff_t stride, double *lower) {
+  for (int top = first / LANES * LANES; top < height; top += LANES) {
+    double s0[LANES] = {0}, s1[LANES] = {0}, s2[LANES] = {0}, s3[LANES] = {0};
+    EACH_BLOCK for (const double *column = lower; column < lower + first * stride;
+                    column += stride) {
+      const double *own = column + top, *by = column + first;
+      const double b0 = by[0], b1 = by[1], b2 = by[2], b3 = by[3];
+      LANES_THAT_SUM for (int i = 0; i < LANES; i++) {
+        s0[i] += own[i] * b0;
+        s1[i] += own[i] * b1;
+        s2[i] += own[i] * b2;
+        s3[i] += own[i] * b3;
+      }
+    }
+    double *out = lower + top + first * stride;
+    FOR_PADDED(i, LANES, out[i] -= s0[i]; out[i + stride] -= s1[i]; out[i + 2 * stride] -= s2[i];
+               out[i + 3 * stride] -= s3[i])
+  }
+}
+
+// What small_factor() does, with no sums across a vector.
+VECTORISED static int tiled_factor(Runtime *rt, int p, ptrdiff_t stride, const double *a,
+                                   const double *whole, double *r) {
+  const ArenaMark mark = arena_mark(rt);
+  const ptrdiff_t own_stride = padded_stride(p);
+  double *lower = ALLOCATE(rt, double, own_stride *padded(p));
+  int rank = 0;
+  for (ptrdiff_t i = 0; i < p; i++)
+    for (ptrdiff_t j = 0; j <= i; j++)
+      lower[i + j * own_stride] = a[j + i * stride];
+  for (int j = 0; j < p; j++) {
+    const int top = j / LANES * LANES, first = j - j % TILE_WIDTH;
+    double *column = lower + j * own_stride;
+    if (j == first)
+      reduce_tile(p, first, own_stride, lower);
+    for (ptrdiff_t k = first; k < j; k++)
+      padded_add(p - top, -lower[j + k * own_stride], lower + top + k * own_stride, column + top);
+    const double own = column[j];
+    const bool resolved = rank_resolved(own, fabs(whole ? whole[j] : a[j + j * stride]));
+    const double reciprocal = resolved ? sqrt(own) * (1 / own) : 0;
+    rank += resolved;
+    FOR_PADDED(i, p - top, column[top + i] = resolved ? column[top + i] * reciprocal : 0)
+    runtime_poll(rt, (double)j * (p - j));
+  }
+  for (ptrdiff_t i = 0; i < p; i++)
+    for (ptrdiff_t j = 0; j <= i; j++)
+      r[j + i * stride] = lower[i + j * own_stride];
+  arena_release(rt, mark);
+  return rank;
+}
+
 // The small kernel. `whole`, if set, is the diagonal against which pivots are judged. It also does
 // the corners of a large matrix, since dpotrf stops at the first spanned column. It goes by rows,
 // whose entries do not wait for each other.
 VECTORISED static int small_factor(Runtime *rt, int p, ptrdiff_t stride, const double *a,
                                    const double *whole, double *r) {
+  if (p >= LEAST_TILED)
+    return tiled_factor(rt, p, stride, a, whole, r);
   int rank = 0;
   for (int i = 0; i < p; i++) {
     double *column = r + i * stride;

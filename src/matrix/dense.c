@@ -157,8 +157,7 @@ enum { PANEL_HEIGHT = 512 };
 
 const Storage dense_storage = {DENSE_OPERATIONS, .room = 0.5};
 
-// Whoever maps a matrix is short of memory.
-static const Storage mapped_storage = {DENSE_OPERATIONS, .room = 0.05};
+static const Storage mapped_storage = {DENSE_OPERATIONS, .room = MAPPED_ROOM};
 
 Matrix dense_matrix(int n, int p, const double *values) {
   return (Matrix){.n = n, .p = p, .values = values};

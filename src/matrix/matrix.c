@@ -28,8 +28,63 @@ int matrix_nonzeros(const Matrix *x, int j, int *row, double *value) {
   return storage_of(x)->nonzeros(x, j, row, value);
 }
 
+// From about this share of nonzeros down, passing over them alone is faster.
+static const double THIN_SHARE = 0.1;
+enum { FEWEST_THIN_COLUMNS = 257 };
+
+// A copy of this many numbers is always allowed.
+static const double LEAST_ROOM = 1e7;
+
+static bool entries_are_thin(const Matrix *x, double entries) {
+  return x->p >= FEWEST_THIN_COLUMNS && entries <= THIN_SHARE * x->n * x->p;
+}
+
+// The matrix that a stacked one repeats.
+static const Matrix *unstacked(const Matrix *x) {
+  return storage_of(x)->base ? storage_of(x)->base : x;
+}
+
+bool matrix_is_thin(const Matrix *x) {
+  x = unstacked(x);
+  return matrix_is_sparse(x) && entries_are_thin(x, storage_of(x)->entries(x));
+}
+
+double matrix_planned_cost(const Matrix *x) {
+  return matrix_is_thin(x) ? matrix_column_cost(x) : unstacked(x)->n;
+}
+
 double matrix_room(const Matrix *x) {
-  return storage_of(x)->room * storage_of(x)->entries(x);
+  const bool as_dense = matrix_is_sparse(x) && !matrix_is_thin(x);
+  return (as_dense ? dense_storage.room : storage_of(x)->room) * matrix_planned_cost(x) * x->p;
+}
+
+// Gives up as soon as it has seen too many.
+static double count_if_thin(Runtime *rt, const Matrix *x) {
+  const ArenaMark mark = arena_mark(rt);
+  const double room = smaller(larger(matrix_room(x), LEAST_ROOM), INT_MAX - 1);
+  double *value = RESERVE(rt, double, x->n), entries = 0;
+  int *row = RESERVE(rt, int, x->n);
+  for (int j = 0; j < x->p && entries < INFINITY; j++) {
+    entries += matrix_nonzeros(x, j, row, value);
+    entries = entries_are_thin(x, entries) && entries <= room ? entries : INFINITY;
+    runtime_poll(rt, 2.0 * x->n);
+  }
+  arena_release(rt, mark);
+  return entries;
+}
+
+Matrix matrix_compacted(Runtime *rt, const Matrix *x) {
+  const bool possible = !matrix_is_sparse(x) && entries_are_thin(x, 0);
+  const double entries = possible ? count_if_thin(rt, x) : INFINITY;
+  if (entries == INFINITY)
+    return *x;
+  double *values = RESERVE(rt, double, entries + x->n);
+  int *row = RESERVE(rt, int, entries + x->n), *start = ALLOCATE(rt, int, x->p + 1L);
+  for (int j = 0; j < x->p; j++) {
+    start[j + 1] = start[j] + matrix_nonzeros(x, j, row + start[j], values + start[j]);
+    runtime_poll(rt, 2.0 * x->n);
+  }
+  return sparse_matrix(x->n, x->p, values, start, row);
 }
 
 RowWeights row_weights(int n, const double *weight) {

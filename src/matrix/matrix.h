@@ -25,6 +25,9 @@ Matrix sparse_matrix(int n, int p, const double *values, const int *column_start
 // Columns `stride` apart in a mapping, which may be larger than memory.
 Matrix mapped_matrix(int n, int p, const double *values, ptrdiff_t stride);
 
+// The same, but only the n rows in `row`, which counts from 1.
+Matrix picked_matrix(int n, int p, const double *values, ptrdiff_t stride, const int *row);
+
 // A copy of the listed rows, which must increase. For their moments, use columns_row_moments().
 Matrix matrix_rows(Runtime *rt, const Matrix *x, int count, const int *rows);
 
@@ -40,6 +43,13 @@ bool matrix_is_sparse(const Matrix *x);
 
 // Writes the rows and values of column j's entries other than 0, and returns how many there are.
 int matrix_nonzeros(const Matrix *x, int j, int *row, double *value);
+
+// Where there are several local minima the solver's way decides among them, so it must not depend
+// on the storage. A matrix of many columns and few nonzeros is thin, and matrix_compacted() makes a
+// sparse copy of one that is stored in full, room allowing. Any other is planned for as if dense.
+bool matrix_is_thin(const Matrix *x);
+Matrix matrix_compacted(Runtime *rt, const Matrix *x);
+double matrix_planned_cost(const Matrix *x);
 
 // How many numbers a fit may hold in Gram matrices and other working copies, all threads together.
 double matrix_room(const Matrix *x);

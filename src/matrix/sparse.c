@@ -75,6 +75,25 @@ static int sparse_nonzeros(const Matrix *x, int j, int *row, double *value) {
   return count;
 }
 
+// Full columns that lie side by side are one dense matrix, whose kernels take several at a time.
+enum { LONGEST_RUN = 16 };
+typedef struct {
+  Columns columns;
+  int count, index[LONGEST_RUN];
+} FullRun;
+
+// As many of the listed columns, from the first on, as are such.
+INLINE FullRun full_run(const Columns *columns, int count, const int *index) {
+  const int *start = columns->x.column_start;
+  FullRun run = {as_dense(columns, *index), 0, {0}};
+  for (; run.count < smaller_int(count, LONGEST_RUN); run.count++) {
+    const int j = index[run.count], apart = run.index[run.count] = j - *index;
+    if (!is_full(columns, j) || start[j] - start[*index] != (ptrdiff_t)apart * columns->x.n)
+      break;
+  }
+  return run;
+}
+
 static double sparse_entries(const Matrix *x) {
   return x->column_start[x->p];
 }
@@ -127,6 +146,11 @@ static Profile sparse_profile(const Matrix *x, int j, const RowWeights *rows, bo
 }
 
 static void sparse_load(const Columns *columns, int j, int first, int count, double *out) {
+  if (is_full(columns, j)) {
+    const Columns full = as_dense(columns, j);
+    columns_load(&full, 0, first, count, out);
+    return;
+  }
   const Entries column = entries_of(&columns->x, j, 0);
   const double center = columns->center[j], unit = columns->unit[j];
   SIMD for (int i = 0; i < count; i++) out[i] = -center * unit;
@@ -146,8 +170,9 @@ static void sparse_dots(const Columns *columns, int count, const int *index, con
                         double r_sum, double *out) {
   for (int k = 0; k < count; k++) {
     if (is_full(columns, index[k])) {
-      const Columns full = as_dense(columns, index[k]);
-      out[k] = columns_dot(&full, 0, r, r_sum);
+      const FullRun run = full_run(columns, count - k, index + k);
+      dense_storage.dots(&run.columns, run.count, run.index, r, r_sum, out + k);
+      k += run.count - 1;
       continue;
     }
     const Entries column = entries_of(&columns->x, index[k], columns->center[index[k]]);
@@ -205,8 +230,9 @@ static double sparse_combine(const Columns *columns, int count, const int *index
     if (coefficient[k] == 0)
       continue;
     if (is_full(columns, index[k])) {
-      const Columns full = as_dense(columns, index[k]);
-      dense_storage.combine(&full, 1, &(int){0}, coefficient + k, out);
+      const FullRun run = full_run(columns, count - k, index + k);
+      dense_storage.combine(&run.columns, run.count, run.index, coefficient + k, out);
+      k += run.count - 1;
       continue;
     }
     const Entries column = entries_of(&columns->x, index[k], columns->center[index[k]]);

@@ -156,6 +156,7 @@ Matrix stacked_matrix(Runtime *rt, const Matrix *x, int blocks) {
                              .cross = stacked_cross,
                              .panel_height = INT_MAX,
                              .sparse = matrix_is_sparse(x),
+                             .base = &stack->base,
                              .room = storage_of(x)->room},
                             *x,
                             blocks};

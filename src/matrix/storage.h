@@ -37,10 +37,14 @@ struct Storage {
                const int *index, double *gram, ptrdiff_t stride);
   int panel_height; // the most rows that cross() wants at once
   bool sparse;
-  double room; // what working copies may take, as a share of the entries
+  const Matrix *base; // if it is stacked
+  double room;        // what working copies may take, as a share of the entries
 };
 
 extern const Storage dense_storage;
+
+// Whoever maps a matrix is short of memory.
+#define MAPPED_ROOM 0.05
 
 INLINE const Storage *storage_of(const Matrix *x) {
   return x->storage ? x->storage : &dense_storage;

@@ -8,7 +8,7 @@ enum { MOST_SWEEPS_PER_STEP = 100 };
 // The share of the violation that a step may leave: the less, the cheaper the solver's sweeps are
 // beside a pass over the rows, and most where the quadratic is only a bound. Sweeps are cheap if
 // this many cost less than a pass.
-static const double BOUND_SHARE = 0.3, USUAL_SHARE = 0.02, CHEAP_SHARE = 0.002, CHEAP_SWEEPS = 50;
+static const double BOUND_SHARE = 0.3, USUAL_SHARE = 0.02, CHEAP_SHARE = 0.002, CHEAP_SWEEPS = 100;
 
 // The solver aims inside the tolerance and the noise, as the gradient is then recomputed from rows.
 static const double INNER_TOLERANCE = 0.5, INNER_NOISE = 0.1;
@@ -17,8 +17,10 @@ static double inner_share(const WorkingSet *set) {
   const Solver *solver = &set->model.solver;
   if (!solver->gram && set->loss->apply && !set->loss->couple)
     return BOUND_SHARE;
-  return solver->gram && CHEAP_SWEEPS * solver->size * solver->size < pass_cost(set) ? CHEAP_SHARE
-                                                                                     : USUAL_SHARE;
+  return solver->gram && CHEAP_SWEEPS * cost_of_square(solver->size) < expansion_pass_cost(set) &&
+                 USES(CHEAP_SWEEPS)
+             ? CHEAP_SHARE
+             : USUAL_SHARE;
 }
 
 // An inexact expansion is not worth solving exactly, nor far past the `goal`. A step from a point
@@ -36,11 +38,11 @@ static void propose(Runtime *rt, WorkingSet *set, double aim, int *sweeps) {
   const int size = solver->size, n = set->loss->n;
   const double level_shift = rows->weight_sum > 0 ? set->score_sum / rows->weight_sum : 0;
   vector_copy(padded(size), solver->theta, set->previous_theta);
+  for (int j = 0; j < size; j++)
+    solver->gradient[j] = set->gradient[j] - center_shift(set, j) * set->score_sum;
   if (solver->gram) {
-    for (int j = 0; j < size; j++)
-      solver->gradient[j] = set->gradient[j] - center_shift(set, j) * set->score_sum;
     solver_set_linear(solver);
-  } else {
+  } else if (rows->arrow.levels == 0) {
     for (int i = 0; i < n; i++)
       rows->residual[i] = set->score[i] - level_shift * set->curvature[i];
     rows->residual_sum = vector_sum(n, rows->residual);
@@ -48,7 +50,7 @@ static void propose(Runtime *rt, WorkingSet *set, double aim, int *sweeps) {
   const double tolerance = solver->tolerance, noise = solver->noise;
   solver->tolerance = aim;
   solver->noise = INNER_NOISE * noise;
-  int allowed = smaller_int(*sweeps, set->model.family->quadratic ? expansion_patience(set)
+  int allowed = smaller_int(*sweeps, set->model.family->quadratic ? expansion_most_sweeps(set)
                                                                   : MOST_SWEEPS_PER_STEP);
   *sweeps -= allowed;
   solver_minimise(rt, solver, &allowed);
@@ -139,7 +141,7 @@ static Step try_step(Runtime *rt, WorkingSet *set, StepKind kind, double aim, in
   set->model.eta = set->eta = spare;
   solver->jumps = exact ? JUMPS_ALL : kind == STEP_JUMPING ? JUMPS_NONZERO : JUMPS_NONE;
   (kind == STEP_TANGENT ? propose_by_tangent : propose)(rt, set, aim, sweeps);
-  if (!exact && kind != STEP_TANGENT)
+  if (!exact && kind != STEP_TANGENT && USES(ANDERSON))
     accelerate(rt, set, step.intercept);
   double promised = set->score_sum * (set->model.intercept - step.intercept);
   for (int j = 0; j < solver->size; j++)
@@ -199,17 +201,17 @@ void descent_try(Runtime *rt, WorkingSet *set, const double *change, double inte
 static void renew_for_newton(Runtime *rt, WorkingSet *set) {
   set->model.solver.gram = set->gram;
   expansion_renew(rt, set);
-  solver_prefer_newton(&set->model.solver);
+  schedule_insist(&set->model.solver.schedule);
 }
 
 // Brings the Hessian, and the way to solve with it, up to what the next step needs.
 static void prepare_step(Runtime *rt, WorkingSet *set, const Watch *watch, int sweeps_spent) {
-  if (sweeps_spent >= expansion_patience(set))
+  if (sweeps_spent >= expansion_most_sweeps(set))
     renew_for_newton(rt, set);
   if (!set->hessian_current && (watch->suspect || set->stale_work >= expansion_price(set)))
     expansion_renew(rt, set);
   if (watch->suspect)
-    solver_prefer_newton(&set->model.solver);
+    schedule_insist(&set->model.solver.schedule);
   if (watch->long_steps > 0 || set->separation != SEPARATION_NONE)
     anderson_forget(&set->anderson); // the Hessian changes too fast
 }
@@ -223,7 +225,8 @@ static StepKind retreat(Runtime *rt, WorkingSet *set, StepKind kind, int sweeps)
   }
   if (kind == STEP_JUMPING || set->hessian_current)
     return kind + 1;
-  (set->model.solver.took_newton ? renew_for_newton : expansion_renew)(rt, set);
+  (schedule_used_inverse(&set->model.solver.schedule) ? renew_for_newton : expansion_renew)(rt,
+                                                                                            set);
   return kind;
 }
 
@@ -243,14 +246,15 @@ PointStatus descent_minimise(Runtime *rt, WorkingSet *set, double enough, int *s
       return POINT_MAX_ITER;
     prepare_step(rt, set, &watch, budget - *sweeps);
     const int allowed = *sweeps;
-    const double before = kkt.violation;
+    const double before = kkt.violation, cost_before = set->model.solver.work.cost;
     const Step step = try_step(rt, set, kind, inner_tolerance(set, before, goal), sweeps);
     Separation found = SEPARATION_NONE;
     if (step.taken) {
       kind = STEP_NEWTON;
       set->hessian_current = family->quadratic;
       kkt = measure(set);
-      expansion_charge(set, steps, kkt.violation / before);
+      expansion_charge(set, steps, set->model.solver.work.cost - cost_before,
+                       kkt.violation / before);
       if (family->can_separate)
         found = separation_watch(rt, set, &watch, &step, kkt.stationary);
     } else if (kind != STEP_TANGENT) {

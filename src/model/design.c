@@ -1,6 +1,7 @@
 #include "model/design.h"
 
 #include "model/groups.h"
+#include "runtime/ablation.h"
 #include "runtime/random.h"
 
 #include <stdint.h>
@@ -42,7 +43,8 @@ static void profile_columns(Runtime *rt, void *data, ptrdiff_t task) {
 }
 
 // Two columns with the same centre, spread and projection on an arbitrary vector, to the last
-// bit, are copies. The copy with the least penalty stays, or else the first.
+// bit, are copies. The copy with the least penalty stays, or else the first. A ridge shares a
+// coefficient among the copies, so under one they all stay.
 static void mark_duplicates(Runtime *rt, int p, const Profile *profile, const FitSettings *settings,
                             ColumnState *state) {
   size_t slots = 16;
@@ -50,7 +52,9 @@ static void mark_duplicates(Runtime *rt, int p, const Profile *profile, const Fi
     slots *= 2;
   int *table = ALLOCATE(rt, int, slots); // columns, from 1
   for (int j = 0; j < p; j++) {
-    if (state[j] != COLUMN_KEPT || settings_group(settings, j) > 0 || settings_bounded(settings, j))
+    if (state[j] != COLUMN_KEPT || settings_group(settings, j) > 0 ||
+        settings_bounded(settings, j) ||
+        (settings->penalty.alpha < 1 && settings_factor(settings, j) > 0))
       continue;
     uint64_t key, center;
     memcpy(&key, &profile[j].key, sizeof key);
@@ -134,8 +138,9 @@ static const Rough *rough_if_it_pays(Runtime *rt, const Design *design) {
   const Matrix *x = &design->columns.x;
   const double entries = (double)x->n * x->p;
   const double fits = settings->lambda.count * (1.0 + settings->tune.folds.count);
-  if (design->data->rough || design->groups || data_predictors(design->data) > 1 ||
-      matrix_is_sparse(x) || x->n > smaller(x->p, ROUGH_ROWS) || entries < LEAST_ROUGH_ENTRIES ||
+  if (!USES(ROUGH_COPY) || settings->penalty.alpha == 0 || design->data->rough || design->groups ||
+      data_predictors(design->data) > 1 || matrix_is_sparse(x) ||
+      x->n > smaller(x->p, ROUGH_ROWS) || entries < LEAST_ROUGH_ENTRIES ||
       fits < LEAST_ROUGH_FITS || matrix_room(x) < entries / 4)
     return design->data->rough;
   Rough *rough = RESERVE(rt, Rough, 1);
@@ -221,9 +226,9 @@ Columns design_predictors(Runtime *rt, const Design *design) {
 // X still gets as many columns as two such matrices can have in the last cache.
 static const double ROOM_PER_ENTRY = 2.4, CACHED_COLUMNS = 1200;
 
-// Sparse: a sweep over the Gram matrix must not cost more than one over the columns, whose entries
-// are read this many times more slowly. A Gram matrix of a few hundred columns always pays.
-static const double SPARSE_SLOWNESS = 8, FEW_COLUMNS = 256;
+// Thin: a sweep over the Gram matrix must not cost more than one over the columns, whose entries
+// are read this many times more slowly.
+static const double SPARSE_SLOWNESS = 8;
 
 // Past this, the updates of an inverse take seconds.
 static const double MOST_COLUMNS = 4096;
@@ -235,9 +240,24 @@ static double sparse_columns(const Matrix *x) {
 
 int design_gram_room(const Design *design) {
   const Matrix *x = &design->columns.x;
-  const double room =
-      matrix_is_sparse(x) ? sparse_columns(x) : sqrt(matrix_room(x) / ROOM_PER_ENTRY);
+  const double room = matrix_is_thin(x) ? sparse_columns(x) : sqrt(matrix_room(x) / ROOM_PER_ENTRY);
   return (int)(design->base ? MOST_COLUMNS : smaller(larger(room, CACHED_COLUMNS), MOST_COLUMNS));
+}
+
+bool design_has_kernel(const Design *design) {
+  const int n = design->columns.x.n;
+  return USES(KERNEL) && design->settings->penalty.alpha < 1 && !design->groups &&
+         !design->settings->penalty.kind->curve && design->kept > n &&
+         n <= design_gram_room(design);
+}
+
+bool design_has_factor(const Design *design) {
+  for (int k = 0; k < design->kept && design->groups && !design->base; k++) {
+    const Metric *metric = design->groups[design->index[k]].metric;
+    if (metric && !metric->root)
+      return true;
+  }
+  return false;
 }
 
 // With several predictors a sweep over the rows is dense, however X is stored, but always has the
@@ -247,15 +267,15 @@ static const double COORDINATES_PER_ROW = 1.5;
 
 int design_gram_limit(const Design *design) {
   const int n = design->data->x.n;
-  const bool sparse = matrix_is_sparse(&design->columns.x);
+  const bool thin = matrix_is_thin(&design->columns.x);
+  // A Gram matrix that is never renewed pays for longer.
+  if (design_has_kernel(design) && !thin)
+    return smaller_int(design->data->family->quadratic ? 3 * n : n, design_gram_room(design));
   double limit = design->base ? COORDINATES_PER_ROW * n
-                 : sparse     ? sparse_columns(&design->columns.x)
+                 : thin       ? sparse_columns(&design->columns.x)
                               : INFINITY;
   // All the indicators of a factor have only n entries, whatever the other columns have.
-  for (int k = 0; k < design->kept && design->groups && sparse; k++) {
-    const Metric *metric = design->groups[design->index[k]].metric;
-    if (metric && !metric->root)
-      limit = smaller(limit, sqrt(SPARSE_SLOWNESS * n));
-  }
+  if (thin && design_has_factor(design))
+    limit = smaller(limit, sqrt(SPARSE_SLOWNESS * n));
   return (int)smaller(larger(limit, FEW_COLUMNS), design_gram_room(design));
 }

@@ -69,6 +69,15 @@ static const double ENTRIES_PER_TASK = 1e5, COLUMN_OVERHEAD = 10;
 // Above this, in both rows and columns, least squares is refused.
 enum { LEAST_SQUARES_LIMIT = 10000 };
 
+// A Gram matrix of this many columns always pays.
+enum { FEW_COLUMNS = 256 };
+
+// Whether Newton's steps may be taken in the rows' space (solver/kernel.h).
+bool design_has_kernel(const Design *design);
+
+// Whether some group is a large factor, and there is one linear predictor (solver/arrow.h).
+bool design_has_factor(const Design *design);
+
 // The most columns whose Gram matrix may be held, and the most for which keeping one pays.
 int design_gram_room(const Design *design);
 int design_gram_limit(const Design *design);

@@ -37,7 +37,7 @@ INLINE void measure_travel(const WorkingSet *set, int first, int count, Step *st
 enum { BLOCK_ENTRIES = 1 << 16, LEAST_BLOCK = 512 };
 
 static int block_rows(const WorkingSet *set) {
-  if (set->loss->apply || !matrix_has_windows(&set->design->columns.x))
+  if (!USES(ROW_BLOCKS) || set->loss->apply || !matrix_has_windows(&set->design->columns.x))
     return set->loss->n;
   return (1 + BLOCK_ENTRIES / LEAST_BLOCK / (set->model.solver.size + LANES)) * LEAST_BLOCK;
 }
@@ -56,6 +56,7 @@ VECTORISED void expansion_evaluate(Runtime *rt, WorkingSet *set, Step *step) {
   const Solver *solver = &set->model.solver;
   const int n = set->loss->n, size = solver->size, height = block_rows(set);
   Columns block = set->design->columns;
+  work_note(&set->model.solver.work, WORK_PASSES, 1, expansion_pass_cost(set));
   set->value = set->score_sum = 0;
   set->eta_rounding = eta_rounding(&set->model);
   vector_zero(size, set->gradient);
@@ -72,7 +73,7 @@ VECTORISED void expansion_evaluate(Runtime *rt, WorkingSet *set, Step *step) {
     columns_dots(&block, size, set->column, set->score + first, solver->scratch);
     vector_add(size, 1, solver->scratch, set->gradient);
     set->score_sum += set->model.settings->intercept ? vector_sum(count, set->score + first) : 0;
-    runtime_poll(rt, 6.0 * (size + LOSS_COLUMNS) * count);
+    runtime_poll(rt, 3 * (cost_of_pass(count, size) + COST_OF_ROW * count));
   }
 }
 
@@ -93,6 +94,16 @@ static double usable_curvature(const WorkingSet *set, int j) {
   const bool damped = solver->gram && set->separation != SEPARATION_NONE;
   return larger(curvature, RANK_SPANNED_SHARE * RANK_SPANNED_SHARE * total * square + 1e-300) +
          (damped ? DAMPING * solver_allowance(solver, 1) * square : 0);
+}
+
+// Of the Hessian over so many coordinates: their means and squares, and whatever else is held.
+static double building_cost(const WorkingSet *set, int size) {
+  const Solver *solver = &set->model.solver;
+  const double entries = matrix_planned_cost(&set->design->columns.x);
+  const double pass = cost_of_pass(entries, size);
+  if (solver->gram)
+    return pass + cost_of_gram(entries, size);
+  return pass * (solver->rows.arrow.levels > 0 ? 1 + solver->size - solver->rows.arrow.levels : 1);
 }
 
 void expansion_extend(Runtime *rt, WorkingSet *set, int known) {
@@ -119,6 +130,8 @@ void expansion_extend(Runtime *rt, WorkingSet *set, int known) {
     if (solver->gram)
       set->gram[j + j * stride] = solver->diagonal[j];
   }
+  arrow_extend(rt, solver, known);
+  solver->work.cost += building_cost(set, size) - building_cost(set, known);
   if (solver->shrinkage.groups)
     solver_set_stiffness(rt, solver, known, set->most_curvature);
 }
@@ -154,28 +167,26 @@ void expansion_renew(Runtime *rt, WorkingSet *set) {
   set->stale_work = 0;
   anderson_forget(&set->anderson);
   expansion_extend(rt, set, 0);
-  const int spent = set->model.solver.sweeps_spent; // a hard problem stays hard
   solver_forget(&set->model.solver);
-  set->model.solver.sweeps_spent = spent;
+  work_note(&set->model.solver.work, WORK_HESSIANS, 1, 0);
 }
 
-// A Gram matrix's products run in the cache, this many times faster than a pass's.
-static const double GRAM_SPEED = 8;
-
+// Plain rows always have the current Hessian.
 double expansion_price(const WorkingSet *set) {
   const Solver *solver = &set->model.solver;
-  const double size = solver->size;
-  if (!solver->gram) // coupled rows need each group's square
-    return set->loss->couple ? 2 * pass_cost(set) : 0;
-  return pass_cost(set) * (2 + size / GRAM_SPEED) + size * size * size / 2;
+  if (!USES(STALE_HESSIANS) || !(solver->gram || solver->rows.coupled || solver->rows.arrow.levels))
+    return 0;
+  const double inverting =
+      solver_holds_inverse(solver) ? solver->size * cost_of_square(solver->size) : 0;
+  return expansion_pass_cost(set) + building_cost(set, solver->size) + inverting;
 }
 
 // Steps past the second are the price of a stale Hessian, and slow ones foretell many more.
 static const double SLOW_PROGRESS = 0.5, STEPS_FORETOLD = 4;
 
-void expansion_charge(WorkingSet *set, int steps, double progress) {
+void expansion_charge(WorkingSet *set, int steps, double cost, double progress) {
   if (steps >= 2)
-    set->stale_work += pass_cost(set) * (progress > SLOW_PROGRESS ? STEPS_FORETOLD : 1);
+    set->stale_work += cost * (progress > SLOW_PROGRESS ? STEPS_FORETOLD : 1);
 }
 
 // Where outcomes can separate, running away may be the answer.
@@ -186,8 +197,8 @@ bool expansion_stiffen(WorkingSet *set) {
   return true;
 }
 
-int expansion_patience(const WorkingSet *set) {
+int expansion_most_sweeps(const WorkingSet *set) {
   const Solver *solver = &set->model.solver;
   const bool possible = !solver->gram && solver->size <= set->gram_room;
-  return possible ? solver_factoring_sweeps(solver, solver->size) : INT_MAX;
+  return possible ? 1 + (int)solver_gram_sweeps(solver) : INT_MAX;
 }

@@ -16,12 +16,10 @@ typedef struct {
   double intercept; // before the step
 } Step;
 
-// Evaluating the loss at a row costs about as much as this many columns.
-static const double LOSS_COLUMNS = 20;
-
-// Counted as if dense, so that sparse and dense data take the same steps to the same minimum.
-INLINE double pass_cost(const WorkingSet *set) {
-  return (set->model.solver.size + LOSS_COLUMNS) * set->loss->n;
+// Of expansion_evaluate().
+INLINE double expansion_pass_cost(const WorkingSet *set) {
+  return cost_of_pass(matrix_planned_cost(&set->design->columns.x), set->model.solver.size) +
+         COST_OF_ROW * set->loss->n;
 }
 
 // How far the Hessian's centre of coordinate j lies from the design's, in the solver's units.
@@ -40,17 +38,17 @@ void expansion_renew(Runtime *rt, WorkingSet *set);
 // Extends the Hessian to the coordinates from `known` on.
 void expansion_extend(Runtime *rt, WorkingSet *set, int known);
 
-// What a new Hessian costs, in the units of `stale_work`.
+// What a new Hessian costs.
 double expansion_price(const WorkingSet *set);
 
-// Adds to that work, for a step that left this share of the violation.
-void expansion_charge(WorkingSet *set, int steps, double progress);
+// Charges a stale Hessian for a step of this cost, which left this share of the violation.
+void expansion_charge(WorkingSet *set, int steps, double cost, double progress);
 
 // Makes the next Hessian stiffer, after a step ran away. False if that cannot help.
 bool expansion_stiffen(WorkingSet *set);
 
 // The sweeps over the rows that cost as much as a Gram matrix and Newton's steps would. INT_MAX if
 // there is no such choice.
-int expansion_patience(const WorkingSet *set);
+int expansion_most_sweeps(const WorkingSet *set);
 
 #endif

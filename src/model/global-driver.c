@@ -41,9 +41,8 @@ static double least_curvature(Runtime *rt, const Solver *solver) {
       double *column = (pass ? whole : half) + j * stride;
       for (ptrdiff_t i = 0; i < size; i++)
         column[i] = pass ? half[j + i * stride] : solver->gram[i + j * solver->inverse.stride];
-      for (const Group *group = shrinkage->groups; group < groups_end(shrinkage); group++)
-        if (group->metric)
-          metric_whiten_dual(group->metric, column + group->first);
+      for (int k = 0; k < shrinkage->group_count; k++)
+        metric_whiten_dual(shrinkage->groups[k].metric, column + shrinkage->groups[k].first);
     }
   const double least =
       symmetric_eigen_range(rt, &(RowBlock){whole, solver->size, solver->size, (int)stride}).least;
@@ -57,13 +56,13 @@ static double least_curvature(Runtime *rt, const Solver *solver) {
 static double separable_gap(Solver *solver, double mu) {
   const Shrinkage *shrinkage = &solver->shrinkage;
   double *next = solver->direction, gap = 0;
-  for (const Group *own = shrinkage->groups; own < groups_end(shrinkage); own++) {
-    Group group = *own;
+  for (int k = 0; k < solver_units(solver); k++) {
+    Group group = solver_unit(solver, k);
     group.stiffness = mu;
     const double moved = group_minimum(shrinkage, &group, solver->theta, solver->gradient, true,
                                        next + group.first, solver->scratch);
-    double gain = group_value(shrinkage, own, solver->theta) - group_value(shrinkage, own, next) -
-                  0.5 * mu * moved * moved;
+    double gain = group_value(shrinkage, &group, solver->theta) -
+                  group_value(shrinkage, &group, next) - 0.5 * mu * moved * moved;
     for (int j = group.first; j < group.first + group.size; j++)
       gain += solver->gradient[j] * (next[j] - solver->theta[j]);
     gap += larger(gain, 0);
@@ -76,23 +75,22 @@ static bool try_neighbours(Runtime *rt, MomentModel *moments, double *least) {
   Solver *solver = &moments->model.solver;
   const Shrinkage *shrinkage = &solver->shrinkage;
   bool improved = false;
-  for (int k = 0; k < shrinkage->group_count; k++) {
-    const Group *group = shrinkage->groups + solver->visit[k];
-    const double level = shrinkage->level[group->first];
+  for (int k = 0; k < solver_units(solver); k++) {
+    const Group group = solver_unit(solver, solver->visit[k]);
+    const double level = shrinkage->level[group.first];
     if (level == 0)
       continue;
     moments_start_at(moments, moments->best);
-    const bool on = group_norm(shrinkage, group, solver->theta) > 0;
-    shrinkage->level[group->first] = on ? LAMBDA_UNBOUNDED : 0;
+    shrinkage->level[group.first] = group_is_zero(&group, solver->theta) ? 0 : LAMBDA_UNBOUNDED;
     moments_descend(rt, moments);
-    shrinkage->level[group->first] = level;
+    shrinkage->level[group.first] = level;
     improved |= improves(rt, moments, least);
   }
   return improved;
 }
 
-// Branch and bound does not cover groups and bounds. They get a weaker proof, and where that fails
-// more starts.
+// Branch and bound does not cover groups, or bounds that bind. They get a weaker proof, and where
+// that fails more starts.
 static Proof prove_by_groups(Runtime *rt, MomentModel *moments, double least) {
   Solver *solver = &moments->model.solver;
   if (isnan(moments->least_eigenvalue))
@@ -104,6 +102,18 @@ static Proof prove_by_groups(Runtime *rt, MomentModel *moments, double least) {
     if (gap <= PROOF_GAP * least || !improved)
       return (Proof){gap <= PROOF_GAP * least, gap};
   }
+}
+
+// The search ignores bounds, and its minimum is theirs too if it keeps them. False if it does not.
+static bool prove_by_search(Runtime *rt, MomentModel *moments, Proof *proof) {
+  Solver *solver = &moments->model.solver;
+  vector_copy(padded(solver->size), moments->best, solver->theta);
+  *proof = global_minimise(rt, moments->search, moments->anchor, &solver->shrinkage,
+                           &moments->budget, solver->theta);
+  if (!solver_feasible(solver, solver->theta))
+    return false;
+  vector_copy(padded(solver->size), solver->theta, moments->best);
+  return true;
 }
 
 // The path is followed on the side, so the result is never worse than SOLVER_LOCAL's.
@@ -121,11 +131,11 @@ bool moments_solve_globally(Runtime *rt, MomentModel *moments, Point *point) {
     moments_start_at(moments, moments->anchor);
     improves(rt, moments, &least);
   }
-  if (moments->regular || solver->shrinkage.groups) {
-    const Proof proof = solver->shrinkage.groups
-                            ? prove_by_groups(rt, moments, least)
-                            : global_minimise(rt, moments->search, moments->anchor,
-                                              &solver->shrinkage, &moments->budget, moments->best);
+  const bool searchable = moments->regular && !solver->shrinkage.groups;
+  if (searchable || solver->shrinkage.groups || moments->model.settings->penalty.lower) {
+    Proof proof;
+    if (!searchable || !prove_by_search(rt, moments, &proof))
+      proof = prove_by_groups(rt, moments, least);
     point->certified = proof.certified;
     point->gap = proof.gap;
   }

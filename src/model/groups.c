@@ -9,7 +9,7 @@ enum { SMALL_GROUP = 64 };
 
 bool settings_need_groups(const FitSettings *settings) {
   const PenaltySettings *penalty = &settings->penalty;
-  return penalty->group || penalty->lower || penalty->kind->curve;
+  return penalty->group || penalty->kind->curve;
 }
 
 void gather_groups(Runtime *rt, const FitSettings *settings, int count, int *index) {

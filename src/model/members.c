@@ -9,7 +9,8 @@
 static const double CLOSE = 0.97, CLOSE_OVER_ROWS = 0.85;
 
 static double close_share(const WorkingSet *set) {
-  return set->model.solver.gram || set->loss->couple ? CLOSE : CLOSE_OVER_ROWS;
+  const Solver *solver = &set->model.solver;
+  return solver->gram || solver->rows.coupled || solver->rows.kernel ? CLOSE : CLOSE_OVER_ROWS;
 }
 
 // Keeps `order` sorted by column, as the coordinates from `known` on are added.
@@ -53,7 +54,8 @@ static void admit(Runtime *rt, WorkingSet *set, int count, bool grouped) {
   if (count == known)
     return;
   const bool outgrown =
-      solver->gram && count > (known > set->gram_limit ? set->gram_room : set->gram_limit);
+      solver->gram && (count > (known > set->gram_limit ? set->gram_room : set->gram_limit) ||
+                       (solver->rows.kernel && model_nonzero(model) > set->loss->n));
   if (outgrown)
     solver->gram = NULL;
   solver_grow(solver, count);
@@ -65,6 +67,8 @@ static void admit(Runtime *rt, WorkingSet *set, int count, bool grouped) {
       shrinkage->groups[shrinkage->group_count++] = group;
     for (; j < group.first + group.size; j++) {
       model->factor[j] = level_factor(set->design, set->column[group.first]);
+      solver->lower[j] = group.lower;
+      solver->upper[j] = group.upper;
       solver->norm[j] = set->design->norm[set->column[j]];
       set->screen.threshold[set->column[j]] = INFINITY;
     }
@@ -133,6 +137,7 @@ void members_clear(Runtime *rt, WorkingSet *set) {
   const Design *design = set->design;
   set->separation = SEPARATION_NONE;
   set->sweeps_used = 0;
+  schedule_reset(&set->model.solver.schedule);
   set->lambda = set->curvature_floor = 0;
   empty_solver(set);
   set->model.intercept = set->null_intercept;
@@ -195,10 +200,14 @@ static void dismiss_idle(Runtime *rt, WorkingSet *set, double lambda) {
 
 void members_scan(Runtime *rt, WorkingSet *set, double next_lambda) {
   screen_scan(rt, &set->screen, set->score, close_share(set) * next_lambda);
+  const double each = cost_of_pass(matrix_planned_cost(&set->design->columns.x), 1) / 2;
+  work_note(&set->model.solver.work, WORK_PRODUCTS, set->screen.fresh_count,
+            each * set->model.predictors);
 }
 
 void members_review(Runtime *rt, WorkingSet *set, double lambda) {
-  dismiss_idle(rt, set, lambda);
+  if (USES(DISMISSAL))
+    dismiss_idle(rt, set, lambda);
   members_admit_above(rt, set, close_share(set) * lambda);
 }
 

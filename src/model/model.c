@@ -12,11 +12,12 @@ VECTORISED void model_set_lambda(Model *model, double lambda) {
   const FitSettings *settings = model->settings;
   const bool unbounded = lambda >= LAMBDA_UNBOUNDED;
   const double level = unbounded ? lambda : settings->penalty.alpha * lambda;
-  const double ridge = unbounded ? 0 : (1 - settings->penalty.alpha) * lambda / model->y_scale;
+  const double ridge = unbounded ? 0 : model_ridge(model, lambda);
   const double *factor = model->factor;
   const Shrinkage shrinkage = solver->shrinkage;
   FOR_PADDED(j, solver->size, shrinkage.level[j] = smaller(level * factor[j], LAMBDA_UNBOUNDED);
              shrinkage.ridge[j] = ridge * factor[j])
+  solver->ridge_unit = ridge;
   solver->noise = GRADIENT_ROUNDING * model->gradient_scale;
   solver->tolerance =
       unbounded ? 0

@@ -36,6 +36,7 @@ typedef struct {
 // The fit at one (a, lambda). What is unknown is NAN.
 typedef struct {
   double a, lambda;
+  int place; // of lambda among the path's values, some of which may be passed over
   PointStatus status;
   bool separated; // some coefficients are infinite in truth, and stand at large finite values
   Coefficients coefficients;
@@ -96,6 +97,17 @@ struct Model {
 INLINE double model_entry(const Model *model, double norm) {
   const Penalty *penalty = &model->solver.shrinkage.penalty;
   return model->family->quadratic ? penalty_entry(penalty, norm * norm) : 1;
+}
+
+INLINE double model_ridge(const Model *model, double lambda) {
+  return (1 - model->settings->penalty.alpha) * lambda / model->y_scale;
+}
+
+// Then the fit does not depend on the way to it. A ridge part may outweigh the concavity.
+INLINE bool model_is_convex(const Model *model, double lambda) {
+  const double concavity = model->solver.shrinkage.penalty.concavity;
+  return concavity == 0 ||
+         model_ridge(model, lambda) * model->settings->penalty.least_factor > concavity;
 }
 
 // restart() under the settings' a[a_index], and solve().

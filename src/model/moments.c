@@ -16,9 +16,10 @@ void moments_start_at(MomentModel *moments, const double *theta) {
 }
 
 VECTORISED static void start_at_least_squares(MomentModel *moments) {
-  const Solver s = moments->model.solver;
+  const Solver *solver = &moments->model.solver;
   const double *anchor = moments->anchor;
-  FOR_PADDED(j, s.size, s.theta[j] = anchor[j]; s.gradient[j] = 0)
+  double *theta = solver->theta, *gradient = solver->gradient;
+  FOR_PADDED(j, solver->size, theta[j] = anchor[j]; gradient[j] = 0)
 }
 
 bool moments_descend(Runtime *rt, MomentModel *moments) {
@@ -27,11 +28,12 @@ bool moments_descend(Runtime *rt, MomentModel *moments) {
 }
 
 VECTORISED double moments_mean_rss(const MomentModel *moments) {
-  const Solver s = moments->model.solver;
+  const Solver *solver = &moments->model.solver;
+  const double *theta = solver->theta, *gradient = solver->gradient, *linear = solver->linear;
   const double *anchor = moments->anchor, pull = moments->has_least_squares ? 0 : 1;
   double sum[LANES] = {0};
-  FOR_PADDED(j, s.size,
-             sum[lane_] += (s.theta[j] - anchor[j]) * (s.gradient[j] + pull * s.linear[j]))
+  FOR_PADDED(j, solver->size,
+             sum[lane_] += (theta[j] - anchor[j]) * (gradient[j] + pull * linear[j]))
   return larger(moments->anchor_rss - lanes_sum(sum), 0);
 }
 
@@ -84,11 +86,11 @@ static double restart(Model *model, Runtime *rt) {
   MomentModel *moments = (MomentModel *)model;
   Solver *solver = &model->solver;
   const FitSettings *settings = model->settings;
+  schedule_reset(&solver->schedule);
   if (settings->solver.from_least_squares && settings->lambda.kind != LAMBDA_PATH &&
       moments->regular && !moments->search) {
     start_at_least_squares(moments);
     inverse_copy(&moments->full_inverse, &solver->inverse);
-    solver->sweeps_spent = 0;
     return LAMBDA_UNBOUNDED; // nothing starts from zero, so lambda_max is not needed
   }
   vector_zero(padded(solver->size), solver->theta);
@@ -102,9 +104,8 @@ static double restart(Model *model, Runtime *rt) {
   if (moments->search)
     vector_copy(padded(solver->size), solver->theta, moments->followed);
   double lambda_max = 0;
-  const Group *groups = solver->shrinkage.groups;
-  for (int k = 0; k < (groups ? solver->shrinkage.group_count : solver->size); k++) {
-    const int j = groups ? groups[k].first : k;
+  for (int k = 0; k < solver_units(solver); k++) {
+    const int j = solver_unit(solver, k).first;
     lambda_max = larger(lambda_max, model_entry_lambda(model, solver_pull(solver, k),
                                                        solver->norm[j], model->factor[j]));
   }
@@ -234,6 +235,11 @@ void moments_set_response(MomentModel *moments, double mean_square) {
   model->free_count = model->restarted = 0;
   for (int j = 0; j < model->solver.size; j++)
     model->free_count += (model->factor[j] = settings_factor(settings, model->column[j])) == 0;
+  for (int j = 0; j < model->solver.size && settings->penalty.lower; j++) {
+    const Group own = single_group(settings, model->column[j], model->unit[model->column[j]], j);
+    model->solver.lower[j] = own.lower;
+    model->solver.upper[j] = own.upper;
+  }
   for (int k = 0; k < model->solver.shrinkage.group_count; k++) {
     Group *group = model->solver.shrinkage.groups + k;
     const int j = group->first, column = model->column[j];

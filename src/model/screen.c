@@ -1,5 +1,7 @@
 #include "model/screen.h"
 
+#include "runtime/ablation.h"
+
 enum { NO_SNAPSHOT = MOST_SNAPSHOTS };
 
 // Comparing with the snapshots must cost this much less than the scan that it saves. With few rows
@@ -17,7 +19,8 @@ Screen screen_new(Runtime *rt, const Design *design) {
       larger(matrix_column_cost(&design->columns.x), smaller((double)n, FEW_ROWS));
   const double affordable = column_cost * (double)p / (SCAN_OVER_SNAPSHOTS * (double)n);
   Screen screen = {.design = design,
-                   .snapshot_count = (int)smaller(1 + affordable, MOST_SNAPSHOTS)};
+                   .snapshot_count =
+                       (int)smaller(1 + affordable, USES(SNAPSHOTS) ? MOST_SNAPSHOTS : 1)};
   screen.snapshots = RESERVE(rt, double, n *screen.snapshot_count);
   screen.inverse_weight = RESERVE(rt, double, n);
   screen.scaled = RESERVE(rt, double, n);

@@ -11,6 +11,7 @@ typedef struct {
   double alpha;
   double curvature;     // v in p(v t) / v; NAN for the loss's mean curvature at the null model
   const double *factor; // by column; NULL: all 1
+  double least_factor;  // of those above 0; 0 if unknown
   const int *group;     // by column: the first column of its group, from 1, or 0; NULL: all 0
   const double *lower, *upper; // by column, on the user's scale; `lower` is NULL if there are none
 } PenaltySettings;

@@ -46,15 +46,27 @@ static double mean_deviance(const WorkingSet *set) {
 // From this many on, sweeps cost more than the passes over the rows that may spare some.
 enum { MANY_SWEEPS = 15 };
 
-// A convex fit is nearly linear in lambda, and going on in a straight line spares it about a fifth
-// of its sweeps. Says whether it tried.
+// A step in lambda to under this ratio brings many columns of a wide matrix close to entering.
+static const double LONG_STEP = 0.9;
+
+// A convex fit is nearly linear in lambda, or under a likelihood in its logarithm. Going on in a
+// straight line spares sweeps, and shows which columns will really be needed.
+static bool worth_extrapolating(const WorkingSet *set, double from, double to) {
+  const Model *model = &set->model;
+  const bool crowded = to < LONG_STEP * from && model->candidates > model->n;
+  return USES(EXTRAPOLATION) && model_is_convex(model, to) && to < from &&
+         (crowded || (set->sweeps_used >= MANY_SWEEPS && USES(SWEEP_EXTRAPOLATION))) &&
+         set->separation == SEPARATION_NONE;
+}
+
+// Says whether it tried.
 static bool extrapolate(Runtime *rt, WorkingSet *set, double lambda) {
   Model *model = &set->model;
   const double *theta = model->solver.theta, last = set->lambda, earlier = set->earlier.lambda;
-  const bool worth = model->solver.shrinkage.penalty.concavity == 0 && lambda < last &&
-                     last < earlier && set->sweeps_used >= MANY_SWEEPS &&
-                     set->separation == SEPARATION_NONE;
-  const double share = worth ? (lambda - last) / (last - earlier) : 0;
+  const bool worth = last < earlier && worth_extrapolating(set, last, lambda);
+  const double share = !worth                        ? 0
+                       : model->family->can_separate ? log(lambda / last) / log(last / earlier)
+                                                     : (lambda - last) / (last - earlier);
   const double intercept_change = share * (model->intercept - set->earlier.intercept);
   for (int j = 0; j < model->solver.size && worth; j++)
     set->tangent[j] = share * (theta[j] - set->earlier.theta[j]);
@@ -81,9 +93,11 @@ static PointStatus solve_penalised(Runtime *rt, WorkingSet *set, double lambda, 
   if (extrapolate(rt, set, lambda))
     members_scan(rt, set, lambda);
   members_review(rt, set, lambda);
-  const bool iterative = set->sweeps_used >= MANY_SWEEPS && model->solver.size > SOLVER_SMALL;
+  const bool iterative =
+      set->sweeps_used >= MANY_SWEEPS && model->solver.size > SOLVER_SMALL && USES(LOOSE_SOLVES);
   const double last = set->earlier.lambda;
-  const double ratio = last > lambda ? larger(lambda / last, LEAST_RATIO) : 1;
+  const bool looks_ahead = last > lambda && !worth_extrapolating(set, last, lambda);
+  const double ratio = looks_ahead ? larger(lambda / last, LEAST_RATIO) : 1;
   bool rough = set->surprised && iterative;
   for (set->surprised = false;;) {
     rough &= model->solver.size < model->candidates;
@@ -201,9 +215,15 @@ static void allocate_expansion(Runtime *rt, WorkingSet *set) {
   set->centred = (Columns){design->columns.x, set->center, design->columns.unit};
   set->gram = RESERVE(rt, double, solver->inverse.stride *padded(set->gram_room));
   solver->rows.columns = &set->centred;
+  solver->provisional = USES(PROVISIONAL) && !set->model.family->quadratic;
+  solver->rows.centred = design->centred;
   solver->rows.index = set->column;
   solver->rows.weight = set->curvature;
   solver->rows.most_gathered = design_gram_room(design);
+  if (design_has_kernel(design))
+    solver->rows.kernel = kernel_new(rt, n, design->kept);
+  if (design_has_factor(design) && USES(ARROW))
+    solver->rows.arrow = arrow_new(rt, design->kept, smaller_int(design->kept, FEW_COLUMNS));
   if (set->loss->couple)
     solver->rows.coupled =
         coupled_new(rt, &design->columns, set->column, set->model.predictors,
@@ -253,9 +273,11 @@ Model *working_set_model(Runtime *rt, const Design *design) {
   set->leaders = RESERVE(rt, int, design->kept);
   set->order = RESERVE(rt, int, design->kept);
   set->gram_limit = smaller_int(design_gram_limit(design), design->kept);
-  // Groups build what their Newton steps need as they go.
+  // Groups and kernels build what their Newton steps need as they go.
   const bool grouped = design->groups || settings_need_groups(settings);
-  set->gram_room = grouped ? set->gram_limit : smaller_int(design_gram_room(design), design->kept);
+  set->gram_room = grouped || design_has_kernel(design)
+                       ? set->gram_limit
+                       : smaller_int(design_gram_room(design), design->kept);
   const double y_scale = design->y_scale > 0 ? design->y_scale : 1;
   Model *model = &set->model;
   *model = (Model){.settings = settings,

@@ -62,8 +62,8 @@ INLINE double shrunk_norm(const Penalty *penalty, double level, double pull, dou
   return most * (0.5 * h * most - pull) + curve_value(penalty, level, most) < at_near ? most : near;
 }
 
-INLINE double single_minimum(const Shrinkage *shrinkage, const Group *group, double theta,
-                             double gradient, bool jump) {
+double single_minimum(const Shrinkage *shrinkage, const Group *group, double theta, double gradient,
+                      bool jump) {
   const double z = gradient + group->stiffness * theta;
   const double t = shrunk_norm(&shrinkage->penalty, shrinkage->level[group->first], fabs(z),
                                group->stiffness + shrinkage->ridge[group->first], fabs(theta), jump,
@@ -99,10 +99,7 @@ double group_reach(const Shrinkage *shrinkage, const Group *group, const double 
   const double t = group_norm(shrinkage, group, theta);
   whiten(group, own_step, false, step);
   const double inward = -short_dot(group->size, z, step);
-  if (inward > 0 && curve_slope(&shrinkage->penalty, shrinkage->level[group->first], 0) > 0)
-    return t * t / inward;
-  return *step == 0 || group->metric ? INFINITY
-                                     : ((*step > 0 ? group->upper : group->lower) - *z) / *step;
+  return inward > 0 && has_corner(shrinkage, group) ? t * t / inward : INFINITY;
 }
 
 void group_expand(const Shrinkage *shrinkage, const Group *group, const double *theta,

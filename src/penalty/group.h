@@ -54,6 +54,10 @@ double group_violation(const Shrinkage *shrinkage, const Group *group, const dou
 double group_minimum(const Shrinkage *shrinkage, const Group *group, const double *theta,
                      const double *gradient, bool jump, double *next, double *move);
 
+// The same for one coefficient, from its own value and gradient.
+double single_minimum(const Shrinkage *shrinkage, const Group *group, double theta, double gradient,
+                      bool jump);
+
 // Whether the objective is smooth in the group: it is neither zero nor at a bound.
 INLINE bool group_is_active(const Group *group, const double *theta) {
   const double first = theta[group->first];
@@ -61,10 +65,22 @@ INLINE bool group_is_active(const Group *group, const double *theta) {
                        : first != 0 && first > group->lower && first < group->upper;
 }
 
-// The share of its own entries of a step at which an active group meets a bound, or passes zero
-// under a penalty that has a corner there. INFINITY if it never does.
+INLINE bool has_corner(const Shrinkage *shrinkage, const Group *group) {
+  return curve_slope(&shrinkage->penalty, shrinkage->level[group->first], 0) > 0;
+}
+
+// The share of its own entries of a step at which an active group passes zero, under a penalty that
+// has a corner there. INFINITY if it never does.
 double group_reach(const Shrinkage *shrinkage, const Group *group, const double *theta,
                    const double *own_step);
+
+// The same for one coefficient, which may meet a bound instead. Writes where it stops.
+INLINE double single_reach(const Shrinkage *shrinkage, const Group *group, const double *theta,
+                           double step, double *stop) {
+  const double from = theta[group->first], bound = step > 0 ? group->upper : group->lower;
+  *stop = from * step < 0 && has_corner(shrinkage, group) ? 0 : bound;
+  return fabs((*stop - from) / step);
+}
 
 typedef enum {
   CURVATURE_EXACT,

@@ -4,8 +4,9 @@
 
 // gcc vectorises a choice between two computed values only if nobody traps floating-point
 // exceptions (clang's default), and if it has not turned the choice into jumps. No result changes.
+// Where eight lanes take several vectors, only peeling their loop keeps its sums in registers.
 #if defined(__GNUC__) && !defined(__clang__)
-#pragma GCC optimize("no-trapping-math", "no-thread-jumps")
+#pragma GCC optimize("no-trapping-math", "no-thread-jumps", "peel-loops")
 // x87 registers are wider than a double. Round at each assignment, as the standard says, so that a
 // value equals its stored copy.
 #if __FLT_EVAL_METHOD__ == 2

@@ -76,13 +76,15 @@ INLINE int sweep_with_momentum(Runtime *rt, Solver *solver, int most_sweeps, boo
   double *earlier = solver->direction;
   vector_copy(size, solver->theta, earlier);
   vector_copy(state.length, state.now, state.earlier);
+  const double cost = quadratic_sweep_cost(solver) * count / solver_units(solver) + state.length;
   uint64_t random = (uint64_t)count;
   int sweeps = 0;
   for (int run = 0, moving = 1; moving && sweeps < most_sweeps; sweeps++) {
     extrapolate(size, run / (run + 3.0), solver->theta, earlier);
     extrapolate(state.length, run / (run + 3.0), state.now, state.earlier);
     quadratic_state_changed(solver);
-    if (state.overlapping) // otherwise columns are cheaper to read in a fixed order
+    if (state.overlapping &&
+        USES(SHUFFLING)) // otherwise columns are cheaper to read in a fixed order
       shuffle(count, solver->list, &random);
     double agreement = 0;
     moving = 0;
@@ -91,7 +93,8 @@ INLINE int sweep_with_momentum(Runtime *rt, Solver *solver, int most_sweeps, boo
                                      &agreement)
                         : step_coordinate(solver, solver->list[k], earlier, &agreement);
     run = agreement < 0 ? 0 : run + 1;
-    runtime_poll(rt, quadratic_cost(solver) * (grouped ? size : count) + state.length);
+    work_note(&solver->work, WORK_SWEEPS, 1, cost);
+    runtime_poll(rt, cost);
   }
   solver_refresh(solver);
   return sweeps;

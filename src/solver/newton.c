@@ -1,15 +1,15 @@
 // Newton steps on the current pieces of the penalty.
 //
 // A linear or flat piece, extended, lies above the concave penalty, so a step may run past its
-// ends and still descend. A step is cut only at zero and at the ends of the tapered piece.
+// ends and still descend. A step is cut only at zero, at a bound, and at the ends of the tapered
+// piece.
 #include "solver/steps.h"
 
 // Puts a coordinate cut at a knot just inside the next piece.
 static const double PAST_KNOT = 1e-13;
 
-// A large problem that needs more steps than this is crossing many boundaries. Sweeps with
-// momentum cross them far more cheaply, so they get a turn.
-enum { STEPS_BEFORE_MOMENTUM = 12, SWEEPS_OF_MOMENTUM = 60 };
+// A large problem that needs more steps than this has stalled.
+enum { MOST_LARGE_STEPS = 12 };
 
 // Steps enough for each coordinate to cross two boundaries, and a few more.
 enum { STEPS_PER_COORDINATE = 2, SPARE_STEPS = 20 };
@@ -30,6 +30,7 @@ INLINE int update_inverse(Runtime *rt, Solver *solver, int size) {
     const int j = list[count] = solver->visit[k];
     count += shift[j] != held[j];
   }
+  work_note(&solver->work, WORK_UPDATES, count, cost_of_square(size));
   double worst = 0;
   for (int softening = 0; softening < 2; softening++) {
     int left = 0;
@@ -49,39 +50,47 @@ INLINE int update_inverse(Runtime *rt, Solver *solver, int size) {
   return blocked;
 }
 
-// |theta| at the boundary that a coordinate meets, moving by `outward` away from zero.
-INLINE double boundary(const Penalty *penalty, double level, double t, double outward) {
-  const double inner = penalty->inner * level * (1 - PAST_KNOT);
-  const double outer = penalty->outer * level * (1 + PAST_KNOT);
-  const bool tapered = penalty_curvature(penalty, level, t) < 0;
-  const double above = tapered ? outer : INFINITY, zero = level > 0 ? 0 : -INFINITY;
+// The boundary that coordinate j meets, moving by `outward` away from zero, times its sign.
+INLINE double boundary(const Coordinates *s, ptrdiff_t j, double outward) {
+  const double theta = s->theta[j], level = s->level[j], lower = s->lower[j], upper = s->upper[j];
+  const double inner = s->penalty.inner * level * (1 - PAST_KNOT);
+  const double outer = s->penalty.outer * level * (1 + PAST_KNOT);
+  const bool tapered = penalty_curvature(&s->penalty, level, fabs(theta)) < 0;
+  const double most = theta < 0 ? -lower : upper, least = theta < 0 ? -upper : lower;
+  const double above = smaller(tapered ? outer : INFINITY, most), zero = level > 0 ? 0 : least;
   const double below = tapered ? inner : zero;
   return outward > 0 ? above : below;
 }
 
+// Rounding must not take a coordinate past its bound.
+INLINE double within_bounds(const Coordinates *s, ptrdiff_t j, double theta) {
+  return smaller(s->upper[j], larger(s->lower[j], theta));
+}
+
 // Moves along `direction` by at most `step`. Returns whether a boundary cut the move short.
 INLINE bool advance(Solver *solver, double step, int size) {
-  const Solver s = *solver;
-  const Penalty *penalty = &s.shrinkage.penalty;
-  double *end = s.product, *room = s.scratch, reached[LANES] = {0};
+  const Coordinates s = coordinates_of(solver);
+  const double *direction = solver->direction;
+  double *theta = solver->theta, *end = solver->product, *room = solver->scratch;
+  double reached[LANES] = {0};
   FOR_PADDED(j, size, {
-    const double t = fabs(s.theta[j]), outward = s.direction[j] * copysign(1, s.theta[j]);
-    end[j] = boundary(penalty, s.shrinkage.level[j], t, outward);
-    room[j] = fabs(end[j] - t);
+    const double sign = theta[j] < 0 ? -1 : 1, outward = direction[j] * sign;
+    end[j] = sign * boundary(&s, j, outward);
+    room[j] = fabs(end[j] - theta[j]);
     reached[lane_] = larger(step * fabs(outward) - room[j], reached[lane_]);
   })
   if (lanes_max(reached) == 0) {
     if (step < INFINITY)
-      padded_add(size, step, s.direction, s.theta);
+      FOR_PADDED(j, size, theta[j] = within_bounds(&s, j, theta[j] + step * direction[j]))
     return false;
   }
   double *urgency = room, most_urgent[LANES] = {0}; // 1 / the step that reaches the boundary
-  FOR_PADDED(j, size, urgency[j] = fabs(s.direction[j]) / (room[j] + 1e-300);
+  FOR_PADDED(j, size, urgency[j] = fabs(direction[j]) / (room[j] + 1e-300);
              most_urgent[lane_] = larger(most_urgent[lane_], urgency[j]))
   const double most = lanes_max(most_urgent);
   FOR_PADDED(j, size, {
-    const double moved = s.theta[j] + s.direction[j] / most, stopped = copysign(end[j], s.theta[j]);
-    s.theta[j] = urgency[j] >= most ? stopped : moved;
+    const double moved = within_bounds(&s, j, theta[j] + direction[j] / most), stopped = end[j];
+    theta[j] = urgency[j] >= most ? stopped : moved;
   })
   return true;
 }
@@ -99,12 +108,13 @@ static double escape_step(Solver *solver, int j) {
   return curvature < -rounding ? INFINITY : fabs(slope) / larger(curvature, rounding);
 }
 
-INLINE bool newton(Runtime *rt, Solver *solver, Pieces pieces, int size) {
+INLINE Outcome newton(Runtime *rt, Solver *solver, Standing standing, int size) {
   double *direction = solver->direction;
   bool at_minimum = false; // over the members
+  bool stalled = false;
   int repeats = 0;
   for (int steps = 0; steps < STEPS_PER_COORDINATE * size + SPARE_STEPS; steps++) {
-    const int blocked = pieces.pending ? update_inverse(rt, solver, size) : -1;
+    const int blocked = standing.pending ? update_inverse(rt, solver, size) : -1;
     const bool escaping = blocked >= 0 && at_minimum;
     double step = 1;
     if (escaping) {
@@ -115,16 +125,15 @@ INLINE bool newton(Runtime *rt, Solver *solver, Pieces pieces, int size) {
     }
     const bool cut = advance(solver, step, size);
     gram_refresh(solver, size);
+    work_note(&solver->work, WORK_NEWTON_STEPS, 1, 2 * cost_of_square(size));
     runtime_poll(rt, 2.0 * size * size);
-    pieces = classify(solver, size);
-    if (pieces.settled && !cut)
+    standing = classify(solver, size);
+    if (standing.settled && !cut)
       break;
-    if (size > SOLVER_SMALL && steps == STEPS_BEFORE_MOMENTUM) {
-      solver->sweeps_spent = -SWEEPS_OF_MOMENTUM;
+    if ((stalled = size > SOLVER_SMALL && steps == MOST_LARGE_STEPS && USES(STALLING)))
       break;
-    }
     at_minimum = !cut && !escaping;
-    repeats += !cut && (pieces.pending == 0 || escaping);
+    repeats += !cut && (standing.pending == 0 || escaping);
     if (repeats == DRIFTED) {
       solver_forget(solver);
       break;
@@ -132,9 +141,9 @@ INLINE bool newton(Runtime *rt, Solver *solver, Pieces pieces, int size) {
   }
   if (size > HOLDING_SIZE)
     inverse_settle(&solver->inverse);
-  return pieces.stationary;
+  return standing.stationary ? NEWTON_STATIONARY : stalled ? NEWTON_STALLED : NEWTON_SETTLED;
 }
 
-VECTORISED bool solver_newton(Runtime *rt, Solver *solver, Pieces pieces) {
-  return WITH_SIZE(solver->size, newton, rt, solver, pieces);
+VECTORISED Outcome solver_newton(Runtime *rt, Solver *solver, Standing standing) {
+  return WITH_SIZE(solver->size, newton, rt, solver, standing);
 }

@@ -3,7 +3,7 @@
 VECTORISED static void refresh(Solver *solver) {
   if (solver->gram) {
     gram_refresh(solver, solver->size);
-  } else {
+  } else if (!quadratic_keeps_gradient(solver)) {
     const RowQuadratic *rows = &solver->rows;
     columns_dots(rows->columns, solver->size, rows->index, rows->residual, solver->gradient);
   }
@@ -21,7 +21,7 @@ VECTORISED void solver_set_linear(Solver *solver) {
 }
 
 void quadratic_group_gradient(Solver *solver, const Group *group) {
-  if (solver->gram)
+  if (quadratic_keeps_gradient(solver))
     return;
   if (solver->rows.coupled)
     coupled_dots(solver->rows.coupled, group, solver->rows.residual,
@@ -33,7 +33,7 @@ void quadratic_group_gradient(Solver *solver, const Group *group) {
 
 VECTORISED void quadratic_group_move(Solver *solver, const Group *group, const double *next) {
   const int first = group->first;
-  if (solver->gram ? group->size == 1 : !solver->rows.coupled) {
+  if (solver->gram ? group->size == 1 : !solver->rows.coupled && solver->rows.arrow.levels == 0) {
     for (int k = 0; k < group->size; k++)
       quadratic_move(solver, first + k, next[k], solver->size);
     return;
@@ -46,8 +46,10 @@ VECTORISED void quadratic_group_move(Solver *solver, const Group *group, const d
   if (solver->gram)
     padded_combine(solver->size, group->size, 1, solver->gram + first * solver->inverse.stride,
                    solver->inverse.stride, back, solver->gradient);
-  else
+  else if (solver->rows.coupled)
     coupled_add(solver->rows.coupled, group, back, solver->rows.residual);
+  else
+    arrow_add(&solver->rows.arrow, solver->size, group, back, solver->gradient);
 }
 
 VECTORISED void quadratic_move_all(Solver *solver, const double *next) {
@@ -57,8 +59,18 @@ VECTORISED void quadratic_move_all(Solver *solver, const double *next) {
     gram_refresh(solver, solver->size);
     return;
   }
-  for (const Group *group = shrinkage->groups; group < groups_end(shrinkage); group++)
-    quadratic_group_move(solver, group, next + group->first);
+  RowQuadratic *rows = &solver->rows;
+  if (rows->coupled || quadratic_keeps_gradient(solver)) {
+    for (const Group *group = shrinkage->groups; group < groups_end(shrinkage); group++)
+      quadratic_group_move(solver, group, next + group->first);
+  } else {
+    double *back = solver->product, *theta = solver->theta, *change = rows->earlier_residual;
+    FOR_PADDED(j, solver->size, back[j] = theta[j] - next[j]; theta[j] = next[j])
+    columns_combine(rows->columns, solver->size, rows->index, back, 0, change);
+    for (int i = 0; i < rows->columns->x.n; i++)
+      rows->residual[i] += rows->weight[i] * change[i];
+    quadratic_state_changed(solver);
+  }
   solver_refresh(solver);
 }
 
@@ -68,32 +80,31 @@ enum { MOST_COLUMNS_SQUARED = 8 };
 double *quadratic_group_square(Runtime *rt, const Solver *solver, const Group *group) {
   const RowQuadratic *rows = &solver->rows;
   const ptrdiff_t size = group->size, stride = solver->inverse.stride;
-  if (!solver->gram &&
+  if (!quadratic_keeps_gradient(solver) &&
       (!rows->coupled || (group->metric && group->metric->size > MOST_COLUMNS_SQUARED)))
     return NULL;
   double *square = RESERVE(rt, double, size *size), *unit = ALLOCATE(rt, double, size);
   for (ptrdiff_t j = 0; j < size; unit[j++] = 0) {
-    if (solver->gram) {
-      vector_copy(size, solver->gram + group->first + (group->first + j) * stride,
-                  square + j * size);
+    if (quadratic_keeps_gradient(solver)) {
+      const int own = group->first + (int)j;
+      const double *column =
+          solver->gram ? solver->gram + own * stride : arrow_column(&rows->arrow, own);
+      vector_copy(size, column + group->first, square + j * size);
       continue;
     }
     unit[j] = 1;
     vector_zero(rows->columns->x.n, rows->earlier_residual);
     coupled_add(rows->coupled, group, unit, rows->earlier_residual);
     coupled_dots(rows->coupled, group, rows->earlier_residual, square + j * size);
-    runtime_poll(rt, quadratic_cost(solver) * (double)size);
+    runtime_poll(rt, cost_of_pass(quadratic_entries(solver), (double)size));
   }
   return square;
 }
 
-// A factorisation of k coordinates costs k^2 / (FACTORING_SPEED * quadratic_cost()) sweeps, and
-// their Gram matrix k / BUILDING_SPEED.
-static const double FACTORING_SPEED = 3, BUILDING_SPEED = 8;
-
-int solver_factoring_sweeps(const Solver *solver, int count) {
-  const double building = solver->gram ? 0 : count / BUILDING_SPEED;
-  return (int)(building + (double)count * count / (FACTORING_SPEED * quadratic_cost(solver)));
+double solver_gram_sweeps(const Solver *solver) {
+  const double size = solver->size;
+  return 2 * (cost_of_gram(quadratic_entries(solver), size) + cost_of_factoring(size)) /
+         quadratic_sweep_cost(solver);
 }
 
 void quadratic_gather(Runtime *rt, const Solver *solver, int count, const int *list, double *out,
@@ -105,6 +116,12 @@ void quadratic_gather(Runtime *rt, const Solver *solver, int count, const int *l
     return;
   }
   const RowQuadratic *rows = &solver->rows;
+  if (rows->arrow.levels > 0) {
+    for (ptrdiff_t k = 0; k < count; k++)
+      for (ptrdiff_t i = 0; i <= k; i++)
+        out[i + k * stride] = arrow_entry(&rows->arrow, list[i], list[k]);
+    return;
+  }
   int *columns = RESERVE(rt, int, count);
   for (int k = 0; k < count; k++)
     columns[k] = rows->index[list[k]];

@@ -1,10 +1,14 @@
-// The solver's quadratic, whichever way it is held: as a Gram matrix, with the gradient kept up to
-// date, or as rows, with the residual kept. Only this file tells the two apart, except that
-// Newton's steps need the matrix. `size` is the solver's, or LANES if that is less: see WITH_SIZE.
+// The solver's quadratic, whichever way it is held: as a Gram matrix or an arrow, with the gradient
+// kept up to date, or as rows, with the residual kept. Single coordinates never have an arrow.
+// `size` is the solver's, or LANES if that is less: see WITH_SIZE.
 #ifndef SCADRISK_SOLVER_QUADRATIC_H
 #define SCADRISK_SOLVER_QUADRATIC_H
 
 #include "solver/solver.h"
+
+INLINE bool quadratic_keeps_gradient(const Solver *solver) {
+  return solver->gram || solver->rows.arrow.levels > 0;
+}
 
 INLINE void gram_refresh(Solver *solver, int size) {
   double *gradient = solver->gradient;
@@ -22,7 +26,7 @@ INLINE void quadratic_settle(Solver *solver) {
 // Entry j of the gradient, which is also stored.
 INLINE double quadratic_gradient(Solver *solver, int j) {
   const RowQuadratic *rows = &solver->rows;
-  if (!solver->gram)
+  if (!quadratic_keeps_gradient(solver))
     solver->gradient[j] =
         columns_dot(rows->columns, rows->index[j], rows->residual, rows->residual_sum);
   return solver->gradient[j];
@@ -46,18 +50,25 @@ INLINE void quadratic_move(Solver *solver, int j, double next, int size) {
 void quadratic_group_gradient(Solver *solver, const Group *group);
 void quadratic_group_move(Solver *solver, const Group *group, const double *next);
 
-// Moves every group, and leaves the gradient current.
+// Moves every coordinate, and leaves the gradient current.
 void quadratic_move_all(Solver *solver, const double *next);
 
 // The group's own square of G; NULL if it cannot be had cheaply.
 double *quadratic_group_square(Runtime *rt, const Solver *solver, const Group *group);
 
-// Of one gradient entry and one move.
-INLINE double quadratic_cost(const Solver *solver) {
+// Of a column of the rows.
+INLINE double quadratic_entries(const Solver *solver) {
   const RowQuadratic *rows = &solver->rows;
+  return matrix_planned_cost(rows->coupled ? &rows->coupled->blocks.x : &rows->columns->x);
+}
+
+// Over the rows a column's product must wait for the last one's move, which halves their speed.
+INLINE double quadratic_sweep_cost(const Solver *solver) {
+  const double size = solver->size, groups = COST_OF_GROUP * solver->shrinkage.group_count;
   if (solver->gram)
-    return 10 + solver->size;
-  return 10 + 4 * matrix_column_cost(rows->coupled ? &rows->coupled->blocks.x : &rows->columns->x);
+    return groups + cost_of_square(size);
+  const int levels = solver->rows.arrow.levels;
+  return groups + 2 * cost_of_pass(levels > 0 ? size - levels : quadratic_entries(solver), size);
 }
 
 // Columns that fill more than this share of the rows meet often enough to be correlated.
@@ -72,15 +83,15 @@ typedef struct {
 
 INLINE QuadraticState quadratic_state(Solver *solver) {
   const RowQuadratic *rows = &solver->rows;
-  if (solver->gram)
+  if (quadratic_keeps_gradient(solver))
     return (QuadraticState){solver->size, solver->gradient, solver->product, true};
   const Matrix *x = &rows->columns->x;
   return (QuadraticState){x->n, rows->residual, rows->earlier_residual,
-                          matrix_column_cost(x) > OVERLAPPING_SHARE * x->n};
+                          matrix_planned_cost(x) > OVERLAPPING_SHARE * x->n};
 }
 
 INLINE void quadratic_state_changed(Solver *solver) {
-  if (!solver->gram)
+  if (!quadratic_keeps_gradient(solver))
     solver->rows.residual_sum = vector_sum(solver->rows.columns->x.n, solver->rows.residual);
 }
 

@@ -7,12 +7,17 @@
 #define SCADRISK_SOLVER_SOLVER_H
 
 #include "linalg/inverse.h"
+#include "solver/arrow.h"
 #include "solver/coupled.h"
+#include "solver/kernel.h"
+#include "solver/schedule.h"
+#include "solver/work.h"
 
-// G = X'WX left implicit, where storing it would cost more than it saves. The columns have
-// W-mean zero (or no centre at all), and the gradient is X'residual.
+// G = X'WX left implicit, where storing it would cost more than it saves. The gradient is
+// X'residual.
 typedef struct {
   const Columns *columns;
+  bool centred; // they have W-mean zero; otherwise they have no centre at all
   const int *index;
   const double *weight;
   double weight_sum;
@@ -20,13 +25,15 @@ typedef struct {
   double *earlier_residual;
   Coupled *coupled;  // if set, it has W, which `weight` only bounds; the solver must have groups
   int most_gathered; // coordinates whose G may be built for a Newton step
+  Kernel *kernel;    // NULL unless there is a ridge part, and rows are few
+  Arrow arrow;       // while it has levels it stands in for the rows, and the gradient is kept
 } RowQuadratic;
 
 // Who may jump to a better minimum far away, where a coordinate's own problem is not convex.
 typedef enum { JUMPS_ALL, JUMPS_NONZERO, JUMPS_NONE } Jumps;
 
 // All vectors are padded.
-typedef struct {
+struct Solver {
   int size;
   const double *gram; // the inverse's shape, zero-padded; NULL when `rows` stands in for it
   double *linear;     // with `gram` only
@@ -35,8 +42,11 @@ typedef struct {
   double *norm; // each column's root mean square, the unit of its gradient
 
   Shrinkage shrinkage;
+  double ridge_unit;       // a coordinate's ridge is this times its penalty factor
+  double *lower, *upper;   // infinite where there is no bound
   double tolerance, noise; // see solver_allowance()
   Jumps jumps;
+  bool provisional; // the caller checks the result afresh, and needs no gradient with it
 
   double *theta;
   double *gradient; // linear - G theta
@@ -45,14 +55,13 @@ typedef struct {
   // whole objective and the penalty's curvature (infinite at zero).
   double *residual, *shift;
   Inverse inverse;
-  int sweeps_spent; // since the last Newton step; negative while it is momentum's turn
-  int usual_sweeps; // that a solve without Newton steps has lately needed
-  bool took_newton; // without groups: the last solve did
-  bool singular;    // with groups: the last Newton step left a coordinate out
+  bool singular; // the last new factorisation left a coordinate out
+  Schedule schedule;
+  Work work;
   double *direction, *product, *scratch;
   int *list;
   int *visit; // the order in which coordinates, or groups, are taken
-} Solver;
+};
 
 // A problem of up to this many coordinates stays in the first cache, where every step is cheap.
 enum { SOLVER_SMALL = 64 };
@@ -66,19 +75,50 @@ void solver_grow(Solver *solver, int size);
 // Call when the Gram matrix has changed.
 void solver_forget(Solver *solver);
 
-// Makes the next solve use Newton steps, whatever they cost, if there is a Gram matrix.
-enum { NEWTON_AT_ANY_PRICE = 1 << 20 };
-INLINE void solver_prefer_newton(Solver *solver) {
-  solver->sweeps_spent = NEWTON_AT_ANY_PRICE;
+// A ridge changes every shift with every lambda, so only a small inverse is then worth keeping.
+INLINE bool solver_holds_inverse(const Solver *solver) {
+  return solver->gram && !solver->shrinkage.groups &&
+         (solver->ridge_unit == 0 || solver->size <= 2 * LANES || !USES(REFACTORING));
 }
 
-// What it costs, in sweeps, to factor G over this many coordinates, and to build it if need be.
-int solver_factoring_sweeps(const Solver *solver, int count);
+// What it costs, in sweeps over the rows, to build G and invert it.
+double solver_gram_sweeps(const Solver *solver);
+
+// The groups, or else the coordinates, each as a group of one.
+INLINE int solver_units(const Solver *solver) {
+  return solver->shrinkage.groups ? solver->shrinkage.group_count : solver->size;
+}
+
+INLINE Group solver_unit(const Solver *solver, int k) {
+  return solver->shrinkage.groups
+             ? solver->shrinkage.groups[k]
+             : (Group){k, 1, NULL, solver->lower[k], solver->upper[k], solver->diagonal[k]};
+}
+
+// Whether a move of coordinate j in this direction would pass its bound.
+INLINE bool solver_blocked(const Solver *solver, ptrdiff_t j, double direction) {
+  const double lower = solver->lower[j], upper = solver->upper[j];
+  return solver->theta[j] == (direction > 0 ? upper : lower);
+}
+
+// The coefficient's size if the objective is smooth in it, and 0 at a bound.
+INLINE double free_size(double theta, double lower, double upper) {
+  const double size = fabs(theta);
+  return smaller(theta - lower, upper - theta) > 0 ? size : 0;
+}
+
+INLINE double solver_free_size(const Solver *solver, ptrdiff_t j) {
+  return free_size(solver->theta[j], solver->lower[j], solver->upper[j]);
+}
 
 // The KKT violation allowed in a column. Small columns get less, so that their coefficients are
 // as accurate as the others; nothing below the rounding of the gradient is asked for.
+INLINE double allowed_violation(double tolerance, double noise, double norm) {
+  return larger(tolerance * smaller(norm, 1), noise * norm);
+}
+
 INLINE double solver_allowance(const Solver *solver, double norm) {
-  return larger(solver->tolerance * smaller(norm, 1), solver->noise * norm);
+  return allowed_violation(solver->tolerance, solver->noise, norm);
 }
 
 // How hard the gradient pulls the k-th coordinate, or group, away from zero.
@@ -87,7 +127,8 @@ INLINE double solver_pull(const Solver *solver, int k) {
   return shrinkage->groups
              ? group_pull(shrinkage->groups + k, solver->gradient + shrinkage->groups[k].first,
                           shrinkage->scratch)
-             : fabs(solver->gradient[k]);
+         : solver_blocked(solver, k, solver->gradient[k]) ? 0
+                                                          : fabs(solver->gradient[k]);
 }
 
 // Visits the coordinates by falling |gradient|. Where there are several local minima the order
@@ -110,6 +151,8 @@ void solver_flat_part(const Solver *solver, const double *origin, double *out);
 
 // Whether the last Newton step had to leave out a nonzero coordinate, or nearly so.
 bool solver_singular(const Solver *solver);
+
+bool solver_feasible(const Solver *solver, const double *theta);
 
 // Recomputes the gradient at theta.
 void solver_refresh(Solver *solver);

@@ -86,14 +86,14 @@ VECTORISED double solver_trace(Runtime *rt, Solver *solver) {
   if (solver->shrinkage.groups)
     return groups_trace(rt, solver);
   const Shrinkage shrinkage = solver->shrinkage;
-  const Pieces pieces = classify(solver, solver->size);
-  const bool current = solver->gram && pieces.pending == 0 &&
+  const int pending = classify(solver, solver->size).pending;
+  const bool current = solver->gram && pending == 0 &&
                        vector_sum(solver->size, shrinkage.ridge) == 0 &&
                        rank_accurate(solver->inverse.least_pivot, 1);
-  const double *theta = solver->theta;
+  const double *theta = solver->theta, *lower = solver->lower, *upper = solver->upper;
   double *s = solver->product;
   FOR_PADDED(j, solver->size, {
-    const double t = fabs(theta[j]),
+    const double t = free_size(theta[j], lower[j], upper[j]),
                  slope = penalty_slope(&shrinkage.penalty, shrinkage.level[j], t);
     s[j] = ((t > 0 ? slope : 0) / (t + 1e-300) + shrinkage.ridge[j]) * (t > 0 ? 1 : 0);
   })
@@ -102,9 +102,9 @@ VECTORISED double solver_trace(Runtime *rt, Solver *solver) {
   int shrunk = 0, active = 0;
   for (int j = 0; j < solver->size; j++) {
     part.coordinate[part.size] = j;
-    part.size += current ? s[j] > 0 : theta[j] != 0;
+    part.size += current ? s[j] > 0 : solver->shift[j] < INFINITY;
     shrunk += s[j] > 0;
-    active += theta[j] != 0;
+    active += solver->shift[j] < INFINITY;
   }
   double trace = active;
   if (shrunk > 0)
@@ -116,18 +116,16 @@ VECTORISED double solver_trace(Runtime *rt, Solver *solver) {
 
 // [(G + S)^-1]_jj is at most 1 / (h_j + S_jj), with h_j the least curvature.
 VECTORISED double solver_trace_floor(const Solver *solver, const double *least) {
-  const Solver s = *solver;
-  double *slopes = s.scratch;
-  if (s.shrinkage.groups)
+  const Coordinates s = coordinates_of(solver);
+  double *slopes = solver->scratch;
+  if (solver->shrinkage.groups)
     solver_slopes(solver, slopes);
   else
-    FOR_PADDED(j, s.size,
-               slopes[j] =
-                   penalty_slope(&s.shrinkage.penalty, s.shrinkage.level[j], fabs(s.theta[j])))
+    FOR_PADDED(j, solver->size, slopes[j] = penalty_slope(&s.penalty, s.level[j], fabs(s.theta[j])))
   double sum[LANES] = {0};
-  FOR_PADDED(j, s.size, {
+  FOR_PADDED(j, solver->size, {
     const double t = fabs(s.theta[j]);
-    sum[lane_] += least[j] * t / ((least[j] + s.shrinkage.ridge[j]) * t + slopes[j] + 1e-300);
+    sum[lane_] += least[j] * t / ((least[j] + s.ridge[j]) * t + slopes[j] + 1e-300);
   })
   return lanes_sum(sum) * (1 - FLOOR_MARGIN);
 }

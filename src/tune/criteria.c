@@ -24,13 +24,14 @@ static double log_choose(int n, int k) {
   return sum;
 }
 
-// A Curve need not set anything to zero.
+// A Curve need not set anything to zero, and a ridge alone never does.
 bool over_size_cap(const Model *model, int nonzero) {
   if (model->cap_lifted)
     return false;
   const double residual_df =
       model->n - (double)model->candidates / model->predictors - model->settings->intercept;
-  return !model->settings->penalty.kind->curve && residual_df < LEAST_RESIDUAL_SHARE * model->n &&
+  return !model->settings->penalty.kind->curve && model->settings->penalty.alpha > 0 &&
+         residual_df < LEAST_RESIDUAL_SHARE * model->n &&
          nonzero > larger(model->predictors * model->n / log(model->n), model->free_count);
 }
 

@@ -35,6 +35,7 @@ typedef struct {
   double reached;
   Coefficients latest; // the model's own, before unseen levels are settled
   FoldPoint *points;
+  Work work;
 } Track;
 
 struct Validation {
@@ -102,6 +103,8 @@ static void follow_stretch(Runtime *local, void *data, ptrdiff_t index) {
     track->points[k] = (FoldPoint){point.coefficients, fold_loss(rt, track->fold, &point), true,
                                    point.status == POINT_CONVERGED, point.separated};
   }
+  if (model)
+    work_collect(&model->solver.work, &track->work);
 }
 
 // out[a fold's parts] += constant + factor * by_row[their rows], in each linear predictor
@@ -330,6 +333,11 @@ Validation *validation_new(Runtime *rt, const Design *design, const Model *model
 
 Follower *validation_follower(Validation *validation) {
   return &validation->follower;
+}
+
+void validation_collect_work(Validation *validation, Work *total) {
+  for (int f = 0; f < validation->count; f++)
+    work_collect(&validation->tracks[f].work, total);
 }
 
 HeldOut validation_report(Runtime *rt, const Validation *validation, int point) {

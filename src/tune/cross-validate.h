@@ -13,6 +13,8 @@ Validation *validation_new(Runtime *rt, const Design *design, const Model *model
 
 Follower *validation_follower(Validation *validation);
 
+void validation_collect_work(Validation *validation, Work *total);
+
 // What the folds predict for the parts that they hold out, in the order of Folds.
 typedef struct {
   double *eta;   // a block for each linear predictor; NAN where there is no weight or no fit

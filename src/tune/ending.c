@@ -50,11 +50,15 @@ static bool above_noise(const Model *model, const Point *last) {
          last->lambda > BELOW_NOISE * noise_lambda(model, last);
 }
 
+// A ridge under this share of the curvature has let go of all but the weakest directions.
+static const double SLACK_RIDGE = 1e-3;
+
 // With every column in, what the deviance has yet to lose is less than what it lost since
 // `earlier`.
 static bool exhausted(const Model *model, const Point *earlier, const Point *last) {
   const double unit = (model->dispersion > 0 ? model->dispersion : last->deviance) / model->n;
   return earlier->coefficients.count == model->candidates &&
+         model->solver.ridge_unit <= SLACK_RIDGE * model->penalty_curvature &&
          earlier->deviance - last->deviance <= NEGLIGIBLE * unit + model->deviance_noise;
 }
 
@@ -69,7 +73,10 @@ static void note_best(Ending *ending, int count, const Point *points) {
   ending->best = 0; // a new dispersion changes every criterion
   for (int k = 1; k < count; k++) {
     const Point *point = points + k, *best = points + ending->best;
-    if (!(best->criterion <= point->criterion + NEGLIGIBLE * criterion_unit(ending->model, point)))
+    // A gain that is too slow to keep the path going does not add up over strides.
+    const int apart = point->place > point[-1].place + 1 ? point->place - best->place : 0;
+    const double least = NEGLIGIBLE * larger((double)apart / ending->patience, 1);
+    if (!(best->criterion <= point->criterion + least * criterion_unit(ending->model, point)))
       ending->best = isnan(point->criterion) ? ending->best : k;
   }
 }
@@ -78,7 +85,7 @@ static bool has_turned(const Ending *ending, int count, const Point *points, boo
   const Point *best = points + ending->best, *last = points + count - 1;
   const int past = count - 1 - ending->best;
   const double unit = criterion_unit(ending->model, best);
-  if (past < ending->patience)
+  if (last->place - best->place < ending->patience)
     return past > LEAST_PATIENCE && rises_steeply(last, unit);
   return last->criterion > best->criterion + TURN * unit ||
          (at_length && !above_noise(ending->model, last));
@@ -106,18 +113,49 @@ bool ending_reached(Runtime *rt, Ending *ending, int count, const Point *points,
   return !leaves_unexplained(rt, model, last, last - back, ending->full);
 }
 
-// In units: with more than this still to lose, the best value is not among those passed over.
-enum { FAR = 10 };
+// In units: with more than FAR still to lose the best value is not among those passed over, and
+// values that are less than FLAT apart are as good as each other.
+static const double FAR = 10, FLAT = 0.25;
+enum { FAR_STRIDE = 3, LONGEST_STRIDE = 10 };
 
 // What shrinkage costs goes as lambda^2, so the last fall tells how much of it is left. The noise
 // that a smaller lambda lets in costs about a unit for each coefficient.
-bool ending_far(const Ending *ending, int count, const Point *points, int values) {
-  if (count < 2)
-    return false;
+static bool is_far(const Ending *ending, const Point *last, int values) {
   const LambdaSettings *lambda = &ending->model->settings->lambda;
-  const Point *last = points + count - 1, *before = last - 1;
+  const Point *before = last - 1;
   const double left =
       (before->criterion - last->criterion) / (pow(before->lambda / last->lambda, 2) - 1);
   const double ahead = left * pow(lambda->min_ratio, 2.0 * values / (lambda->count - 1));
   return ahead > criterion_unit(ending->model, last) * (FAR + last->coefficients.count);
+}
+
+// Per value of lambda.
+static double fall_before(const Point *point) {
+  return (point[-1].criterion - point->criterion) / (point->place - point[-1].place);
+}
+
+// For how many values the fall would go on, were it to keep slowing as it did.
+static double falls_for(const Point *last) {
+  const double fall = fall_before(last), earlier = fall_before(last - 1);
+  const double slowing = (earlier - fall) / ((last->place - last[-2].place) / 2.0);
+  return !(fall > 0 && earlier > 0) ? 0 : slowing > 0 ? fall / slowing : INFINITY;
+}
+
+// A stretch takes at most a third of that, and of the way so far, since fits past the best are
+// dear. A rate moves in jumps, so how it has gone says little.
+int ending_stride(const Ending *ending, int count, const Point *points, int stretch) {
+  if (count < 2)
+    return 1;
+  const Point *last = points + count - 1;
+  const int least = is_far(ending, last, FAR_STRIDE * stretch) ? FAR_STRIDE : 1;
+  if (count < 3 || ending->model->settings->tune.measure != MEASURE_DEVIANCE)
+    return least;
+  const double slope = larger(fabs(fall_before(last)), fabs(fall_before(last - 1)));
+  const double flat = FLAT * criterion_unit(ending->model, last) / slope;
+  const double safe =
+      smaller(larger(flat, falls_for(last) / (3 * stretch)), last->place / (3.0 * stretch));
+  const int left = points[ending->best].place + ending->patience - last->place;
+  const bool ends_soon = points + ending->best < last && left > 0;
+  const int most = ends_soon ? (left + stretch - 1) / stretch : LONGEST_STRIDE;
+  return safe > least ? (int)smaller(safe, most) : least;
 }

@@ -21,12 +21,17 @@ static void tune(Runtime *rt, void *data) {
   fit->points = path.points;
   fit->chosen = choose_point(tuning->model, path.count, path.points);
   fit->status = fit->chosen >= 0 ? FIT_OK : FIT_NO_CANDIDATE;
+  work_collect(&tuning->model->solver.work, &fit->work);
+  if (tuning->validation)
+    validation_collect_work(tuning->validation, &fit->work);
   if (tuning->validation && fit->chosen >= 0 && tuning->detail == DETAIL_ALL)
     fit->held_out = validation_report(rt, tuning->validation, fit->chosen);
 }
 
 Fit fit_data(Runtime *rt, const Data *data, const FitSettings *settings, Detail detail) {
-  const Design design = design_of_data(rt, data, settings);
+  Data compact = *data;
+  compact.x = matrix_compacted(rt, &data->x);
+  const Design design = design_of_data(rt, &compact, settings);
   Fit fit = {.status = FIT_NONFINITE_X, .bad_column = design.bad_column, .chosen = -1};
   Model *model = design.bad_column < 0 ? model_of_design(rt, &design, &fit.status) : NULL;
   if (!model)

@@ -21,6 +21,7 @@ typedef struct {
   double sigma;       // least squares' unbiased estimate; NAN unless it was needed
   double y_scale, curvature, null_deviance;
   double dispersion; // NAN unless tuning estimated it
+  Work work;         // of the whole sample and its folds
 
   // Under cross-validation, in full detail:
   HeldOut held_out;

@@ -39,7 +39,8 @@ Ending ending_new(const Model *model, FullFit *full);
 // Whether an open-ended path may stop after these points, at the last of which the model stands.
 bool ending_reached(Runtime *rt, Ending *ending, int count, const Point *points, bool at_length);
 
-// Whether the criterion falls so fast that its least value is surely more than `values` ahead.
-bool ending_far(const Ending *ending, int count, const Point *points, int values);
+// How many values of lambda the next `stretch` fits may each move on by, without
+// passing over a best one that the criterion could tell from them.
+int ending_stride(const Ending *ending, int count, const Point *points, int stretch);
 
 #endif

@@ -9,19 +9,11 @@
 static const double COARSEST_STEP = 0.85, COARSEST_CONVEX_STEP = 0.3;
 enum { MOST_STEPS = 60 }; // in one gap
 
-// The lasso limit is there to be compared at its best, and its fits do not depend on the way to
-// them. While the best is far off it takes only every so many values.
-enum { STRIDE = 3 };
-
 // Past these sizes the trace costs far more than the fit, and the nonzeros are counted instead.
 enum { TRACE_LIMIT_TO_REPORT = 256, TRACE_LIMIT_TO_CHOOSE = 2000 };
 
-static bool is_convex(const Model *model) {
-  return model->solver.shrinkage.penalty.concavity == 0;
-}
-
 static void approach(Runtime *rt, Model *model, double from, double to) {
-  const double coarsest = is_convex(model) ? COARSEST_CONVEX_STEP : COARSEST_STEP;
+  const double coarsest = model_is_convex(model, to) ? COARSEST_CONVEX_STEP : COARSEST_STEP;
   if (to == 0 || to >= coarsest * from)
     return;
   const int steps = (int)smaller(ceil(log(to / from) / log(coarsest)), MOST_STEPS);
@@ -112,7 +104,7 @@ static const double SAME_LAMBDA = 1e-6;
 static void pass_via(Runtime *rt, Pass *pass, double lambda, bool first) {
   const FitSettings *settings = pass->model->settings;
   if (settings->lambda.kind != LAMBDA_VALUES || !settings_follow_path(settings) || lambda == 0 ||
-      is_convex(pass->model) || !(first || settings->lambda.via))
+      model_is_convex(pass->model, lambda) || !(first || settings->lambda.via))
     return;
   for (;; pass->passed++) {
     const double via = lambda_via(&settings->lambda, pass->lambda_max, pass->passed);
@@ -125,17 +117,24 @@ static void pass_via(Runtime *rt, Pass *pass, double lambda, bool first) {
   }
 }
 
-// The points [from, to) take every `stride`-th value of lambda after `pass->last`.
+// The points [from, to) take every `stride`-th value of lambda after `pass->last`. A concave
+// penalty still goes through the others, so that its local minima are those of the whole path.
 static void pass_on(Runtime *rt, Pass *pass, int stride, int from, int to, Point *points) {
   // Fits that start from least squares resemble it most at the smallest lambda, so that is first.
   const bool following = settings_follow_path(pass->model->settings);
   for (int step = from; step < to; step++) {
     const int k = following ? step : from + to - 1 - step;
-    const double value = lambda_at(&pass->lambdas, pass->last + (k - from + 1) * stride);
+    const int place = pass->last + (k - from + 1) * stride;
+    const double value = lambda_at(&pass->lambdas, place);
     Point *point = points + k;
     pass_via(rt, pass, value, k == 0);
+    for (int back = model_is_convex(pass->model, value) ? 0 : stride - 1; back > 0; back--) {
+      pass->reached = lambda_at(&pass->lambdas, place - back);
+      model_solve(rt, pass->model, pass->reached, NULL);
+    }
     *point = path_step(rt, pass->model, &pass->reached, value);
     point->a = pass->a;
+    point->place = place;
     if (point->status == POINT_SATURATED || cannot_win(pass, point))
       continue;
     if (following && k > 0)
@@ -156,7 +155,9 @@ static void add_points(Runtime *rt, Pass *pass, int a_index, Follower *follower,
                        Path *path) {
   const FitSettings *settings = pass->model->settings;
   const int length = settings->lambda.count, capacity = lambda_capacity(&settings->lambda);
-  const bool rival = follower && a_index > 0 && isinf(pass->a);
+  // The lasso limit is there to be compared at its best, and a ridge part smooths the criterion.
+  const bool strides = follower && settings->lambda.open_ended && USES(STRIDES) &&
+                       ((a_index > 0 && isinf(pass->a)) || settings->penalty.alpha < 1);
   const int first = path->count;
   Point *points = path->points + first;
   Ending ending = ending_new(pass->model, full);
@@ -164,10 +165,8 @@ static void add_points(Runtime *rt, Pass *pass, int a_index, Follower *follower,
   do {
     const int stretch = !settings->lambda.open_ended ? capacity : follower ? follower->stretch : 1;
     const int left = (pass->last + 1 < length ? length : capacity) - 1 - pass->last, from = count;
-    const int stride =
-        rival && left >= STRIDE * stretch && ending_far(&ending, count, points, STRIDE * stretch)
-            ? STRIDE
-            : 1;
+    const int wanted = strides ? ending_stride(&ending, count, points, stretch) : 1;
+    const int stride = left >= stretch ? smaller_int(wanted, left / stretch) : 1;
     const double done = a_index + smaller((pass->last + 1.0) / length, 1);
     runtime_progress(rt, done / settings->penalty.a_count);
     count += smaller_int(stretch, left);

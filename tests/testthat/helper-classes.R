@@ -30,13 +30,14 @@ sum_of <- function(parts, name) Reduce(`+`, lapply(parts, `[[`, name))
 
 # At each converged lambda of a multinomial fit: the largest violation of stationarity, over lambda.
 # `x` is dense, `group` labels its columns, and `free` marks those without a penalty.
-class_violations <- function(fit, x, y, group, w = rep(1, nrow(x)), offset = 0, free = FALSE) {
+class_violations <- function(fit, x, y, group, w = rep(1, nrow(x)), offset = 0, free = FALSE,
+                             lambda = fit$path$lambda[fit$path$converged]) {
   w <- w / sum(w)
   intercept <- fit$settings$intercept
   z <- if (intercept) scale(x, colSums(w * x), FALSE) else x
   terms <- split(seq_len(ncol(x)), group)
   roots <- lapply(terms, function(own) chol(crossprod(z[, own], w * z[, own])))
-  vapply(fit$path$lambda[fit$path$converged], function(lambda) {
+  vapply(lambda, function(lambda) {
     beta <- coef(fit, lambda = lambda)[, , 1]
     eta <- offset + (if (intercept) cbind(1, x) else x) %*% beta
     score <- w * (diag(ncol(beta))[y, ] - softmax(eta))

@@ -103,3 +103,48 @@ test_that("a file opened by a relative path is read from another directory", {
   skip_if_not(file.exists("/proc/self/maps"))
   expect_equal(predict(unserialize(serialize(fit, NULL))), expected)
 })
+
+test_that("`subset` fits some rows of any x, and reads those of a big.matrix in place", {
+  big <- in_file(x)
+  w <- runif(150)
+  folds <- rep_len(1:5, 150)
+  rows <- c(140:41, 50, 50)
+  responses <- list(
+    gaussian = y, binomial = y > 0, cox = cbind(exp(-y), 1), multinomial = cut(y, c(-9, -1, 1, 9))
+  )
+  for (family in names(responses)) {
+    all <- responses[[family]]
+    want <- scad_fit(x[rows, ], if (is.matrix(all)) all[rows, ] else all[rows],
+      family = family, weights = w[rows], control = scad_control(folds = folds[rows])
+    )
+    for (stored in list(x, as.data.frame(x), Matrix::Matrix(x, sparse = TRUE), big)) {
+      fit <- scad_fit(stored, all,
+        family = family, weights = w, subset = rows, control = scad_control(folds = folds)
+      )
+      expect_equal(coef(fit), coef(want), tolerance = 1e-6)
+    }
+    expect_s3_class(fit$data$x, "scadrisk_mapped")
+    expect_equal(predict(reopened(fit)), predict(want), tolerance = 1e-6)
+    expect_equal(confint(fit), confint(want), tolerance = 1e-6)
+  }
+  expect_equal(as.matrix(fit$data$x), x[rows, ])
+  expect_equal(coef(scad_fit(big, y, subset = y > 0)), coef(scad_fit(x[y > 0, ], y[y > 0])))
+  expect_equal(coef(scad_fit(big, y, subset = -(1:9))), coef(scad_fit(x[-(1:9), ], y[-(1:9)])))
+  for (bad in list(151, c(1, NA), TRUE, integer(), "a", list(1), c(-1, 2))) {
+    expect_refusal(scad_fit(big, y, subset = bad), "`subset`")
+  }
+  expect_refusal(scad_fit(big, y[rows], subset = rows), "`y` has 102 rows")
+})
+
+test_that("picked rows give the products of their copy, past a block and without a Gram matrix", {
+  long <- matrix(rnorm(1300 * 9), 1300)
+  rows <- sample(1300, 1100)
+  response <- rpois(1300, exp(0.3 * long[, 1]))
+  expect_equal(
+    scad_fit(in_file(long), response, family = "poisson", subset = rows, tune = "bic")$path$objective,
+    scad_fit(long[rows, ], response[rows], family = "poisson", tune = "bic")$path$objective
+  )
+  wide <- matrix(rnorm(40 * 300), 40)
+  ridge <- function(...) coef(scad_fit(..., alpha = 0.05, lambda = 0.5))
+  expect_equal(ridge(in_file(wide), y[1:40], subset = 35:6), ridge(wide[35:6, ], y[35:6]))
+})

@@ -1,29 +1,54 @@
-# The call that users make: scad_fit(x, y, family) beside cv.glmnet(x, y, family), on one thread.
-#   Rscript tools/benchmark/default.R [--alone] [pattern]
+# The call that users make: scad_fit() beside cv.glmnet() with the same arguments, on one thread.
+#   Rscript tools/benchmark/default.R [pattern]
+# Its rows replace those of vignettes/tables/speed-default.csv.
 library(scadrisk)
 source("tests/testthat/helper-stationarity.R")
+source("tests/testthat/helper-classes.R")
 source("tools/benchmark/workloads.R")
 timing <- new.env()
 source("tools/benchmark/timing.R", timing)
+options(scadrisk.threads = 1L)
 
-arguments <- commandArgs(TRUE)
-pattern <- c(setdiff(arguments, "--alone"), "")[1]
-workloads <- c(default_workloads, fresh_default_workloads)
+sets <- list(
+  arguments = argument_workloads, untouched = untouched_workloads,
+  simulated = c(default_workloads, fresh_default_workloads)
+)
+
+fit_ours <- function(task) {
+  control <- names(task[["ours"]]) %in% names(formals(scad_control))
+  given <- c(task[["ours"]][!control], control = list(do.call(scad_control, c(list(), task[["ours"]][control]))))
+  suppressWarnings(do.call(scad_fit, c(alist(task$x, task$y, family = task$family), given)))
+}
+
+fit_glmnet <- function(task) {
+  x <- if (is.null(task$indicators)) task$x else task$indicators
+  given <- list(x, task$y, family = task$family, type.multinomial = "grouped")
+  suppressWarnings(do.call(glmnet::cv.glmnet, c(given, task[["peer"]])))
+}
+
+# Of the chosen fit, over lambda: recomputed in plain R, except for a data frame's groups.
+violation <- function(fit, task) {
+  chosen <- fit$path$lambda == fit$lambda & fit$path$a == fit$a
+  if (is.data.frame(task$x)) {
+    return(fit$path$kkt[chosen] / fit$lambda)
+  }
+  if (task$family == "multinomial") {
+    varying <- which(fit$state == 0)
+    stopifnot(length(varying) == ncol(task$x))
+    return(class_violations(fit, task$x, task$y, varying, lambda = fit$lambda)) # nolint: object_usage_linter.
+  }
+  reference_kkt(fit_problem(fit), coef(fit), fit$lambda, fit$a) / fit$lambda # nolint: object_usage_linter.
+}
+
 # Loaded now, since a slow call is timed only once.
 cat("glmnet", getNamespaceVersion("glmnet"), "\n")
-for (label in grep(pattern, names(workloads), value = TRUE)) {
-  set.seed(1)
-  task <- workloads[[label]]()
-  ours <- function(threads = 1) {
-    scad_fit(task$x, task$y, family = task$family, control = scad_control(threads = threads))
+for (set in names(sets)) {
+  for (label in grep(c(commandArgs(TRUE), "")[1], names(sets[[set]]), value = TRUE)) {
+    set.seed(1)
+    task <- sets[[set]][[label]]()
+    seconds <- timing$best_seconds(function() fit <<- fit_ours(task))
+    peer <- timing$peer_seconds(paste("cv.glmnet", label), function() fit_glmnet(task))
+    row <- data.frame(workload = label, set, ms = 1000 * seconds, ratio = peer / seconds, kkt = violation(fit, task))
+    timing$record(row, "default")
   }
-  peer <- function() suppressWarnings(glmnet::cv.glmnet(task$x, task$y, family = task$family))
-  fit <- ours()
-  seconds <- c(timing$best_seconds(ours, 3), timing$best_seconds(function() ours(2)))
-  glmnet <- if ("--alone" %in% arguments) NA else timing$best_seconds(peer, 2)
-  checked <- reference_kkt(fit_problem(fit), coef(fit), fit$lambda, fit$a) / fit$lambda
-  cat(sprintf(
-    "%-44s %8.1f ms, cv.glmnet %8.1f ms %7.1fx; two threads %.1fx; KKT/lambda %.0e\n", label,
-    1000 * seconds[1], 1000 * glmnet, glmnet / seconds[1], seconds[1] / seconds[2], checked
-  ))
 }

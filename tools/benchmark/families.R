@@ -13,27 +13,20 @@ correlated <- function(n, p) {
 }
 
 # `peer` fits its first `values` of lambda, or all. SCAD stops where the classes separate, so it is
-# also compared on the values that it reaches.
-compare <- function(x, y, family, lambda, peer, target) {
+# compared on the values that it reaches.
+compare <- function(x, y, family, lambda, peer, name) {
   force(lambda) # or our first time would include the peer's fit
   path <- function(values = length(lambda), ...) {
     suppressWarnings(scad_fit(x, y, family = family, lambda = lambda[1:values], tune = "none", ...))
   }
   reached <- sum(path()$path$converged)
-  times <- c(
-    peer = milliseconds(peer), scad = milliseconds(path),
-    lasso = milliseconds(function() path(penalty = "lasso"))
-  )
-  on_reached <- if (reached < length(lambda)) {
-    milliseconds(function() peer(reached)) / milliseconds(function() path(reached))
-  } else {
-    NA
-  }
-  data.frame(
-    family,
-    n = nrow(x), p = ncol(x), values = length(lambda), reached,
-    ms = t(times), speedup = t(times[["peer"]] / times[-1]), on_reached, target
-  )
+  whole <- milliseconds(peer)
+  peer_ms <- c(if (reached < length(lambda)) milliseconds(function() peer(reached)) else whole, whole)
+  ms <- c(milliseconds(function() path(reached)), milliseconds(function() path(penalty = "lasso")))
+  timing$record(name = "models", data.frame(
+    workload = sprintf("%s, %s, %d x %d", c("SCAD", "lasso"), family, nrow(x), ncol(x)),
+    peer = name, ms, ratio = peer_ms / ms
+  ))
 }
 
 # A column's level is lambda times the root of one less than the number of classes.
@@ -43,7 +36,7 @@ multinomial <- function(n, p) {
   fit <- function(...) glmnet::glmnet(x, y, "multinomial", type.multinomial = "grouped", ...)
   lambda <- fit()$lambda
   peer <- function(values) if (missing(values)) fit() else fit(lambda = lambda[1:values])
-  compare(x, y, "multinomial", lambda / 2, peer, 2)
+  compare(x, y, "multinomial", lambda / 2, peer, "glmnet")
 }
 
 # hqreg is given the corner, which our time includes finding. It divides the loss by the corner.
@@ -52,10 +45,11 @@ huber <- function(n, p) {
   y <- drop(x[, 1:10] %*% runif(10, -1, 1)) + rt(n, 2)
   corner <- 1.345 * scad_fit(x, y, family = "huber", lambda = 1)$sigma
   peer <- function() hqreg::hqreg(x, y, gamma = corner)
-  compare(x, y, "huber", peer()$lambda * corner, peer, 3)
+  compare(x, y, "huber", peer()$lambda * corner, peer, "hqreg")
 }
 
 set.seed(1)
-print(row.names = FALSE, digits = 3L, width = 120L, rbind(
-  multinomial(2000, 200), multinomial(200, 5000), huber(1000, 200), huber(200, 5000)
-))
+multinomial(2000, 200)
+multinomial(200, 5000)
+huber(1000, 200)
+huber(200, 5000)

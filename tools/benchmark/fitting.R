@@ -4,6 +4,7 @@
 #
 #   Rscript tools/benchmark/fitting.R [--tight] [--alone] [--memory] [pattern]
 #
+# Its rows replace those of vignettes/tables/speed-paths.csv.
 # --tight adds ncvreg at tight tolerance (minutes); --alone times scadrisk only; --memory measures
 # that too, where X exceeds 5 MB, for peers that take under 3 s.
 library(scadrisk)
@@ -96,7 +97,8 @@ quietly <- function(run) {
 
 measure <- function(name, run, problem, lambda) {
   quiet <- quietly(run)
-  first <- system.time(fit <- tryCatch(quiet(), error = function(error) NULL))[["elapsed"]]
+  first <- system.time(fit <- tryCatch(quiet(), error = function(error) NULL))
+  first <- first[["user.self"]] + first[["sys.self"]]
   if (is.null(fit)) {
     return(NULL)
   }
@@ -106,7 +108,7 @@ measure <- function(name, run, problem, lambda) {
   checks <- reference_check(problem, coefficients, lambda) # nolint: object_usage_linter.
   large <- object.size(problem$x) > 5e6 && (first < 3 || startsWith(name, "scadrisk"))
   list(
-    name = name, ms = 1000 * if (first > 3) first else timing$best_seconds(quiet),
+    name = name, ms = 1000 * if (first > 0.5) first else timing$best_seconds(quiet),
     mb = if (large && "--memory" %in% arguments) timing$peak_megabytes(quiet) else NA,
     lambdas = sum(!is.na(checks$kkt)), kkt = max(checks$kkt / lambda, na.rm = TRUE),
     objective = if (name != "glmnet lasso") checks$objective
@@ -116,6 +118,7 @@ measure <- function(name, run, problem, lambda) {
 # A peer that stops early is compared with scadrisk on the lambdas that it returned.
 report <- function(label, results, task, lambda) {
   ours <- results[[1]]
+  ratios <- c(ncvreg = NA_real_, picasso = NA_real_, `glmnet lasso` = NA_real_)
   cat("\n", label, "\n", sep = "")
   for (result in results) {
     shared <- seq_len(min(result$lambdas, ours$lambdas))
@@ -124,11 +127,18 @@ report <- function(label, results, task, lambda) {
       shortened <- quietly(fit_ours(task, lambda[shared]))
       our_ms <- 1000 * timing$best_seconds(shortened)
     }
+    ratios[result$name] <- result$ms / our_ms
     excess <- mean(result$objective[shared] - ours$objective[shared])
     cat(sprintf(
       "  %-20s %10.2f ms %8.1fx %7.1f MB %4d lambdas  KKT/lambda %7.1e  objective %s\n",
       result$name, result$ms, result$ms / our_ms, result$mb, result$lambdas, result$kkt,
       if (is.nan(excess)) "" else sprintf("%+.1e", excess)
+    ))
+  }
+  if (!"--alone" %in% arguments) {
+    timing$record(name = "paths", data.frame(
+      workload = label, ms = ours$ms, ncvreg = ratios[[1]], picasso = ratios[[2]],
+      glmnet = ratios[[3]], kkt = ours$kkt
     ))
   }
 }

@@ -36,12 +36,12 @@ solve_all <- function(data, penalty) {
   )
 }
 
-solver_row <- function(problem, sets, target = NA, penalty = "scad") {
+solver_row <- function(problem, sets, penalty = "scad") {
   runs <- vapply(sets, solve_all, numeric(5L), penalty)
   typical <- apply(runs, 1L, median)
   share <- function(name) paste0(sum(runs[name, ]), "/", 6L * length(sets))
   data.frame(
-    problem, target_ms = target, median_ms = typical[["global"]], worst_ms = max(runs["global", ]),
+    problem, median_ms = typical[["global"]], worst_ms = max(runs["global", ]),
     over_local = typical[["global"]] / typical[["local"]],
     over_ncvreg = typical[["global"]] / typical[["ncvreg"]],
     certified = share("certified"), local_beaten = share("beaten")
@@ -49,13 +49,13 @@ solver_row <- function(problem, sets, target = NA, penalty = "scad") {
 }
 
 sets <- function(n, p) replicate(5L, simulate(n, p), simplify = FALSE)
-print(digits = 3L, row.names = FALSE, rbind(
-  solver_row("60 x 8", sets(60, 8), 2),
-  solver_row("100 x 30", sets(100, 30), 100),
-  solver_row("300 x 30", sets(300, 30), 100),
-  solver_row("100 x 40", sets(100, 40), 1000),
-  solver_row("400 x 40", sets(400, 40), 1000),
-  solver_row("100 x 40, MCP", sets(100, 40), 1000, "mcp"),
+timing$record(name = "proofs", rbind(
+  solver_row("60 x 8", sets(60, 8)),
+  solver_row("100 x 30", sets(100, 30)),
+  solver_row("300 x 30", sets(300, 30)),
+  solver_row("100 x 40", sets(100, 40)),
+  solver_row("400 x 40", sets(400, 40)),
+  solver_row("100 x 40, MCP", sets(100, 40), "mcp"),
   solver_row("200 x 60", sets(200, 60)),
   solver_row("UScrime", real(y ~ ., MASS::UScrime)),
   solver_row(

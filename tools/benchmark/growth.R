@@ -19,13 +19,11 @@ cost <- function(n, p, folds = NULL, ...) {
 }
 
 show <- function(job, before, after) {
-  cat(sprintf(
-    "%-38s %8.1f to %8.1f ms (%4.1fx) %6.1f to %6.1f MB\n", job,
-    before[["ms"]], after[["ms"]], after[["ms"]] / before[["ms"]], before[["mb"]], after[["mb"]]
+  timing$record(name = "growth", data.frame(
+    job, time = after[["ms"]] / before[["ms"]], mb_before = before[["mb"]], mb_after = after[["mb"]]
   ))
 }
 
-cat("Ten times the size\n")
 show("rows: 100,000 x 100", cost(1e5, 100), cost(1e6, 100))
 show("columns: 200 x 20,000", cost(200, 2e4), cost(200, 2e5))
 show("folds: 10, at 10,000 x 100", cost(1e4, 100, 10), cost(1e4, 100, 100))

@@ -55,4 +55,4 @@ table <- rbind(
     predict(peer_fit, as.matrix(wide$frame[-1]), which = 50)
   )
 )
-print(table, digits = 3, row.names = FALSE)
+timing$record(table[c("job", "scadrisk_ms", "ratio")], "interfaces")

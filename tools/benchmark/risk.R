@@ -1,5 +1,7 @@
 # Risk studies beside an R loop over ncvreg. Run from the package root, with one BLAS thread.
 library(scadrisk)
+timing <- new.env()
+source("tools/benchmark/timing.R", timing)
 
 seconds <- function(run, times = 5L) min(replicate(times, system.time(run())[["elapsed"]]))
 
@@ -36,14 +38,14 @@ ncvreg_figure <- function(reps) {
 }
 
 set.seed(1)
-loop <- seconds(function() ncvreg_figure(5L), 3L) * 100
-one <- seconds(function() paper_study("I", seed = 1, threads = 1))
-two <- seconds(function() paper_study("I", seed = 1, threads = 2))
-show("Figure 1: 252,500 tuned fits (the loop is timed on a hundredth of them)", data.frame(
-  method = c("R loop over ncvreg", "scadrisk, 1 thread", "scadrisk, 2 threads"),
-  seconds = c(loop, one, two), us_per_fit = c(loop, one, two) / 0.2525,
-  gain_on_row_above = c(NA, loop / one, one / two), target = c(NA, 100, 1.8)
+figure <- function(threads) function() paper_study("I", seed = 1, threads = threads)
+loop <- timing$best_seconds(function() ncvreg_figure(5L), 3) * 100
+one <- timing$best_seconds(figure(1), 3)
+timing$record(name = "studies", data.frame(
+  job = "Figure 1, 252,500 tuned fits", ms = 1000 * one, peer = "an R loop over ncvreg",
+  ratio = loop / one
 ))
+cat("A second thread gains", seconds(figure(1)) / seconds(figure(2)), "\n")
 
 n <- c(60, 960, 1e6, 1e9)
 by_n <- vapply(n, function(n) seconds(function() paper_study("VI", n, seed = 1, threads = 1)), 0)

@@ -1,16 +1,41 @@
 # Measuring one call.
 
-# The best of several batches, each long enough for the clock; a slow call is run once.
-best_seconds <- function(run, budget = 1) {
+# The best of several batches, each long enough for the clock; a slow call is run once. The time is
+# the processor's, so that other work on the machine counts for little.
+best_seconds <- function(run, budget = 0.5) {
   time_batch <- function(calls) {
-    start <- Sys.time()
+    start <- proc.time()
     for (call in seq_len(calls)) run()
-    as.double(Sys.time() - start, units = "secs") / calls
+    sum((proc.time() - start)[c("user.self", "sys.self")]) / calls
   }
-  first <- time_batch(1)
-  calls <- ceiling(0.03 / first)
+  calls <- 1
+  while ((first <- time_batch(calls)) * calls < 0.03) calls <- 4 * calls
   batches <- min(floor(budget / (first * calls)), 15)
   min(first, vapply(rep(calls, batches), time_batch, 0))
+}
+
+# If SCADRISK_PEER_TIMES names a folder, a time of over three seconds is kept there and used again.
+peer_seconds <- function(key, run) {
+  folder <- Sys.getenv("SCADRISK_PEER_TIMES")
+  file <- file.path(folder, paste0(make.names(key), ".rds"))
+  if (nzchar(folder) && file.exists(file)) {
+    return(readRDS(file))
+  }
+  seconds <- best_seconds(run)
+  if (nzchar(folder) && seconds > 3) saveRDS(seconds, file)
+  seconds
+}
+
+# Prints rows, and puts them in a table of vignette("speed"), over those with the same first entry.
+record <- function(rows, name) {
+  numeric <- vapply(rows, is.double, NA)
+  rows[numeric] <- lapply(rows[numeric], signif, 3)
+  print(rows, row.names = FALSE)
+  path <- file.path("vignettes", "tables", paste0("speed-", name, ".csv"))
+  table <- if (file.exists(path)) utils::read.csv(path, check.names = FALSE) else rows
+  order <- union(table[[1]], rows[[1]])
+  table <- rbind(rows, table)
+  utils::write.csv(table[match(order, table[[1]]), ], path, row.names = FALSE)
 }
 
 milliseconds <- function(run) 1000 * best_seconds(run)

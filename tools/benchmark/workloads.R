@@ -124,3 +124,133 @@ fresh_default_workloads <- c(list(
   "logistic 5,000 x 300, 60 signals" = default_task(5000, 300, 60, "binomial"),
   "Poisson 20,000 x 60" = default_task(20000, 60, 10, "poisson")
 ), fresh_workloads[c("Boston, all interactions", "gasoline spectra", "Pima, all interactions")])
+
+# Users' own data and arguments. `ours` and `peer` hold what each side is given besides x, y and the
+# family. The data sets keep their packages' credit.
+
+data_of <- function(name, package) {
+  place <- new.env()
+  utils::data(list = name, package = package, envir = place)
+  if (length(place) == 1L) place[[names(place)]] else as.list(place)
+}
+
+peer_names <- c(
+  alpha = "alpha", weights = "weights", penalty_factor = "penalty.factor", lower = "lower.limits",
+  upper = "upper.limits", folds = "nfolds", measure = "type.measure"
+)
+
+# `...` may use the data's x and y.
+with_arguments <- function(make, ...) {
+  given <- substitute(list(...))
+  function() {
+    task <- make()
+    ours <- eval(given, task)
+    peer <- stats::setNames(ours, peer_names[names(ours)])
+    if (identical(ours$measure, "concordance")) peer$type.measure <- "C"
+    c(task, list(ours = ours, peer = peer))
+  }
+}
+
+# `response` and `columns` are evaluated in the data set.
+from_set <- function(name, package, family, response, columns) {
+  parts <- substitute(list(columns, response))
+  function() {
+    parts <- eval(parts, data_of(name, package))
+    x <- as.matrix(parts[[1]])
+    as_task(matrix(as.double(x), nrow(x)), parts[[2]], family)
+  }
+}
+
+lymphoma <- from_set("lymphoma", "spls", "binomial", as.integer(y == 0), x)
+prostate <- from_set("prostate", "spls", "binomial", y, x)
+prostate_gene <- from_set("prostate", "spls", "gaussian", x[, 1], x[, -1])
+
+# The peer gets the factor's indicators, and we get the data frame.
+large_factor <- function(family) {
+  function() {
+    n <- 1e5
+    frame <- data.frame(matrix(rnorm(10 * n), n), f = factor(sample.int(2000, n, TRUE)))
+    eta <- 0.3 * (frame$X1 - frame$X2 + frame$X3) + rnorm(2000, sd = 0.3)[frame$f]
+    task <- as_task(frame, simulated_response(family, eta), family)
+    c(task, list(indicators = Matrix::sparse.model.matrix(~., frame)[, -1]))
+  }
+}
+
+# Words with Zipf's frequencies, a hundred to a document.
+word_counts <- function() {
+  n <- 5000
+  p <- 20000
+  x <- Matrix::sparseMatrix(
+    rep(seq_len(n), 100), sample.int(p, 100 * n, TRUE, 1 / seq_len(p)),
+    x = 1, dims = c(n, p)
+  )
+  eta <- as.vector(x[, sample(20:500, 50)] %*% rnorm(50))
+  as_task(x, simulated_response("binomial", eta - mean(eta)), "binomial")
+}
+
+argument_workloads <- list(
+  "lymphoma genes, two classes" = lymphoma,
+  "lymphoma, alpha 0.5" = with_arguments(lymphoma, alpha = 0.5),
+  "lymphoma, alpha 0.1" = with_arguments(lymphoma, alpha = 0.1),
+  "lymphoma, alpha 0.01" = with_arguments(lymphoma, alpha = 0.01),
+  "lymphoma, alpha 0" = with_arguments(lymphoma, alpha = 0),
+  "lymphoma, 3 classes" = from_set("lymphoma", "spls", "multinomial", factor(y), x),
+  "Khan genes, 4 classes" = from_set("Khan", "ISLR", "multinomial", factor(ytrain), xtrain),
+  "prostate genes, alpha 0.5" = with_arguments(prostate, alpha = 0.5),
+  "prostate, one gene on the others" = prostate_gene,
+  "prostate, one gene, alpha 0.2" = with_arguments(prostate_gene, alpha = 0.2),
+  "tecator spectra, alpha 0.1" = with_arguments(
+    from_set("tecator", "caret", "gaussian", endpoints[, 2], absorp),
+    alpha = 0.1
+  ),
+  "Poisson 100,000 rows, factor of 2,000 levels" = large_factor("poisson"),
+  "1,000 x 200, 40 signals, lower 0" = with_arguments(default_task(1000, 200, 40), lower = 0),
+  "word counts 5,000 x 20,000, logistic" = word_counts
+)
+
+# Chosen before any was run, and not used in developing the solver.
+untouched_workloads <- list(
+  "NCI60 genes, one on the others, alpha 0.3" = with_arguments(
+    from_set("NCI60", "ISLR", "gaussian", data[, 100], data[, -100]),
+    alpha = 0.3
+  ),
+  "NCI60, renal or not, alpha 0.05" = with_arguments(
+    from_set("NCI60", "ISLR", "binomial", as.integer(labs == "RENAL"), data),
+    alpha = 0.05
+  ),
+  "NCI60, 5 classes" = from_set(
+    "NCI60", "ISLR", "multinomial", factor(labs[table(labs)[labs] >= 7]),
+    data[table(labs)[labs] >= 7, ]
+  ),
+  "mice markers, one transcript, alpha 0" = with_arguments(
+    from_set("mice", "spls", "gaussian", y[, 1], x),
+    alpha = 0
+  ),
+  "yeast binding, weights" = with_arguments(
+    from_set("yeast", "spls", "gaussian", y[, 1], x),
+    weights = rexp(nrow(x))
+  ),
+  "blood-brain molecules, penalty factors" = with_arguments(
+    from_set("BloodBrain", "caret", "gaussian", logBBB, bbbDescr),
+    penalty_factor = c(0, 0, runif(ncol(x) - 2, 0.5, 2))
+  ),
+  "mdrr molecules, AUC, alpha 0.5" = with_arguments(
+    from_set("mdrr", "caret", "binomial", as.integer(mdrrClass) - 1, mdrrDescr),
+    measure = "auc", alpha = 0.5
+  ),
+  "Caravan, 5 folds, lower 0" = with_arguments(
+    from_formula(as.integer(Purchase) - 1 ~ ., ISLR::Caravan, "binomial"),
+    folds = 5, lower = 0
+  ),
+  "DNA splices, 3 classes" = from_formula(Class ~ ., data_of("DNA", "mlbench"), "multinomial"),
+  "arrests, Poisson, 20 folds" = with_arguments(
+    from_formula(narr86 ~ (. - nfarr86 - nparr86)^2, wooldridge::crime1, "poisson"),
+    folds = 20
+  ),
+  "Rotterdam, Cox, interactions, alpha 0.5" = with_arguments(
+    from_formula(
+      survival::Surv(dtime, death) ~ (. - pid - rtime - recur)^2, survival::rotterdam, "cox"
+    ),
+    alpha = 0.5
+  )
+)

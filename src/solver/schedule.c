@@ -1,0 +1,134 @@
+// A solve goes round three phases. A sweep settles who is zero. The standing that it leaves says
+// what Newton's steps would cost. They are taken if sweeps have cost as much, or are expected to;
+// otherwise sweeps with momentum run until they have.
+#include "solver/steps.h"
+
+void schedule_reset(Schedule *schedule) {
+  *schedule = (Schedule){0};
+}
+
+void schedule_insist(Schedule *schedule) {
+  schedule->insisted = true;
+}
+
+bool schedule_used_inverse(const Schedule *schedule) {
+  return schedule->updated;
+}
+
+// Newton's steps are worth at least this many sweeps, as they leave far less than the tolerance. A
+// small problem nearly always gets them.
+enum { LEAST_WORTH = 8, SMALL_WORTH = 80 };
+
+// Momentum needs some sweeps to build up, and after the longest run its movers are listed again.
+// Newton steps that stall are crossing many boundaries, which momentum does far more cheaply.
+enum { LEAST_MOMENTUM = 40, LONGEST_MOMENTUM = 300, OWED_AFTER_STALL = 60 };
+
+// Sweeps that still move many coordinates off or onto zero are repeated before anything dearer.
+enum { MOST_SWEEPS_IN_A_ROW = 4 };
+
+// How many more sweeps must come before Newton's steps.
+INLINE double sweeps_due(const Solver *solver, Standing standing, int size) {
+  const Schedule *schedule = &solver->schedule;
+  if (standing.price == 0 && schedule->owed == 0)
+    return 0;
+  if (schedule->insisted && standing.price < INFINITY && solver->rows.arrow.levels == 0)
+    return 0;
+  const double usual = USES(FORESIGHT) ? schedule->usual : 0;
+  const double expected = size <= HOLDING_SIZE ? SMALL_WORTH : larger(usual, LEAST_WORTH);
+  const double credit = schedule->owed > 0 ? -schedule->owed : expected + schedule->swept;
+  return standing.price / quadratic_sweep_cost(solver) - credit;
+}
+
+INLINE void note_sweeps(Solver *solver, int count, int *sweeps) {
+  Schedule *schedule = &solver->schedule;
+  const int repaid = smaller_int(count, schedule->owed);
+  schedule->owed -= repaid;
+  schedule->swept = smaller_int(schedule->swept + count - repaid, INT_MAX / 2);
+  *sweeps -= count;
+}
+
+INLINE bool newton_phase(Runtime *rt, Solver *solver, Standing standing, bool grouped) {
+  Schedule *schedule = &solver->schedule;
+  schedule->updated = !grouped && solver_holds_inverse(solver);
+  const Outcome outcome =
+      schedule->updated ? solver_newton(rt, solver, standing) : factored_newton(rt, solver);
+  schedule->swept = 0;
+  schedule->insisted = false;
+  schedule->owed = outcome == NEWTON_STALLED && solver->size > SOLVER_SMALL ? OWED_AFTER_STALL : 0;
+  return outcome == NEWTON_STATIONARY;
+}
+
+INLINE Standing sweep_phase(Runtime *rt, Solver *solver, int *sweeps, bool grouped, int size) {
+  const double cost = quadratic_sweep_cost(solver);
+  bool again = true, settled = false;
+  for (int made = 0; again && *sweeps > 0 && made < MOST_SWEEPS_IN_A_ROW; made++) {
+    if (grouped)
+      settled = groups_sweep(solver);
+    again = !grouped && scalar_sweep(solver, size) > LANES && solver->gram && USES(REPEATS);
+    note_sweeps(solver, 1, sweeps);
+    work_note(&solver->work, WORK_SWEEPS, 1, cost);
+    runtime_poll(rt, cost);
+  }
+  quadratic_settle(solver);
+  return grouped ? groups_standing(solver, settled) : scalar_standing(solver, size);
+}
+
+// Where nothing can leave zero or jump, as at most values along a path, no sweep is needed. But one
+// may spare the inverse some updates. Before a kernel's step, only those who need one get it.
+INLINE bool open_with_newton(Runtime *rt, Solver *solver, bool grouped, int size) {
+  const bool needs_sweep = grouped ? groups_need_sweep(solver) : scalar_needs_sweep(solver, size);
+  if (!USES(OPENING) || (needs_sweep && (solver->gram || !solver->rows.kernel)))
+    return false;
+  if (needs_sweep) {
+    scalar_sweep_marked(solver, size);
+    solver->work.cost += quadratic_sweep_cost(solver) / 4;
+  }
+  const Standing standing =
+      grouped ? groups_standing(solver, false) : scalar_standing(solver, size);
+  const bool paid = !grouped && solver_holds_inverse(solver)
+                        ? standing.price == 0
+                        : sweeps_due(solver, standing, size) <= 0;
+  return paid && newton_phase(rt, solver, standing, grouped);
+}
+
+INLINE bool minimise(Runtime *rt, Solver *solver, int *sweeps, bool grouped, int size) {
+  const int allowed = *sweeps;
+  if (allowed > 0 && open_with_newton(rt, solver, grouped, size)) {
+    --*sweeps;
+    return true;
+  }
+  for (bool first = true; *sweeps > 0; first = false) {
+    const Standing standing = sweep_phase(rt, solver, sweeps, grouped, size);
+    const double due = sweeps_due(solver, standing, size);
+    if (standing.stationary && (due > 0 || !first))
+      return true;
+    if (due <= 0) {
+      if (newton_phase(rt, solver, standing, grouped))
+        return true;
+    } else if (!standing.settled && USES(MOMENTUM)) {
+      const int most = (int)smaller(due + LEAST_MOMENTUM, smaller_int(*sweeps, LONGEST_MOMENTUM));
+      note_sweeps(solver, solver_momentum(rt, solver, most), sweeps);
+      solver->schedule.usual = smaller_int(allowed - *sweeps, LONGEST_MOMENTUM);
+      if (solver_kkt(solver, solver->gradient).stationary)
+        return true;
+    }
+  }
+  return false;
+}
+
+VECTORISED bool solver_minimise(Runtime *rt, Solver *solver, int *sweeps) {
+  Schedule *schedule = &solver->schedule;
+  if (solver->size == 0) {
+    --*sweeps;
+    return true;
+  }
+  schedule->updated = false;
+  const bool stationary = solver->shrinkage.groups
+                              ? minimise(rt, solver, sweeps, true, solver->size)
+                              : WITH_SIZE(solver->size, minimise, rt, solver, sweeps, false);
+  // An inverse serves later solves too, so sweeps save up for it. A factorisation does not.
+  if (stationary && !solver_holds_inverse(solver))
+    schedule->swept = 0;
+  schedule->insisted = false;
+  return stationary;
+}
