@@ -3,7 +3,6 @@
 #include "linalg/lapack.h"
 #include "linalg/rank.h"
 #include "linalg/triangle.h"
-#include "runtime/ablation.h"
 
 #include <float.h>
 
@@ -21,7 +20,6 @@ Inverse inverse_new(Runtime *rt, int capacity) {
   inverse.shift = RESERVE(rt, double, stride);
   inverse.border = RESERVE(rt, double, stride);
   inverse.scratch = RESERVE(rt, double, stride);
-  inverse.u = RESERVE(rt, double, stride *HELD_UPDATES);
   return inverse;
 }
 
@@ -39,7 +37,7 @@ VECTORISED void inverse_grow(Inverse *inverse, int size) {
 }
 
 void inverse_reset(Inverse *inverse, int size) {
-  inverse->size = inverse->held = 0;
+  inverse->size = 0;
   inverse->least_pivot = 1;
   inverse_grow(inverse, size);
 }
@@ -81,10 +79,6 @@ VECTORISED static void multiply_large(const Inverse *inverse, double a, const do
                     out + first);
     for (int k = 0; k < count; k += 4)
       multiply_both_ways(inverse, first, member + k, smaller_int(4, count - k), a, x, out);
-  }
-  for (int k = 0; k < inverse->held; k++) {
-    const double *u = inverse->u + k * stride;
-    padded_add(size, a * inverse->factor[k] * vector_dot(size, u, x), u, out);
   }
 }
 
@@ -133,18 +127,6 @@ VECTORISED double inverse_border(Inverse *inverse, const double *gram, int j, do
   return find_border(inverse, gram, j, shift, inverse->size);
 }
 
-VECTORISED void inverse_settle(Inverse *inverse) {
-  const int size = inverse->size, held = inverse->held;
-  const ptrdiff_t stride = inverse->stride;
-  for (int j = 0; j < size && held > 0; j++) {
-    double weight[HELD_UPDATES];
-    for (int k = 0; k < held; k++)
-      weight[k] = inverse->factor[k] * inverse->u[j + k * stride];
-    padded_combine(j + 1, held, 1, inverse->u, stride, weight, inverse->matrix + j * stride);
-  }
-  inverse->held = 0;
-}
-
 // Says whether j may be a member with this pivot, and notes that.
 INLINE bool take_pivot(Inverse *inverse, const double *gram, int j, double shift, double pivot) {
   const double diagonal = gram[j + j * inverse->stride];
@@ -155,7 +137,7 @@ INLINE bool take_pivot(Inverse *inverse, const double *gram, int j, double shift
   return member;
 }
 
-INLINE bool set_at_once(Inverse *inverse, const double *gram, int j, double shift, int size) {
+INLINE bool set_in_whole(Inverse *inverse, const double *gram, int j, double shift, int size) {
   const double old = inverse->shift[j];
   double *column = inverse->matrix + j * inverse->stride, *border = inverse->border;
   const double pivot =
@@ -169,50 +151,39 @@ INLINE bool set_at_once(Inverse *inverse, const double *gram, int j, double shif
   return member || shift == INFINITY;
 }
 
-INLINE bool set_later(Inverse *inverse, const double *gram, int j, double shift) {
+INLINE bool set_in_half(Inverse *inverse, const double *gram, int j, double shift) {
   const int size = inverse->size, above = padded(j + 1);
   const ptrdiff_t stride = inverse->stride;
   const double old = inverse->shift[j];
-  double *u = inverse->u + inverse->held * stride, pivot;
+  double *u = inverse->border, pivot;
   if (old == INFINITY) {
     pivot = find_border(inverse, gram, j, shift, size);
-    vector_copy(padded(size), inverse->border, u);
   } else {
     vector_copy(above, inverse->matrix + j * stride, u);
     for (int k = above; k < padded(size); k++)
       u[k] = inverse->matrix[j + k * stride];
-    for (int k = 0; k < inverse->held; k++)
-      padded_add(size, inverse->factor[k] * inverse->u[j + k * stride], inverse->u + k * stride, u);
     pivot = 1 / u[j] + (shift - old);
   }
   const bool member = take_pivot(inverse, gram, j, shift, pivot);
-  if (old < INFINITY)
-    inverse->factor[inverse->held++] = -1 / ((member ? 1 / (shift - old) : 0) + u[j]);
-  else if (member)
-    inverse->factor[inverse->held++] = 1 / pivot;
-  if (old < INFINITY && !member) {
+  if (old == INFINITY && !member)
+    return shift == INFINITY;
+  const double factor =
+      old == INFINITY ? 1 / pivot : -1 / ((member ? 1 / (shift - old) : 0) + u[j]);
+  for (int k = 0; k < size; k++)
+    if (u[k] != 0)
+      padded_add(k + 1, factor * u[k], u, inverse->matrix + k * stride);
+  if (!member) {
     vector_zero(above, inverse->matrix + j * stride);
     for (int k = above - LANES; k < size; k++)
       inverse->matrix[j + k * stride] = 0;
-    for (int k = 0; k < inverse->held; k++)
-      inverse->u[j + k * stride] = 0;
   }
-  if (inverse->held == HELD_UPDATES || !USES(HELD_INVERSE_UPDATES))
-    inverse_settle(inverse);
   return member || shift == INFINITY;
 }
 
-VECTORISED bool inverse_set_lazily(Inverse *inverse, const double *gram, int j, double shift) {
-  if (inverse->size > HOLDING_SIZE)
-    return set_later(inverse, gram, j, shift);
-  return WITH_SIZE(inverse->size, set_at_once, inverse, gram, j, shift);
-}
-
-bool inverse_set(Inverse *inverse, const double *gram, int j, double shift) {
-  const bool member = inverse_set_lazily(inverse, gram, j, shift);
-  if (inverse->held > 0)
-    inverse_settle(inverse);
-  return member;
+VECTORISED bool inverse_set(Inverse *inverse, const double *gram, int j, double shift) {
+  if (inverse->size > LARGEST_WHOLE_INVERSE)
+    return set_in_half(inverse, gram, j, shift);
+  return WITH_SIZE(inverse->size, set_in_whole, inverse, gram, j, shift);
 }
 
 void inverse_copy(const Inverse *from, Inverse *to) {
@@ -271,7 +242,7 @@ bool inverse_shifted(Runtime *rt, Inverse *inverse, const double *gram, const do
                            : invert_by_updates(rt, inverse, gram, shift, size);
   if (!regular)
     inverse_reset(inverse, 0);
-  else if (size > HOLDING_SIZE)
+  else if (size > LARGEST_WHOLE_INVERSE)
     triangle_mirror(0, size, inverse->stride, inverse->matrix);
   return regular;
 }

@@ -40,9 +40,9 @@ INLINE void inverse_add_to_diagonal(int size, double *matrix, ptrdiff_t stride, 
     matrix[j + k * stride] = 0;
 }
 
-// A large matrix is slow to pass over. So its updates are held back and made this many at a time,
-// and they leave out what lies below the LANES x LANES blocks on its diagonal.
-enum { HELD_UPDATES = 4, HOLDING_SIZE = 112 };
+// A large matrix is slow to pass over, so its updates leave out what lies below the LANES x LANES
+// blocks on its diagonal.
+enum { LARGEST_WHOLE_INVERSE = 112 };
 
 typedef struct {
   int size;
@@ -50,9 +50,6 @@ typedef struct {
   double *matrix, *shift;
   double *border, *scratch;
   double least_pivot; // relative to G's diagonal, since the last reset
-  // The inverse is `matrix` plus the sum of factor[k] u_k u_k' over the updates that are held.
-  int held;
-  double *u, factor[HELD_UPDATES];
 } Inverse;
 
 void inverse_multiply_large(const Inverse *inverse, double a, const double *x, double *out);
@@ -60,7 +57,7 @@ void inverse_multiply_large(const Inverse *inverse, double a, const double *x, d
 // out += a * the inverse times x
 INLINE void inverse_multiply(const Inverse *inverse, double a, const double *x, double *out,
                              int size) {
-  if (size > HOLDING_SIZE)
+  if (size > LARGEST_WHOLE_INVERSE)
     inverse_multiply_large(inverse, a, x, out);
   else
     padded_multiply(size, a, inverse->matrix, inverse->stride, x, out);
@@ -80,11 +77,6 @@ double inverse_border(Inverse *inverse, const double *gram, int j, double shift)
 
 // False, leaving j no member, if the result would not be safely positive definite.
 bool inverse_set(Inverse *inverse, const double *gram, int j, double shift);
-
-// The same, but `matrix` may lag behind until inverse_settle(). Until then only this,
-// inverse_multiply() and inverse_border() may be called.
-bool inverse_set_lazily(Inverse *inverse, const double *gram, int j, double shift);
-void inverse_settle(Inverse *inverse);
 
 // Both must have the same stride.
 void inverse_copy(const Inverse *from, Inverse *to);

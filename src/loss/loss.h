@@ -31,22 +31,6 @@ struct Loss {
   void (*row_scores)(Runtime *rt, const void *loss, const double *z, double *out);
 };
 
-// A loss without apply() is a sum over rows that keeps nothing outside this struct, and this
-// evaluates some of them.
-INLINE double loss_evaluate_rows(Loss *loss, int first, int count, const double *eta,
-                                 double *score) {
-  if (count == loss->n)
-    return loss->evaluate(loss, eta, score);
-  Loss part = *loss;
-  part.n = count;
-  part.y += first;
-  part.weight += first;
-  part.curvature += first;
-  part.by_row = loss->by_row ? loss->by_row + first : NULL;
-  part.saturated = first == 0 ? loss->saturated : 0;
-  return loss->evaluate(&part, eta + first, score + first);
-}
-
 INLINE double loss_mean_curvature(const Loss *loss) {
   return loss->mean_curvature > 0 ? loss->mean_curvature : vector_sum(loss->n, loss->curvature);
 }

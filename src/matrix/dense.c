@@ -19,10 +19,6 @@ static Matrix dense_rows(Runtime *rt, const Matrix *x, int count, const int *row
   return dense_matrix(count, x->p, values);
 }
 
-static Matrix dense_window(const Matrix *x, int first, int count) {
-  return (Matrix){x->storage, count, x->p, x->values + first, .gap = x->gap + (x->n - count)};
-}
-
 VECTORISED static Profile dense_profile(const Matrix *x, int j, const RowWeights *rows,
                                         bool centred, double unit) {
   const double *column = column_of(x, j), *weight = rows->weight, *probe = rows->probe;
@@ -151,9 +147,9 @@ VECTORISED static double dense_combine(const Columns *columns, int count, const 
 enum { PANEL_HEIGHT = 512 };
 
 #define DENSE_OPERATIONS                                                                           \
-  .entries = dense_entries, .rows = dense_rows, .window = dense_window, .profile = dense_profile,  \
-  .load = dense_load, .nonzeros = dense_nonzeros, .dots = dense_dots, .square = dense_square,      \
-  .add = dense_add, .combine = dense_combine, .cross = dense_cross, .panel_height = PANEL_HEIGHT
+  .entries = dense_entries, .rows = dense_rows, .profile = dense_profile, .load = dense_load,      \
+  .nonzeros = dense_nonzeros, .dots = dense_dots, .square = dense_square, .add = dense_add,        \
+  .combine = dense_combine, .cross = dense_cross, .panel_height = PANEL_HEIGHT
 
 const Storage dense_storage = {DENSE_OPERATIONS, .room = 0.5};
 

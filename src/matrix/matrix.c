@@ -8,14 +8,6 @@ Matrix matrix_rows(Runtime *rt, const Matrix *x, int count, const int *rows) {
   return storage_of(x)->rows(rt, x, count, rows);
 }
 
-bool matrix_has_windows(const Matrix *x) {
-  return storage_of(x)->window;
-}
-
-Matrix matrix_window(const Matrix *x, int first, int count) {
-  return count == x->n ? *x : storage_of(x)->window(x, first, count);
-}
-
 double matrix_column_cost(const Matrix *x) {
   return storage_of(x)->entries(x) / larger(x->p, 1);
 }

@@ -31,10 +31,6 @@ Matrix picked_matrix(int n, int p, const double *values, ptrdiff_t stride, const
 // A copy of the listed rows, which must increase. For their moments, use columns_row_moments().
 Matrix matrix_rows(Runtime *rt, const Matrix *x, int count, const int *rows);
 
-// Rows [first, first + count), in place: all of them, or any if the storage has windows.
-bool matrix_has_windows(const Matrix *x);
-Matrix matrix_window(const Matrix *x, int first, int count);
-
 // The number of entries that a pass over one column reads, on average.
 double matrix_column_cost(const Matrix *x);
 

@@ -21,10 +21,6 @@ static Matrix picked_rows(Runtime *rt, const Matrix *x, int count, const int *ro
   return dense_matrix(count, x->p, values);
 }
 
-static Matrix picked_window(const Matrix *x, int first, int count) {
-  return picked_matrix(count, x->p, x->values, x->n + x->gap, x->row + first);
-}
-
 static Profile picked_profile(const Matrix *x, int j, const RowWeights *rows, bool centred,
                               double unit) {
   const double *column = stored_column(x, j), origin = column[x->row[rows->first] - 1];
@@ -115,7 +111,7 @@ static void picked_cross(const Columns *columns, int count, const int *index, co
 
 static const Storage picked_storage = {.entries = picked_entries,
                                        .rows = picked_rows,
-                                       .window = picked_window,
+
                                        .profile = picked_profile,
                                        .load = picked_load,
                                        .nonzeros = picked_nonzeros,

@@ -5,22 +5,15 @@
 // An inexact expansion gets no more, as it is better to expand again.
 enum { MOST_SWEEPS_PER_STEP = 100 };
 
-// The share of the violation that a step may leave: the less, the cheaper the solver's sweeps are
-// beside a pass over the rows, and most where the quadratic is only a bound. Sweeps are cheap if
-// this many cost less than a pass.
-static const double BOUND_SHARE = 0.3, USUAL_SHARE = 0.02, CHEAP_SHARE = 0.002, CHEAP_SWEEPS = 100;
+// The share of the violation that a step may leave: more where the quadratic is only a bound.
+static const double BOUND_SHARE = 0.3, USUAL_SHARE = 0.02;
 
 // The solver aims inside the tolerance and the noise, as the gradient is then recomputed from rows.
 static const double INNER_TOLERANCE = 0.5, INNER_NOISE = 0.1;
 
 static double inner_share(const WorkingSet *set) {
-  const Solver *solver = &set->model.solver;
-  if (!solver->gram && set->loss->apply && !set->loss->couple)
-    return BOUND_SHARE;
-  return solver->gram && CHEAP_SWEEPS * cost_of_square(solver->size) < expansion_pass_cost(set) &&
-                 USES(CHEAP_SWEEPS)
-             ? CHEAP_SHARE
-             : USUAL_SHARE;
+  const bool bound = !set->model.solver.gram && set->loss->apply && !set->loss->couple;
+  return bound ? BOUND_SHARE : USUAL_SHARE;
 }
 
 // An inexact expansion is not worth solving exactly, nor far past the `goal`. A step from a point
@@ -84,28 +77,6 @@ static void propose_by_tangent(Runtime *rt, WorkingSet *set, double aim, int *sw
   solver->shrinkage = actual;
 }
 
-// Corrects the proposal by what earlier steps say of the Hessian's error. The intercept is the
-// first entry. Each coordinate counts by its column's size, and stays zero if the proposal has it
-// so.
-static void accelerate(Runtime *rt, WorkingSet *set, double intercept) {
-  Solver *solver = &set->model.solver;
-  const int size = solver->size;
-  const ArenaMark mark = arena_mark(rt);
-  double *proposal = RESERVE(rt, double, 3 * (size + 1L));
-  double *step = proposal + size + 1, *correction = step + size + 1;
-  step[0] = (proposal[0] = set->model.intercept) - intercept;
-  for (int j = 0; j < size; j++) {
-    proposal[j + 1] = solver->theta[j] * solver->norm[j];
-    step[j + 1] = (solver->theta[j] - set->previous_theta[j]) * solver->norm[j];
-  }
-  anderson_correct(rt, &set->anderson, size + 1, proposal, step, correction);
-  set->model.intercept += correction[0];
-  for (int j = 0; j < size; j++)
-    correction[j + 1] /= solver->norm[j];
-  solver_nudge(solver, correction + 1);
-  arena_release(rt, mark);
-}
-
 // Keeps this share of the step.
 static void shorten(WorkingSet *set, const Step *step, double share) {
   Solver *solver = &set->model.solver;
@@ -141,8 +112,6 @@ static Step try_step(Runtime *rt, WorkingSet *set, StepKind kind, double aim, in
   set->model.eta = set->eta = spare;
   solver->jumps = exact ? JUMPS_ALL : kind == STEP_JUMPING ? JUMPS_NONZERO : JUMPS_NONE;
   (kind == STEP_TANGENT ? propose_by_tangent : propose)(rt, set, aim, sweeps);
-  if (!exact && kind != STEP_TANGENT && USES(ANDERSON))
-    accelerate(rt, set, step.intercept);
   double promised = set->score_sum * (set->model.intercept - step.intercept);
   for (int j = 0; j < solver->size; j++)
     promised += set->gradient[j] * (solver->theta[j] - set->previous_theta[j]);
@@ -159,7 +128,6 @@ static Step try_step(Runtime *rt, WorkingSet *set, StepKind kind, double aim, in
       step.taken = true;
       return step;
     }
-    anderson_forget(&set->anderson);
     const double share =
         halvings == MOST_HALVINGS[kind] ? 0 : 0.5 / larger(step.overshoot / (2 * WITHIN_REACH), 1);
     shorten(set, &step, share);
@@ -212,8 +180,6 @@ static void prepare_step(Runtime *rt, WorkingSet *set, const Watch *watch, int s
     expansion_renew(rt, set);
   if (watch->suspect)
     schedule_insist(&set->model.solver.schedule);
-  if (watch->long_steps > 0 || set->separation != SEPARATION_NONE)
-    anderson_forget(&set->anderson); // the Hessian changes too fast
 }
 
 // After a step that failed at the cost of so many sweeps: mends the expansion if that is to blame,
@@ -230,17 +196,15 @@ static StepKind retreat(Runtime *rt, WorkingSet *set, StepKind kind, int sweeps)
   return kind;
 }
 
-PointStatus descent_minimise(Runtime *rt, WorkingSet *set, double enough, int *sweeps) {
+PointStatus descent_minimise(Runtime *rt, WorkingSet *set, int *sweeps) {
   const Family *family = set->model.family;
   const int budget = *sweeps;
-  const double goal = larger(set->model.solver.tolerance, enough);
-  set->anderson.running = false;
+  const double goal = set->model.solver.tolerance;
   Kkt kkt = measure(set);
   StepKind kind = STEP_JUMPING;
   Watch watch = {0};
   // Under least squares a jump may beat a stationary point, so there is always one step.
-  for (int steps = 0; watch.suspect || (steps == 0 && family->quadratic) ||
-                      !(kkt.stationary || kkt.violation < enough);
+  for (int steps = 0; watch.suspect || (steps == 0 && family->quadratic) || !kkt.stationary;
        steps++) {
     if (*sweeps <= 0)
       return POINT_MAX_ITER;

@@ -4,8 +4,8 @@
 
 #include "model/working-set.h"
 
-// Steps to a stationary point of the working set, or to a violation that is under `enough`.
-PointStatus descent_minimise(Runtime *rt, WorkingSet *set, double enough, int *sweeps);
+// Steps to a stationary point of the working set.
+PointStatus descent_minimise(Runtime *rt, WorkingSet *set, int *sweeps);
 
 // Makes this move if it lowers the objective.
 void descent_try(Runtime *rt, WorkingSet *set, const double *change, double intercept_change);

@@ -11,15 +11,16 @@ static const double LONGEST_TRAVEL = 20, STALE_SHARE = 0.25;
 // A row with less of the curvature has no say in a step.
 static const double CERTAIN = 1e-100;
 
-INLINE void measure_travel(const WorkingSet *set, int first, int count, Step *step) {
-  const double *eta = set->eta + first, *before = set->previous_eta + first;
-  const double *weight = set->loss->weight + first, *curvature = set->loss->curvature + first;
+INLINE void measure_travel(const WorkingSet *set, Step *step) {
+  const int count = set->loss->n;
+  const double *eta = set->eta, *before = set->previous_eta;
+  const double *weight = set->loss->weight, *curvature = set->loss->curvature;
   double most[LANES] = {0};
   FOR_ROWS(i, lane, count,
            most[lane] = larger(most[lane], smaller(fabs(eta[i] - before[i]), weight[i] * 1e300)))
   const double longest = lanes_max(most), share = set->hessian_current ? 1 : STALE_SHARE;
   if (longest < SLIDING_TRAVEL) { // the usual case, in which the details do not matter
-    step->travel = larger(step->travel, longest);
+    step->travel = longest;
     return;
   }
   double travel[LANES] = {0}, reach[LANES] = {0};
@@ -28,18 +29,8 @@ INLINE void measure_travel(const WorkingSet *set, int first, int count, Step *st
     travel[lane] = larger(travel[lane], curvature[i] > CERTAIN * weight[i] ? distance : 0);
     reach[lane] = larger(reach[lane], distance / (LONGEST_TRAVEL + fabs(before[i])));
   })
-  step->travel = larger(step->travel, lanes_max(travel));
-  step->overshoot = larger(step->overshoot, lanes_max(reach) / share);
-}
-
-// Where the loss and the storage allow, the rows are taken in blocks that stay in the second cache
-// from the linear predictor to the gradient, so that X is read once.
-enum { BLOCK_ENTRIES = 1 << 16, LEAST_BLOCK = 512 };
-
-static int block_rows(const WorkingSet *set) {
-  if (!USES(ROW_BLOCKS) || set->loss->apply || !matrix_has_windows(&set->design->columns.x))
-    return set->loss->n;
-  return (1 + BLOCK_ENTRIES / LEAST_BLOCK / (set->model.solver.size + LANES)) * LEAST_BLOCK;
+  step->travel = lanes_max(travel);
+  step->overshoot = lanes_max(reach) / share;
 }
 
 // Large terms may cancel: those of nearly collinear columns, or the intercept and the centre of a
@@ -54,27 +45,19 @@ INLINE double eta_rounding(const Model *model) {
 
 VECTORISED void expansion_evaluate(Runtime *rt, WorkingSet *set, Step *step) {
   const Solver *solver = &set->model.solver;
-  const int n = set->loss->n, size = solver->size, height = block_rows(set);
-  Columns block = set->design->columns;
-  work_note(&set->model.solver.work, WORK_PASSES, 1, expansion_pass_cost(set));
-  set->value = set->score_sum = 0;
+  const int n = set->loss->n, size = solver->size;
+  const Columns *columns = &set->design->columns;
   set->eta_rounding = eta_rounding(&set->model);
-  vector_zero(size, set->gradient);
-  for (int first = 0, count; first < n; first += count) {
-    count = smaller_int(height, n - first);
-    block.x = matrix_window(&set->design->columns.x, first, count);
-    columns_combine(&block, size, set->column, solver->theta, set->model.intercept,
-                    set->eta + first);
-    if (set->offset)
-      vector_add(count, 1, set->offset + first, set->eta + first);
-    set->value += loss_evaluate_rows(set->loss, first, count, set->eta, set->score);
-    if (step)
-      measure_travel(set, first, count, step);
-    columns_dots(&block, size, set->column, set->score + first, solver->scratch);
-    vector_add(size, 1, solver->scratch, set->gradient);
-    set->score_sum += set->model.settings->intercept ? vector_sum(count, set->score + first) : 0;
-    runtime_poll(rt, 3 * (cost_of_pass(count, size) + COST_OF_ROW * count));
-  }
+  columns_combine(columns, size, set->column, solver->theta, set->model.intercept, set->eta);
+  if (set->offset)
+    vector_add(n, 1, set->offset, set->eta);
+  set->value = set->loss->evaluate(set->loss, set->eta, set->score);
+  if (step)
+    measure_travel(set, step);
+  columns_dots(columns, size, set->column, set->score, set->gradient);
+  set->score_sum = set->model.settings->intercept ? vector_sum(n, set->score) : 0;
+  work_note(&set->model.solver.work, WORK_PASSES, 1, expansion_pass_cost(set));
+  runtime_poll(rt, 3 * (cost_of_pass(matrix_column_cost(&columns->x), size) + COST_OF_ROW * n));
 }
 
 // In a separated fit, this share of the allowed violation is added to the curvature. That halts a
@@ -165,7 +148,6 @@ void expansion_renew(Runtime *rt, WorkingSet *set) {
     set->most_curvature = set->model.family->quadratic ? 1 : most_curvature(set);
   set->hessian_current = true;
   set->stale_work = 0;
-  anderson_forget(&set->anderson);
   expansion_extend(rt, set, 0);
   solver_forget(&set->model.solver);
   work_note(&set->model.solver.work, WORK_HESSIANS, 1, 0);

@@ -7,7 +7,7 @@
 
 static PointStatus minimise_at(Runtime *rt, WorkingSet *set, double lambda, int *sweeps) {
   model_set_lambda(&set->model, lambda);
-  return descent_minimise(rt, set, 0, sweeps);
+  return descent_minimise(rt, set, sweeps);
 }
 
 // At lambda = 0 nothing decides between aliased columns, so the later ones are left out; except
@@ -81,10 +81,6 @@ static bool extrapolate(Runtime *rt, WorkingSet *set, double lambda) {
   return worth;
 }
 
-// While scans are finding columns, a fit is only brought within this share of lambda, which is near
-// enough to look for more.
-static const double ROUGH_SHARE = 0.003;
-
 // A scan looks ahead to the next lambda, which is taken to fall as the last did, but no further.
 static const double LEAST_RATIO = 0.85;
 
@@ -93,24 +89,16 @@ static PointStatus solve_penalised(Runtime *rt, WorkingSet *set, double lambda, 
   if (extrapolate(rt, set, lambda))
     members_scan(rt, set, lambda);
   members_review(rt, set, lambda);
-  const bool iterative =
-      set->sweeps_used >= MANY_SWEEPS && model->solver.size > SOLVER_SMALL && USES(LOOSE_SOLVES);
   const double last = set->earlier.lambda;
   const bool looks_ahead = last > lambda && !worth_extrapolating(set, last, lambda);
   const double ratio = looks_ahead ? larger(lambda / last, LEAST_RATIO) : 1;
-  bool rough = set->surprised && iterative;
-  for (set->surprised = false;;) {
-    rough &= model->solver.size < model->candidates;
-    model_set_lambda(model, lambda);
-    const PointStatus status = descent_minimise(rt, set, rough ? ROUGH_SHARE * lambda : 0, sweeps);
+  for (;;) {
+    const PointStatus status = minimise_at(rt, set, lambda, sweeps);
     if (status == POINT_SATURATED || model->solver.size == model->candidates)
       return status;
     members_scan(rt, set, ratio * lambda);
-    const bool found = members_admit_above(rt, set, lambda);
-    if (!found && !rough)
+    if (!members_admit_above(rt, set, lambda))
       return status;
-    rough = found && iterative;
-    set->surprised |= rough;
   }
 }
 
@@ -208,7 +196,6 @@ static void allocate_expansion(Runtime *rt, WorkingSet *set) {
     *by_row[k] = RESERVE(rt, double, n);
   set->gradient = RESERVE(rt, double, width);
   set->previous_theta = RESERVE(rt, double, width);
-  set->anderson = anderson_new(rt, width + 1);
   set->earlier.theta = RESERVE(rt, double, width);
   set->tangent = RESERVE(rt, double, width);
   set->center = RESERVE(rt, double, design->columns.x.p);

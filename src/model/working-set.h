@@ -6,7 +6,6 @@
 #include "loss/loss.h"
 #include "model/model.h"
 #include "model/screen.h"
-#include "solver/anderson.h"
 
 typedef enum {
   SEPARATION_NONE,
@@ -37,13 +36,11 @@ typedef struct {
   double curvature_floor;
   bool hessian_current;
   double stale_work;
-  Anderson anderson;
   double *previous_theta, *previous_eta, *tangent;
 
   // What the last fits foretell of the next. A lambda of 0 means that there was no such fit.
   double lambda;
   int sweeps_used;
-  bool surprised; // a scan found more columns for it
   struct {
     double lambda, intercept, *theta;
   } earlier; // the one before

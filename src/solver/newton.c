@@ -38,7 +38,7 @@ INLINE int update_inverse(Runtime *rt, Solver *solver, int size) {
       const int j = list[left] = list[k];
       if (!softening && shift[j] < held[j]) {
         left++;
-      } else if (!inverse_set_lazily(inverse, solver->gram, j, shift[j])) {
+      } else if (!inverse_set(inverse, solver->gram, j, shift[j])) {
         const double excess = fabs(solver->residual[j]) / solver->norm[j];
         blocked = excess >= worst ? j : blocked;
         worst = larger(worst, excess);
@@ -139,8 +139,6 @@ INLINE Outcome newton(Runtime *rt, Solver *solver, Standing standing, int size) 
       break;
     }
   }
-  if (size > HOLDING_SIZE)
-    inverse_settle(&solver->inverse);
   return standing.stationary ? NEWTON_STATIONARY : stalled ? NEWTON_STALLED : NEWTON_SETTLED;
 }
 

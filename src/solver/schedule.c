@@ -34,7 +34,7 @@ INLINE double sweeps_due(const Solver *solver, Standing standing, int size) {
   if (schedule->insisted && standing.price < INFINITY && solver->rows.arrow.levels == 0)
     return 0;
   const double usual = USES(FORESIGHT) ? schedule->usual : 0;
-  const double expected = size <= HOLDING_SIZE ? SMALL_WORTH : larger(usual, LEAST_WORTH);
+  const double expected = size <= LARGEST_WHOLE_INVERSE ? SMALL_WORTH : larger(usual, LEAST_WORTH);
   const double credit = schedule->owed > 0 ? -schedule->owed : expected + schedule->swept;
   return standing.price / quadratic_sweep_cost(solver) - credit;
 }
