@@ -17,7 +17,7 @@ subset_positions <- function(subset, n, names) {
   }
   rows <- stats::setNames(seq_len(n), if (is.character(subset)) names)
   rows <- as_scadrisk_error("argument", "In `subset`: ", unname(rows[subset]))
-  if (anyNA(rows)) stop_scadrisk("argument", "`subset` has a missing value, or a row that `x` lacks.")
+  if (anyNA(rows)) stop_scadrisk("argument", "`subset` has NA, or a row that `x` lacks.")
   if (length(rows) == 0L) stop_scadrisk("argument", "`subset` leaves no rows.")
   rows
 }

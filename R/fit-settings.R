@@ -102,7 +102,8 @@ fit_settings <- function(options, family, n, columns, terms = NULL, data = NULL)
   ratio <- lambda$min_ratio %or% options$min_ratios[[if (n > p) "tall" else "wide"]]
   list(
     intercept = intercept & !traits$has_baseline, standardize = options$standardize,
-    penalty = penalty, a = if (ridge) Inf else options$a %or% default_concavity(penalty, validating),
+    penalty = penalty,
+    a = if (ridge) Inf else options$a %or% default_concavity(penalty, validating),
     alpha = options$alpha, curvature = control$curvature %or% NA_real_, factor = factor,
     tune = tune, df = control$df %or% if (ridge) "trace" else default_df[[tune]],
     folds = plan$folds, parts = plan$parts,

@@ -94,7 +94,7 @@ static double scanned_pull(const WorkingSet *set, int column) {
 }
 
 // The steepest go first, so that the order of the user's columns decides nothing.
-bool members_admit_above(Runtime *rt, WorkingSet *set, double lambda) {
+static bool admit_steepest(Runtime *rt, WorkingSet *set, double lambda, int most) {
   const Screen *screen = &set->screen;
   int count = 0;
   for (int k = 0; k < screen->fresh_count; k++) {
@@ -106,8 +106,21 @@ bool members_admit_above(Runtime *rt, WorkingSet *set, double lambda) {
       set->leaders[count++] = column;
     }
   }
-  members_admit_leaders(rt, set, count, screen->products);
+  if (count > most)
+    order_by(rt, count, screen->products, set->leaders);
+  members_admit_leaders(rt, set, smaller_int(count, most), screen->products);
   return count > 0;
+}
+
+// After a long step thousands of correlated columns may pull, of which the steepest few satisfy the
+// rest. Under a ridge part they would all stay.
+enum { FEW_ENTRANTS = 32 };
+
+bool members_admit_above(Runtime *rt, WorkingSet *set, double lambda) {
+  const Model *model = &set->model;
+  const bool rationed = USES(RATIONING) && model->solver.shrinkage.penalty.concavity == 0 &&
+                        model->settings->penalty.alpha == 1;
+  return admit_steepest(rt, set, lambda, rationed ? FEW_ENTRANTS + model_nonzero(model) : INT_MAX);
 }
 
 void members_admit_singly(Runtime *rt, WorkingSet *set, const bool *wanted) {

@@ -23,9 +23,6 @@ enum { LEAST_WORTH = 8, SMALL_WORTH = 80 };
 // Newton steps that stall are crossing many boundaries, which momentum does far more cheaply.
 enum { LEAST_MOMENTUM = 40, LONGEST_MOMENTUM = 300, OWED_AFTER_STALL = 60 };
 
-// Sweeps that still move many coordinates off or onto zero are repeated before anything dearer.
-enum { MOST_SWEEPS_IN_A_ROW = 4 };
-
 // How many more sweeps must come before Newton's steps.
 INLINE double sweeps_due(const Solver *solver, Standing standing, int size) {
   const Schedule *schedule = &solver->schedule;
@@ -60,15 +57,12 @@ INLINE bool newton_phase(Runtime *rt, Solver *solver, Standing standing, bool gr
 
 INLINE Standing sweep_phase(Runtime *rt, Solver *solver, int *sweeps, bool grouped, int size) {
   const double cost = quadratic_sweep_cost(solver);
-  bool again = true, settled = false;
-  for (int made = 0; again && *sweeps > 0 && made < MOST_SWEEPS_IN_A_ROW; made++) {
-    if (grouped)
-      settled = groups_sweep(solver);
-    again = !grouped && scalar_sweep(solver, size) > LANES && solver->gram && USES(REPEATS);
-    note_sweeps(solver, 1, sweeps);
-    work_note(&solver->work, WORK_SWEEPS, 1, cost);
-    runtime_poll(rt, cost);
-  }
+  const bool settled = grouped && groups_sweep(solver);
+  if (!grouped)
+    scalar_sweep(solver, size);
+  note_sweeps(solver, 1, sweeps);
+  work_note(&solver->work, WORK_SWEEPS, 1, cost);
+  runtime_poll(rt, cost);
   quadratic_settle(solver);
   return grouped ? groups_standing(solver, settled) : scalar_standing(solver, size);
 }

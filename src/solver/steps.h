@@ -127,17 +127,9 @@ INLINE void scalar_sweep_marked(Solver *solver, int size) {
   quadratic_settle(solver);
 }
 
-// Returns how many coordinates entered or left zero.
-INLINE int scalar_sweep(Solver *solver, int size) {
-  int switches = 0;
-  for (int k = 0; k < size; k++) {
-    const int j = solver->visit[k];
-    const bool was_zero = solver->theta[j] == 0;
-    if (solver->gram || k < solver->size)
-      coordinate_step(solver, j, size);
-    switches += was_zero != (solver->theta[j] == 0);
-  }
-  return switches;
+INLINE void scalar_sweep(Solver *solver, int size) {
+  for (int k = 0; k < solver->size; k++)
+    coordinate_step(solver, solver->visit[k], size);
 }
 
 INLINE Standing scalar_standing(Solver *solver, int size) {

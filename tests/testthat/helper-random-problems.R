@@ -147,7 +147,7 @@ random_verdict <- function(seed, special = FALSE) {
   }
 }
 
-# Problems that reach what the small ones above cannot. Each kind gives the `arguments` of a fit,
+# Problems that reach what the small ones cannot. Each kind gives the `arguments` of a fit,
 # and its own `excess()` if usual_excess() does not apply.
 special_problem <- function(seed) {
   set.seed(seed)
@@ -196,7 +196,7 @@ special_kinds <- list(
         x = one_of(x, Matrix::Matrix(x, sparse = TRUE)), y = y, family = "multinomial", weights = w,
         group = group, penalty = "scad", a = one_of(3.7, Inf)
       ),
-      excess = function(fit) class_violations(fit, x, y, group, w) - 1e-6 # nolint: object_usage_linter.
+      excess = function(fit) class_violations(fit, x, y, group, w) - 1e-6 # nolint
     )
   },
   start_stop = function() {
@@ -244,7 +244,8 @@ special_kinds <- list(
   kernel = function() {
     n <- one_of(12, 40)
     x <- random_columns(n, 200)
-    list(arguments = c(random_regression(x, c("gaussian", "binomial", "poisson", "cox", "huber")), list(
+    given <- random_regression(x, c("gaussian", "binomial", "poisson", "cox", "huber"))
+    list(arguments = c(given, list(
       alpha = one_of(0, 0.01, 0.2, 0.7), lambda = lambda_path(12, one_of(0.02, 1e-4)),
       weights = one_of(NULL, rexp(n)), penalty_factor = one_of(NULL, c(0, 0, rexp(198))),
       lower = one_of(-Inf, -Inf, 0), upper = one_of(Inf, Inf, 0.05)

@@ -141,8 +141,8 @@ test_that("picked rows give the products of their copy, past a block and without
   rows <- sample(1300, 1100)
   response <- rpois(1300, exp(0.3 * long[, 1]))
   expect_equal(
-    scad_fit(in_file(long), response, family = "poisson", subset = rows, tune = "bic")$path$objective,
-    scad_fit(long[rows, ], response[rows], family = "poisson", tune = "bic")$path$objective
+    scad_fit(in_file(long), response, family = "poisson", subset = rows, tune = "bic")$path,
+    scad_fit(long[rows, ], response[rows], family = "poisson", tune = "bic")$path
   )
   wide <- matrix(rnorm(40 * 300), 40)
   ridge <- function(...) coef(scad_fit(..., alpha = 0.05, lambda = 0.5))

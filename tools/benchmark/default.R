@@ -15,8 +15,11 @@ sets <- list(
 )
 
 fit_ours <- function(task) {
-  control <- names(task[["ours"]]) %in% names(formals(scad_control))
-  given <- c(task[["ours"]][!control], control = list(do.call(scad_control, c(list(), task[["ours"]][control]))))
+  given <- as.list(task[["ours"]])
+  control <- names(given) %in% names(formals(scad_control))
+  if (any(control)) {
+    given <- c(given[!control], list(control = do.call(scad_control, given[control])))
+  }
   suppressWarnings(do.call(scad_fit, c(alist(task$x, task$y, family = task$family), given)))
 }
 
@@ -26,18 +29,18 @@ fit_glmnet <- function(task) {
   suppressWarnings(do.call(glmnet::cv.glmnet, c(given, task[["peer"]])))
 }
 
-# Of the chosen fit, over lambda: recomputed in plain R, except for a data frame's groups.
+# Of the chosen fit, over lambda: recomputed in plain R, except for a data frame's groups and a
+# sparse matrix with copies of columns, which R would make dense.
 violation <- function(fit, task) {
   chosen <- fit$path$lambda == fit$lambda & fit$path$a == fit$a
-  if (is.data.frame(task$x)) {
+  if (is.data.frame(task$x) || isS4(task$x) && any(fit$state > 1)) {
     return(fit$path$kkt[chosen] / fit$lambda)
   }
   if (task$family == "multinomial") {
-    varying <- which(fit$state == 0)
-    stopifnot(length(varying) == ncol(task$x))
-    return(class_violations(fit, task$x, task$y, varying, lambda = fit$lambda)) # nolint: object_usage_linter.
+    columns <- seq_len(ncol(task$x))
+    return(class_violations(fit, task$x, task$y, columns, lambda = fit$lambda)) # nolint
   }
-  reference_kkt(fit_problem(fit), coef(fit), fit$lambda, fit$a) / fit$lambda # nolint: object_usage_linter.
+  reference_kkt(fit_problem(fit), coef(fit), fit$lambda, fit$a) / fit$lambda # nolint
 }
 
 # Loaded now, since a slow call is timed only once.
@@ -48,7 +51,8 @@ for (set in names(sets)) {
     task <- sets[[set]][[label]]()
     seconds <- timing$best_seconds(function() fit <<- fit_ours(task))
     peer <- timing$peer_seconds(paste("cv.glmnet", label), function() fit_glmnet(task))
-    row <- data.frame(workload = label, set, ms = 1000 * seconds, ratio = peer / seconds, kkt = violation(fit, task))
-    timing$record(row, "default")
+    timing$record(name = "default", data.frame(
+      workload = label, set, ms = 1000 * seconds, ratio = peer / seconds, kkt = violation(fit, task)
+    ))
   }
 }

@@ -21,11 +21,11 @@ compare <- function(x, y, family, lambda, peer, name) {
   }
   reached <- sum(path()$path$converged)
   whole <- milliseconds(peer)
-  peer_ms <- c(if (reached < length(lambda)) milliseconds(function() peer(reached)) else whole, whole)
+  part <- if (reached < length(lambda)) milliseconds(function() peer(reached)) else whole
   ms <- c(milliseconds(function() path(reached)), milliseconds(function() path(penalty = "lasso")))
   timing$record(name = "models", data.frame(
     workload = sprintf("%s, %s, %d x %d", c("SCAD", "lasso"), family, nrow(x), ncol(x)),
-    peer = name, ms, ratio = peer_ms / ms
+    peer = name, ms, ratio = c(part, whole) / ms
   ))
 }
 
