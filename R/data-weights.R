@@ -154,7 +154,5 @@ data_rows <- function(data, rows, columns = NULL) {
     if (is.matrix(value)) value[rows, , drop = FALSE] else value[rows]
   })
   data$x <- x_subset(data$x, rows, columns)
-  data <- weigh_rows(data)
-  if (isTRUE(data$overdispersed)) data$count <- sum(row_repeats(data) * data$size)
-  data
+  weigh_rows(data)
 }
