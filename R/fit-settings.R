@@ -103,7 +103,7 @@ fit_settings <- function(options, family, n, columns, terms = NULL, data = NULL)
   list(
     intercept = intercept & !traits$has_baseline, standardize = options$standardize,
     penalty = penalty,
-    a = if (ridge) Inf else options$a %or% default_concavity(penalty, validating),
+    a = concavities(options, validating),
     alpha = options$alpha, curvature = control$curvature %or% NA_real_, factor = factor,
     tune = tune, df = control$df %or% if (ridge) "trace" else default_df[[tune]],
     folds = plan$folds, parts = plan$parts,
@@ -126,6 +126,11 @@ is_ridge <- function(options, tune, traits) {
     )
   }
   options$alpha == 0
+}
+
+# A ridge alone has no concavity to choose.
+concavities <- function(options, validating) {
+  if (options$alpha == 0) Inf else options$a %or% default_concavity(options$penalty, validating)
 }
 
 cv_arguments <- c("folds", "measure", "one_se")

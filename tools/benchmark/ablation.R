@@ -35,7 +35,8 @@ whole_path <- function(make, ratio, ...) {
 }
 small_factor <- function() {
   frame <- data.frame(matrix(rnorm(15000), 3000), f = factor(sample.int(300, 3000, TRUE)))
-  as_task(frame, rpois(3000, exp(0.3 * frame$X1 + rnorm(300, sd = 0.5)[frame$f])), "poisson")
+  y <- rpois(3000, exp(0.3 * frame$X1 + rnorm(300, sd = 0.5)[frame$f]))
+  list(x = frame, y = y, family = "poisson")
 }
 workloads <- c(
   default_workloads[c("600 x 590", "logistic 1,000 x 200", "Poisson 300 x 3,000")],

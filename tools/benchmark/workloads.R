@@ -153,9 +153,9 @@ with_arguments <- function(make, ...) {
 
 # `response` and `columns` are evaluated in the data set.
 from_set <- function(name, package, family, response, columns) {
-  parts <- substitute(list(columns, response))
+  wanted <- substitute(list(columns, response))
   function() {
-    parts <- eval(parts, data_of(name, package))
+    parts <- eval(wanted, data_of(name, package))
     x <- as.matrix(parts[[1]])
     as_task(matrix(as.double(x), nrow(x)), parts[[2]], family)
   }
