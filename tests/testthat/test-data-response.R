@@ -31,8 +31,10 @@ test_that("counts, proportions and single trials give one fit", {
   singles <- fit(case ~ agegp + alcgp, people)
   expect_equal(coef(singles), coef(counts), tolerance = 1e-5)
   expect_equal(diff(singles$path$deviance), diff(counts$path$deviance), tolerance = 1e-5)
-  table <- fit(cbind(ncases, ncontrols) ~ agegp + alcgp + tobgp, groups)
-  singles <- fit(case ~ agegp + alcgp + tobgp, people)
+  # A table too small to show a dispersion has the criteria of its single trials.
+  cells <- aggregate(cbind(ncases, ncontrols) ~ alcgp + tobgp, groups, sum)
+  table <- fit(cbind(ncases, ncontrols) ~ alcgp + tobgp, cells)
+  singles <- fit(case ~ alcgp + tobgp, people)
   expect_equal(diff(singles$path$criterion), diff(table$path$criterion), tolerance = 1e-5)
 })
 
