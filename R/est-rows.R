@@ -161,7 +161,24 @@ custom_numbers <- function(value, columns, role) {
     )
   }
   place <- match(columns, names(value))
-  as.double(value[if (anyNA(place)) seq_len(p) + length(value) - p else place])
+  if (anyNA(place)) {
+    place <- seq_len(p) + length(value) - p
+    check_places(names(value)[place], columns)
+  }
+  as.double(value[place])
+}
+
+# A model with an intercept that has dropped one column, as step() may, has p numbers too.
+check_places <- function(names, columns) {
+  once <- !names %in% names[duplicated(names)]
+  wrong <- match(TRUE, once & names %in% c("(Intercept)", columns) & names != columns)
+  if (!is.na(wrong)) {
+    stop_scadrisk(
+      "argument", "An estimator's function returned `", names[wrong], "` in the place of `",
+      columns[wrong], "`. Give a number for every column, with 0 for one that is dropped. If the ",
+      "order is right, remove the names."
+    )
+  }
 }
 
 replicate_data <- function(read, rows, family) {
@@ -185,7 +202,10 @@ fit_estimate <- function(compiled, read, rows, design, truth) {
   fit <- new_fit(NULL, read, data, options)
   own <- seq_len(sum(kept)) + fit$settings$intercept
   slopes <- unname(fit$coefficients[own])
-  if (any(is_separated(fit), !fit$path$converged[fit$chosen], !penalised & length(fit$dropped))) {
+  if (!penalised && length(fit$dropped)) {
+    return(list(problem = "A column of `x` is constant, like an intercept, or collinear."))
+  }
+  if (any(is_separated(fit), !fit$path$converged[fit$chosen])) {
     return(list())
   }
   reach <- model_reach(fit, own, compiled$level, if (penalised) "sandwich" else "full")

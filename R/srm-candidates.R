@@ -81,6 +81,7 @@ path_candidates <- function(given, columns, first, options) {
     )
   }
   intercept <- options$geometry$intercept
+  warn_of_unlent(given, first, intercept)
   own <- given$options
   own[c("a", "tune", "solver", "intercept", "control")] <- list(
     own[["a"]][1L], "none", "local", intercept, scad_control(threads = options$threads)
@@ -108,6 +109,20 @@ path_candidates <- function(given, columns, first, options) {
     classes = listed_classes("supports", sets, columns, options$geometry, searched = TRUE),
     candidates = candidates
   )
+}
+
+# The rows and the intercept are srm_fit()'s own, so the path may be of another model than `given`.
+warn_of_unlent <- function(given, first, intercept) {
+  lost <- c(
+    weights = !is.null(given$data[["prior"]]), counts = !is.null(given$data[["repeats"]]),
+    offset = !is.null(given$data[["offset"]]) && is.null(first[["offset"]]),
+    intercept = given$settings$intercept != intercept
+  )
+  why <- c(
+    weights = "srm_fit() takes none", counts = "give srm_fit() the rows written out",
+    offset = "put it in the formula of srm_fit()", intercept = "srm_fit() has its own"
+  )
+  for (name in names(which(lost))) warn_no_effect(name, why[[name]], " of the fit in `models`")
 }
 
 fixed_candidates <- function(read, geometry) {

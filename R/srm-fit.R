@@ -45,7 +45,8 @@
 #' Under `"holdout"` the first part does the search. `"subsets"` gives the best subset of each size,
 #' up to half that part's rows (less, if the columns outnumber them), and is for least squares. A
 #' [scad_fit()] lends its family, penalty and other arguments to a new path, whose fits are the
-#' candidates: one of each size, and at most 25.
+#' candidates: one of each size, and at most 25. It does not lend its weights, counts, offset or
+#' `intercept`, and a warning says so.
 #'
 #' For a matrix `x`, each column is a term. Fixed predictions take the place of `x`, also in
 #' [predict()] and in a population.

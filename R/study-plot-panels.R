@@ -71,7 +71,7 @@ measure_axis <- function(table, measure, style) {
     value = value, lower = value - margin, upper = value + margin, reference = reference,
     label = paste(c(label, style$term), collapse = ", "),
     range = range(
-      value - margin, value + margin, reference, if (all(is.na(value))) 1, finite = TRUE
+      value - margin, value + margin, reference, if (!any(is.finite(value))) 1, finite = TRUE
     )
   )
 }

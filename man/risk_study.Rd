@@ -147,9 +147,10 @@ an estimator that runs from R; after 32 such blocks they grow, up to 16 times.
 
 A call may ask the folder for other \code{reps}, \code{n}, \code{gamma} or further estimators. Any other
 difference makes it another study, including one in a function's code or in a variable that it
-reads (but not one that it assigns to, such as a counter). Another study, a damaged file and a
-full disk each raise an error of class \code{scadrisk_checkpoint_error}, and leave the finished pieces
-as they are. Delete the folder when you have saved the result.
+names (but not one that it assigns to, such as a counter). A change in a file, an option, another
+package, or anything that is reached by a string, as with \code{get()}, goes unnoticed. Another study,
+a damaged file and a full disk each raise an error of class \code{scadrisk_checkpoint_error}, and
+leave the finished pieces as they are. Delete the folder when you have saved the result.
 }
 
 \section{Clusters}{

@@ -163,7 +163,8 @@ row, and the other rules are for least squares.
 Under \code{"holdout"} the first part does the search. \code{"subsets"} gives the best subset of each size,
 up to half that part's rows (less, if the columns outnumber them), and is for least squares. A
 \code{\link[=scad_fit]{scad_fit()}} lends its family, penalty and other arguments to a new path, whose fits are the
-candidates: one of each size, and at most 25.
+candidates: one of each size, and at most 25. It does not lend its weights, counts, offset or
+\code{intercept}, and a warning says so.
 
 For a matrix \code{x}, each column is a term. Fixed predictions take the place of \code{x}, also in
 \code{\link[=predict]{predict()}} and in a population.

@@ -181,3 +181,14 @@ test_that("what the rule cannot do is refused by name", {
   clustered <- srm_fit(x, y, models = scad_fit(x, y, cluster = 1:40 %/% 2))
   expect_identical(srm_certificate(clustered)$bound, Inf)
 })
+
+test_that("what a scad_fit() does not lend is reported", {
+  select <- function(..., formula = mpg ~ wt + hp) {
+    srm_fit(formula, mtcars, models = scad_fit(mpg ~ wt + hp, mtcars, tune = "bic", ...))
+  }
+  expect_warning(select(weights = mtcars$drat), "`weights` of the fit")
+  expect_warning(select(counts = mtcars$gear), "`counts` of the fit")
+  expect_warning(select(offset = mtcars$qsec), "`offset` of the fit")
+  expect_warning(select(intercept = FALSE), "`intercept` of the fit")
+  expect_silent(select(offset = mtcars$qsec, formula = mpg ~ wt + hp + offset(qsec)))
+})

@@ -190,3 +190,16 @@ test_that("double selection is scored with the design's clusters, and grows", {
   expect_equal(study$results$coverage_double, covered[3])
   expect_identical(update(run(5), reps = 12)[-2L], study[-2L])
 })
+
+test_that("a column of ones is named as the cause of failures", {
+  ones <- design_custom(function(n, theta) list(x = cbind(1, rnorm(n)), y = rnorm(n)))
+  expect_warning(risk_study(ones, est_ls(), theta = 1:2, n = 20, reps = 2, seed = 1), "constant")
+})
+
+test_that("the infinite width of one-sided intervals can be plotted", {
+  above <- function(x, y) list(estimate = c(0, 0), lower = c(0, 0), upper = c(Inf, Inf))
+  study <- risk_study(design_gaussian(diag(2)), above, 1:0, gamma = 0:1, n = 20, reps = 2, seed = 1)
+  grDevices::pdf(NULL)
+  on.exit(grDevices::dev.off())
+  for (type in c("curves", "worst")) expect_silent(plot(study, "width", type))
+})

@@ -111,3 +111,11 @@ test_that("estimators saved in format 1 run as they did", {
   again <- do.call(risk_study, saved$linear[arguments])
   expect_equal(again$results$mse, saved$linear$results$mse, tolerance = 1e-5)
 })
+
+test_that("a model that has dropped a column is not read as if its intercept were a slope", {
+  dropping <- function(x, y) lm(y ~ ., data.frame(x[, -2], y))
+  expect_cause(small_study(dropping), "`(Intercept)` in the place of")
+  apply_to_cars <- function(value) est_apply(function(x, y) value, mtcars[2:3], mtcars$mpg)
+  expect_cause(apply_to_cars(c(disp = 1, 0)), "`disp` in the place of `cyl`")
+  expect_equal(apply_to_cars(c(cyl = 1, 0)), c(cyl = 1, disp = 0))
+})
