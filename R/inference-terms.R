@@ -75,13 +75,12 @@ joint_df <- function(fit, model, own) {
     return(c(scale = 1, residual = df[1L]))
   }
   q <- length(own)
-  wishart <- if (by_class(fit)) {
-    min(df)
-  } else {
-    loadings <- row_loadings(fit, model, own)
-    each <- vapply(seq_len(q), function(k) wishart_df(loadings[, k, drop = FALSE], model$data), 0)
-    min(wishart_df(loadings, model$data) * mean(df / each), unit_count(model$data) - 1)
-  }
+  # The classes share a design, so the first one's columns stand for those of each.
+  column <- (own - 1L) %% (length(model$index) + fit$settings$intercept) + 1L
+  loadings <- row_loadings(fit, model, unique(column))
+  each <- apply(loadings, 2L, function(one) wishart_df(cbind(one), model$data))
+  agreement <- mean(df / each[match(column, unique(column))])
+  wishart <- min(wishart_df(loadings, model$data) * agreement, unit_count(model$data) - 1)
   c(scale = (wishart - q + 1) / wishart, residual = wishart - q + 1)
 }
 

@@ -22,7 +22,8 @@
 #' @param variance `"robust"` or `"model"`, as in [confint.scad_fit()].
 #' @param x A result of `anova()`.
 #' @param digits A whole number: the significant digits to show.
-#' @return A data frame of class `"scad_anova"` with a row for each term, named by it.
+#' @return A data frame of class `"scad_anova"` with a row for each term, named by it. `tidy()`
+#'   moves the names to a column, `term`.
 #'
 #'   * `df`: the coefficients tested, which are those that have an interval.
 #'   * `statistic`: Wald's, as an F statistic.
@@ -87,6 +88,12 @@ named_terms <- function(terms, labels) {
 # Part of the table is an ordinary data frame.
 #' @export
 `[.scad_anova` <- function(x, ...) as.data.frame(x)[...]
+
+#' @rdname anova.scad_fit
+#' @exportS3Method generics::tidy
+tidy.scad_anova <- function(x, ...) { # nolint: object_name_linter.
+  data.frame(term = rownames(x), as.data.frame(x), row.names = NULL)
+}
 
 #' @rdname anova.scad_fit
 #' @export

@@ -32,7 +32,7 @@ describe_discoveries <- function(tests, among = NULL) {
       "Discoveries at a false discovery rate of ", as_level(discovery_rate), ": ", length(found),
       " of ", count_of(ranked, if (is.null(among)) "term" else "selected term"),
       if (length(found)) paste0(" (", quote_names(found, 10L), ")"), ".",
-      if (!is.null(among)) sprintf(" The q-values allow for all %s terms.", with_commas(among))
+      if (isTRUE(among > 1L)) sprintf(" The q-values allow for all %s terms.", with_commas(among))
     )
   }
 }

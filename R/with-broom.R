@@ -8,11 +8,14 @@
 #' `mice::pool()` combines the fits' full models by Rubin's rules, whatever each selected, so its
 #' estimates and intervals are those to report. Where there is no full model it pools double
 #' selection for every term, selected or not, which takes a few milliseconds for each. An
-#' imputation model that leaves out a confounder biases either.
+#' imputation model that leaves out a confounder biases either. mice takes one number of degrees of
+#' freedom for all coefficients, so its interval is too narrow for one that rests on a few rows or
+#' clusters, as a rare level does: compare it with `confint()` of one fit.
 #'
 #' @param x A fit from [scad_fit()].
 #' @param conf.int `TRUE` to add intervals, and the rows of the model that they belong to.
-#' @param conf.level A number between 0 and 1: their level.
+#' @param conf.level A number between 0 and 1: their level. Double selection raises it for the
+#'   selected terms, as in [confint.scad_fit()].
 #' @param method `NULL`, `"full"`, `"double"` or `"sandwich"`, as in [confint.scad_fit()].
 #' @param variance `"robust"` or `"model"`, as in [confint.scad_fit()].
 #' @param exponentiate `TRUE` to give estimates and limits as odds, rate or hazard ratios. Standard

@@ -2,10 +2,13 @@
 % Please edit documentation in R/method-anova.R
 \name{anova.scad_fit}
 \alias{anova.scad_fit}
+\alias{tidy.scad_anova}
 \alias{print.scad_anova}
 \title{A test for each term, and a list of discoveries}
 \usage{
 \method{anova}{scad_fit}(object, ..., terms = NULL, method = NULL, variance = "robust")
+
+tidy.scad_anova(x, ...)
 
 \method{print}{scad_anova}(x, digits = max(3L, getOption("digits") - 3L), ...)
 }
@@ -26,7 +29,8 @@ response.}
 \item{digits}{A whole number: the significant digits to show.}
 }
 \value{
-A data frame of class \code{"scad_anova"} with a row for each term, named by it.
+A data frame of class \code{"scad_anova"} with a row for each term, named by it. \code{tidy()}
+moves the names to a column, \code{term}.
 \itemize{
 \item \code{df}: the coefficients tested, which are those that have an interval.
 \item \code{statistic}: Wald's, as an F statistic.

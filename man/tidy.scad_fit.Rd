@@ -33,7 +33,8 @@ augment.scad_fit(
 
 \item{conf.int}{\code{TRUE} to add intervals, and the rows of the model that they belong to.}
 
-\item{conf.level}{A number between 0 and 1: their level.}
+\item{conf.level}{A number between 0 and 1: their level. Double selection raises it for the
+selected terms, as in \code{\link[=confint.scad_fit]{confint.scad_fit()}}.}
 
 \item{method}{\code{NULL}, \code{"full"}, \code{"double"} or \code{"sandwich"}, as in \code{\link[=confint.scad_fit]{confint.scad_fit()}}.}
 
@@ -84,7 +85,9 @@ broom exports too.
 \code{mice::pool()} combines the fits' full models by Rubin's rules, whatever each selected, so its
 estimates and intervals are those to report. Where there is no full model it pools double
 selection for every term, selected or not, which takes a few milliseconds for each. An
-imputation model that leaves out a confounder biases either.
+imputation model that leaves out a confounder biases either. mice takes one number of degrees of
+freedom for all coefficients, so its interval is too narrow for one that rests on a few rows or
+clusters, as a rare level does: compare it with \code{confint()} of one fit.
 }
 
 \examples{

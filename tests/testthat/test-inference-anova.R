@@ -56,3 +56,23 @@ test_that("what cannot be tested says why", {
   expect_error(anova(fit, terms = "carb"), "carb", class = "scadrisk_argument_error")
   expect_error(anova(fit, test = "F"), "test", class = "scadrisk_argument_error")
 })
+
+test_that("with several classes, a factor's test draws its degrees of freedom from every level", {
+  set.seed(1)
+  f <- gl(5, 30)
+  y <- cut(2 * (f == "4") + rlogis(150), c(-Inf, -0.7, 0.7, Inf))
+  fit <- scad_fit(y ~ f, data.frame(y, f), family = "multinomial", lambda = 1)
+  tests <- anova(fit)
+  expect_lt(tests$p.value, pf(tests$statistic, 8, 30, lower.tail = FALSE))
+  expect_gt(tests$p.value, anova(fit, variance = "model")$p.value)
+})
+
+test_that("tidy() keeps the tests, and names their terms", {
+  skip_if_not_installed("generics")
+  tests <- anova(scad_fit(mpg ~ factor(cyl) + wt, mtcars, lambda = 1))
+  tidied <- generics::tidy(tests)
+  expect_equal(tidied$term, c("factor(cyl)", "wt"))
+  expect_equal(tidied[-1], tests[TRUE, ], ignore_attr = TRUE)
+  none <- anova(scad_fit(mpg ~ wt, mtcars, lambda = 99), method = "double")
+  expect_equal(nrow(generics::tidy(none)), 0L)
+})
