@@ -4,13 +4,17 @@
 wildest_response <- 1e9
 
 # The pilots are SCAD fits, whatever the user's penalty and tuning.
-add_pilot_scale <- function(data, options, columns) {
+pilot_settings <- function(data, options, columns) {
   own <- fit_options(
     lambda = 1, solver = "local", intercept = options$intercept,
     control = scad_control(threads = options$control$threads)
   )
   own[c("group", "recoding")] <- list(options$group, options$recoding)
-  settings <- fit_settings(own, data$family, sample_size(data), columns)
+  fit_settings(own, data$family, sample_size(data), columns)
+}
+
+add_pilot_scale <- function(data, options, columns) {
+  settings <- pilot_settings(data, options, columns)
   found <- .Call(ffi_pilot_scale, c(core_arguments(data, settings), wildest = wildest_response))
   if (is.na(found$scale)) {
     distance <- abs(data$y - (data$offset %or% 0) - found$center)

@@ -59,15 +59,16 @@ survival_curves <- function(data, coefficients, eta, strata, times) {
 }
 
 # A row for each of `strata` and a column for each of `times`. The data say nothing of the hazard
-# after a stratum's last follow-up.
-log_hazards <- function(data, steps, strata, times) {
+# after a stratum's last follow-up, where it is NA unless the last value is `carried` on.
+log_hazards <- function(data, steps, strata, times, carried = FALSE) {
   stratum <- rep(strata, length(times))
   time <- rep(times, each = length(strata))
   at <- step_at(steps, steps$time, stratum, time) + 1L
   log_hazard <- ifelse(c(0L, steps$stratum)[at] == stratum, c(0, steps$log_hazard)[at], -Inf)
   followed <- rev(which(tabulate(weighted_rows(steps$step, data)) > 0L))
   last <- steps$time[followed[match(stratum, steps$stratum[followed])]]
-  matrix(replace(log_hazard, is.na(last) | time > last, NA), length(strata), length(times))
+  unknown <- is.na(last) | !carried & time > last
+  matrix(replace(log_hazard, unknown, NA), length(strata), length(times))
 }
 
 # Survival is a half where the cumulative hazard reaches log(2).

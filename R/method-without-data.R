@@ -27,6 +27,7 @@ without_data <- function(fit) {
   ))
   data <- list(
     family = fit$family, classes = fit$data$classes, nobs = nobs.scad_fit(fit),
+    corner = fit$data$corner,
     # An empty offset tells predict() that new rows need one.
     offset = fit$data$offset[0L]
   )

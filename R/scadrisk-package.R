@@ -8,7 +8,8 @@
 #' [models][scad_families], with [groups and bounds][scad_groups]. For a small linear model it tries
 #' to prove that the fit is the global minimiser. [summary.scad_fit()] and [confint.scad_fit()] give
 #' intervals that do not depend on the selection, and [scad_mfdr()] estimates how many selected
-#' columns are noise. [scadrisk-migration] translates from glmnet, ncvreg and grpreg.
+#' columns are noise. [scad_validate()] says how well the fit will predict, and how stable its
+#' selection is. [scadrisk-migration] translates from glmnet, ncvreg and grpreg.
 #'
 #' @section What does its sparsity cost?:
 #' A sparse estimator beats least squares when the small coefficients are exactly zero, and loses to
@@ -26,7 +27,7 @@
 #' | `vignette()` | Topic |
 #' |---|---|
 #' | `"scadrisk"` | Getting started |
-#' | `"clinical"` | From factors and missing values to a table and a figure |
+#' | `"clinical"` | From factors and missing values to a validated model |
 #' | `"method"` | The objective, tuning, solvers and separation |
 #' | `"groups"` | Factors, splines, interactions and bounds |
 #' | `"inference"` | Intervals, and their measured coverage |

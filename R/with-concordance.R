@@ -5,8 +5,7 @@
 #' within strata, and for two classes it is the area under the ROC curve.
 #'
 #' On the rows of the fit it is too high, because they chose the model, and its standard error does
-#' not allow for that. Give other rows as `newdata`, or see the held-out figure in
-#' [summary.scad_fit()].
+#' not allow for that. Give other rows as `newdata`, or use [scad_validate()].
 #'
 #' Each of a row's `counts` and binomial trials is an observation, and `weights` are scaled to a
 #' mean of 1. Beyond two million such observations, `influence` and `ranks` are refused and the
@@ -35,33 +34,22 @@ concordance.scad_fit <- function(object, ..., newdata = NULL, # nolint: object_n
   options <- list(...)
   check_known(options, c("ymin", "ymax", "timewt", "influence", "ranks", "keepstrata", "timefix"))
   if (is.null(newdata) && !is.null(y)) stop_scadrisk("argument", "`y` needs `newdata`.")
-  rows <- prediction_rows(fit, newdata, offset, strata, "survival", own_support(fit))
-  eta <- c(sparse_predictors(rows$x, sparse_coefficients(path_at(fit, NULL)), rows$offset))
-  strata <- if (!is.null(rows$strata)) {
-    order <- stratum_order(fit)
-    factor(rows$strata, order, make.unique(stratum_names(fit)[order]))
-  }
-  ranked <- if (is.null(newdata)) {
-    ranked_rows(fit$data, eta, strata)
+  rows <- if (is.null(newdata)) {
+    data <- prediction_rows(fit, NULL, offset, strata)
+    coefficients <- sparse_coefficients(path_at(fit, NULL))
+    list(data = data, eta = sparse_predictors(data$x, coefficients, data$offset))
   } else {
-    new_ranked_rows(fit, y %or% new_response(fit, newdata), eta, strata)
+    new_outcomes(fit, newdata, list(y = y, offset = offset, strata = strata))
   }
+  strata <- if (!is.null(rows$data$strata)) {
+    order <- stratum_order(fit)
+    factor(rows$data$strata, order, make.unique(stratum_names(fit)[order]))
+  }
+  ranked <- ranked_rows(rows$data, rows$eta, strata)
   result <- counted_concordance(ranked, family_of(fit$family)$has_baseline, options)
   result$call <- match.call()
   result$call[[1L]] <- quote(concordance)
   `class<-`(result, "concordance")
-}
-
-new_ranked_rows <- function(fit, y, eta, strata) {
-  y <- check_rows(if (is.object(y)) unwrap_response(y, "y", fit$family) else y, "y", length(eta))
-  if (!is.null(fit$data$classes) && is_text(y)) {
-    y <- level_codes(y, "y", as.character(fit$data$classes)) - 1
-  }
-  kept <- stats::complete.cases(y, eta, strata)
-  y <- if (is.matrix(y)) y[kept, , drop = FALSE] else y[kept]
-  if (!any(kept)) stop_scadrisk("data", "`newdata` has no complete rows.")
-  data <- model_data(fit$family, cbind(eta[kept]), y, "y", NULL, NULL, NULL)
-  ranked_rows(data, eta[kept], strata[kept])
 }
 
 # The rows that have weight and a prediction, each with its `copies` and the `weights` of one copy.

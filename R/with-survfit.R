@@ -6,7 +6,20 @@
 #'
 #' The curves use Efron's ties. Without `newdata` there is one for each stratum, at a reference row:
 #' numeric columns and the offset at their weighted means, and indicator columns at 0. After a fit
-#' to `Surv(start, stop, event)`, a curve is that of a subject whose columns never change.
+#' to `Surv(start, stop, event)`, a curve is that of a subject whose columns never change, unless
+#' `id` is given.
+#'
+#' @section Columns that change in time:
+#' With `id`, the rows of `newdata` that share a value are one subject's intervals, and make one
+#' curve. Each has its own columns, offset and stratum. Their start and stop come from the fit's
+#' `Surv(start, stop, event)`, whose event is not used, or from `y`. As in survival, a subject's
+#' intervals are joined end to end in the order of the rows. The curve is a chance of survival only
+#' if the columns' course does not depend on the subject's being alive, as with a planned treatment.
+#'
+#' @section Proportional hazards:
+#' survival's `cox.zph()` takes only a `coxph()` fit, and its test needs unpenalised estimates. So
+#' give it `coxph()` with the selected terms, or with all if there are few enough. With many
+#' columns, test the fit's linear predictor as a single one. The examples show both.
 #'
 #' @section Confidence limits:
 #' Limits around the selected fit would ignore the selection and the penalty's bias, so its curves
@@ -20,6 +33,10 @@
 #'   strata, each row gets a curve in every stratum.
 #' @param ... Must be empty.
 #' @param offset,strata Vectors, as for [predict.scad_fit()].
+#' @param id A vector with a subject's label for each row of `newdata`, which may name its column;
+#'   or `NULL`.
+#' @param y With `id`: a `Surv(start, stop, event)` or a matrix that begins with those two columns,
+#'   or `NULL` to compute it from the formula.
 #' @param method `"selected"` for the chosen fit, or `"full"`.
 #' @param se.fit Logical: add standard errors and limits? `NULL` adds them where there are any;
 #'   `TRUE` says why if there are none.
@@ -34,13 +51,26 @@
 #'   patients <- survival::veteran[c(1, 20, 60), ]
 #'   plot(fit, "survival", newdata = patients)
 #'   print(survival::survfit(fit, patients))
-#'   survival::survfit(fit, patients, method = "full")
+#'   print(survival::survfit(fit, patients, method = "full"))
+#'   print(head(scad_basehaz(fit)))
+#'
+#'   # Proportional hazards
+#'   y <- with(survival::veteran, survival::Surv(time, status))
+#'   print(survival::cox.zph(survival::coxph(y ~ karno + celltype, survival::veteran)))
+#'   print(survival::cox.zph(survival::coxph(y ~ predict(fit))))
+#'
+#'   # A transplant on day 50
+#'   fit <- scad_fit(survival::Surv(start, stop, event) ~ age + transplant, survival::heart,
+#'     lambda = 0
+#'   )
+#'   course <- data.frame(start = c(0, 50), stop = c(50, 900), event = 0, age = 0, transplant = 0:1)
+#'   plot(survival::survfit(fit, course, id = c(1, 1)))
 #' }
 #' @exportS3Method survival::survfit
 # nolint start: object_name_linter.
 survfit.scad_fit <- function(formula, newdata = NULL, ..., offset = NULL, strata = NULL,
-                             method = "selected", se.fit = NULL, conf.int = 0.95,
-                             conf.type = "log", variance = "robust") {
+                             id = NULL, y = NULL, method = "selected", se.fit = NULL,
+                             conf.int = 0.95, conf.type = "log", variance = "robust") {
   # nolint end
   refuse_arguments(...)
   fit <- require_cox(fit_view(formula, "survfit()"), "survfit()")
@@ -50,6 +80,8 @@ survfit.scad_fit <- function(formula, newdata = NULL, ..., offset = NULL, strata
   is_full <- check_choice(method, "method", c("selected", "full")) == "full" &&
     length(fit$columns) > 0L
   rows <- curve_rows(fit, newdata, offset, strata, is_full || fit$lambda == 0)
+  id <- column_argument(substitute(id), id, if (is.list(newdata)) newdata, parent.frame())
+  if (!is.null(id) || !is.null(y)) rows$course <- read_course(fit, rows, newdata, id, y)
   wanted <- wants_limits(se.fit, limits_obstacle(fit, is_full))
   model <- if (is_full || wanted) unpenalised_curve_model(fit, is_full, variance)
   curves <- step_curves(fit, rows, model %or% sparse_coefficients(path_at(fit, NULL)))
@@ -110,6 +142,9 @@ step_curves <- function(fit, rows, coefficients = sparse_coefficients(path_at(fi
   refuse_rows(incomplete, rep(NA, length(eta)), "newdata", labels, "a curve needs its values")
   steps <- counted_steps(fit, coefficients)
   blocks <- split(seq_along(steps$time), factor(steps$stratum, seq_along(steps$rows)))
+  if (!is.null(rows$course)) {
+    return(course_curves(steps, blocks, rows$course, eta))
+  }
   strata <- rows$strata %or% stratum_order(fit)
   at <- unlist(blocks[strata], use.names = FALSE)
   sizes <- lengths(blocks)[strata]
@@ -126,6 +161,88 @@ step_curves <- function(fit, rows, coefficients = sparse_coefficients(path_at(fi
     curves$strata <- sizes
   }
   curves
+}
+
+# The `start`, `stop` and `stratum` of each row, and the rows of each of the `subjects`.
+read_course <- function(fit, rows, newdata, id, y) {
+  if (is.null(id) || is.null(newdata)) {
+    stop_scadrisk("argument", "A curve along changing columns needs both `newdata` and `id`.")
+  }
+  if (is.null(rows$strata) && !is.null(fit$data$strata)) {
+    stop_scadrisk("argument", "With `id`, each row of `newdata` needs its stratum.")
+  }
+  n <- x_dim(rows$x)[1L]
+  id <- check_rows(as_labels(id), "id", n)
+  refuse_rows(is.na(id), id, "id", NULL, "it must not be missing")
+  y <- y %or% if (!is.null(fit$data$entry)) new_response(fit, newdata)
+  if (!is.matrix(y) || ncol(y) < 2L + inherits(y, "Surv")) {
+    stop_scadrisk("argument", "With `id`, give each row's start and stop as the columns of `y`.")
+  }
+  y <- check_rows(unclass(y), "y", n)
+  times <- lapply(c(start = 1L, stop = 2L), function(j) read_numbers(y[, j], "y", NULL))
+  refuse_rows(times$start >= times$stop, times$start, "y", NULL, "a start must be before its stop")
+  subjects <- split(seq_len(n), factor(id, unique(id)))
+  c(times, list(stratum = rows$strata %or% rep(1L, n), subjects = subjects))
+}
+
+# In each interval the hazard rises as its stratum's does, times the row's risk.
+course_curves <- function(steps, blocks, course, eta) {
+  before <- stats::ave(steps$log_hazard, steps$stratum, FUN = function(own) {
+    c(-Inf, own[-length(own)])
+  })
+  curves <- lapply(course$subjects, function(rows) {
+    at <- lapply(rows, function(row) {
+      own <- blocks[[course$stratum[row]]]
+      own[steps$time[own] > course$start[row] & steps$time[own] <= course$stop[row]]
+    })
+    gaps <- cumsum(c(0, course$start[rows[-1L]] - course$stop[rows[-length(rows)]]))
+    each <- rep(seq_along(rows), lengths(at))
+    at <- unlist(at)
+    own <- eta[rows[each]]
+    hazard <- cumsum(exp(steps$log_hazard[at] + own) - exp(before[at] + own))
+    c(
+      list(n = steps$rows[course$stratum[rows[1L]]], surv = exp(-hazard), cumhaz = hazard),
+      list(time = steps$time[at] - gaps[each]), lapply(steps[c("n.risk", "n.event", "n.censor")], `[`, at)
+    )
+  })
+  sizes <- vapply(curves, function(curve) length(curve$time), 1L)
+  if (any(sizes == 0L)) {
+    stop_scadrisk(
+      "data", "The intervals of subject ", quote_names(names(sizes)[sizes == 0L]), " hold none of ",
+      "the fit's times."
+    )
+  }
+  c(do.call(Map, c(list(c), unname(curves))), if (length(sizes) > 1L) list(strata = sizes))
+}
+
+#' Baseline hazard of a Cox fit
+#'
+#' The cumulative hazard of the chosen fit, in the form that `survival::basehaz()` gives for
+#' `coxph()`, with Efron's ties. A row's survival is `exp(-hazard * exp(predict(fit, row)))` with
+#' `centered = FALSE`.
+#'
+#' @param fit A [scad_fit()] of the Cox family.
+#' @param centered Logical. If `TRUE`, the hazard is at the reference row of [survfit.scad_fit()];
+#'   otherwise where every column and the offset are 0.
+#' @return A data frame of `hazard` and `time`, and a factor `strata` if the fit has any.
+#' @examples
+#' if (requireNamespace("survival", quietly = TRUE)) {
+#'   fit <- scad_fit(survival::Surv(time, status) ~ ., survival::veteran)
+#'   head(scad_basehaz(fit))
+#' }
+#' @export
+scad_basehaz <- function(fit, centered = TRUE) {
+  fit <- require_cox(fit_view(fit, "scad_basehaz()"), "scad_basehaz()")
+  rows <- if (check_flag(centered, "centered")) {
+    list(offset = sum(fit$data$offset * proportions(row_weights(fit))))
+  } else {
+    list(x = matrix(0, 1L, length(fit$columns)))
+  }
+  curves <- step_curves(fit, rows)
+  table <- data.frame(hazard = curves$cumhaz, time = curves$time)
+  names <- names(curves$strata)
+  if (length(names)) table$strata <- factor(rep(names, curves$strata), unique(names))
+  table
 }
 
 # The names that survival gives to the strata of a formula. Otherwise their labels, but a number
@@ -245,9 +362,21 @@ curve_limits <- function(fit, model, rows, level, scale) {
     group = factor(rows$strata %or% order, order)
   )
   new$x <- x[each, , drop = FALSE]
+  if (!is.null(rows$course) && is.null(fit$data$entry)) {
+    # survival takes intervals only from a fit that has them.
+    fit$data$entry <- rep(min(fit$data$y, 0) - 1, length(fit$data$y))
+  }
   peer <- held_coxph(fit, model)
-  limits <- unclass(survival::survfit(peer, new, conf.int = level, conf.type = scale))
-  shape <- if (is.null(rows$strata) && nrow(x) > 1L) function(v) matrix(v, ncol = nrow(x)) else c
+  course <- rows$course
+  id <- NULL
+  if (!is.null(course)) {
+    new$y <- survival::Surv(course$start, course$stop, 0 * course$stop)
+    new <- new[unlist(course$subjects), ]
+    id <- list(id = rep(seq_along(course$subjects), lengths(course$subjects)))
+  }
+  limits <- unclass(do.call(survival::survfit, c(list(peer, new, conf.int = level, conf.type = scale), id)))
+  by_column <- is.null(rows$strata %or% course) && nrow(x) > 1L
+  shape <- if (by_column) function(v) matrix(v, ncol = nrow(x)) else c
   by_time <- lapply(limits[c("std.err", "lower", "upper")], shape)
   c(by_time, list(std.chaz = by_time$std.err), limits[c("logse", "conf.type", "conf.int")])
 }

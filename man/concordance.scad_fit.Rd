@@ -36,8 +36,7 @@ within strata, and for two classes it is the area under the ROC curve.
 }
 \details{
 On the rows of the fit it is too high, because they chose the model, and its standard error does
-not allow for that. Give other rows as \code{newdata}, or see the held-out figure in
-\code{\link[=summary.scad_fit]{summary.scad_fit()}}.
+not allow for that. Give other rows as \code{newdata}, or use \code{\link[=scad_validate]{scad_validate()}}.
 
 Each of a row's \code{counts} and binomial trials is an observation, and \code{weights} are scaled to a
 mean of 1. Beyond two million such observations, \code{influence} and \code{ranks} are refused and the

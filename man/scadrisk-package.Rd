@@ -15,7 +15,8 @@ all three on one data set.
 \link[=scad_families]{models}, with \link[=scad_groups]{groups and bounds}. For a small linear model it tries
 to prove that the fit is the global minimiser. \code{\link[=summary.scad_fit]{summary.scad_fit()}} and \code{\link[=confint.scad_fit]{confint.scad_fit()}} give
 intervals that do not depend on the selection, and \code{\link[=scad_mfdr]{scad_mfdr()}} estimates how many selected
-columns are noise. \link{scadrisk-migration} translates from glmnet, ncvreg and grpreg.
+columns are noise. \code{\link[=scad_validate]{scad_validate()}} says how well the fit will predict, and how stable its
+selection is. \link{scadrisk-migration} translates from glmnet, ncvreg and grpreg.
 }
 
 \section{What does its sparsity cost?}{
@@ -38,7 +39,7 @@ inequality against a population, and \code{\link[=srm_certificate]{srm_certifica
 \tabular{ll}{
    \code{vignette()} \tab Topic \cr
    \code{"scadrisk"} \tab Getting started \cr
-   \code{"clinical"} \tab From factors and missing values to a table and a figure \cr
+   \code{"clinical"} \tab From factors and missing values to a validated model \cr
    \code{"method"} \tab The objective, tuning, solvers and separation \cr
    \code{"groups"} \tab Factors, splines, interactions and bounds \cr
    \code{"inference"} \tab Intervals, and their measured coverage \cr

@@ -10,6 +10,8 @@ survfit.scad_fit(
   ...,
   offset = NULL,
   strata = NULL,
+  id = NULL,
+  y = NULL,
   method = "selected",
   se.fit = NULL,
   conf.int = 0.95,
@@ -26,6 +28,12 @@ strata, each row gets a curve in every stratum.}
 \item{...}{Must be empty.}
 
 \item{offset, strata}{Vectors, as for \code{\link[=predict.scad_fit]{predict.scad_fit()}}.}
+
+\item{id}{A vector with a subject's label for each row of \code{newdata}, which may name its column;
+or \code{NULL}.}
+
+\item{y}{With \code{id}: a \code{Surv(start, stop, event)} or a matrix that begins with those two columns,
+or \code{NULL} to compute it from the formula.}
 
 \item{method}{\code{"selected"} for the chosen fit, or \code{"full"}.}
 
@@ -49,8 +57,25 @@ survival's \code{print()}, \code{summary()}, \code{quantile()} and \code{plot()}
 \details{
 The curves use Efron's ties. Without \code{newdata} there is one for each stratum, at a reference row:
 numeric columns and the offset at their weighted means, and indicator columns at 0. After a fit
-to \code{Surv(start, stop, event)}, a curve is that of a subject whose columns never change.
+to \code{Surv(start, stop, event)}, a curve is that of a subject whose columns never change, unless
+\code{id} is given.
 }
+\section{Columns that change in time}{
+
+With \code{id}, the rows of \code{newdata} that share a value are one subject's intervals, and make one
+curve. Each has its own columns, offset and stratum. Their start and stop come from the fit's
+\code{Surv(start, stop, event)}, whose event is not used, or from \code{y}. As in survival, a subject's
+intervals are joined end to end in the order of the rows. The curve is a chance of survival only
+if the columns' course does not depend on the subject's being alive, as with a planned treatment.
+}
+
+\section{Proportional hazards}{
+
+survival's \code{cox.zph()} takes only a \code{coxph()} fit, and its test needs unpenalised estimates. So
+give it \code{coxph()} with the selected terms, or with all if there are few enough. With many
+columns, test the fit's linear predictor as a single one. The examples show both.
+}
+
 \section{Confidence limits}{
 
 Limits around the selected fit would ignore the selection and the penalty's bias, so its curves
@@ -66,6 +91,19 @@ if (requireNamespace("survival", quietly = TRUE)) {
   patients <- survival::veteran[c(1, 20, 60), ]
   plot(fit, "survival", newdata = patients)
   print(survival::survfit(fit, patients))
-  survival::survfit(fit, patients, method = "full")
+  print(survival::survfit(fit, patients, method = "full"))
+  print(head(scad_basehaz(fit)))
+
+  # Proportional hazards
+  y <- with(survival::veteran, survival::Surv(time, status))
+  print(survival::cox.zph(survival::coxph(y ~ karno + celltype, survival::veteran)))
+  print(survival::cox.zph(survival::coxph(y ~ predict(fit))))
+
+  # A transplant on day 50
+  fit <- scad_fit(survival::Surv(start, stop, event) ~ age + transplant, survival::heart,
+    lambda = 0
+  )
+  course <- data.frame(start = c(0, 50), stop = c(50, 900), event = 0, age = 0, transplant = 0:1)
+  plot(survival::survfit(fit, course, id = c(1, 1)))
 }
 }

@@ -89,6 +89,7 @@ JOB(ffi_factorise)
 JOB(ffi_matrix_product)
 JOB(ffi_matrix_cross_product)
 JOB(ffi_matrix_checksums)
+JOB(ffi_refit)
 JOB(ffi_srm_law)
 JOB(ffi_srm_scan)
 JOB(ffi_srm_best)
@@ -132,6 +133,7 @@ static const R_CallMethodDef routines[] = {
     {"ffi_matrix_product", (DL_FUNC)(void (*)(void))run_ffi_matrix_product, 1},
     {"ffi_matrix_cross_product", (DL_FUNC)(void (*)(void))run_ffi_matrix_cross_product, 1},
     {"ffi_matrix_checksums", (DL_FUNC)(void (*)(void))run_ffi_matrix_checksums, 1},
+    {"ffi_refit", (DL_FUNC)(void (*)(void))run_ffi_refit, 1},
     {"ffi_srm_law", (DL_FUNC)(void (*)(void))run_ffi_srm_law, 1},
     {"ffi_srm_scan", (DL_FUNC)(void (*)(void))run_ffi_srm_scan, 1},
     {"ffi_srm_best", (DL_FUNC)(void (*)(void))run_ffi_srm_best, 1},

@@ -3,14 +3,14 @@
 # From the bottom up. A folder may include from its own layer and those below.
 layers <- list(
   "runtime", "linalg", "matrix", c("penalty", "loss"), "solver", c("search", "model"), "tune",
-  c("study", "srm", "inference", "hedge"), "bridge"
+  c("study", "srm", "inference", "hedge", "validate"), "bridge"
 )
 most_files <- 15L
 
 # The same for the files of R/, by the start of their names. The rest are the lowest floor.
 r_floors <- c(
   "data-|famil", "fit-", "inference-", "view",
-  "method-|with-|saved-|est-|study-|audit-|hedge-|srm-"
+  "method-|with-|saved-|est-|study-|audit-|hedge-|srm-|validate-"
 )
 
 # The lines of some files, without comments.

@@ -5,9 +5,7 @@
 
 #include <limits.h>
 
-// In the order of their enums.
-static const char *const fit_statuses[] = {
-    "ok", "nonfinite_x", "no_residual_df", "not_full_rank", "no_candidate", "too_large"};
+// In the order of its enum.
 static const char *const point_statuses[] = {"converged", "max_iter", "saturated"};
 
 static double or_na(double value) {
@@ -110,7 +108,7 @@ void ffi_fit(Runtime *rt, SEXP arguments, SEXP result) {
   const Data data = read_data(list_get(arguments, "data"));
   const FitSettings settings = read_fit_settings(list_get(arguments, "settings"));
   const Fit fit = fit_data(rt, &data, &settings, DETAIL_ALL);
-  put(result, "status", Rf_mkString(fit_statuses[fit.status]));
+  put(result, "status", Rf_mkString(fit_status_name(fit.status)));
   *put_ints(result, "bad_column", 1) = fit.bad_column < 0 ? NA_INTEGER : fit.bad_column + 1;
   if (fit.points) {
     store_path(&fit, put_list(result, "path"));

@@ -7,6 +7,8 @@ static const char *const measures[] = {"deviance", "class", "auc", "concordance"
 static const char *const solvers[] = {"auto", "global", "local", "lqa", NULL};
 static const char *const df_rules[] = {"trace", "count", NULL};
 static const char *const starts[] = {"path", "ols", NULL};
+static const char *const fit_statuses[] = {
+    "ok", "nonfinite_x", "no_residual_df", "not_full_rank", "no_candidate", "too_large"};
 
 const PenaltyKind *read_penalty_kind(SEXP list) {
   const char *name = CHAR(Rf_asChar(list_get(list, "penalty")));
@@ -88,6 +90,10 @@ FitSettings read_fit_settings(SEXP settings) {
 
 const char *solver_name(SolverKind solver) {
   return solvers[solver];
+}
+
+const char *fit_status_name(FitStatus status) {
+  return fit_statuses[status];
 }
 
 const Family *read_family(SEXP list) {

@@ -5,6 +5,7 @@
 #include "tune/fit.h"
 
 const char *solver_name(SolverKind solver);
+const char *fit_status_name(FitStatus status);
 const Family *read_family(SEXP list);
 const PenaltyKind *read_penalty_kind(SEXP list);
 

@@ -27,7 +27,7 @@ test_that("a start-stop fit answers as coxph() does", {
       same(by_column(fit), by_column(peer))
       expected <- survival::concordance(peer)$concordance
       same(survival::concordance(fit)$concordance, expected)
-      same(rank_concordance(fit$data, fit$linear_predictors), expected)
+      same(rank_concordance(fit$data, fit$linear_predictors)$value, expected)
       rows <- data[c(3, 150), ]
       fields <- c("time", "n.risk", "n.event", "surv", if (is.null(weights)) c("lower", "upper"))
       ours <- survival::survfit(fit, rows, variance = "model")

@@ -139,9 +139,10 @@ test_that("the pairs counted without survival are all the comparable ones", {
     outlasts <- outer(time, time, "<") | outer(time, time, "==") & rep(event == 0, each = n)
     pairs <- event * outlasts * outer(stratum, stratum, "==")
     cox <- read("cox", cbind(time, event), stratum)
-    expect_equal(rank_concordance(cox, eta), by_pairs(pairs))
+    expect_equal(rank_concordance(cox, eta)$value, by_pairs(pairs))
     expect_equal(
-      rank_concordance(read("binomial", share, NULL), eta), by_pairs(outer(share, 1 - share))
+      rank_concordance(read("binomial", share, NULL), eta)$value,
+      by_pairs(outer(share, 1 - share))
     )
   })
 })
@@ -254,4 +255,46 @@ test_that("the concordance of trials has the variance of their rows, however man
   expect_equal(of_trials(1)[fields], peer[fields])
   expect_equal(of_trials(1e6)$var * 1e6, peer$var)
   expect_equal(of_trials(1e6)$concordance, peer$concordance)
+})
+
+test_that("the baseline hazard is that of basehaz()", {
+  skip_if_not_installed("survival")
+  for (terms in c("trt", "strata(celltype)")) {
+    formula <- survival_formula(reformulate(c("karno", terms), "Surv(time, status)"))
+    fit <- scad_fit(formula, survival::veteran, lambda = 0, control = tight_control())
+    peer <- survival::coxph(formula, survival::veteran, model = TRUE)
+    for (centered in c(TRUE, FALSE)) {
+      expect_equal(scad_basehaz(fit, centered), survival::basehaz(peer, centered = centered),
+        tolerance = 1e-6
+      )
+    }
+  }
+  expect_refusal(scad_basehaz(scad_fit(mpg ~ wt, mtcars)), "needs a Cox fit")
+})
+
+test_that("a curve follows columns and strata that change in time", {
+  skip_if_not_installed("survival")
+  course <- data.frame(
+    who = c(7, 7, 7, 9, 9), start = c(0, 50, 300, 0, 20), stop = c(50, 200, 900, 20, 400),
+    event = 0, age = c(0, 0, 1, 5, 5), transplant = factor(c(0, 1, 1, 0, 1)),
+    surgery = c(0, 0, 1, 1, 1)
+  )
+  fields <- c("time", "surv", "n.risk", "n.event", "lower", "upper", "strata")
+  for (last in c("surgery", "strata(surgery)")) {
+    formula <- survival_formula(reformulate(c("age", "transplant", last), "Surv(start, stop, event)"))
+    fit <- scad_fit(formula, survival::heart, lambda = 0, control = tight_control())
+    peer <- survival::coxph(formula, survival::heart, model = TRUE)
+    expect_equal(
+      unclass(survival::survfit(fit, course, id = who, variance = "model"))[fields],
+      unclass(survival::survfit(peer, course, id = who))[fields],
+      tolerance = 1e-6
+    )
+  }
+  # Columns that stay as they are give the usual curve.
+  data <- simulated_fit_data(60, 3, "cox")
+  fit <- scad_fit(data$x, data$y, family = "cox", lambda = 0)
+  joined <- survival::survfit(fit, data$x[c(1, 1), ], id = c(1, 1), y = cbind(c(0, 9), c(9, 1e4)))
+  usual <- survival::survfit(fit, data$x[1, ])
+  expect_equal(unclass(joined)[fields[1:6]], unclass(usual)[fields[1:6]], ignore_attr = TRUE)
+  expect_refusal(survival::survfit(fit, data$x[1:2, ], id = 1:2), "start and stop")
 })

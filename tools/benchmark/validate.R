@@ -1,0 +1,36 @@
+# scad_validate() beside a loop over cv.glmnet() on the same folds.
+#   Rscript tools/benchmark/validate.R [pattern]
+# One thread is timed by the processor's clock, and two by the wall's.
+library(scadrisk)
+cat("glmnet", getNamespaceVersion("glmnet"), "\n")
+
+shapes <- data.frame(
+  family = rep(c("gaussian", "binomial", "cox"), each = 2), n = c(5000, 200), p = c(50, 2000)
+)
+labels <- with(shapes, sprintf("%s %d x %d", family, n, p))
+repeats <- 2
+for (k in grep(c(commandArgs(TRUE), "")[1], labels)) {
+  set.seed(1)
+  n <- shapes$n[k]
+  family <- shapes$family[k]
+  x <- matrix(rnorm(n * shapes$p[k]), n)
+  eta <- drop(x[, 1:5] %*% c(1, -1, 0.7, -0.5, 0.3))
+  y <- switch(family,
+    gaussian = eta + rnorm(n),
+    binomial = rbinom(n, 1, plogis(eta)),
+    cox = survival::Surv(rexp(n, exp(eta)), rbinom(n, 1, 0.7))
+  )
+  fit <- scad_fit(x, y, family = family)
+  one <- system.time(result <- scad_validate(fit, repeats = repeats, threads = 1))
+  two <- system.time(scad_validate(fit, repeats = repeats, threads = 2))
+  # The peer is slow, so it is timed on the first repeat's folds.
+  peer <- repeats * system.time(for (fold in 1:5) {
+    held <- result$folds[, 1] == fold
+    predict(glmnet::cv.glmnet(x[!held, ], y[!held], family = family), x[held, ], s = "lambda.min")
+  })
+  seconds <- function(time) time[["user.self"]] + time[["sys.self"]]
+  cat(sprintf(
+    "%-22s %6.2f s, cv.glmnet %6.2f s %5.1fx; two threads %.2fx\n", labels[k], seconds(one),
+    seconds(peer), seconds(peer) / seconds(one), one[["elapsed"]] / two[["elapsed"]]
+  ))
+}
