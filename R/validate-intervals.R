@@ -1,7 +1,7 @@
 # From the scores of a measure (validate-measures.R) to its estimate and interval.
 
-# The `scale` on which the interval is symmetric is the log for a "loss", the log odds for a "share"
-# and the measure's own for a "line".
+# The `scale` on which the interval is symmetric is the log for a "loss" and the measure's own for a
+# "line". A "share" gets Wilson's limits.
 score_interval <- function(scores, samples, scale, level, folds) {
   known <- vapply(scores, function(score) !is.na(score$value), NA)
   if (!any(known)) {
@@ -26,19 +26,36 @@ score_interval <- function(scores, samples, scale, level, folds) {
       hidden <- if (folds > 1L) 12 / rows[["units"]]^2 else 0
       estimate * exp(reach * if (estimate > 0) sqrt(variance / estimate^2 + hidden) else 0)
     },
-    share = share_interval(estimate, reach * sqrt(variance), tail, samples[[1L]]$data)
+    share = share_interval(estimate, reach[3L]^2 * variance, tail, samples[[1L]]$data)
   )
+}
+
+# The fit has more rows than a refit, and so does better. If the error falls as 1 / n, the gain is
+# the gap to the `apparent` value, on the fit's own rows, over 2 folds - 1. Selection improves more
+# abruptly, so the limit allows for about twice that, though not beyond the apparent value.
+with_learning <- function(measures, apparent, folds) {
+  improves <- !startsWith(measures$measure, "calibration") & is.finite(apparent)
+  apparent <- ifelse(improves, apparent, measures$estimate)
+  gain <- (apparent - measures$estimate) / (folds - 1)
+  measures$lower <- pmin(measures$lower, pmax(measures$lower + gain, apparent))
+  measures$upper <- pmax(measures$upper, pmin(measures$upper + gain, apparent))
+  measures
 }
 
 # If no pair is out of order the rows show no variance, and the limit is that for as many trials as
 # there are independent pairs.
-share_interval <- function(estimate, reach, tail, data) {
+share_interval <- function(estimate, reach_squared, tail, data) {
   spread <- estimate * (1 - estimate)
   if (spread > least_probability) {
-    return(c(estimate, stats::plogis(stats::qlogis(estimate) + reach[-1L] / spread)))
+    return(c(estimate, wilson_limits(estimate, reach_squared / spread)))
   }
   limit <- tail^(1 / min(outcome_units(data, data$cluster)))
   c(estimate, if (estimate > 0.5) c(limit, 1) else c(0, 1 - limit))
+}
+
+# `pull` is the squared quantile over the effective number of trials.
+wilson_limits <- function(share, pull) {
+  (share + pull / 2 + c(-1, 1) * sqrt(pull * share * (1 - share) + pull^2 / 4)) / (1 + pull)
 }
 
 # The `variance` of a score over independent `units`, which are clusters or each row's copies, and

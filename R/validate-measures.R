@@ -40,6 +40,8 @@ validation_measures <- function(samples, times, level, folds) {
   }
   table <- list2DF(do.call(Map, c(list(c), unname(rows))))
   names(table) <- c("measure", "estimate", "lower", "upper")
+  brier <- table$measure == "brier"
+  table$upper[brier] <- pmin(table$upper[brier], if (family$by_class) 2 else 1)
   about <- function(labels) {
     c(rep(NA, overall), rep(labels, each = (length(rows) - overall) / length(labels)))
   }
@@ -123,7 +125,9 @@ rank_concordance <- function(data, eta) {
 # `log_likelihood`, the rows' `scores` and the `information`. The last of theta is the measure, and
 # it starts where calibration is perfect. NULL if there is no finite estimate.
 calibration_scores <- function(samples, terms) {
-  total <- function(parts, field, sum = identity) Reduce(`+`, lapply(lapply(parts, `[[`, field), sum))
+  total <- function(parts, field, each = identity) {
+    Reduce(`+`, lapply(parts, function(part) each(part[[field]])))
+  }
   theta <- attr(terms, "start")
   flat <- function(sample) all(sample$centred == sample$centred[1L])
   if (theta[length(theta)] != 0 && all(vapply(samples, flat, NA))) {

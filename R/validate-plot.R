@@ -98,7 +98,7 @@ calibration_curve <- function(samples, groups, level) {
   means <- function(group) {
     sums <- rowsum(weights * cbind(1, predicted, y), group)
     sums <- sums[sums[, 1L] > 0, , drop = FALSE]
-    data.frame(weight = sums[, 1L], predicted = sums[, 2L] / sums[, 1L], y = sums[, 3L] / sums[, 1L])
+    data.frame(weight = sums[, 1L], sums[, -1L, drop = FALSE] / sums[, 1L])
   }
   # A refit that keeps no column predicts one value, but for rounding.
   key <- signif(predicted, 12L)
@@ -138,8 +138,7 @@ group_limits <- function(group, mean, samples, groups, level, is_share) {
     return(mean + c(-z, z) * sqrt(spread[1L]))
   }
   share <- mean * (1 - mean)
-  pull <- z^2 * if (share > least_probability) spread[1L] / share else spread[2L]
-  (mean + pull / 2 + c(-1, 1) * sqrt(pull * share + pull^2 / 4)) / (1 + pull)
+  wilson_limits(mean, z^2 * if (share > least_probability) spread[1L] / share else spread[2L])
 }
 
 # Cleveland's smooth, over the nearest two thirds of the points.
@@ -158,12 +157,14 @@ local_line <- function(points) {
 plot_roc <- function(result, ...) {
   questions <- plotted_questions(result)
   if (length(questions) == 0L) {
-    stop_scadrisk("argument", "The \"roc\" plot is for classes or survival, not a ", result$family, " fit.")
+    stop_scadrisk(
+      "argument", "The \"roc\" plot is for classes or survival, not a ", result$family, " fit."
+    )
   }
   open_plot(list(xlim = 0:1, ylim = 0:1, xlab = "1 - specificity", ylab = "Sensitivity"), ...)
   graphics::abline(0, 1, col = "grey60", lty = 2)
   at <- seq(0, 1, length.out = 501L)
-  curves <- lapply(questions, function(samples) c(0, rowMeans(vapply(samples, roc_at, at, at), TRUE)))
+  curves <- lapply(questions, function(own) c(0, rowMeans(vapply(own, roc_at, at, at), TRUE)))
   colours <- path_colours(length(curves))
   graphics::matlines(c(0, at), do.call(cbind, curves), col = colours, lty = 1, lwd = 2)
   auc <- result$measures[result$measures$measure == "auc", ]
@@ -221,7 +222,8 @@ plot_stability <- function(selected, most, ...) {
     size <- min(1, 0.9 * graphics::par("pin")[2L] / (length(at) * graphics::par("csi") * 0.8))
     graphics::mtext(shown$term, 2L, 0.5, at = at, las = 1L, cex = size * graphics::par("cex"))
     do.call(graphics::legend, c(
-      list("bottom", horiz = TRUE, bty = "n", inset = 1, xpd = NA), lapply(kinds, `[`, sort(unique(kind)))
+      list("bottom", horiz = TRUE, bty = "n", inset = 1, xpd = NA),
+      lapply(kinds, `[`, sort(unique(kind)))
     ))
   }
   shown

@@ -15,7 +15,7 @@ print.scad_validation <- function(x, digits = 3L, max_terms = 15L, ...) {
       "separate the outcomes."
     ))
   }
-  if (!is.null(result$selected)) print_selection(result, max_terms)
+  if (!is.null(result$selected)) print_stability(result, max_terms)
   invisible(x)
 }
 
@@ -53,7 +53,8 @@ measure_text <- function(measures, level, digits) {
   text <- t(apply(values, 1L, function(row) {
     size <- max(abs(row[is.finite(row)]), 0)
     places <- if (size > 0) max(digits - 1 - floor(log10(size)), 0) else 0
-    if (size > 1e9 || places > 9) format_each(row, digits) else sprintf("%.*f", places, round(row, places) + 0)
+    fixed <- sprintf("%.*f", min(places, 20), round(row, places) + 0) # which makes -0 into 0
+    if (size > 1e9 || places > digits + 6) format_each(row, digits) else fixed
   }))
   about <- if (is.null(measures$time)) measures$class else format_each(measures$time, 6L)
   about <- paste(if (is.null(measures$time)) " of" else " at", about)
@@ -62,7 +63,7 @@ measure_text <- function(measures, level, digits) {
   `dimnames<-`(text, list(labels, c("Estimate", paste(c("Lower", "Upper"), as_level(level)))))
 }
 
-print_selection <- function(result, most) {
+print_stability <- function(result, most) {
   sizes <- stats::quantile(result$refits$terms, c(0.5, 0, 1), na.rm = TRUE, type = 1L)
   selected <- result$selected
   write_paragraphs(paste0(

@@ -58,7 +58,8 @@ blank_predictions <- function(plan, data, times) {
 # For each of `plans` and `folds`: the `status`, and the `reason` for a failure or else the training
 # `data`, `lambda`, the selected `columns`, their `slopes` and the `constant`.
 run_refits <- function(fit, plans, folds, threads) {
-  prepared <- Map(function(plan, fold) value_or_reason(prepare_refit(fit, plan, fold)), plans, folds)
+  prepare <- function(plan, fold) value_or_reason(prepare_refit(fit, plan, fold))
+  prepared <- Map(prepare, plans, folds)
   ready <- which(vapply(prepared, function(own) is.null(own$reason), NA))
   result <- .Call(ffi_refit, list(
     data = fit$data, refits = lapply(prepared[ready], `[[`, "value"), threads = threads,
@@ -88,8 +89,8 @@ run_refits <- function(fit, plans, folds, threads) {
 # The rule of tuning stays the fit's, though fewer rows might have had another by default.
 prepare_refit <- function(fit, plan, fold) {
   data <- training_data(fit$data, plan, fold)
-  lacking <- outcome_units(data) == 0
-  if (any(lacking)) stop_scadrisk("data", "The other folds have no ", names(which(lacking))[1L], ".")
+  lacking <- names(which(outcome_units(data) == 0))
+  if (length(lacking)) stop_scadrisk("data", "The other folds have no ", lacking[1L], ".")
   options <- fit$options
   options[c("tune", "penalty_factor")] <- list(fit$settings$tune, fit$settings$factor)
   labels <- options$control$folds
@@ -124,7 +125,8 @@ predict_fold <- function(fit, refit, rows, times) {
     stratum_means(fit, product, data$strata)
   })
   if (!family$has_baseline) {
-    return(list(eta = shown(product + rep(refit$constant, each = nrow(product))), centred = centred))
+    eta <- shown(product + rep(refit$constant, each = nrow(product)))
+    return(list(eta = eta, centred = centred))
   }
   c(list(eta = centred, centred = centred), if (length(times)) {
     eta <- shown(product) + refit$constant

@@ -12,8 +12,7 @@
 #' Folds are dealt as in [scad_control()]: balanced on the outcome and strata, with each `cluster`
 #' and the copies of a row kept whole. So are the fit's own folds, if it was given their labels.
 #' Give `cluster` to the fit if a subject has several rows. `counts` give the result of the repeated
-#' rows (though rows of binomial trials may be dealt otherwise within a refit), and the scale of
-#' `weights` does not matter.
+#' rows, and the scale of `weights` does not matter.
 #'
 #' @section Measures:
 #' | Response | `measure` | Meaning |
@@ -42,7 +41,9 @@
 #' @section Intervals:
 #' An interval is for this fit's performance on new rows like its own. Its variance is that over the
 #' rows, or the clusters, which repeats do not lessen, plus that between refits, which needs two
-#' repeats or more. `vignette("clinical")` gives the measured optimism and coverage.
+#' repeats or more. Since the fit has more rows than a refit, the better limit is moved out by the
+#' fit's optimism on its own rows, over `folds - 1`. `vignette("clinical")` gives the measured
+#' optimism and coverage.
 #'
 #' @param fit A [scad_fit()].
 #' @param folds Whole number from 2 up; or a vector with a label for each row, such as its centre,
@@ -122,10 +123,15 @@ scad_validate <- function(fit, folds = 5L, repeats = 10L, times = NULL, ..., new
     validate_on_rows(fit, newdata, given, times)
   }
   refits <- if (is.null(result$refits)) 1L else max(result$refits$fold)
+  measures <- validation_measures(result$samples, times, level, refits)
+  if (refits > 1L) {
+    apparent <- validation_measures(list(fitted_sample(fit, times)), times, level, 1L)
+    measures <- with_learning(measures, apparent$estimate, refits)
+  }
   structure(class = "scad_validation", c(
     list(
       format_version = saved_format, family = fit$family, level = level, times = times,
-      measures = validation_measures(result$samples, times, level, refits)
+      measures = measures
     ),
     result
   ))
@@ -157,15 +163,21 @@ check_times <- function(times, data, owner) {
 validate_by_folds <- function(fit, folds, repeats, times, seed, threads) {
   data <- fit$data
   if (length(folds) == 1L) data$cluster <- data$cluster %or% copied_rows(data, fit$options$group)
-  plans <- outer_plans(fit, without_columns(data), folds, repeats, seed)
+  rows <- if (length(folds) == 1L && is.null(own_labels(fit))) written_trials(data)
+  if (length(rows)) {
+    fit$data <- data_rows(data[!names(data) %in% c("weights", "repeats")], rows)
+  }
+  dealt <- if (length(rows)) fit$data else data
+  plans <- outer_plans(fit, dealt, folds, repeats, seed)
   done <- refit_folds(fit, plans, threads, times)
   report_refits(done$refits)
+  samples <- Map(new_sample, lapply(plans, held_data, data = dealt), done$predictions)
+  if (length(rows)) for (r in seq_along(plans)) plans[[r]]$parts$row <- rows[plans[[r]]$parts$row]
   by_row <- function(field, names) {
     values <- Map(held_out_by_row, lapply(done$predictions, `[[`, field), plans, list(data))
     values <- lapply(values, replace, row_copies(data) == 0, NA)
     by_repetition(values, length(data$y), x_row_names(data$x), names)
   }
-  samples <- Map(new_sample, lapply(plans, held_data, data = data), done$predictions)
   classes <- if (by_class(fit)) class_names(data)
   terms <- selection_terms(fit)
   chosen <- lapply(done$columns, function(columns) unique(terms[columns]))
@@ -183,13 +195,21 @@ validate_by_folds <- function(fit, folds, repeats, times, seed, threads) {
   )
 }
 
+# A refit's rows of trials differ from repeat to repeat of a counted row, and its tuning looks at
+# their spread. So these are written out: the result is the row of each, or NULL.
+written_trials <- function(data) {
+  repeats <- row_repeats(data)
+  counted <- any(repeats > 1) && any(data$trials * (repeats > 0) > 1)
+  if (counted && is.null(data$cluster) && can_repeat(repeats)) rep(seq_along(repeats), repeats)
+}
+
 # Labels that were given to the fit may mark rows that belong together.
 own_labels <- function(fit) {
   labels <- fit$options$control$folds
   if (length(labels) > 1L && fit$settings$tune == "cv") fit$settings$folds
 }
 
-# The distinct deals. `data` has no columns, and its `cluster` has whatever must be kept whole.
+# The distinct deals. The `cluster` of `data` has whatever must be kept whole, so x is not searched.
 outer_plans <- function(fit, data, folds, repeats, seed) {
   data["x"] <- list(NULL)
   n <- sample_size(data)
@@ -219,8 +239,8 @@ check_fold_outcomes <- function(data, folds, by_cluster) {
   units <- cluster_count(data) %or% sample_size(data)
   if (units < fewest_held_out) {
     stop_scadrisk(
-      "data", "Validation by folds needs at least 3 independent rows or clusters. Give a label for ",
-      "each row as `folds`, or `newdata`."
+      "data", "Validation by folds needs at least 3 independent rows or clusters. Give a label ",
+      "for each row as `folds`, or `newdata`."
     )
   }
   counts <- outcome_units(data, if (by_cluster) data$cluster)
@@ -303,12 +323,8 @@ validate_on_rows <- function(fit, newdata, given, times) {
   }
   new <- new_outcomes(fit, newdata, given)
   data <- new$data
-  predictions <- list(eta = new$eta, centred = new$eta)
-  if (length(times)) {
-    check_times(times, data, "`newdata`")
-    coefficients <- sparse_coefficients(path_at(fit, NULL))
-    predictions$survival <- survival_at(fit$data, coefficients, c(new$eta), data$strata, times)
-  }
+  if (length(times)) check_times(times, data, "`newdata`")
+  predictions <- fit_predictions(fit, new$eta, data$strata, times)
   by_row <- function(values, names) {
     padded <- values[match(seq_len(new$rows), new$kept), , drop = FALSE]
     by_repetition(list(padded), new$rows, new$names, names)
@@ -319,4 +335,17 @@ validate_on_rows <- function(fit, newdata, given, times) {
     clusters = cluster_count(data), left_out = new$rows - length(new$kept),
     samples = list(new_sample(data, predictions))
   )
+}
+
+# Those of the fit itself, for rows with these `eta` and `strata`.
+fit_predictions <- function(fit, eta, strata, times) {
+  c(list(eta = eta, centred = eta), if (length(times)) {
+    coefficients <- sparse_coefficients(path_at(fit, NULL))
+    list(survival = survival_at(fit$data, coefficients, c(eta), strata, times))
+  })
+}
+
+fitted_sample <- function(fit, times) {
+  eta <- unname(as.matrix(fit$linear_predictors))
+  new_sample(fit$data, fit_predictions(fit, eta, fit$data$strata, times))
 }

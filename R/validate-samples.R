@@ -20,7 +20,8 @@ new_sample <- function(data, predictions) {
     cells <- outcome_cells(data)
     kept <- cells$count > 0 & cells$row %in% rows
     rows <- cells$row[kept]
-    data <- replace(data_rows(data, rows), c("y", "repeats"), list(cells$y[kept], cells$count[kept]))
+    data <- data_rows(data, rows)
+    data[c("y", "repeats")] <- list(cells$y[kept], cells$count[kept])
     data <- weigh_rows(data[!names(data) %in% c("size", "trials")])
   }
   data$weights <- data$weights %or% rep(1, length(rows))
@@ -46,7 +47,8 @@ binary_samples <- function(sample, times) {
   level <- crossprod(proportions(data$weights), sample$eta - sample$centred)
   ranked <- class_probabilities(sample$centred + rep(level, each = length(data$y)))
   lapply(seq_along(data$classes), function(k) {
-    list(data = binary_data(data, is_class[, k]), eta = log_odds(own[, k]), centred = ranked[, k])
+    eta <- finite_logit(own[, k])
+    list(data = binary_data(data, is_class[, k]), eta = eta, centred = ranked[, k])
   })
 }
 
@@ -57,7 +59,7 @@ binary_data <- function(data, y) {
 
 least_probability <- 1e-12
 
-log_odds <- function(p) stats::qlogis(pmin(pmax(p, least_probability), 1 - least_probability))
+finite_logit <- function(p) stats::qlogis(pmin(pmax(p, least_probability), 1 - least_probability))
 
 # Whether the event has come by `time`. A row that is censored before then has no weight, and the
 # others have theirs over the chance of being followed for so long.
@@ -68,7 +70,7 @@ status_sample <- function(sample, time, column) {
   survival <- sample$survival[, column]
   status$weights <- data$weights * censoring$weight * !is.na(survival)
   list(
-    data = status, eta = log_odds(1 - survival %|% 0.5), centred = sample$centred,
+    data = status, eta = finite_logit(1 - survival %|% 0.5), centred = sample$centred,
     censoring = censoring
   )
 }
@@ -130,11 +132,11 @@ new_outcomes <- function(fit, newdata, given) {
   refuse_rows(!is.finite(rowSums(eta)), eta[, 1L], "newdata", kept, "a prediction must be finite")
   extras <- lapply(extras, `[`, kept)
   # Classes are read as numbers, since new rows need not have them all.
-  data <- model_data(
+  data <- as_scadrisk_error("data", "`newdata` cannot be scored: ", model_data(
     if (by_class(fit)) least_squares_family else fit$family, eta[, 0L, drop = FALSE],
     if (is.matrix(y)) y[kept, , drop = FALSE] else y[kept], "y", extras$weights, NULL, NULL,
     extras$cluster, extras$counts
-  )
+  ))
   own <- intersect(c("classes", "predictors", "corner", "sigma"), names(fit$data))
   data[c("family", own)] <- c(list(fit$family), fit$data[own])
   data$strata <- rows$strata[kept]

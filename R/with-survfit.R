@@ -202,7 +202,8 @@ course_curves <- function(steps, blocks, course, eta) {
     hazard <- cumsum(exp(steps$log_hazard[at] + own) - exp(before[at] + own))
     c(
       list(n = steps$rows[course$stratum[rows[1L]]], surv = exp(-hazard), cumhaz = hazard),
-      list(time = steps$time[at] - gaps[each]), lapply(steps[c("n.risk", "n.event", "n.censor")], `[`, at)
+      list(time = steps$time[at] - gaps[each]),
+      lapply(steps[c("n.risk", "n.event", "n.censor")], `[`, at)
     )
   })
   sizes <- vapply(curves, function(curve) length(curve$time), 1L)
@@ -374,7 +375,8 @@ curve_limits <- function(fit, model, rows, level, scale) {
     new <- new[unlist(course$subjects), ]
     id <- list(id = rep(seq_along(course$subjects), lengths(course$subjects)))
   }
-  limits <- unclass(do.call(survival::survfit, c(list(peer, new, conf.int = level, conf.type = scale), id)))
+  arguments <- c(list(peer, new, conf.int = level, conf.type = scale), id)
+  limits <- unclass(do.call(survival::survfit, arguments))
   by_column <- is.null(rows$strata %or% course) && nrow(x) > 1L
   shape <- if (by_column) function(v) matrix(v, ncol = nrow(x)) else c
   by_time <- lapply(limits[c("std.err", "lower", "upper")], shape)

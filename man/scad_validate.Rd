@@ -119,7 +119,9 @@ refit kept a column, or if the predictions separate the outcomes.
 
 An interval is for this fit's performance on new rows like its own. Its variance is that over the
 rows, or the clusters, which repeats do not lessen, plus that between refits, which needs two
-repeats or more. \code{vignette("clinical")} gives the measured optimism and coverage.
+repeats or more. Since the fit has more rows than a refit, the better limit is moved out by the
+fit's optimism on its own rows, over \code{folds - 1}. \code{vignette("clinical")} gives the measured
+optimism and coverage.
 }
 
 \examples{

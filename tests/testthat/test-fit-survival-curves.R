@@ -281,7 +281,8 @@ test_that("a curve follows columns and strata that change in time", {
   )
   fields <- c("time", "surv", "n.risk", "n.event", "lower", "upper", "strata")
   for (last in c("surgery", "strata(surgery)")) {
-    formula <- survival_formula(reformulate(c("age", "transplant", last), "Surv(start, stop, event)"))
+    terms <- c("age", "transplant", last)
+    formula <- survival_formula(reformulate(terms, "Surv(start, stop, event)"))
     fit <- scad_fit(formula, survival::heart, lambda = 0, control = tight_control())
     peer <- survival::coxph(formula, survival::heart, model = TRUE)
     expect_equal(

@@ -65,8 +65,7 @@ test_that("counts give what repeated rows give, and the scale of weights nothing
     read <- function(rows, scale, ...) {
       fit <- scad_fit(y ~ ., data[rows, ], ...,
         family = problem$family, weights = scale * (1.5 + (data$u[rows] > 0)),
-        control = if (k == 4) tight_control() else tight_control(folds = 3),
-        tune = if (k == 4) "bic" # counted rows of trials get other inner folds
+        control = tight_control(folds = 3)
       )
       scad_validate(fit, 3, 2, problem$times)[c("measures", "selected", "n")]
     }
