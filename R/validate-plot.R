@@ -214,7 +214,7 @@ plot_stability <- function(selected, most, ...) {
     )
   ), ...)
   kind <- ifelse(shown$forced, 3L, 2L - shown$in_fit)
-  kinds <- list(legend = c("In the fit", "Not in the fit", "Forced in"), pch = c(19, 21, 15))
+  kinds <- list(legend = c("In the fit", "Not in it", "Forced"), pch = c(19, 21, 15))
   kinds$col <- c(path_colours(1L), "grey30", "grey30")
   graphics::segments(0 * at, at, shown$share, col = "grey75")
   graphics::points(shown$share, at, pch = kinds$pch[kind], col = kinds$col[kind], bg = "white")
@@ -222,7 +222,7 @@ plot_stability <- function(selected, most, ...) {
     size <- min(1, 0.9 * graphics::par("pin")[2L] / (length(at) * graphics::par("csi") * 0.8))
     graphics::mtext(shown$term, 2L, 0.5, at = at, las = 1L, cex = size * graphics::par("cex"))
     do.call(graphics::legend, c(
-      list("bottom", horiz = TRUE, bty = "n", inset = 1, xpd = NA),
+      list("bottomright", horiz = TRUE, bty = "n", inset = 0:1, xpd = NA),
       lapply(kinds, `[`, sort(unique(kind)))
     ))
   }

@@ -85,8 +85,7 @@ the fit, so the estimates are a little pessimistic; more \code{folds} lessen tha
 Folds are dealt as in \code{\link[=scad_control]{scad_control()}}: balanced on the outcome and strata, with each \code{cluster}
 and the copies of a row kept whole. So are the fit's own folds, if it was given their labels.
 Give \code{cluster} to the fit if a subject has several rows. \code{counts} give the result of the repeated
-rows (though rows of binomial trials may be dealt otherwise within a refit), and the scale of
-\code{weights} does not matter.
+rows, and the scale of \code{weights} does not matter.
 }
 \section{Measures}{
 \tabular{lll}{
