@@ -9,8 +9,8 @@
 #' estimates and intervals are those to report. Where there is no full model it pools double
 #' selection for every term, selected or not, which takes a few milliseconds for each. An
 #' imputation model that leaves out a confounder biases either. mice takes one number of degrees of
-#' freedom for all coefficients, so its interval is too narrow for one that rests on a few rows or
-#' clusters, as a rare level does: compare it with `confint()` of one fit.
+#' freedom for all coefficients. So one that has fewer, as a rare level does, is pooled with the larger
+#' error that gives its own 95% interval.
 #'
 #' @param x A fit from [scad_fit()].
 #' @param conf.int `TRUE` to add intervals, and the rows of the model that they belong to.
@@ -71,7 +71,8 @@ tidy.scad_fit <- function(x, conf.int = FALSE, conf.level = 0.95, # nolint: obje
   # Every imputation must give the same terms, whatever it selected.
   estimates <- interval_estimates(fit, method, variance, if (pooling) seq_along(fit$coefficients))
   rows <- estimates$rows %or% TRUE
-  other <- tidy_block(fit, transform(estimates$estimate), standard_errors(estimates))
+  errors <- if (pooling) pooled_errors(fit, estimates) else standard_errors(estimates)
+  other <- tidy_block(fit, transform(estimates$estimate), errors)
   if (!conf.int) {
     return(`rownames<-`(other[rows, ], NULL))
   }
@@ -84,6 +85,13 @@ tidy.scad_fit <- function(x, conf.int = FALSE, conf.level = 0.95, # nolint: obje
     with_limits(other, limits, method)[rows, ]
   )
   `rownames<-`(both, NULL)
+}
+
+# mice gives every coefficient the fit's degrees of freedom.
+pooled_errors <- function(fit, estimates) {
+  limits <- interval_limits(replace(estimates, "share", 1), 0.95)
+  quantile <- stats::qt(0.975, max(df.residual.scad_fit(fit), 1))
+  pmax(standard_errors(estimates), (limits[, 2L] - limits[, 1L]) / (2 * quantile))
 }
 
 # A coefficient that is held at zero or at a bound gets the error `held`.

@@ -184,7 +184,8 @@ test_that("pooled imputations of a wide fit follow Rubin's rules", {
   each <- sapply(fits, function(fit) summary(fit)$intervals["d", 1:2])
   pooled <- mice::pool(fits)$pooled
   expect_equal(pooled$m, rep(2L, 33L))
-  expect_equal(pooled$t[1L], mean(each[2L, ]^2) + 1.5 * var(each[1L, ]))
+  errors <- sapply(fits, function(fit) diff(confint(fit, "d")[1L, ]) / qt(0.975, df.residual(fit)))
+  expect_equal(pooled$t[1L], mean(pmax(errors / 2, each[2L, ])^2) + 1.5 * var(each[1L, ]))
 })
 
 test_that("a study scores the intervals that confint() gives", {

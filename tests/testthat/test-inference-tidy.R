@@ -67,7 +67,10 @@ test_that("mice pools the full models, whatever each fit selected", {
   expect_true(any(rowSums(estimates != 0) %in% 1:5))
   full <- sapply(fits$analyses, function(fit) summary(fit)$intervals[, 1:2])
   estimates <- sapply(with(imputed, lm(chl ~ bmi + age + hyp))$analyses, coef)
-  within <- rowMeans(full[5:8, ]^2)
+  widths <- sapply(fits$analyses, function(fit) {
+    confint(fit) %*% c(-1, 1) / (2 * qt(0.975, df.residual(fit)))
+  })
+  within <- rowMeans(pmax(full[5:8, ], widths)^2)
   pooled <- mice::pool(fits)$pooled
   expect_equal(pooled$estimate, unname(rowMeans(estimates)))
   expect_equal(pooled$t, unname(within + 7 / 6 * apply(estimates, 1L, var)))
@@ -94,4 +97,14 @@ test_that("an argument that would change the table is not dropped", {
   expect_refusal(generics::tidy(fit, penalty = 2), "`penalty`")
   expect_refusal(generics::glance(fit, lambda = 2), "`lambda`")
   expect_refusal(generics::augment(fit, newdata = mtcars, se.fit = TRUE), "`se.fit`")
+})
+
+test_that("pooling keeps the wide interval of a rare treatment", {
+  skip_if_not_installed("mice")
+  set.seed(3)
+  data <- data.frame(treated = rep(1:0, c(3, 77)), z = rnorm(80), y = rnorm(80))
+  fit <- scad_fit(y ~ ., data)
+  pooled <- summary(mice::pool(list(fit, fit)), conf.int = TRUE)
+  limits <- unlist(pooled[2L, c("2.5 %", "97.5 %")])
+  expect_equal(limits, confint(fit)["treated", ], tolerance = 0.01)
 })
