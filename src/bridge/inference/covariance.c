@@ -48,8 +48,8 @@ void ffi_convexity(Runtime *rt, SEXP arguments, SEXP result) {
   SEXP penalty = list_get(arguments, "penalty");
   information_update(rt, &information);
   information_factor(rt, &information, read_shift(rt, penalty, CURVATURE_LEAST, &information));
-  const bool throughout = *put_flags(result, "throughout", 1) =
-      information.rank == information.size;
+  const bool throughout = information.rank == information.size;
+  *put_flags(result, "throughout", 1) = throughout;
   if (!throughout)
     information_factor(rt, &information, read_shift(rt, penalty, CURVATURE_EXACT, &information));
   *put_flags(result, "here", 1) = information.rank == information.size;
