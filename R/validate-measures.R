@@ -91,7 +91,7 @@ squares_score <- function(sample) {
   mean_score(sample$data, (sample$data$y - inverse_link(sample$data$family, c(sample$eta)))^2)
 }
 
-# 1 - R^2
+# The share of the variance that is left.
 unexplained_score <- function(sample) {
   data <- sample$data
   left <- squares_score(sample)

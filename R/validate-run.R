@@ -188,10 +188,14 @@ validate_by_folds <- function(fit, folds, repeats, times, seed, threads) {
     folds = `rownames<-`(do.call(cbind, lapply(plans, row_folds, data)), x_row_names(data$x)),
     refits = cbind(done$refits[1:3], terms = ifelse(fitted, lengths(chosen), NA), done$refits[4:5]),
     n = sample_size(data), clusters = cluster_count(fit$data), samples = Filter(length, samples),
-    kept_whole = c(
-      if (!is.null(fit$data$cluster)) "clusters" else if (length(data$cluster)) "copies of a row",
-      if (length(folds) == 1L && length(own_labels(fit))) "the fit's own folds"
-    )
+    kept_whole = units_kept_whole(fit, data, folds)
+  )
+}
+
+units_kept_whole <- function(fit, data, folds) {
+  c(
+    if (!is.null(fit$data$cluster)) "clusters" else if (length(data$cluster)) "copies of a row",
+    if (length(folds) == 1L && length(own_labels(fit))) "the fit's own folds"
   )
 }
 

@@ -86,8 +86,8 @@ broom exports too.
 estimates and intervals are those to report. Where there is no full model it pools double
 selection for every term, selected or not, which takes a few milliseconds for each. An
 imputation model that leaves out a confounder biases either. mice takes one number of degrees of
-freedom for all coefficients. So one that has fewer, as a rare level does, is pooled with the larger
-error that gives its own 95\% interval.
+freedom for all coefficients. So one that has fewer, as a rare level does, is pooled with the
+larger error that gives its own 95\% interval.
 }
 
 \examples{

@@ -19,7 +19,8 @@ table_row <- function(...) pending$rows <- rbind(pending$rows, unname(c(...)))
 with_table <- function(name, head, rows) {
   pending$rows <- NULL
   force(rows)
-  save_table(paste0("inference-", name), stats::setNames(as.data.frame(pending$rows), head))
+  table <- stats::setNames(as.data.frame(pending$rows), head)
+  save_table(paste0("inference-", name), table) # nolint: object_usage_linter.
 }
 
 repeated <- function(reps, run) {

@@ -20,7 +20,9 @@ const PenaltyKind *read_penalty_kind(SEXP list) {
 
 static double least_factor(SEXP settings) {
   const double *factor = list_doubles(settings, "factor");
-  double least = factor ? INFINITY : 1;
+  if (!factor)
+    return 1;
+  double least = INFINITY;
   for (int j = Rf_length(list_get(settings, "factor")) - 1; j >= 0; j--)
     least = factor[j] > 0 ? smaller(least, factor[j]) : least;
   return least;

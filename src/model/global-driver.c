@@ -41,7 +41,7 @@ static double least_curvature(Runtime *rt, const Solver *solver) {
       double *column = (pass ? whole : half) + j * stride;
       for (ptrdiff_t i = 0; i < size; i++)
         column[i] = pass ? half[j + i * stride] : solver->gram[i + j * solver->inverse.stride];
-      for (int k = 0; k < shrinkage->group_count; k++)
+      for (int k = 0; shrinkage->groups && k < shrinkage->group_count; k++)
         metric_whiten_dual(shrinkage->groups[k].metric, column + shrinkage->groups[k].first);
     }
   const double least =
