@@ -79,3 +79,18 @@ test_that("SRM fits of every format print, and are judged against a population",
     }
   }
 })
+
+test_that("results saved in format 3 give the answers that they gave then", {
+  skip_if_not_installed("survival")
+  saved <- readRDS(test_path("saved", "format-3.rds"))
+  data <- list(
+    counted = as.data.frame(Titanic), cox = survival::veteran, ridge = mtcars, bare = warpbreaks,
+    srm = quakes[1:200, ], hedge = mtcars
+  )
+  for (name in names(data)) {
+    expect_equal(predict(saved[[name]], data[[name]]), saved$answers[[name]], label = name)
+  }
+  expect_equal(nobs(saved$counted), sum(Titanic))
+  expect_output(print(saved$validation), "concordance")
+  expect_s3_class(worst_case(saved$study), "data.frame")
+})
