@@ -45,7 +45,9 @@ test_that("no standard error stands beside a shrunken estimate", {
   expect_true(all(is.na(c(generics::tidy(fit)$std.error, coef(summary(fit))[, "Std. Error"]))))
   expect_equal(vcov(fit, variance = "model"), vcov(full))
   pooled <- generics::tidy(fit, parametric = TRUE, variance = "model")
-  expect_equal(cbind(pooled$estimate, pooled$std.error), unname(coef(summary(full))[, 1:2]))
+  expect_equal(pooled$estimate, unname(coef(full)))
+  reach <- pooled$std.error * qt(0.975, df.residual(fit))
+  expect_equal(pooled$estimate + reach, unname(confint(full)[, 2]))
   predicted <- predict(fit, se.fit = TRUE, variance = "model")
   expect_equal(predicted$fit, fitted(fit))
   expect_equal(
