@@ -21,10 +21,12 @@ for (k in grep(c(commandArgs(TRUE), "")[1], labels)) {
     cox = survival::Surv(rexp(n, exp(eta)), rbinom(n, 1, 0.7))
   )
   fit <- scad_fit(x, y, family = family)
+  for (warm in 1:2) scad_validate(fit, folds = 2, repeats = 1) # so that R's compiler is done
   one <- system.time(result <- scad_validate(fit, repeats = repeats, threads = 1))
   two <- system.time(scad_validate(fit, repeats = repeats, threads = 2))
-  # The peer is slow, so it is timed on the first repeat's folds.
-  peer <- repeats * system.time(for (fold in 1:5) {
+  # The peer is slow, so it is timed on the first repeat's folds, or on one where it takes minutes.
+  timed <- if (family == "cox") 1 else 5
+  peer <- repeats * 5 / timed * system.time(for (fold in seq_len(timed)) {
     held <- result$folds[, 1] == fold
     predict(glmnet::cv.glmnet(x[!held, ], y[!held], family = family), x[held, ], s = "lambda.min")
   })
