@@ -222,8 +222,8 @@ stored_call <- function(call) {
 stored_argument <- function(value) {
   if (inherits(value, "formula")) {
     as.call(as.list(unclass(value)))
-  } else if (inherits(value, "family")) {
-    value$family
+  } else if (inherits(value, c("family", "scad_family"))) {
+    family_code(check_family(value))
   } else if (!is.data.frame(value) && !is_big_matrix(value)) {
     pruned_value(value)
   } else {

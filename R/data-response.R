@@ -12,7 +12,8 @@ model_data <- function(family, x, y, name, weights, offset, strata, cluster = NU
     y <- unwrap_response(y, name, family)
   }
   check_rows(y, name, n)
-  data <- list(family = family, x = x, y = NULL, weights = NULL, offset = NULL)
+  data <- list(family = c(family), x = x, y = NULL, weights = NULL, offset = NULL)
+  data <- c(data, attr(family, "parameters") %or% traits$parameters)
   if (!is.null(weights)) data$prior <- read_weights(weights, n, rows)
   if (!is.null(counts)) data$repeats <- read_counts(counts, n, rows)
   data <- traits$read_response(weigh_rows(data), y, name, rows)

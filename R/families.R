@@ -15,6 +15,8 @@ family_fields <- list(
   # Traits
   quadratic = FALSE, # the loss is least squares
   has_scale = FALSE, # the response has units, and a dispersion to estimate
+  has_dispersion = FALSE, # without a scale: the variance is a multiple of variance(), by Pearson
+  is_amount = FALSE, # the response counts nothing, even where it is whole
   has_baseline = FALSE, # a baseline for each stratum takes the place of the intercept
   has_mean = TRUE, # mean() estimates the mean of data$y
   has_classes = FALSE, # data$y is the share of the second of data$classes
@@ -23,6 +25,7 @@ family_fields <- list(
   can_separate = TRUE, # the unpenalised fit may be infinite
 
   # The response
+  parameters = NULL, # fields of the data that shape the variance, unless the user gives others
   response_class = NULL, # a class of response that no other family takes
   read_response = NULL, # (data, y, name, rows): `data` with y and the family's own fields
   read_offset = function(offset, data, rows) read_numbers(offset, "offset", rows),
@@ -34,12 +37,14 @@ family_fields <- list(
   # The likelihood
   shape_predictors = function(eta, data) `names<-`(eta, x_row_names(data$x)), # from the core's
   mean = NULL, # (eta): the inverse link
-  variance = NULL, # (eta): of a response of weight 1, which is also the slope of mean()
+  slope = exp, # (eta): of mean()
+  variance = NULL, # (eta, data): of a response of weight 1
+  likeliest_theta = NULL, # (data, eta), if the data may have a `free_theta`
   unit_deviance = NULL, # (y, eta, data), if the deviance is a sum over rows
   deviance = function(data, eta) sum(weighted_deviances(data, eta)),
   log_likelihood = NULL, # (data, deviance): the saturated one is that at a deviance of 0
   score = function(data, eta) data$y - inverse_link(data$family, eta), # of a row of weight 1
-  working_weights = function(data, eta) family_of(data$family)$variance(eta),
+  working_weights = function(data, eta) family_of(data$family)$variance(eta, data),
   # With a scale: the dispersion times the residual degrees of freedom.
   squares = function(data, eta, coefficients) sum(weighted_deviances(data, eta)),
 
@@ -67,6 +72,9 @@ register_family <- function(name, ...) {
   families[[name]] <- list2env(fields, parent = emptyenv())
 }
 
+# What family_tweedie() and family_negbin() return.
+new_family <- function(name, ...) structure(list(name = name, ...), class = "scad_family")
+
 family_names <- function() ls(families)
 
 family_of <- function(name) families[[name]]
@@ -74,22 +82,6 @@ family_of <- function(name) families[[name]]
 # The names of the families in which `field` holds `value`.
 families_with <- function(field, value = TRUE) {
   Filter(function(name) any(value %in% families[[name]][[field]]), family_names())
-}
-
-# A family's name, from that or from one of glm()'s family objects or functions.
-check_family <- function(family) {
-  if (is.function(family)) family <- as_scadrisk_error("argument", "In `family`: ", family())
-  if (inherits(family, "family")) {
-    link <- family_of(family$family)$link
-    if (!is.null(link) && family$link != link) {
-      stop_scadrisk(
-        "argument", "The ", family$family, " `family` is fitted with the ", link, " link, not the ",
-        family$link, " link."
-      )
-    }
-    family <- family$family
-  }
-  check_choice(family, "family", family_names())
 }
 
 weighted_deviances <- function(data, eta) {
@@ -107,11 +99,16 @@ inverse_link <- function(family, eta) family_of(family)$mean(eta)
 mean_residuals <- function(data, eta, type) {
   family <- family_of(data$family)
   raw <- data$y - family$mean(eta)
-  variance <- pmax(family$variance(eta), .Machine$double.xmin) # a row may be fitted exactly
+  least <- .Machine$double.xmin # a row may be fitted exactly
   switch(type,
     response = raw,
-    working = raw / variance,
-    pearson = raw / sqrt(variance) * sqrt(data$weights %or% 1),
+    working = raw / pmax(family$slope(eta), least),
+    pearson = raw / sqrt(pmax(family$variance(eta, data), least)) * sqrt(data$weights %or% 1),
     deviance = sign(raw) * sqrt(unname(weighted_deviances(data, eta)))
   )
+}
+
+# Pearson's statistic.
+pearson_squares <- function(data, eta) {
+  sum(weighted_rows(mean_residuals(data, eta, "pearson"), data)^2, na.rm = TRUE)
 }

@@ -68,7 +68,8 @@ register_family("binomial",
     if (is_text(data$classes)) paste0("modelling the probability of \"", data$classes[2L], "\"")
   },
   mean = function(eta) 1 / (1 + exp(-eta)),
-  variance = function(eta) stats::dlogis(eta),
+  slope = function(eta) stats::dlogis(eta),
+  variance = function(eta, data) stats::dlogis(eta),
   unit_deviance = function(y, eta, data) {
     2 * (x_log_x(y) + x_log_x(1 - y) - y * eta - stats::plogis(-eta, log.p = TRUE))
   },

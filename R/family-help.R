@@ -9,10 +9,52 @@
 #' | `"binomial"` | two classes, proportions, or `cbind(successes, failures)` | logistic |
 #' | `"multinomial"` | three classes or more | multinomial logistic |
 #' | `"poisson"` | counts | Poisson, with the log link |
+#' | `"negbin"` | counts that vary more than Poisson's | negative binomial, with the log link |
+#' | `"gamma"` | amounts above 0, such as costs | gamma, with the log link |
+#' | `"tweedie"` | amounts, some of which may be 0 | Tweedie, with the log link |
+#' | `"quasipoisson"`, `"quasibinomial"` | as for Poisson and binomial | the same as theirs |
 #' | `"cox"` | `Surv(time, event)` or `Surv(start, stop, event)` | partial likelihood |
 #'
 #' In every family, `counts` repeat rows and `weights` only say how much each matters. A Poisson
 #' response may be any amount from 0 up, in any unit: its dispersion is estimated.
+#'
+#' The family objects of [glm()] serve too, if they have the link of this table: `gaussian()`,
+#' `binomial()`, `poisson()`, the two quasi ones, `Gamma("log")`, `MASS::negative.binomial(theta)`,
+#' `statmod::tweedie(power, link.power = 0)` and `mgcv::Tweedie(power)`. Another link is an error,
+#' and so is `Gamma()`, whose link is the inverse.
+#'
+#' # Gamma and Tweedie
+#'
+#' The variance is a dispersion times `mean^power`. The power is 2 for `"gamma"` and 1.5 for
+#' `"tweedie"`, and `family_tweedie()` gives any other. It is never estimated. A lower power gives
+#' rows with large means more say; the means are estimated consistently under any. With an
+#' intercept, the response's units change only that and the scale of `lambda`. For a cost per year,
+#' give the rate with the years as `weights`, or the cost with their log as `offset`.
+#'
+#' * `summary(fit)$dispersion` is Pearson's estimate at the chosen fit. `variance = "model"` takes
+#'   it from the model that it describes, with Fisher's information, as `glm()` does.
+#' * `logLik()` takes the mean deviance as the dispersion, as `glm()` does, and counts it as a
+#'   parameter. Where zeros are many that is a poor estimate, so do not choose the power by it.
+#'
+#' # Negative binomial
+#'
+#' The variance is `mean + mean^2 / theta`, and the counts must be whole. Unless it is given, `theta`
+#' is estimated, as `fit$theta`. It is `Inf` if the counts vary no more than Poisson's.
+#'
+#' * With `lambda = 0` it is the maximum-likelihood estimate, that of `MASS::glm.nb()`.
+#' * Otherwise it is the likeliest for a pilot SCAD fit, chosen by BIC, or by AIC with ten rows or
+#'   more for each column. It is the same for every `lambda`, penalty and fold. Signals that the
+#'   pilot misses lower it.
+#' * Each model behind an interval, and each refit of [scad_validate()], estimates it again.
+#' * `variance = "model"` takes `theta` as known and has no further dispersion, like `glm.nb()`.
+#'
+#' # Quasi families
+#'
+#' Their fits, tuning and robust intervals are those of `"poisson"` and `"binomial"`, which allow
+#' for a dispersion already. As in `glm()`, `variance = "model"` is scaled by Pearson's estimate,
+#' which is `summary(fit)$dispersion`, and `logLik()` and `AIC()` are `NA`.
+#'
+#' [risk_audit()] has no law to draw from in any of these five families, and refuses them.
 #'
 #' # Huber
 #'
@@ -100,8 +142,17 @@
 #' | Three classes, one of them rare, 400 x 5 | 0.95, 0.94 | 0.95, 0.93 |
 #' | Three classes, 100 clusters of 3 equal rows | 0.96, 0.95 | 0.72, 0.68 |
 #'
+#' @param power A number above 1 and at most 2: the power of the mean in the variance.
+#' @param theta A number from 1e-8 to 1e15, or `Inf`; `NULL` to estimate it.
+#' @return `family_tweedie()` and `family_negbin()` give an object for the argument `family`.
 #' @references Huber, P. J. (1981). *Robust Statistics*. Wiley.
 #' @examples
+#' fit <- scad_fit(Ozone ~ ., airquality, family = "gamma")
+#' exp(coef(fit))
+#' update(fit, family = family_tweedie(1.3))
+#'
+#' scad_fit(breaks ~ wool * tension, warpbreaks, family = "negbin")$theta
+#'
 #' # Four of these 21 runs are known to be unusual.
 #' fit <- scad_fit(stack.loss ~ ., stackloss, family = "huber")
 #' coef(fit)

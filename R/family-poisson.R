@@ -11,7 +11,7 @@ add_poisson <- function(data, y, name, rows) {
 
 register_family("poisson",
   title = "Poisson", link = "log", mean_name = "rate", ratio_name = "rate ratio",
-  read_response = add_poisson, mean = exp, variance = exp,
+  read_response = add_poisson, mean = exp, variance = function(eta, data) exp(eta),
   unit_deviance = function(y, eta, data) 2 * (x_log_x(y) - y * eta - y + exp(eta)),
   log_likelihood = function(data, deviance) {
     weighted_sum(x_log_x(data$y) - data$y - lgamma(data$y + 1), data) - deviance / 2

@@ -48,16 +48,18 @@
 #'   file has changed or gone, `coef()` and `predict(newdata)` still work, and what needs the rows
 #'   is an error. The file must not be shortened while a fit runs.
 #' @param y The response, with a value for each row.
-#'   * Gaussian and Huber: numbers. Poisson: counts.
+#'   * Gaussian and Huber: numbers. Poisson and negative binomial: counts.
+#'   * Gamma: amounts above 0. Tweedie: amounts from 0 up.
 #'   * Binomial: 0 and 1, a logical, a factor or text with two values (the second is the success),
 #'     `cbind(successes, failures)`, or proportions with the trials as `weights`.
 #'   * Multinomial: a factor, text or whole numbers, with three classes or more.
 #'   * Cox: `survival::Surv(time, event)`, `Surv(start, stop, event)`, or a matrix of these columns.
 #'     Where a subject has several rows, give the subject as `cluster`.
 #' @param ... Must be empty. The arguments after it match by their full name only.
-#' @param family `"gaussian"`, `"huber"`, `"binomial"`, `"multinomial"`, `"poisson"` or `"cox"`; or
-#'   [gaussian()], [binomial()] or [poisson()] with the default link. A `Surv` response makes
-#'   `"cox"` the default. See [scad_families].
+#' @param family `"gaussian"`, `"huber"`, `"binomial"`, `"multinomial"`, `"poisson"`, `"negbin"`,
+#'   `"gamma"`, `"tweedie"`, `"quasipoisson"`, `"quasibinomial"` or `"cox"`; [family_tweedie()] or
+#'   [family_negbin()]; or such a family as [glm()] takes it, like `binomial()` or `Gamma("log")`.
+#'   A `Surv` response makes `"cox"` the default. See [scad_families].
 #' @param penalty `"scad"`, `"mcp"` or `"lasso"`: see [scad_penalty()].
 #' @param a Numeric vector: where the penalty turns flat, in units of lambda. Above 2 for SCAD and
 #'   above 1 for MCP; `Inf` is the lasso. Several values are tuned along with lambda. `NULL` is 3.7
@@ -122,6 +124,7 @@
 #' * `dropped`: why each dropped column was dropped, named by the column.
 #' * `n`: the number of rows with positive weight, or the counts and trials that they hold.
 #' * `dispersion`: the estimate that tuning used, or `NA`: see `vignette("method")`.
+#' * `theta`, of a negative binomial fit, and `power`, of a gamma or Tweedie fit.
 #' * `sigma`: the error standard deviation from least squares, if the fit computed it; for Huber,
 #'   the robust scale.
 #' * `solver`: the argument, with `"local"` for `"auto"` where no global search was made.

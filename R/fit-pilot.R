@@ -1,12 +1,12 @@
-# The scale of a robust loss, which pilot fits find before the fit itself.
+# What pilot fits find before the fit itself: a robust loss's scale, or the negative binomial theta.
 
 # Further out, in units of the response's scale, one row's loss hides the others' in its rounding.
 wildest_response <- 1e9
 
 # The pilots are SCAD fits, whatever the user's penalty and tuning.
-pilot_settings <- function(data, options, columns) {
+pilot_settings <- function(data, options, columns, lambda = 1, tune = NULL) {
   own <- fit_options(
-    lambda = 1, solver = "local", intercept = options$intercept,
+    lambda = lambda, tune = tune, solver = "local", intercept = options$intercept,
     control = scad_control(threads = options$control$threads)
   )
   own[c("group", "recoding")] <- list(options$group, options$recoding)
@@ -25,4 +25,32 @@ add_pilot_scale <- function(data, options, columns) {
     ))
   }
   replace(data, c("sigma", "corner"), found[c("scale", "corner")])
+}
+
+# Theta and a fit are each made the likeliest for the other, in turn. Without a penalty that is the
+# fit itself, and theta settles to rounding. A pilot chooses its columns again each time, and need
+# only come close: theta only weighs the rows.
+add_theta <- function(data, options, columns) {
+  likeliest <- family_of(data$family)$likeliest_theta
+  exact <- identical(options$lambda, 0)
+  settings <- if (exact) {
+    options[c("tune", "a", "penalty_factor")] <- list("none", options$a[1L], NULL)
+    options$control[c("measure", "one_se")] <- list("deviance", FALSE)
+    fit_settings(options, data$family, sample_size(data), columns)
+  } else {
+    # Weak signals that are left out lower theta, and where columns are few noise hardly raises it.
+    tune <- if (sample_size(data) >= 10 * length(columns)) "aic" else "bic"
+    pilot_settings(data, options, columns, lambda_path(30L), tune)
+  }
+  offset <- (data$offset %or% 0) + numeric(length(data$y))
+  level <- weighted_sum(data$y, data) / weighted_sum(exp(offset - max(offset)), data)
+  data$theta <- likeliest(data, log(level) + offset - max(offset))
+  for (round in seq_len(if (exact) 50L else 6L)) {
+    eta <- call_core(data, settings)[["eta"]]
+    if (is.null(eta)) break
+    last <- data$theta
+    data$theta <- likeliest(data, eta)
+    if (data$theta == last || abs(log(data$theta / last)) < if (exact) 1e-8 else 0.1) break
+  }
+  data
 }

@@ -8,6 +8,7 @@ new_fit <- function(call, read, data, options) {
   settings <- fit_settings(options, name, sample_size(data), columns, column_terms(read), data)
   check_tuning_size(settings)
   if (family$needs_scale) data <- add_pilot_scale(data, options, columns)
+  if (isTRUE(data$free_theta)) data <- add_theta(data, options, columns)
   result <- run_core(data, settings, columns)
   path <- result$path
   chosen <- result$chosen
@@ -34,6 +35,8 @@ new_fit <- function(call, read, data, options) {
     },
     group = if (is.null(groups)) seq_along(columns) else match(labels, groups), group_names = groups
   )
+  fit$power <- data$power
+  fit$theta <- data$theta
   if (family$by_class) fit <- with_class_fields(fit)
   if (!is.null(read$design)) fit <- c(fit, design_fields(read))
   warn_about_fit(fit, settings, path, !is.na(result$fold_level))

@@ -10,6 +10,7 @@ unpenalised_fit <- function(fit, data, columns) {
     "lasso", lambda = 0, tune = "none", solver = "local", intercept = fit$settings$intercept,
     control = control
   )
+  if (isTRUE(data$free_theta)) data <- add_theta(data, options, fit$columns[columns])
   settings <- fit_settings(options, fit$family, sample_size(data), fit$columns[columns], NULL, data)
   result <- call_core(data, settings)
   if (!isTRUE(result$path$converged)) {

@@ -135,7 +135,7 @@ wald_model <- function(fit, variance) {
   unit <- information$spread / y_unit
   list(
     coefficients = stats::setNames(model$coefficients, names(fit$coefficients)), columns = columns,
-    unit = unit, linear_predictors = model$linear_predictors,
+    data = model$data, unit = unit, linear_predictors = model$linear_predictors,
     slopes = unname(model$coefficients[slope_rows(fit)][columns]) * unit,
     noise = if (variance == "robust") {
       robust_variance(model, columns, y_unit)
@@ -165,7 +165,10 @@ refuse_hedge <- function(fit, cause) {
 moved_coefficients <- function(fit, full, slopes) {
   move <- (slopes - full$slopes) / full$unit
   if (fit$settings$intercept) {
-    weights <- row_weights(fit) * family_of(fit$family)$variance(full$linear_predictors)
+    family <- family_of(fit$family)
+    eta <- full$linear_predictors
+    weights <- row_weights(fit) * family$slope(eta) / family$variance(eta, full$data) *
+      family$slope(eta)
     weights[row_weights(fit) == 0] <- 0
     move <- c(-sum(x_cross_product(fit$data$x, full$columns, weights / sum(weights)) * move), move)
   }

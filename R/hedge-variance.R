@@ -13,6 +13,8 @@ check_model_variance <- function(fit) {
     "weights"
   } else if (lacks_counts(data)) {
     "a response that is no count"
+  } else if (family$has_dispersion) {
+    "a dispersion"
   }
   if (!is.null(cause)) {
     stop_scadrisk(

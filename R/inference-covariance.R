@@ -63,11 +63,13 @@ is_pinned <- function(model, jackknife) {
 model_noise <- function(model, core, variance) {
   data <- model$data
   weight <- sum(data$weights %or% length(data$y))
-  if (!family_of(data$family)$has_scale) {
+  family <- family_of(data$family)
+  by_pearson <- family$has_dispersion && variance == "model"
+  if (!family$has_scale && !by_pearson) {
     return(list(size = 1 / sqrt(if (variance == "robust") model$total else weight), df = Inf))
   }
-  df <- sum(model$copies) - core$rank
+  df <- sum(row_repeats(data)) - core$rank
   eta <- core[["eta"]] %or% model$eta %or% 0
-  squares <- family_of(data$family)$squares(data, eta, core$rank)
+  squares <- if (by_pearson) pearson_squares(data, eta) else family$squares(data, eta, core$rank)
   list(size = sqrt(squares / max(df, 0) / weight), df = df)
 }

@@ -54,9 +54,7 @@ prediction_errors <- function(fit, rows, type, method, variance) {
   if (type %in% c("response", "risk")) {
     link <- if (type == "risk") "lp" else "link"
     eta <- predict_rows(fit, rows, path_at(fit, NULL), link, NULL, TRUE)
-    family <- family_of(fit$family)
-    # The slope of the mean. Without a variance the link is the log, and the mean is its own slope.
-    errors <- errors * (family$variance %or% family$mean)(eta)
+    errors <- errors * family_of(fit$family)$slope(eta)
   }
   stats::setNames(errors, x_row_names(rows$x))
 }

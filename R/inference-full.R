@@ -95,6 +95,7 @@ unpenalised_covariance <- function(fit, model, variance, whole) {
   reduced <- variance == "robust" && family$can_separate
   plain <- finite_fit(fit, model, needed = !reduced)
   core$eta <- plain$linear_predictors
+  core$data$theta <- plain$data$theta %or% core$data$theta
   start <- if (!is.null(plain)) plain$coefficients[coefficient_places(plain, model$index)]
   covariance <- if (reduced) {
     run_covariance(core, variance, whole, refit = TRUE, start = start)
@@ -130,7 +131,7 @@ event_count <- function(data) {
   weight <- row_copies(data)
   if (isTRUE(data$overdispersed)) weight <- weight * data$size
   if (!is.null(data$dispersion)) {
-    return(sum(weight))
+    return(sum(weight[data$y > 0 | !family_of(data$family)$is_amount]))
   }
   if (by_class(data)) {
     return(min(rowsum(weight, data$y)))

@@ -19,7 +19,7 @@ sampled_data <- function(fit, variance = "robust") {
 lacks_counts <- function(data) {
   family <- family_of(data$family)
   family$has_mean && !family$has_scale && is.null(data$trials) &&
-    (!is.null(data$size) || any(weighted_rows(data$y != round(data$y), data)))
+    (family$is_amount || !is.null(data$size) || any(weighted_rows(data$y != round(data$y), data)))
 }
 
 # Whether whole numbers clearly vary less than Poisson counts do, as rounded amounts can. A term of
@@ -32,23 +32,21 @@ is_underdispersed <- function(fit) {
   }
   repeats <- weighted_rows(row_repeats(fit$data), fit$data)
   mean <- weighted_rows(family$mean(fit$linear_predictors), fit$data)
-  pearson <- sum(repeats * (weighted_rows(fit$data$y, fit$data) - mean)^2 / mean)
+  unweighted <- replace(fit$data, "weights", list(row_repeats(fit$data)))
+  pearson <- pearson_squares(unweighted, fit$linear_predictors)
   spare <- sum(repeats) - fit$path$df[fit$chosen]
   isTRUE(pearson < spare - clear * sqrt(sum(repeats * (2 + 1 / mean))))
 }
 
 # From the full model, so that the selection plays no part, unless that is too large or has no fit.
 pearson_dispersion <- function(fit) {
-  family <- family_of(fit$family)
   rows <- sum(row_repeats(fit$data))
   if (length(fit$columns) <= min(rows - 2L, most_default_columns)) {
     fit <- value_or_reason(full_model(fit))$value %or% fit
   }
-  eta <- fit$linear_predictors
-  terms <- row_weights(fit) * (fit$data$y - family$mean(eta))^2 / family$variance(eta)
-  terms <- weighted_rows(terms, fit$data)
   spare <- max(rows - fit$path$df[fit$chosen], 1)
-  structure(max(sum(terms, na.rm = TRUE) / spare, .Machine$double.eps), df = spare)
+  squares <- pearson_squares(fit$data, fit$linear_predictors)
+  structure(max(squares / spare, .Machine$double.eps), df = spare)
 }
 
 # Rows that share a risk set have dependent scores, which matters when the sets are as small as

@@ -90,7 +90,7 @@ logLik.scad_fit <- function(object, ...) {
   fit <- fit_view(object, "logLik()")
   family <- family_of(fit$family)
   value <- family$log_likelihood(fit$data, deviance.scad_fit(fit, ...))
-  df <- fit$path$df[fit$chosen] + family$has_scale
+  df <- fit$path$df[fit$chosen] + family$has_scale + family$is_amount + isTRUE(fit$data$free_theta)
   structure(value, df = df, nobs = nobs.scad_fit(fit), class = "logLik")
 }
 

@@ -192,7 +192,10 @@ describe_statistics <- function(summary, digits) {
     paste("Robust residual scale", value$sigma)
   } else {
     explained <- value$deviance.explained
-    paste0("Deviance ", value$deviance, ", share of null deviance explained ", explained)
+    paste0(
+      "Deviance ", value$deviance, ", share of null deviance explained ", explained,
+      if (family$has_dispersion) paste(", dispersion", format(summary$dispersion, digits = digits))
+    )
   }
   c(
     paste0(fit, ", model degrees of freedom ", value$df, "."),

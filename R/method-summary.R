@@ -75,6 +75,9 @@ summary.scad_fit <- function(object, level = 0.95, method = NULL, ..., variance 
       estimates = other$value, tests = other$value$tests[1:5],
       no_error = selected$value$reason, sampling = describe_sampling(fit, variance),
       notes = c(selected$reason, other$reason), group = coefficient_groups(fit),
+      dispersion = if (family_of(fit$family)$has_dispersion) {
+        pearson_squares(fit$data, fit$linear_predictors) / spare_rows(fit)
+      },
       bounded = !is.null(fit$settings$lower)
     ),
     class = "summary.scad_fit"

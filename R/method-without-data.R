@@ -4,7 +4,8 @@
 kept_fields <- c(
   "format_version", "call", "family", "lambda", "a", "curvature", "path", "chosen", "coefficients",
   "path_coefficients", "data", "settings", "columns", "named", "dropped", "n", "sigma",
-  "dispersion", "solver", "design", "formula", "call_had_formula", "group", "group_names"
+  "dispersion", "solver", "design", "formula", "call_had_formula", "group", "group_names",
+  "power", "theta"
 )
 
 kept_settings <- c(

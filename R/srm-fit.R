@@ -212,7 +212,7 @@ srm_fit_options <- function(of) {
   options <- srm_options(of, of$loss_bound, of$seed)
   splits <- options$rule$name == "holdout"
   lent <- splits && inherits(of$models, "scad_fit") && evalq(missing(family), of)
-  family <- if (lent) fit_view(of$models)$family else check_family(of$family)
+  family <- if (lent) fit_family(fit_view(of$models)) else check_family(of$family)
   traits <- family_of(family)
   fault <- if (is.null(traits$unit_deviance)) {
     "has no loss by row, which srm_fit() needs"
@@ -220,14 +220,15 @@ srm_fit_options <- function(of) {
     "needs `penalty = \"holdout\"`, and models to fit rather than fixed predictions"
   }
   if (!is.null(fault)) stop_scadrisk("argument", "The ", family, " `family` ", fault, ".")
-  c(options, family = family, holdout = check_number(of$holdout, "holdout", 0, 1, open = TRUE))
+  holdout <- check_number(of$holdout, "holdout", 0, 1, open = TRUE)
+  c(options, list(family = family, holdout = holdout))
 }
 
 selection_data <- function(options, x, y, name = "y", offset = NULL) {
   if (options$rule$name != "holdout" || options$fixed || inherits(y, "Surv")) {
     return(squared_loss_data(x, y, name, offset))
   }
-  model_data(options$family, x, y, name, NULL, offset, NULL)
+  with_first_theta(model_data(options$family, x, y, name, NULL, offset, NULL), options)
 }
 
 new_srm_fit <- function(call, read, data, models, options) {

@@ -20,6 +20,20 @@ held_rows <- function(n, options) {
   sort(with_seed(seed, sample.int(n, count)))
 }
 
+# Theta shapes the loss, which must be fixed before the held-out rows are seen.
+with_first_theta <- function(data, options) {
+  if (!isTRUE(data$free_theta)) {
+    return(data)
+  }
+  first <- data_rows(data, -held_rows(length(data$y), options))
+  check_first_part(first, data)
+  own <- fit_options(
+    intercept = options$geometry$intercept, control = scad_control(threads = options$threads)
+  )
+  theta <- add_theta(first, own, character(x_dim(data$x)[2L]))$theta
+  replace(data, c("theta", "free_theta"), list(theta, FALSE))
+}
+
 fit_holdout <- function(models, read, data, options) {
   rule <- options$rule
   rows <- held_rows(length(data$y), options)

@@ -178,7 +178,8 @@ population_rows <- function(population, fit) {
     x = newdata_matrix(fit, x), offset = newdata_offset(fit, x, NULL, population$n)
   ))
   rows <- squared_loss_data(rows$x, rows$y, "y", rows$offset)
-  rows$family <- fit$data$family
+  own <- intersect(c("family", "power", "theta"), names(fit$data))
+  rows[own] <- fit$data[own]
   if (loss_name(rows$family) == "deviance") {
     rows <- family_of(rows$family)$read_response(rows, rows$y, "y", NULL)
   }

@@ -97,6 +97,7 @@ prepare_refit <- function(fit, plan, fold) {
   if (length(labels) > 1L && length(unique(weighted_rows(labels, data))) < 2L) {
     options$control$folds <- default_control$folds
   }
+  if (isTRUE(data$free_theta)) data <- add_theta(data, options, fit$columns)
   settings <- fit_settings(options, fit$family, sample_size(data), fit$columns, NULL, data)
   list(data = data, settings = settings)
 }

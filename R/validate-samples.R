@@ -137,7 +137,7 @@ new_outcomes <- function(fit, newdata, given) {
     if (is.matrix(y)) y[kept, , drop = FALSE] else y[kept], "y", extras$weights, NULL, NULL,
     extras$cluster, extras$counts
   ))
-  own <- intersect(c("classes", "predictors", "corner", "sigma"), names(fit$data))
+  own <- intersect(c("classes", "predictors", "corner", "sigma", "power", "theta"), names(fit$data))
   data[c("family", own)] <- c(list(fit$family), fit$data[own])
   data$strata <- rows$strata[kept]
   list(data = data, eta = eta, kept = kept, rows = x_dim(rows$x)[1L], names = x_row_names(rows$x))

@@ -140,11 +140,13 @@ waldtest.scad_fit <- function(object, ..., vcov = NULL, test = "Chisq", name = N
 lrtest.scad_fit <- function(object, ..., name = NULL) {
   check_unpenalised(fit_view(object), "lrtest", compared_advice, list(...))
   data <- fit_view(object, "lrtest()")$data
-  sampled <- length(unique(data$prior)) > 1L && !family_of(data$family)$quadratic
-  if (!is.null(data$cluster) || sampled || lacks_counts(data)) {
+  family <- family_of(data$family)
+  sampled <- length(unique(data$prior)) > 1L && !family$quadratic
+  quasi <- !family$is_amount && (family$has_dispersion || lacks_counts(data))
+  if (!is.null(data$cluster) || sampled || quasi) {
     stop_scadrisk(
-      "argument", "With clusters, weights, rates or shares the fit has no likelihood to compare. ",
-      "Use car::linearHypothesis()."
+      "argument", "With clusters, weights, rates, shares or a quasi family the fit has no ",
+      "likelihood to compare. Use car::linearHypothesis()."
     )
   }
   NextMethod()

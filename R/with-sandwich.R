@@ -17,8 +17,8 @@
 #' * `vcovPC()`, `meatHC()`, and `vcovCL()` of type `"HC2"` or `"HC3"`, which need the model matrix
 #'   of an `lm()`. For the last, fit with `cluster` and use [vcov()][vcov.scad_fit].
 #' * `vcovCL()` of a linear fit without a `type`: the default is `"HC1"` for `lm()` alone.
-#' * `vcovOPG()` of a linear or Huber fit, where it is no covariance, and `weave()` of a penalised
-#'   fit, which would take its lags from the wrong residuals.
+#' * `vcovOPG()` of a fit with a scale or a dispersion, where it is no covariance, and `weave()` of
+#'   a penalised fit, which would take its lags from the wrong residuals.
 #'
 #' @param x A fit from [scad_fit()].
 #' @param type `"HC3"`, `"HC0"`, `"HC1"`, or `"const"` for the family's own variance.
@@ -87,8 +87,9 @@ running_frame <- function(package, name) {
 # one place to refuse what they would get wrong.
 check_sandwich_caller <- function(fit) {
   family <- family_of(fit$family)
+  scaled <- family$has_scale || family$has_dispersion
   refused <- c(
-    "meatPC", "meatHC", if (family$has_scale) "vcovOPG", if (is_shrunken(fit)) "weave"
+    "meatPC", "meatHC", if (scaled) "vcovOPG", if (is_shrunken(fit)) "weave"
   )
   for (name in refused) {
     if (!is.null(running_frame("sandwich", name))) {

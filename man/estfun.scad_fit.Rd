@@ -46,8 +46,8 @@ name, and may find another object. Give vectors.
 \item \code{vcovPC()}, \code{meatHC()}, and \code{vcovCL()} of type \code{"HC2"} or \code{"HC3"}, which need the model matrix
 of an \code{lm()}. For the last, fit with \code{cluster} and use \link[=vcov.scad_fit]{vcov()}.
 \item \code{vcovCL()} of a linear fit without a \code{type}: the default is \code{"HC1"} for \code{lm()} alone.
-\item \code{vcovOPG()} of a linear or Huber fit, where it is no covariance, and \code{weave()} of a penalised
-fit, which would take its lags from the wrong residuals.
+\item \code{vcovOPG()} of a fit with a scale or a dispersion, where it is no covariance, and \code{weave()} of
+a penalised fit, which would take its lags from the wrong residuals.
 }
 }
 

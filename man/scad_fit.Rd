@@ -79,9 +79,10 @@ is an error. The file must not be shortened while a fit runs.}
 \item{data}{A data frame with the variables of \code{formula}. \code{weights}, \code{counts}, \code{offset},
 \code{strata}, \code{cluster} and \code{subset} may name its columns.}
 
-\item{family}{\code{"gaussian"}, \code{"huber"}, \code{"binomial"}, \code{"multinomial"}, \code{"poisson"} or \code{"cox"}; or
-\code{\link[=gaussian]{gaussian()}}, \code{\link[=binomial]{binomial()}} or \code{\link[=poisson]{poisson()}} with the default link. A \code{Surv} response makes
-\code{"cox"} the default. See \link{scad_families}.}
+\item{family}{\code{"gaussian"}, \code{"huber"}, \code{"binomial"}, \code{"multinomial"}, \code{"poisson"}, \code{"negbin"},
+\code{"gamma"}, \code{"tweedie"}, \code{"quasipoisson"}, \code{"quasibinomial"} or \code{"cox"}; \code{\link[=family_tweedie]{family_tweedie()}} or
+\code{\link[=family_negbin]{family_negbin()}}; or such a family as \code{\link[=glm]{glm()}} takes it, like \code{binomial()} or \code{Gamma("log")}.
+A \code{Surv} response makes \code{"cox"} the default. See \link{scad_families}.}
 
 \item{penalty}{\code{"scad"}, \code{"mcp"} or \code{"lasso"}: see \code{\link[=scad_penalty]{scad_penalty()}}.}
 
@@ -153,7 +154,8 @@ term. Columns in a penalised group cannot have bounds.}
 
 \item{y}{The response, with a value for each row.
 \itemize{
-\item Gaussian and Huber: numbers. Poisson: counts.
+\item Gaussian and Huber: numbers. Poisson and negative binomial: counts.
+\item Gamma: amounts above 0. Tweedie: amounts from 0 up.
 \item Binomial: 0 and 1, a logical, a factor or text with two values (the second is the success),
 \code{cbind(successes, failures)}, or proportions with the trials as \code{weights}.
 \item Multinomial: a factor, text or whole numbers, with three classes or more.
@@ -178,6 +180,7 @@ model's is 0 at the mean row of its stratum. \code{validation} has each fold's o
 \item \code{dropped}: why each dropped column was dropped, named by the column.
 \item \code{n}: the number of rows with positive weight, or the counts and trials that they hold.
 \item \code{dispersion}: the estimate that tuning used, or \code{NA}: see \code{vignette("method")}.
+\item \code{theta}, of a negative binomial fit, and \code{power}, of a gamma or Tweedie fit.
 \item \code{sigma}: the error standard deviation from least squares, if the fit computed it; for Huber,
 the robust scale.
 \item \code{solver}: the argument, with \code{"local"} for \code{"auto"} where no global search was made.

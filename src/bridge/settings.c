@@ -123,5 +123,7 @@ Data read_data(SEXP data) {
                 .tabulated = list_flag(data, "tabulated"),
                 .untied = list_flag(data, "untied"),
                 .corner = list_double(data, "corner"),
+                .power = list_double(data, "power"),
+                .theta = list_double(data, "theta"),
                 .predictors = predictors ? *predictors : 1};
 }

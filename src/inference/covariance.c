@@ -203,7 +203,7 @@ void covariance_by_jackknife(Runtime *rt, Information *information, const Cluste
       .square = ALLOCATE(rt, double, size),
       .fourth = ALLOCATE(rt, double, size),
       .spare = ALLOCATE(rt, double, size),
-      .slope = information_curvature_slopes(rt, information),
+      .slope = information_curvature_slopes(rt, information, true),
       .loadings = block_new(rt, chunk.capacity, information->blocks > 1 ? 0 : size),
   };
   for (int k = 0; k < 3; k++)

@@ -60,7 +60,7 @@ static void add_plain_term(Runtime *rt, const Iterate *at) {
   Information *information = at->information;
   const Submodel *model = information->model;
   const int n = information->loss->n;
-  const double *slope = information_curvature_slopes(rt, information);
+  const double *slope = information_curvature_slopes(rt, information, false);
   Chunk chunk = chunk_new(rt, information, NULL);
   for (int first = 0; first < n; first += chunk.z.height) {
     chunk_load(rt, &chunk, first, smaller_int(chunk.capacity, n - first));

@@ -55,6 +55,8 @@ Information information_new(Runtime *rt, const Submodel *base) {
 void information_evaluate(Information *information) {
   Loss *loss = information->loss;
   information->value = loss->evaluate(loss, information->eta, information->score);
+  for (int i = 0; loss->expected && !information->observed && i < loss->n; i++)
+    loss->curvature[i] = loss->weight[i] * loss->expected(loss, information->eta[i]).curvature;
   if (loss->hold)
     loss->hold(loss);
 }
@@ -157,13 +159,17 @@ void information_determined(Runtime *rt, const Information *information, int *de
   }
 }
 
-double *information_curvature_slopes(Runtime *rt, Information *information) {
+double *information_curvature_slopes(Runtime *rt, Information *information, bool skew) {
   Loss *loss = information->loss;
   const int n = loss->n;
   double *slope = RESERVE(rt, double, n), *moved = RESERVE(rt, double, n);
   for (int i = 0; i < n; i++)
     slope[i] = loss->apply ? 1 : 0;
-  if (loss->apply || information->model->data->family->has_scale)
+  for (int i = 0; loss->expected && i < n; i++) {
+    const Expected row = loss->expected(loss, information->eta[i]);
+    slope[i] = skew ? row.skew : row.slope;
+  }
+  if (loss->apply || loss->expected || information->model->data->family->has_scale)
     return slope;
   for (int side = -1; side <= 1; side += 2) {
     for (int i = 0; i < n; i++)

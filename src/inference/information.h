@@ -27,6 +27,7 @@ typedef struct {
   const Submodel *model; // the same, or with stacked columns (matrix/stacked.h) and no intercept
   int size, blocks;      // of the coordinates, and the linear predictors
   Loss *loss;
+  bool observed; // the Hessian itself; otherwise its expectation, as in glm()
   double *eta, *score, value;
   double curvature, *share; // the sum of one block's curvatures, and each row's share of it
   double *center, *unit;    // by column of the data; a constant column has the unit 0
@@ -63,9 +64,9 @@ void information_uncentre(const Information *information, const RowBlock *rows);
 // Which coefficients the data fix: not a spanned column's, nor one that it could stand in for.
 void information_determined(Runtime *rt, const Information *information, int *determined);
 
-// By row, the derivative in eta of the log of the curvature. A row's score has this skewness, over
-// the root of its curvature. Rows in risk sets count as Poisson, and a response with a scale as
-// symmetric.
-double *information_curvature_slopes(Runtime *rt, Information *information);
+// By row, the derivative in eta of the log of the curvature. A row's likelihood has this `skew`,
+// over the root of its curvature: see Expected. Rows in risk sets count as Poisson, and a response
+// with a scale as symmetric.
+double *information_curvature_slopes(Runtime *rt, Information *information, bool skew);
 
 #endif

@@ -5,7 +5,9 @@
 
 #define FAMILIES(X)                                                                                \
   X(gaussian_family)                                                                               \
-  X(binomial_family) X(poisson_family) X(cox_family) X(multinomial_family) X(huber_family)
+  X(binomial_family)                                                                               \
+  X(poisson_family) X(cox_family) X(multinomial_family) X(huber_family) X(gamma_family)            \
+      X(tweedie_family) X(negbin_family)
 
 #define DECLARE(family) extern const Family family;
 #define ADDRESS(family) &(family),
@@ -13,6 +15,9 @@ FAMILIES(DECLARE)
 
 const Family *family_named(const char *name) {
   static const Family *const families[] = {FAMILIES(ADDRESS) NULL};
+  static const char quasi[] = "quasi"; // has the loss of the family that it is named after
+  if (strncmp(name, quasi, strlen(quasi)) == 0)
+    name += strlen(quasi);
   const Family *const *family = families;
   while (*family && strcmp((*family)->name, name) != 0)
     family++;

@@ -27,6 +27,8 @@ typedef struct {
   bool tabulated;        // binomial: the rows are the cells of a table of independent trials
   bool untied;           // Cox: the repeats of an event are one heavier event
   double corner;         // Huber: where the loss turns linear
+  double power;          // Tweedie: of the mean, in the variance
+  double theta;          // negative binomial; INFINITY for Poisson
   const Rough *rough;    // a copy of x that another fit has made; or NULL
   int predictors;        // linear ones, each with a block of n in eta and the offset; 0 means 1
 } Data;

@@ -5,6 +5,13 @@
 #include "loss/family.h"
 #include "runtime/vector.h"
 
+// Of a row of weight 1 whose response is at its mean.
+typedef struct {
+  double curvature; // Fisher's information
+  double slope;     // of its log in eta, as the response follows the mean
+  double skew;      // the same as the response stays
+} Expected;
+
 struct Loss {
   int n;
   double count;             // the sample size, to which the likelihood's weights sum
@@ -22,6 +29,8 @@ struct Loss {
 
   // Returns the loss, and writes score = -d loss / d eta.
   double (*evaluate)(Loss *loss, const double *eta, double *score);
+  // NULL unless the curvature depends on the response, as under a link that is not canonical.
+  Expected (*expected)(const Loss *loss, double eta);
   // Both NULL when the Hessian in eta is diag(curvature); otherwise that is an upper bound on it.
   // hold() keeps the Hessian at the last eta evaluated, and apply() multiplies by it.
   void (*hold)(Loss *loss);

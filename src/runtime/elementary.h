@@ -10,12 +10,17 @@
 
 static const double PI = 3.14159265358979323846; // strict C11 has no M_PI
 
+typedef struct {
+  double value, less_one; // exp(x) and expm1(x)
+} Exponential;
+
 // Saturates at exp(-600) and exp(600). x = k log 2 + r, and exp(r) is its Taylor series.
-INLINE double simd_exp(double x) {
+INLINE Exponential simd_exponential(double x) {
   const double rounder = 0x1.8p52; // adding it leaves the nearest integer in the low bits
   x = copysign(smaller(600, fabs(x)), x);
 #if FLT_EVAL_METHOD == 2 || FLT_EVAL_METHOD < 0
-  return exp(x); // x87 registers are wider than a double, so adding `rounder` would round nothing
+  // x87 registers are wider than a double, so adding `rounder` would round nothing.
+  return (Exponential){exp(x), expm1(x)};
 #endif
   union {
     double value;
@@ -29,7 +34,12 @@ INLINE double simd_exp(double x) {
   const double middle = 1.0 / 720 + r * (1.0 / 5040) + r2 * (1.0 / 40320 + r * (1.0 / 362880));
   const double high =
       1.0 / 3628800 + r * (1.0 / 39916800) + r2 * (1.0 / 479001600 + r * (1.0 / 6227020800));
-  return power.value * (1 + (r + r2 * (low + r4 * (middle + r4 * high))));
+  const double rest = r + r2 * (low + r4 * (middle + r4 * high));
+  return (Exponential){power.value * (1 + rest), power.value * rest + (power.value - 1)};
+}
+
+INLINE double simd_exp(double x) {
+  return simd_exponential(x).value;
 }
 
 // For x in [0, 1]: log(1 + x) = 2 atanh(s) with s = x / (2 + x) <= 1 / 3.

@@ -16,6 +16,37 @@ simulated_fit_data <- function(n, p, family = "gaussian", seed = 1) {
 
 fit_families <- c("gaussian", "binomial", "poisson", "cox")
 
+# A Poisson number of gamma variables, with this mean and the variance dispersion * mean^power.
+draw_tweedie <- function(mean, power = 1.5, dispersion = 1) {
+  count <- rpois(length(mean), mean^(2 - power) / (dispersion * (2 - power)))
+  scale <- dispersion * (power - 1) * mean^(power - 1)
+  rgamma(length(mean), count * (2 - power) / (power - 1), scale = scale)
+}
+
+log_kinds <- c("gamma", "tweedie", "negbin")
+
+# Each is a family, but for "trials", which are binomial.
+response_kinds <- c(
+  "gaussian", "huber", "binomial", "trials", "poisson", "multinomial", "cox", log_kinds
+)
+
+draw_response <- function(kind, eta) {
+  n <- length(eta)
+  successes <- rbinom(n, 4, plogis(eta))
+  switch(kind,
+    gaussian = eta + rnorm(n),
+    huber = eta + rt(n, 3),
+    binomial = rbinom(n, 1, plogis(eta)),
+    trials = cbind(successes, 4 - successes),
+    poisson = ,
+    negbin = rnbinom(n, 3, mu = exp(eta / 2)),
+    gamma = rgamma(n, 2, 2 / exp(eta / 2)),
+    tweedie = draw_tweedie(exp(eta / 2)),
+    multinomial = factor(max.col(cbind(eta, 0, -eta) - log(matrix(rexp(3 * n), n)))),
+    cox = cbind(time = ceiling(4 * rexp(n, exp(eta))), status = rbinom(n, 1, 0.8))
+  )
+}
+
 take_rows <- function(y, rows) if (is.matrix(y)) y[rows, , drop = FALSE] else y[rows]
 
 expect_refusal <- function(code, pattern) {

@@ -24,6 +24,12 @@ random_response <- function(family, eta) {
     huber = (eta + rt(n, 2)) * one_of(1, 10^runif(1, -12, 12)),
     binomial = rbinom(n, 1, plogis(eta)),
     poisson = rpois(n, exp(pmin(eta, 5) + one_of(0, -2, 5))),
+    negbin = rnbinom(n, one_of(0.2, 2, 1e4), mu = exp(pmin(eta, 5) + one_of(0, -2, 5, 12))),
+    gamma = ,
+    tweedie = {
+      y <- (1e-9 + rgamma(n, one_of(0.3, 2, 1e4))) * exp(pmax(pmin(eta, 9), -9))
+      y * one_of(1, 10^runif(1, -12, 12)) * (family == "gamma" | runif(n) < one_of(1, 0.7, 0.2))
+    },
     cox = survival::Surv(
       one_of(identity, ceiling)(1e-9 + 5 * rexp(n, exp(pmax(pmin(eta, 9), -9)))), rbinom(n, 1, 0.7)
     )
@@ -36,6 +42,7 @@ random_problem <- function(seed) {
   p <- one_of(1, 2, 5, 8, 9, 17, 45, 120)
   family <- one_of("gaussian", "gaussian", "gaussian", "binomial", "poisson", "cox")
   if (family == "gaussian" && seed %% 5 == 0) family <- "huber"
+  if (family == "gaussian" && seed %% 5 == 1) family <- one_of("gamma", "tweedie", "negbin")
   gaussian <- family == "gaussian"
   x <- random_columns(n, p)
   y <- random_response(family, drop(x %*% (rnorm(p) * (seq_len(p) <= 4) * one_of(0, 0.3, 1))))
@@ -84,6 +91,11 @@ allowed_violation <- function(fit) {
   terms <- max(abs(problem$y), !fit$family %in% c("gaussian", "huber")) * (fit$family != "cox") +
     (fit$family == "cox") + colSums(abs(slopes) * size) *
     if (fit$family == "poisson") max(1, problem$y) else 1
+  if (!is.null(problem$variance)) { # a score's terms, and their slopes in eta, go as this
+    level <- sum(problem$w * problem$y)
+    terms <- max(problem$curvature, level^2 / problem$variance(level)) * length(problem$y) *
+      (1 + colSums(abs(slopes) * size))
+  }
   in_groups <- lapply(problem$groups, function(group) abs(group$dual) %*% size[group$columns])
   norm <- max(1, (size / problem$scale)[problem$kept], unlist(in_groups))
   pmax(1e-6 * fit$path$lambda, ifelse(fit$path$status == "separated", 1e-9, 1e-12) * terms * norm)
@@ -105,7 +117,8 @@ right_refusal <- function(message, arguments) {
   causes <- c(
     "at least 3 rows" = nrow(x) < 3, "`weights`" = nrow(x) == 0,
     "only one class" = arguments$family == "binomial" && all(y == y[1]),
-    "Every count in" = arguments$family == "poisson" && all(y == 0),
+    "Every count in" = arguments$family %in% c("poisson", "negbin") && all(y == 0),
+    "Every amount in" = arguments$family == "tweedie" && all(y == 0),
     "no events" = cox && !any(y > 0),
     "outcomes are separated" = can_be_separated(arguments$family),
     "linearly independent" = identical(arguments$solver, "global") && qr(x)$rank < ncol(x),
@@ -115,15 +128,21 @@ right_refusal <- function(message, arguments) {
   if (any(causes & named)) names(causes)[causes & named][1]
 }
 
-can_be_separated <- function(family) family %in% c("binomial", "poisson", "cox", "multinomial")
+can_be_separated <- function(family) !family %in% c("gaussian", "huber", "gamma")
 
 # "stationary", a status that the fit states, the cause for which it is "refused", or a "FAULT".
 random_verdict <- function(seed, special = FALSE) {
   warned <- FALSE
   problem <- if (special) special_problem(seed) else list(arguments = random_problem(seed))
   arguments <- problem$arguments
+  given <- replace(arguments, "family", list(switch(arguments$family,
+    # Near the power 2, zeros have almost no pull, and the fit leaves the range of exp().
+    tweedie = family_tweedie(one_of(1.001, 1.2, 1.5, if (all(arguments$y > 0)) 1.999 else 1.8)),
+    negbin = family_negbin(one_of(NULL, NULL, 0.1, 5, 1e6)),
+    arguments$family
+  )))
   fit <- withCallingHandlers(
-    tryCatch(suppressMessages(do.call(scad_fit, arguments)), scadrisk_error = conditionMessage),
+    tryCatch(suppressMessages(do.call(scad_fit, given)), scadrisk_error = conditionMessage),
     scadrisk_warning = function(warning) {
       warned <<- TRUE
       invokeRestart("muffleWarning")
@@ -162,6 +181,7 @@ special_problem <- function(seed) {
 
 random_regression <- function(x, families = c("gaussian", "binomial", "poisson", "cox")) {
   family <- sample(families, 1)
+  if (family == "poisson") family <- one_of(family, family, "gamma", "tweedie", "negbin")
   eta <- as.vector(x[, 1:4] %*% rnorm(4, sd = 0.7))
   list(x = x, y = random_response(family, eta), family = family)
 }
@@ -226,7 +246,10 @@ special_kinds <- list(
     rows <- rep(seq_len(n), counts)
     list(arguments = c(given, list(counts = counts)), excess = function(fit) {
       allowed <- allowed_violation(fit)
-      fit$data <- list(x = given$x[rows, ], y = fit$data$y[rows], event = fit$data$event[rows])
+      fit$data <- list(
+        x = given$x[rows, ], y = fit$data$y[rows], event = fit$data$event[rows], power = fit$power,
+        theta = fit$theta
+      )
       (kkt_violation(fit) - allowed)[fit$path$converged] # nolint: object_usage_linter.
     })
   },

@@ -28,10 +28,37 @@ reference_curvature <- function(problem) {
   if (problem$family %in% c("gaussian", "huber", "cox")) {
     return(sum(w * if (problem$family == "cox") problem$event else 1))
   }
+  if (!is.null(problem$variance)) {
+    return(reference_log_curvature(problem))
+  }
   link <- get(problem$family)()
   excess <- function(b) sum(w * (link$linkinv(b + problem$offset) - problem$y))
   b <- if (problem$intercept) uniroot(excess, c(-50, 50), tol = 1e-14)$root else 0
   sum(w * link$mu.eta(b + problem$offset))
+}
+
+# The same under the log link, where it is minus the slope of the score in the intercept.
+reference_log_curvature <- function(problem) {
+  score <- function(b) {
+    mean <- exp(b + problem$offset)
+    sum(problem$w * (problem$y - mean) * mean / problem$variance(mean))
+  }
+  b <- if (problem$intercept) uniroot(score, c(-60, 60), tol = 1e-14)$root else 0
+  -Im(score(complex(real = b, imaginary = 1e-20))) / 1e-20
+}
+
+# Half the deviance: the integral of (y - t) / variance(t) from the mean to y.
+reference_half_deviance <- function(problem, mean) {
+  y <- problem$y
+  p <- problem$power
+  theta <- problem$theta
+  if (!is.null(theta)) {
+    dnbinom(y, theta, mu = y, log = TRUE) - dnbinom(y, theta, mu = mean, log = TRUE)
+  } else if (p == 2) {
+    y / mean - 1 - log(y / mean)
+  } else {
+    y^(2 - p) / ((1 - p) * (2 - p)) - y * mean^(1 - p) / (1 - p) + mean^(2 - p) / (2 - p)
+  }
 }
 
 # Of the columns `zero`, those that need not be stationary: a copy of a column that is not among
@@ -54,7 +81,7 @@ reference_problem <- function(x, y, family = "gaussian", weights = NULL, offset 
                               event = NULL, strata = NULL, penalty = "scad", alpha = 1,
                               factor = NULL, intercept = family != "cox", standardize = TRUE,
                               curvature = NULL, group = NULL, lower = NULL, upper = NULL,
-                              corner = NULL) {
+                              corner = NULL, power = NULL, theta = NULL) {
   force(intercept)
   if (family == "cox" && is.null(event)) event <- y[, 2]
   y <- if (is.matrix(y)) y[, 1] else y
@@ -77,7 +104,10 @@ reference_problem <- function(x, y, family = "gaussian", weights = NULL, offset 
     scale = if (standardize) spread else rep(1, ncol(x)),
     kept = spread > 1e-14 * abs(center),
     y_scale = switch(family, gaussian = sqrt(sum(w * target^2)), huber = corner / 1.345, 1),
-    corner = corner,
+    corner = corner, power = power, theta = theta,
+    variance = switch(family,
+      gamma = , tweedie = function(mean) mean^power, negbin = function(mean) mean + mean^2 / theta
+    ),
     lower = rep_len(c(lower, -Inf), ncol(x)), upper = rep_len(c(upper, Inf), ncol(x))
   )
   problem$groups <- reference_groups(problem, group, spread)
@@ -162,6 +192,15 @@ reference_loss <- function(problem, eta) {
       list(loss = sum(w * clipped * (y - eta - clipped / 2)), residual = w * clipped)
     },
     poisson = list(loss = sum(w * (exp(eta) - y * eta)), residual = w * (y - exp(eta))),
+    gamma = ,
+    tweedie = ,
+    negbin = {
+      mean <- exp(pmin(pmax(eta, -300), 300))
+      list(
+        loss = sum(w * reference_half_deviance(problem, mean)),
+        residual = w * (y - mean) * (mean / problem$variance(mean))
+      )
+    },
     cox = (if (diff(range(eta)) < 600) reference_cox else reference_cox_wide)(
       eta, y, problem$event, w, problem$strata
     )
@@ -248,7 +287,7 @@ fit_problem <- function(fit) {
     settings$penalty, settings$alpha, settings$factor, settings$intercept, settings$standardize,
     curvature = if (fit$format_version == 1L) 1 else fit$options$control$curvature,
     group = if (max(fit$path$lambda) > 0) fit$group, lower = settings$lower, upper = settings$upper,
-    corner = data$corner
+    corner = data$corner, power = data$power, theta = data$theta
   )
   if (any(fit$state > 1)) {
     free <- rep_len(max(fit$path$lambda) * problem$factor == 0, ncol(data$x))

@@ -6,24 +6,13 @@ weights_problem <- function(kind, table, seed) {
     data <- data.frame(g = gl(3, 1, n), u = rbinom(n, 1, 0.5), z = rbinom(n, 1, 0.4))
     if (!table) data <- transform(data, u = rnorm(n), z = rnorm(n), v = rnorm(n))
     eta <- data$u - 0.5 * (data$g == 2)
-    successes <- rbinom(n, 4, plogis(eta))
-    data$y <- switch(kind,
-      gaussian = eta + rnorm(n),
-      huber = eta + rt(n, 3),
-      binomial = rbinom(n, 1, plogis(eta)),
-      trials = cbind(successes, 4 - successes),
-      poisson = rnbinom(n, 3, mu = exp(eta / 2)),
-      multinomial = factor(max.col(cbind(eta, 0, -eta) - log(matrix(rexp(3 * n), n)))),
-      cox = cbind(time = ceiling(4 * rexp(n, exp(eta))), status = rbinom(n, 1, 0.8))
-    )
+    data$y <- draw_response(kind, eta) # nolint: object_usage_linter.
     list(
       data = data, family = sub("trials", "binomial", kind), counts = sample(0:4, n, TRUE),
       weights = rexp(n) + 0.2, cluster = sample(25, n, TRUE)
     )
   })
 }
-
-weights_kinds <- c("gaussian", "huber", "binomial", "trials", "poisson", "multinomial", "cox")
 
 # What a user reads off a fit, apart from what has a value for each fitted row.
 readings <- function(fit, new) {
@@ -39,7 +28,8 @@ readings <- function(fit, new) {
 }
 
 test_that("counts give what repeated rows give, in every family", {
-  cases <- expand.grid(kind = weights_kinds, table = c(FALSE, TRUE), stringsAsFactors = FALSE)
+  cases <- expand.grid(kind = response_kinds, table = c(FALSE, TRUE), stringsAsFactors = FALSE)
+  cases <- cases[order(cases$kind %in% log_kinds), ]
   for (k in seq_len(nrow(cases))) {
     problem <- weights_problem(cases$kind[k], cases$table[k], k)
     rows <- rep(seq_along(problem$counts), problem$counts)
@@ -60,8 +50,8 @@ test_that("counts give what repeated rows give, in every family", {
 })
 
 test_that("the scale of the weights changes nothing, in every family", {
-  for (k in seq_along(weights_kinds)) {
-    problem <- weights_problem(weights_kinds[k], FALSE, 20 + k)
+  for (k in seq_along(response_kinds)) {
+    problem <- weights_problem(response_kinds[k], FALSE, 20 + k)
     whole <- round(100 * problem$weights)
     for (tune in list(NULL, "bic")) {
       read <- function(weights) {
@@ -70,7 +60,7 @@ test_that("the scale of the weights changes nothing, in every family", {
           counts = if (k %% 2 == 0) problem$counts
         )))
       }
-      expect_equal(read(whole), read(whole / 7000), tolerance = 1e-5, label = weights_kinds[k])
+      expect_equal(read(whole), read(whole / 7000), tolerance = 1e-5, label = response_kinds[k])
     }
   }
 })

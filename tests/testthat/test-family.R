@@ -2,7 +2,7 @@ test_that("each family's functions are those of glm()", {
   eta <- c(-3, -0.2, 0, 1.5)
   for (name in families_with("has_mean")) {
     family <- family_of(name)
-    peer <- get0(name, asNamespace("stats"))
+    peer <- get0(name, asNamespace("stats"), inherits = FALSE)
     if (is.null(peer)) next
     peer <- peer()
     y <- c(0, 1, 0.25, 1)

@@ -3,16 +3,7 @@ validation_problem <- function(kind, seed = 1, n = 60) {
   with_seed(seed, {
     data <- data.frame(g = gl(3, 1, n), u = rnorm(n), v = rnorm(n))
     eta <- 1.5 * data$u - (data$g == 2)
-    successes <- rbinom(n, 3, plogis(eta))
-    data$y <- switch(kind,
-      gaussian = eta + rnorm(n),
-      huber = eta + rt(n, 2),
-      binomial = rbinom(n, 1, plogis(eta)),
-      trials = cbind(successes, 3 - successes),
-      poisson = rpois(n, exp(eta / 2)),
-      multinomial = factor(max.col(cbind(eta, 0, -eta) - log(matrix(rexp(3 * n), n)))),
-      cox = cbind(time = ceiling(4 * rexp(n, exp(eta))), status = rbinom(n, 1, 0.8))
-    )
+    data$y <- draw_response(kind, eta) # nolint: object_usage_linter.
     list(
       data = data, family = sub("trials", "binomial", kind), counts = sample(0:3, n, TRUE),
       weights = rexp(n) + 0.2, cluster = sample(25, n, TRUE), offset = rnorm(n) / 4,
@@ -21,10 +12,8 @@ validation_problem <- function(kind, seed = 1, n = 60) {
   })
 }
 
-validation_kinds <- c("gaussian", "huber", "binomial", "trials", "poisson", "multinomial", "cox")
-
 test_that("each refit is the user's own call on the other folds, in every family", {
-  for (kind in validation_kinds) {
+  for (kind in response_kinds) {
     problem <- validation_problem(kind)
     offset <- if (kind == "multinomial") outer(problem$offset, 1:3) else problem$offset
     fit_to <- function(rows) {
@@ -57,8 +46,8 @@ test_that("each refit is the user's own call on the other folds, in every family
 })
 
 test_that("counts give what repeated rows give, and the scale of weights nothing", {
-  for (k in seq_along(validation_kinds)) {
-    problem <- validation_problem(validation_kinds[k], k)
+  for (k in seq_along(response_kinds)) {
+    problem <- validation_problem(response_kinds[k], k)
     data <- problem$data
     # Few distinct rows are dealt copy by copy, and many are kept with their copies.
     if (k %% 2 == 0) data[c("u", "v")] <- lapply(data[c("u", "v")], function(x) +(x > 0))
@@ -70,7 +59,7 @@ test_that("counts give what repeated rows give, and the scale of weights nothing
       scad_validate(fit, 3, 2, problem$times)[c("measures", "selected", "n")]
     }
     expect_equal(read(1:60, 1, counts = problem$counts), read(rep(1:60, problem$counts), 1e-3),
-      tolerance = 1e-5, label = validation_kinds[k]
+      tolerance = 1e-5, label = response_kinds[k]
     )
   }
 })

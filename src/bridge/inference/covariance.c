@@ -46,6 +46,7 @@ static const RowBlock *read_shift(Runtime *rt, SEXP penalty, CurvatureKind kind,
 void ffi_convexity(Runtime *rt, SEXP arguments, SEXP result) {
   Information information = read_information(rt, arguments);
   SEXP penalty = list_get(arguments, "penalty");
+  information.observed = true;
   information_update(rt, &information);
   information_factor(rt, &information, read_shift(rt, penalty, CURVATURE_LEAST, &information));
   const bool throughout = information.rank == information.size;
