@@ -85,7 +85,7 @@ reported_terms <- function(terms) {
 
 # As new_estimates(), for the terms `named`, or else the reported ones. It adds the `rows` of coef()
 # that these have, and each one's `term` among them. With `evidence` it adds the `tests` of the
-# terms, and what they are `near`.
+# terms, what they are `near`, and their `twins`.
 double_estimates <- function(fit, variance, terms = fit_terms(fit), named = NULL,
                              evidence = FALSE) {
   plan <- if (is.null(named)) reported_terms(terms) else list(wanted = named, share = 1)
@@ -111,6 +111,7 @@ double_estimates <- function(fit, variance, terms = fit_terms(fit), named = NULL
     ranked <- terms$status[plan$wanted] != "forced"
     estimates$tests <- test_table(terms, plan$wanted, found, ranked, plan$among %or% sum(ranked))
     estimates$near <- stats::setNames(lapply(found, `[[`, "near"), rownames(estimates$tests))
+    estimates$twins <- twin_columns(fit, terms, plan$wanted)
     estimates$among <- plan$among
   }
   estimates
@@ -164,6 +165,16 @@ double_covariance <- function(fit, variance, rows) {
   errors <- stats::setNames(c(unlist(joined("error")), 0)[place], names(fit$coefficients)[rows])
   correlation <- crossprod(do.call(cbind, joined("root")) %or% 0)
   covariance_matrix(errors, correlation[place, place, drop = FALSE])
+}
+
+# The errors and correlations of these coefficients, under the rules of their intervals.
+joint_part <- function(model, own) {
+  block <- function(part, error = part$error) {
+    list(error = error[own], correlation = part$correlation[own, own, drop = FALSE])
+  }
+  covariance <- model$covariance
+  part <- block(covariance$robust %or% covariance$model, model$parts$error)
+  if (any(model$parts$least[own] > 0)) at_least(part, block(covariance$model)) else part
 }
 
 # A row for each independent unit: its score times the inverse information, for the coefficients

@@ -26,14 +26,24 @@ withhold <- function(estimates, places, reason) {
 
 standard_errors <- function(estimates) pmax(estimates$error, estimates$least)
 
+# Percentages head the limits only if they are true of every row.
 interval_limits <- function(estimates, level) {
   tail <- (1 - level) / 2
   own <- tail * (estimates$share %or% 1)
   limits <- estimates$estimate + cbind(-reach(estimates, own, -1), reach(estimates, own, 1))
   limits[is.na(limits)] <- NA # not NaN
   percents <- format(100 * c(tail, 1 - tail), trim = TRUE, scientific = FALSE, digits = 3)
-  dimnames(limits) <- list(names(estimates$estimate), paste(percents, "%"))
-  limits
+  heads <- if (is_widened(estimates)) c("lower", "upper") else paste(percents, "%")
+  `dimnames<-`(limits, list(names(estimates$estimate), heads))
+}
+
+is_widened <- function(estimates) any(estimates$share < 1)
+
+# The level that each interval has when `level` is asked for; NA where there is no interval.
+interval_levels <- function(estimates, level) {
+  share <- rep_len(estimates$share %or% 1, length(estimates$estimate))
+  levels <- ifelse(share < 1, 1 - (1 - level) * share, level)
+  stats::setNames(replace(levels, is.na(estimates$error), NA), names(estimates$estimate))
 }
 
 # How far an interval extends upwards (`side` 1) or downwards (-1).

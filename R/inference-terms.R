@@ -19,6 +19,28 @@ fit_terms <- function(fit) {
   )
 }
 
+# For each of the terms `tested` that has any, the other columns that are identical to its own. The
+# fit dropped all but one of each such set.
+twin_columns <- function(fit, terms, tested) {
+  dropped <- which(fit$state == 2L)
+  if (length(dropped) == 0L) {
+    return(list())
+  }
+  own <- which(terms$of %in% tested)
+  columns <- union(dropped, if (all(fit$state[own] != 2L)) own else usable_columns(fit))
+  # Copies agree to the last bit in their centre and in their product with an arbitrary vector.
+  arbitrary <- sin(seq_along(fit$data$y)^2) * (row_weights(fit) > 0)
+  keys <- complex(
+    real = fit$center[columns], imaginary = c(x_cross_product(fit$data$x, columns, arbitrary))
+  )
+  set <- replace(integer(length(fit$columns)), columns, match(keys, keys))
+  own <- own[set[own] %in% set[dropped]]
+  twins <- lapply(split(own, factor(terms$of[own], intersect(tested, terms$of[own]))), function(j) {
+    fit$columns[setdiff(which(set %in% set[j]), j)]
+  })
+  Filter(length, stats::setNames(twins, terms$label[as.integer(names(twins))]))
+}
+
 # The term of each of these places in coef(); NA for an intercept.
 term_at <- function(fit, terms, places) {
   rep(c(if (fit$settings$intercept) NA, terms$of), coefficient_sets(fit))[places]
@@ -44,44 +66,43 @@ term_test <- function(fit, model, columns) {
     single <- lapply(model$parts, `[`, own)
     return(list(df = length(own), single = single, reason = if (length(own) == 0L) reason[1L]))
   }
-  part <- joint_part(model, own)
-  root <- moment_root(part$correlation)
-  df <- joint_df(fit, model, own)
-  if (any(diag(root) == 0) || !(df[["residual"]] >= 1)) {
-    return(list(df = length(own), reason = "units"))
-  }
-  wald <- sum(backsolve(root, model$parts$estimate[own] / part$error, transpose = TRUE)^2)
-  statistic <- wald / length(own) * df[["scale"]]
-  p <- stats::pf(statistic, length(own), df[["residual"]], lower.tail = FALSE)
-  list(df = length(own), statistic = statistic, p.value = p)
+  joint_test(fit, model, own)
 }
 
-# The errors and correlations of these coefficients, under the rules of their intervals.
-joint_part <- function(model, own) {
-  block <- function(part, error = part$error) {
-    list(error = error[own], correlation = part$correlation[own, own, drop = FALSE])
-  }
-  covariance <- model$covariance
-  part <- block(covariance$robust %or% covariance$model, model$parts$error)
-  if (any(model$parts$least[own] > 0)) at_least(part, block(covariance$model)) else part
-}
-
-# A robust covariance of q coefficients is taken as Wishart's with the same total variance, so that
-# Wald's statistic is Hotelling's (Tipton and Pustejovsky, 2015). That variance is worked out as in
-# least squares, and scaled to agree with the coefficients' own degrees of freedom.
-joint_df <- function(fit, model, own) {
-  df <- model$parts$df[own]
-  if (is.null(model$covariance$robust)) {
-    return(c(scale = 1, residual = df[1L]))
-  }
+# Like a single coefficient's, the robust test is never bolder than the model's own, unless the
+# family has a scale. Nothing here is set coefficient by coefficient, so the reference level of a
+# factor does not matter.
+joint_test <- function(fit, model, own) {
   q <- length(own)
+  covariance <- model$covariance
+  test <- function(part, scale, df) {
+    root <- moment_root(part$correlation[own, own])
+    if (any(diag(root) == 0) || !(df >= 1)) {
+      return(list(df = q, reason = "units", p.value = NA_real_))
+    }
+    z <- backsolve(root, model$parts$estimate[own] / part$error[own], transpose = TRUE)
+    statistic <- scale * sum(z^2) / q
+    list(df = q, statistic = statistic, p.value = stats::pf(statistic, q, df, lower.tail = FALSE))
+  }
+  trusting <- test(covariance$model, 1, covariance$df)
+  if (is.null(covariance$robust)) {
+    return(trusting)
+  }
+  wishart <- joint_df(fit, model, own)
+  # The jackknife overstates a variance by about 1 / (1 - the mean leverage); see with_covariance().
+  leverage <- covariance$rank / coefficient_sets(fit) / sample_size(model$data)
+  inflation <- if (isTRUE(model$selected)) 1 else 1 / (1 - leverage)
+  robust <- test(covariance$robust, inflation * (wishart - q + 1) / wishart, wishart - q + 1)
+  bolder <- !family_of(fit$family)$has_scale && isTRUE(robust$p.value < trusting$p.value)
+  if (bolder) trusting else robust
+}
+
+# A robust covariance is taken as Wishart's with the same total variance, so that Wald's statistic
+# is Hotelling's (Tipton and Pustejovsky, 2015). That variance is worked out as in least squares.
+joint_df <- function(fit, model, own) {
   # The classes share a design, so the first one's columns stand for those of each.
-  column <- (own - 1L) %% (length(model$index) + fit$settings$intercept) + 1L
-  loadings <- row_loadings(fit, model, unique(column))
-  each <- apply(loadings, 2L, function(one) wishart_df(cbind(one), model$data))
-  agreement <- mean(df / each[match(column, unique(column))])
-  wishart <- min(wishart_df(loadings, model$data) * agreement, unit_count(model$data) - 1)
-  c(scale = (wishart - q + 1) / wishart, residual = wishart - q + 1)
+  columns <- unique((own - 1L) %% (length(model$index) + fit$settings$intercept) + 1L)
+  min(wishart_df(row_loadings(fit, model, columns), model$data), unit_count(model$data) - 1)
 }
 
 # How each row's score moves the coefficients `own`, up to a factor for each.
@@ -138,7 +159,7 @@ test_table <- function(terms, tested, tests, ranked, among) {
   )
 }
 
-# `named` are the terms that the user asked for, if any.
+# The `tests` and `twins` of the terms `named`, or else of all.
 full_model_tests <- function(fit, variance, terms, named = NULL) {
   model <- with_covariance(fit, whole_model(fit, variance), variance, whole = TRUE)
   tested <- named %or% which(terms$status != "dropped")
@@ -146,5 +167,8 @@ full_model_tests <- function(fit, variance, terms, named = NULL) {
     if (length(columns)) term_test(fit, model, columns) else list(reason = "collinear")
   })
   ranked <- terms$status[tested] != "forced"
-  test_table(terms, tested, tests, ranked, sum(ranked))
+  list(
+    tests = test_table(terms, tested, tests, ranked, sum(ranked)),
+    twins = twin_columns(fit, terms, tested)
+  )
 }

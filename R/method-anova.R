@@ -8,7 +8,8 @@
 #' A term is a [group][scad_groups] of the fit, or else a term of its formula, or else a column. Its
 #' test is Wald's, in the model that [confint()][confint.scad_fit] uses. For a single coefficient it
 #' rejects exactly when the interval leaves out 0. A term inside an interaction is tested as it is
-#' coded: at the reference level, or at 0, of the other variable.
+#' coded: at the reference level, or at 0, of the other variable. Of identical columns the fit keeps
+#' one, whose test stands for them all; `print()` names the others.
 #'
 #' The q-values are Benjamini and Hochberg's over all penalised terms, or over those in `terms`.
 #' Double selection tests only the forced-in and the selected terms, and counts the others as
@@ -56,7 +57,7 @@ anova.scad_fit <- function(object, ..., terms = NULL, method = NULL, variance = 
   found <- if (method == "double") {
     double_estimates(fit, variance, all, named, evidence = TRUE)
   } else {
-    list(tests = full_model_tests(fit, variance, all, named))
+    full_model_tests(fit, variance, all, named)
   }
   tests <- found$tests
   reasons <- stats::setNames(tests$reason, rownames(tests))
@@ -65,8 +66,8 @@ anova.scad_fit <- function(object, ..., terms = NULL, method = NULL, variance = 
     tests[names(tests) != "reason"],
     class = c("scad_anova", "data.frame"), method = method, notes = c(
       describe_discoveries(tests, found$among), describe_missing(reasons, "test"),
-      describe_near(found$near), if (method == "double") sparsity_assumption,
-      describe_sampling(fit, variance)
+      describe_twins(found$twins), describe_near(found$near),
+      if (method == "double") sparsity_assumption, describe_sampling(fit, variance)
     )
   )
 }

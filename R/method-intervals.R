@@ -25,8 +25,8 @@
 #' Terms that you name in `parm` get `level` each, which is right if you chose them without looking
 #' at the response. Without `parm` you get the forced-in terms at `level`, and the `r` selected
 #' terms of `p` at `1 - (1 - level) * r / p`, which allows for their selection (Benjamini and
-#' Yekutieli, 2005). That level is the attribute `"selected_level"`. `vcov()` has the same terms,
-#' and `NA` for the rest.
+#' Yekutieli, 2005). The limits are then headed `lower` and `upper`, and each row's level is
+#' printed, and kept in the attribute `"level"`. `vcov()` has the same terms, and `NA` for the rest.
 #'
 #' # Variances
 #'
@@ -58,7 +58,8 @@
 #' @param complete `TRUE` for a row and column per coefficient, with `NA` for dropped columns;
 #'   `FALSE` for the selected and forced-in ones only.
 #' @param ... Must be empty.
-#' @return `confint()`: a matrix with a row per coefficient and the two limits as columns.
+#' @return `confint()`: a matrix with a row per coefficient and the two limits as columns. It
+#'   also has the class `"scad_intervals"` if any level was raised.
 #'   `vcov()`: a symmetric matrix, with `NA` for a coefficient that separation makes infinite. It
 #'   is limited to 5,000 rows; for a wider fit use `complete = FALSE`.
 #' @seealso [summary.scad_fit()], [anova.scad_fit()], [prediction_intervals]
@@ -88,11 +89,22 @@ confint.scad_fit <- function(object, parm = NULL, level = 0.95, method = NULL, .
   level <- check_number(level, "level", min = 0, max = 1, open = TRUE)
   estimates <- interval_estimates(fit, method, variance, if (!is.null(parm)) rows)
   if (is.null(parm)) rows <- estimates$rows %or% rows
-  share <- min(estimates$share, 1)
-  structure(
-    interval_limits(estimates, level)[rows, , drop = FALSE],
-    selected_level = if (share < 1) 1 - (1 - level) * share
-  )
+  limits <- interval_limits(estimates, level)[rows, , drop = FALSE]
+  if (!is_widened(estimates)) {
+    return(limits)
+  }
+  levels <- interval_levels(estimates, level)[rows]
+  structure(limits, level = levels, class = c("scad_intervals", class(limits)))
+}
+
+#' @export
+print.scad_intervals <- function(x, ...) {
+  levels <- attr(x, "level")
+  print(x[, , drop = FALSE], ...)
+  write_wrapped(c(vapply(sort(unique(levels)), function(level) {
+    paste0(as_level(level), " intervals: ", quote_names(names(which(levels == level))), ".")
+  }, ""), "The selected terms have a higher level than was asked for, to allow for their selection."))
+  invisible(x)
 }
 
 #' @rdname confint.scad_fit

@@ -37,6 +37,17 @@ describe_discoveries <- function(tests, among = NULL) {
   }
 }
 
+describe_twins <- function(twins, most = 5L) {
+  lines <- vapply(utils::head(seq_along(twins), most), function(k) {
+    paste0(
+      quote_names(names(twins)[k]), " is duplicated by ", quote_names(twins[[k]], 3L),
+      ", so the data cannot say whose effect it is."
+    )
+  }, "")
+  rest <- names(twins)[-seq_len(most)]
+  c(lines, if (length(rest)) paste0("There are duplicates of ", quote_names(rest), " too."))
+}
+
 describe_near <- function(near, most = 5L) {
   near <- near[lengths(near) > 0L]
   lines <- vapply(utils::head(seq_along(near), most), function(k) {

@@ -63,12 +63,13 @@ print_intervals <- function(summary, most, digits) {
   ))
 }
 
-describe_intervals <- function(summary, title, level = summary$level) {
+describe_intervals <- function(summary, title, level) {
   family <- family_of(summary$family)
   reduced <- summary$variance == "robust" && family$can_separate
   paste0(
-    title, ", by ", if (reduced) "bias-reduced ", family$method, ", with ", as_level(level),
-    " intervals", if (!is.null(family$ratio_name)) paste0(" for the ", family$ratio_name)
+    title, ", by ", if (reduced) "bias-reduced ", family$method, ", with ",
+    if (length(level)) paste0(as_level(level), " "), "intervals",
+    if (!is.null(family$ratio_name)) paste0(" for the ", family$ratio_name)
   )
 }
 
@@ -115,7 +116,9 @@ print_double <- function(summary, most, digits) {
   estimates <- summary$estimates
   tests <- summary$tests
   cat("\n")
-  write_wrapped(describe_intervals(summary, "Double selection: each term with its own controls"))
+  widened <- is_widened(estimates)
+  title <- "Double selection: each term with its own controls"
+  write_wrapped(describe_intervals(summary, title, if (!widened) summary$level))
   if (nrow(tests) == 0L) {
     return(write_wrapped("No term is selected or forced in. Name any in confint(fit, parm)."))
   }
@@ -128,9 +131,13 @@ print_double <- function(summary, most, digits) {
   forced <- own$status == "forced"
   evidence <- cbind(p.value = format_known(own$p.value), q.value = format_known(own$q.value))
   evidence[!alone, ] <- ""
+  evidence <- evidence[, c(any(alone), any(alone & !forced)), drop = FALSE]
+  places <- estimates$rows[rows]
+  table <- interval_table(estimates, summary$level)[places, , drop = FALSE]
+  level <- if (widened) vapply(table[, 5L], function(one) if (is.na(one)) "" else as_level(one), "")
   print_table(
-    summary$intervals[estimates$rows[rows], , drop = FALSE], summary$family, digits,
-    ifelse(forced, "forced in", ""), evidence[, c(any(alone), any(alone & !forced)), drop = FALSE]
+    table[, 1:4, drop = FALSE], summary$family, digits, ifelse(forced, "forced in", ""),
+    cbind(level, evidence)
   )
   write_wrapped(describe_hidden(length(term) - length(rows), "summary(fit)$intervals"))
   joint <- intersect(by_evidence(tests), which(sizes > 1L))
@@ -139,16 +146,15 @@ print_double <- function(summary, most, digits) {
     print_tests(tests[utils::head(joint, most), ], digits)
     write_wrapped(describe_hidden(length(joint) - most, "anova(fit)"))
   }
-  share <- min(estimates$share)
   write_wrapped(c(
     describe_discoveries(tests, estimates$among),
-    if (share < 1) {
+    if (widened) {
       paste0(
-        "The selected terms' intervals are widened to ", as_level(1 - (1 - summary$level) * share),
-        ", so that about ", as_level(1 - summary$level), " of them or fewer miss."
+        "The selected terms' level is raised from ", as_level(summary$level), ", so that about ",
+        as_level(1 - summary$level), " of their intervals or fewer miss."
       )
     },
-    describe_missing(estimates$reason[estimates$rows[rows]], "interval"),
+    describe_missing(estimates$reason[places], "interval"), describe_twins(estimates$twins),
     describe_near(estimates$near[by_evidence(tests)]), sparsity_assumption
   ))
 }

@@ -29,6 +29,7 @@
 #'
 #'   * `intervals`: a matrix with a row per coefficient, and the `Estimate`, `Std. Error` and limits
 #'     of the model that `method` names, as `confint()` gives them; `NULL` if there are none.
+#'     If double selection raised the level of any, a last column has each one's `level`.
 #'   * `tests`: with double selection, the table of [anova()][anova.scad_fit].
 #'   * `coefficients`: a matrix with the selected fit's `Estimate` and `Std. Error`, followed by
 #'     the limits from `intervals`. The error is `NA` unless nothing is shrunken or `method` is
@@ -66,7 +67,7 @@ summary.scad_fit <- function(object, level = 0.95, method = NULL, ..., variance 
     list(
       format_version = saved_format, family = fit$family, header = describe_fit(fit),
       coefficients = cbind(
-        Estimate = fit$coefficients, `Std. Error` = errors, intervals[, 3:4, drop = FALSE]
+        Estimate = fit$coefficients, `Std. Error` = errors, intervals[, -(1:2), drop = FALSE]
       ),
       intervals = intervals, status = status, level = level,
       method = if (is.null(intervals)) "none" else method, variance = variance,
@@ -87,7 +88,8 @@ summary.scad_fit <- function(object, level = 0.95, method = NULL, ..., variance 
 interval_table <- function(estimates, level) {
   cbind(
     Estimate = estimates$estimate, `Std. Error` = standard_errors(estimates),
-    interval_limits(estimates, level)
+    interval_limits(estimates, level),
+    level = if (is_widened(estimates)) interval_levels(estimates, level)
   )
 }
 

@@ -38,7 +38,8 @@
 #'     (`"selected"`, `"forced"`, `"zero"` or `"dropped"`). `conf.int = TRUE` adds `conf.low`,
 #'     `conf.high`, `model` and a second block of rows, so that an interval always stands beside its
 #'     own estimate. The `model` is `"selected"` in the first block, which has no intervals, and
-#'     `"full"` or `"double"` in the second, which has the rows of `confint()`.
+#'     `"full"` or `"double"` in the second, which has the rows of `confint()`. Double
+#'     selection adds each interval's own `conf.level`.
 #'     With `method = "sandwich"` there is only the first, with
 #'     its own intervals. A fit with [groups][scad_groups] adds each coefficient's `group`.
 #'   * `glance()`: one row, with `nobs`, `lambda`, `a`, `nonzero`, `df`, `criterion`, `deviance`,
@@ -71,15 +72,21 @@ tidy.scad_fit <- function(x, conf.int = FALSE, conf.level = 0.95, # nolint: obje
   # Every imputation must give the same terms, whatever it selected.
   estimates <- interval_estimates(fit, method, variance, if (pooling) seq_along(fit$coefficients))
   rows <- estimates$rows %or% TRUE
-  errors <- if (pooling) pooled_errors(fit, estimates) else standard_errors(estimates)
+  limits <- interval_limits(estimates, if (conf.int) level else pooled_level)
+  errors <- standard_errors(estimates)
+  if (pooling) {
+    usual <- if (conf.int && level != pooled_level) interval_limits(estimates, pooled_level)
+    errors <- pooled_errors(fit, errors, usual %or% limits)
+  }
   other <- tidy_block(fit, transform(estimates$estimate), errors)
   if (!conf.int) {
     return(`rownames<-`(other[rows, ], NULL))
   }
-  limits <- transform(interval_limits(estimates, level))
+  limits <- transform(limits)
   if (method == "sandwich") {
     return(with_limits(selected, limits, "selected"))
   }
+  if (method == "double") limits <- cbind(limits, interval_levels(estimates, level))
   both <- rbind(
     if (!pooling) with_limits(selected, NA * limits, "selected"),
     with_limits(other, limits, method)[rows, ]
@@ -87,11 +94,13 @@ tidy.scad_fit <- function(x, conf.int = FALSE, conf.level = 0.95, # nolint: obje
   `rownames<-`(both, NULL)
 }
 
-# mice gives every coefficient the fit's degrees of freedom.
-pooled_errors <- function(fit, estimates) {
-  limits <- interval_limits(replace(estimates, "share", 1), 0.95)
-  quantile <- stats::qt(0.975, max(df.residual.scad_fit(fit), 1))
-  pmax(standard_errors(estimates), (limits[, 2L] - limits[, 1L]) / (2 * quantile))
+pooled_level <- 0.95
+
+# mice gives every coefficient the fit's degrees of freedom, so an error is raised until it gives
+# these `limits`.
+pooled_errors <- function(fit, errors, limits) {
+  quantile <- stats::qt((1 + pooled_level) / 2, max(df.residual.scad_fit(fit), 1))
+  pmax(errors, (limits[, 2L] - limits[, 1L]) / (2 * quantile))
 }
 
 # A coefficient that is held at zero or at a bound gets the error `held`.
@@ -112,7 +121,7 @@ tidy_block <- function(fit, estimate, errors) {
 }
 
 with_limits <- function(block, limits, model) {
-  block[c("conf.low", "conf.high")] <- list(unname(limits[, 1L]), unname(limits[, 2L]))
+  block[c("conf.low", "conf.high", "conf.level")[seq_len(ncol(limits))]] <- data.frame(limits)
   cbind(model = rep(model, nrow(block)), block)
 }
 

@@ -48,7 +48,8 @@ since none can be told from the rest. \code{vignette("inference")} has the measu
 A term is a \link[=scad_groups]{group} of the fit, or else a term of its formula, or else a column. Its
 test is Wald's, in the model that \link[=confint.scad_fit]{confint()} uses. For a single coefficient it
 rejects exactly when the interval leaves out 0. A term inside an interaction is tested as it is
-coded: at the reference level, or at 0, of the other variable.
+coded: at the reference level, or at 0, of the other variable. Of identical columns the fit keeps
+one, whose test stands for them all; \code{print()} names the others.
 
 The q-values are Benjamini and Hochberg's over all penalised terms, or over those in \code{terms}.
 Double selection tests only the forced-in and the selected terms, and counts the others as

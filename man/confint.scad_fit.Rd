@@ -35,7 +35,8 @@ needs, and otherwise \code{"double"}.}
 \code{FALSE} for the selected and forced-in ones only.}
 }
 \value{
-\code{confint()}: a matrix with a row per coefficient and the two limits as columns.
+\code{confint()}: a matrix with a row per coefficient and the two limits as columns. It
+also has the class \code{"scad_intervals"} if any level was raised.
 \code{vcov()}: a symmetric matrix, with \code{NA} for a coefficient that separation makes infinite. It
 is limited to 5,000 rows; for a wider fit use \code{complete = FALSE}.
 }
@@ -66,8 +67,8 @@ design.
 Terms that you name in \code{parm} get \code{level} each, which is right if you chose them without looking
 at the response. Without \code{parm} you get the forced-in terms at \code{level}, and the \code{r} selected
 terms of \code{p} at \code{1 - (1 - level) * r / p}, which allows for their selection (Benjamini and
-Yekutieli, 2005). That level is the attribute \code{"selected_level"}. \code{vcov()} has the same terms,
-and \code{NA} for the rest.
+Yekutieli, 2005). The limits are then headed \code{lower} and \code{upper}, and each row's level is
+printed, and kept in the attribute \code{"level"}. \code{vcov()} has the same terms, and \code{NA} for the rest.
 }
 
 \section{Variances}{

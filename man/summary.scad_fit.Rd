@@ -38,6 +38,7 @@ A list of class \code{"summary.scad_fit"}.
 \itemize{
 \item \code{intervals}: a matrix with a row per coefficient, and the \code{Estimate}, \verb{Std. Error} and limits
 of the model that \code{method} names, as \code{confint()} gives them; \code{NULL} if there are none.
+If double selection raised the level of any, a last column has each one's \code{level}.
 \item \code{tests}: with double selection, the table of \link[=anova.scad_fit]{anova()}.
 \item \code{coefficients}: a matrix with the selected fit's \code{Estimate} and \verb{Std. Error}, followed by
 the limits from \code{intervals}. The error is \code{NA} unless nothing is shrunken or \code{method} is

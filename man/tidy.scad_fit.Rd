@@ -68,7 +68,8 @@ A data frame.
 (\code{"selected"}, \code{"forced"}, \code{"zero"} or \code{"dropped"}). \code{conf.int = TRUE} adds \code{conf.low},
 \code{conf.high}, \code{model} and a second block of rows, so that an interval always stands beside its
 own estimate. The \code{model} is \code{"selected"} in the first block, which has no intervals, and
-\code{"full"} or \code{"double"} in the second, which has the rows of \code{confint()}.
+\code{"full"} or \code{"double"} in the second, which has the rows of \code{confint()}. Double
+selection adds each interval's own \code{conf.level}.
 With \code{method = "sandwich"} there is only the first, with
 its own intervals. A fit with \link[=scad_groups]{groups} adds each coefficient's \code{group}.
 \item \code{glance()}: one row, with \code{nobs}, \code{lambda}, \code{a}, \code{nonzero}, \code{df}, \code{criterion}, \code{deviance},

@@ -1,8 +1,8 @@
 # How often the package's 95% statements hold. It writes the tables of vignette("inference").
 # Run from the package root, with the package installed:
-#   Rscript tools/coverage.R [effects] [picture] [discoveries] [growth]
+#   Rscript tools/coverage.R [effects] [picture] [discoveries] [growth] [joint]
 #                            [intervals] [limits] [real] [selected] [prediction] [mfdr] [sandwich]
-# It needs ggplot2, hdm, ISLR, ncvreg, spls, survival and wooldridge, and takes about ten minutes.
+# It needs ggplot2, hdm, ISLR, ncvreg, spls, survival and wooldridge, and takes about twenty minutes.
 library(scadrisk)
 source("tools/tables.R")
 options(scadrisk.threads = 1L)
@@ -419,15 +419,15 @@ treatment_limits <- function(fit, method) {
 
 covers <- function(limits) isTRUE(limits[1] <= effect && effect <= limits[2])
 
-# An interval that is refused is a miss. The width is the median ratio in the first 20 samples.
+# An interval that is refused is a miss. The width is the median ratio in the first 100 samples.
 effect_cell <- function(reps, columns, ...) {
   set.seed(1)
   runs <- vapply(seq_len(reps), function(rep) {
     if (rep %% 50 == 1) pending$x <- columns()
     drawn <- confounded(pending$x, ...)
     ours <- treatment_limits(treatment_fit(drawn), "double")
-    oracle <- if (rep <= 20) treatment_limits(treatment_fit(drawn, c(1, drawn$controls)), "full")
-    c(covers(ours), if (rep <= 20) diff(ours) / diff(oracle) else NA)
+    oracle <- if (rep <= 100) treatment_limits(treatment_fit(drawn, c(1, drawn$controls)), "full")
+    c(covers(ours), if (rep <= 100) diff(ours) / diff(oracle) else NA)
   }, numeric(2))
   sprintf("%s (%.2f)", percent(mean(runs[1, ])), median(runs[2, ], na.rm = TRUE))
 }
@@ -443,7 +443,7 @@ effect_rows <- function() {
     n <- if (family %in% c("gaussian", "huber")) 200 else 400
     uneven <- if (!family %in% c("binomial", "cox")) "uneven"
     for (kind in c("continuous", "binary", uneven, "40 clusters")) {
-      reps <- if (family == "gaussian") 500 else 300
+      reps <- if (kind == "binary") 2000 else 1000 # the binary rows lie nearest to 92%
       columns <- function() autoregressive(n, n + 50)
       effect_row(paste0(title, ", ", kind), reps, columns, family = family, kind = kind)
     }
@@ -452,7 +452,7 @@ effect_rows <- function() {
 
 hard_effect_rows <- function() {
   prostate <- genes("prostate")
-  effect_row("1,000 real genes, 102 rows", 500, function() prostate, family = "gaussian")
+  effect_row("1,000 real genes, 102 rows", 1000, function() prostate, family = "gaussian")
   effect_row(
     "100 equal confounders among 250 columns, 200 rows", 200, function() normal_columns(200, 250),
     family = "gaussian", weights = rep(1, 100)
@@ -529,13 +529,44 @@ discoveries <- function() {
   with_table("discoveries", head, discovery_rows())
 }
 
+# The share of samples in which a factor without an effect has p < 0.05. `sizes` are its levels'
+# rows; with `clusters`, each has one level.
+joint_size <- function(family, sizes, clusters = NULL) {
+  percent(repeated(1000, function() {
+    level <- rep(seq_along(sizes), sizes)
+    n <- length(level)
+    cluster <- if (length(clusters)) ceiling(seq_len(n) * clusters / n)
+    u <- rnorm(n)
+    if (length(clusters)) u <- sqrt(0.3) * rnorm(clusters)[cluster] + sqrt(0.7) * u
+    data <- data.frame(f = factor(level), z = rnorm(n))
+    data$y <- if (family == "multinomial") {
+      cut(data$z / 2 + qlogis(pnorm(u)), c(-Inf, -0.7, 0.7, Inf))
+    } else {
+      respond(family, data$z / 2, pnorm(u))
+    }
+    fit <- scad_fit(y ~ f + z, data, family = family, lambda = 1e6, cluster = cluster)
+    anova(fit, terms = "f")$p.value < 0.05
+  }))
+}
+
+joint <- function() {
+  head <- c("Family", "5 levels of 30 rows", "Of 200 rows", "Of 3, 17, 60, 60, 60", "40 clusters")
+  families <- c(titles, huber = "Huber", multinomial = "Multinomial")
+  with_table("joint", head, for (family in names(families)) {
+    table_row(
+      families[family], joint_size(family, rep(30, 5)), joint_size(family, rep(200, 5)),
+      joint_size(family, c(3, 17, 60, 60, 60)), joint_size(family, rep(80, 5), 40)
+    )
+  })
+}
+
 # Barro and Lee's 90 growth rates: the effect of initial income, with 60 controls.
 growth <- function() {
   data <- data_set("GrowthData", "hdm")
   x <- as.matrix(data[-(1:2)])
   fit <- scad_fit(x, data$Outcome, penalty_factor = c(gdpsh465 = 0))
   row <- function(label, values) table_row(label, sprintf("%.4f", values))
-  ours <- function(method) summary(fit, method = method)$intervals["gdpsh465", ]
+  ours <- function(method) summary(fit, method = method)$intervals["gdpsh465", 1:4]
   theirs <- function(...) {
     found <- hdm::rlassoEffect(x[, -1], data$Outcome, x[, 1], method = "double selection", ...)
     c(found$alpha, found$se, found$alpha + c(-1, 1) * qnorm(0.975) * found$se)
@@ -551,7 +582,7 @@ growth <- function() {
 }
 
 run_parts(list(
-  effects = effects, picture = picture, discoveries = discoveries, growth = growth,
+  effects = effects, picture = picture, discoveries = discoveries, growth = growth, joint = joint,
   intervals = function() with_table("intervals", interval_head, interval_rows()),
   limits = function() with_table("limits", interval_head, limit_rows()),
   real = function() with_table("real", population_head, real_rows()),

@@ -76,3 +76,38 @@ test_that("tidy() keeps the tests, and names their terms", {
   none <- anova(scad_fit(mpg ~ wt, mtcars, lambda = 99), method = "double")
   expect_equal(nrow(generics::tidy(none)), 0L)
 })
+
+test_that("a joint test does not depend on the reference, even if that level is rare", {
+  set.seed(1)
+  data <- data.frame(f = factor(rep(1:4, c(4, 30, 30, 16))), z = rnorm(80))
+  responses <- list(
+    gaussian = rnorm(80), huber = rt(80, 3), binomial = rbinom(80, 1, 0.4), poisson = rpois(80, 2),
+    cox = cbind(rexp(80), 1), multinomial = gl(3, 1, 80)
+  )
+  for (family in names(responses)) {
+    data$y <- responses[[family]]
+    p <- function(formula, ...) {
+      anova(scad_fit(formula, data, family = family, lambda = 9), ...)$p.value[1L]
+    }
+    expect_equal(p(y ~ relevel(f, "3") + z), p(y ~ f + z), tolerance = 1e-4)
+  }
+})
+
+test_that("a term's identical twins are named, and columns that only look alike are not", {
+  set.seed(1)
+  x <- replicate(60, sample(rep(0:1, 20)))
+  colnames(x) <- paste0("x", 1:60)
+  x[, c("x7", "x9")] <- x[, "x2"]
+  x[, "x5"] <- x[, "x4"]
+  y <- 4 * x[, "x2"] + rnorm(40)
+  for (stored in list(x, Matrix::Matrix(x, sparse = TRUE))) {
+    fit <- scad_fit(stored, y, lambda = 0.8)
+    expect_match(printed(anova(fit)), "`x2` is duplicated by `x7`, `x9`, so")
+    expect_no_match(printed(anova(fit)), "x4|x5")
+  }
+  expect_match(printed(summary(fit)), "`x2` is duplicated by `x7`, `x9`, so")
+  expect_match(printed(anova(fit, terms = "x7")), "`x7` is duplicated by `x2`, `x9`, so")
+  x[1L, "x5"] <- 7
+  narrow <- scad_fit(x[, 1:6], y, weights = rep(0:1, c(1, 39)), lambda = 0.8)
+  expect_match(printed(anova(narrow)), "`x4` is duplicated by `x5`, so")
+})
