@@ -197,14 +197,18 @@ newdata_strata <- function(fit, newdata, strata, n) {
     if (!is.null(strata)) stop_scadrisk("argument", "`strata` is given, but the fit has none.")
     return(NULL)
   }
+  labels <- check_rows(stratum_labels(fit, newdata, strata), "strata", n)
+  level_codes(labels, "strata", fit$data$strata_levels)
+}
+
+stratum_labels <- function(fit, newdata, strata) {
   design <- fit$design
   if (is.null(strata) && length(design$strata)) {
     newdata <- newdata_frame(newdata)
     require_columns(needed_by(design$strata, design), names(newdata))
     strata <- formula_strata(design, newdata)
   }
-  strata <- combine_strata(strata %or% repeat_argument(fit, newdata, "strata"))
-  level_codes(check_rows(strata, "strata", n), "strata", fit$data$strata_levels)
+  combine_strata(strata %or% repeat_argument(fit, newdata, "strata"))
 }
 
 # An argument of the fit can be evaluated again if it is made of columns alone.

@@ -99,6 +99,9 @@ confint.scad_fit <- function(object, parm = NULL, level = 0.95, method = NULL, .
 
 #' @export
 print.scad_intervals <- function(x, ...) {
+  if (!is.matrix(x)) { # a column that kept the class, as in a tibble
+    return(print(c(x), ...))
+  }
   levels <- attr(x, "level")
   print(x[, , drop = FALSE], ...)
   write_wrapped(c(vapply(sort(unique(levels)), function(level) {

@@ -102,42 +102,14 @@ success_shares <- function(y, classes) {
   y
 }
 
-# Whether each fitted row is there just as often as it was listed, or counted. Among ten distinct
-# rows or more that is no chance.
-repeats_exactly <- function(fitted, counts, new) {
-  distinct <- unique(fitted)
-  seen <- tabulate(match(new, distinct), length(distinct))
-  listed <- rowsum(cbind(1, counts), match(fitted, distinct))
-  length(distinct) >= 10L && any(colSums(listed != seen) == 0)
-}
-
-# Discrete data repeat by chance, but a fresh row then equals a fitted one only about as often as
-# one fitted row equals another, and likewise the other way round.
 refuse_fitted_rows <- function(fit, predicted, y, name, advice = NULL) {
-  counts <- weighted_rows(row_repeats(fit$data), fit$data)
-  own <- seq_along(counts)
-  fitted <- weighted_rows(as.matrix(own_predictions(fit))[, 1L], fit$data)
-  codes <- function(values) match(values, values)
-  key <- codes(c(weighted_rows(fit$data$y, fit$data), y)) * (length(own) + length(y) + 1) +
-    codes(signif(unname(c(fitted, predicted)), 10L))
-  ones <- rep(1, length(y))
-  if (repeats_rows(key[-own], ones, key[own], counts) ||
-        repeats_rows(key[own], counts, key[-own], ones) ||
-        repeats_exactly(key[own], counts, key[-own])) {
+  repeated <- repeated_row_count(fit$data, as.matrix(own_predictions(fit))[, 1L], y, predicted)
+  if (repeated > 0) {
     stop_scadrisk(
-      "data", sum(key[-own] %in% key[own]), " of the ", length(y), " rows of ", name, " repeat ",
-      "rows of the fit. Give only rows that played no part in it", advice, "."
+      "data", repeated, " of the ", length(y), " rows of ", name, " repeat rows of the fit. Give ",
+      "only rows that played no part in it", advice, "."
     )
   }
-}
-
-# Whether the rows `key` are found among the `others` beyond chance. The margin is several standard
-# errors.
-repeats_rows <- function(key, counts, others, other_counts) {
-  twinned <- other_counts > 1 | others %in% others[duplicated(others)]
-  twins <- stats::weighted.mean(twinned, other_counts)
-  found <- stats::weighted.mean(key %in% others, counts)
-  found - twins > 3.5 * sqrt(1 / sum(counts) + 1 / sum(other_counts))
 }
 
 # The left side of a formula fit, evaluated in new rows.

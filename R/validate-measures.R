@@ -109,7 +109,16 @@ class_brier_score <- function(sample) {
   mean_score(sample$data, rowSums(class_residuals(sample$data, sample$eta, "response")^2))
 }
 
-rank_score <- function(sample) rank_concordance(sample$data, sample$centred)
+# Where a stratum lies within one cluster, both rows of a pair are one unit, which has it only once.
+rank_score <- function(sample) {
+  data <- sample$data
+  score <- rank_concordance(data, sample$centred)
+  if (length(data$strata) && length(data$cluster)) {
+    shared <- data$strata[data$cluster != data$cluster[match(data$strata, data$strata)]]
+    score$influence <- score$influence / ifelse(data$strata %in% shared, 1, 2)
+  }
+  score
+}
 
 # The AUC or Harrell's C. Each pair is counted in both of its rows.
 rank_concordance <- function(data, eta) {

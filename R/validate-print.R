@@ -9,6 +9,9 @@ print.scad_validation <- function(x, digits = 3L, max_terms = 15L, ...) {
   writeLines(c(paste(family_of(result$family)$title, "regression, validated"), ""))
   writeLines(c(format_notes(validation_notes(result)), ""))
   print_text(measure_text(result$measures, result$level, digits))
+  if (family_of(result$family)$by_class) {
+    write_paragraphs("`brier` is summed over the classes, so it runs from 0 to 2.")
+  }
   if (anyNA(result$measures$estimate)) {
     write_paragraphs(paste(
       "A measure is NA where it has no finite value, as when no column is kept or the predictions",
@@ -32,7 +35,12 @@ validation_notes <- function(result) {
     return(c(Scored = paste0(
       scored, " of `newdata`, by the fit as it stands",
       if (result$left_out > 0L) paste(";", count_of(result$left_out, "incomplete row"), "left out")
-    )))
+    ), Caution = if (isTRUE(result$repeated > 0)) {
+      paste(
+        "rows of the fit are among these, which flatters it:", with_commas(result$repeated),
+        "repeat one"
+      )
+    }))
   }
   odd <- table(refits$status[refits$status != "ok"])
   c(
@@ -44,6 +52,9 @@ validation_notes <- function(result) {
     ),
     Folds = if (length(result$kept_whole)) {
       paste("none divides", paste(result$kept_whole, collapse = " or "))
+    },
+    Caution = if (isTRUE(result$by_interval)) {
+      "each row is taken as a subject; if one has several, give `cluster` to the fit"
     }
   )
 }

@@ -40,12 +40,12 @@ refit_folds <- function(fit, plans, threads, times = NULL) {
 }
 
 # A function of the number done, or of NULL to erase the bar. Short work shows none.
-progress_bar <- function(total, quiet_seconds = 2) {
+progress_bar <- function(total, quiet_seconds = 2, visible = interactive()) {
   start <- proc.time()[["elapsed"]]
   shown <- FALSE
   function(done) {
     shown <<- shown || !is.null(done) && proc.time()[["elapsed"]] - start >= quiet_seconds
-    if (shown) draw_progress(if (!is.null(done)) as.integer(100 * done / total))
+    if (shown) draw_progress(if (!is.null(done)) as.integer(100 * done / total), visible)
   }
 }
 

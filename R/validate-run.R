@@ -6,13 +6,15 @@
 #'
 #' Each refit has the fit's arguments and its rule of tuning, and finds its own lambda, `a` and, for
 #' Huber's loss, scale. What you did before the fit, such as screening columns, imputing, or picking
-#' a single `lambda` by eye, is not repeated, and flatters the result. A refit has fewer rows than
-#' the fit, so the estimates are a little pessimistic; more `folds` lessen that.
+#' a single `lambda` by eye, is not repeated, and flatters the result. A formula's splines keep their
+#' knots, which never saw the response. A refit has fewer rows than the fit, so the estimates are a
+#' little pessimistic; more `folds` lessen that.
 #'
 #' Folds are dealt as in [scad_control()]: balanced on the outcome and strata, with each `cluster`
-#' and the copies of a row kept whole. So are the fit's own folds, if it was given their labels.
-#' Give `cluster` to the fit if a subject has several rows. `counts` give the result of the repeated
-#' rows, and the scale of `weights` does not matter.
+#' and the copies of a row kept whole. So are the fit's own folds, if it was given their labels; the
+#' trials of a row, if they are overdispersed; and, without `times`, strata that outnumber the rows
+#' of the largest, as matched sets do. Give `cluster` to the fit if a subject has several rows.
+#' `counts` give the result of the repeated rows, and the scale of `weights` does not matter.
 #'
 #' @section Measures:
 #' | Response | `measure` | Meaning |
@@ -31,7 +33,7 @@
 #' against the rest. At each of `times`, a Cox fit gets `auc` (within strata), `brier` and
 #' `calibration_intercept` for the event having come by then. Those weight each row by the inverse
 #' of the Kaplan-Meier chance of being followed, so they assume that censoring does not depend on
-#' the columns.
+#' the columns or the strata.
 #'
 #' Calibration is one regression on the predictions of all repeats, and the other measures are means
 #' over the repeats (`rmse` is the root of one). `auc` and `concordance` rank the `centred`
@@ -45,7 +47,7 @@
 #' fit's optimism on its own rows, over `folds - 1`. `vignette("clinical")` gives the measured
 #' optimism and coverage.
 #'
-#' @param fit A [scad_fit()].
+#' @param fit A [scad_fit()] that was tuned, or has a single `lambda`.
 #' @param folds Whole number from 2 up; or a vector with a label for each row, such as its centre,
 #'   to hold out each label once.
 #' @param repeats Whole number: how often the folds are dealt. A deal that equals an earlier one is
@@ -53,6 +55,7 @@
 #' @param times Numeric vector, for a Cox fit without start times: when to score its survival.
 #' @param ... Must be empty.
 #' @param newdata A data frame or matrix of other rows, or `NULL`. Incomplete rows are left out.
+#'   Without `times` its strata may be new ones. `print()` says if it repeats rows of the fit.
 #' @param y The response of `newdata`, of a type that [scad_fit()] takes. A formula fit can compute
 #'   it.
 #' @param weights,counts,cluster,offset,strata Vectors for the rows of `newdata`, which may name its
@@ -92,6 +95,7 @@ scad_validate <- function(fit, folds = 5L, repeats = 10L, times = NULL, ..., new
                           strata = NULL, level = 0.95, seed = 1L, threads = NULL) {
   check_no_dots(...)
   fit <- fit_view(fit)
+  refuse_untuned(fit)
   level <- check_number(level, "level", min = 0, max = 1, open = TRUE)
   threads <- check_threads(threads %or% fit$options$control$threads)
   caller <- parent.frame()
@@ -137,13 +141,22 @@ scad_validate <- function(fit, folds = 5L, repeats = 10L, times = NULL, ..., new
   ))
 }
 
+# Its methods show the first lambda of the path, which as a rule keeps no column.
+refuse_untuned <- function(fit) {
+  if (fit$settings$tune == "none" && nrow(fit$path) > 1L) {
+    stop_scadrisk(
+      "argument", "`fit` is a path with `tune = \"none\"`, so it has chosen no model to validate. ",
+      "Fit it with a rule of tuning, or with a single `lambda`."
+    )
+  }
+}
+
 misplaced <- function(given, why) {
   if (any(given)) stop_scadrisk("argument", "`", names(which(given))[1L], "` ", why)
 }
 
 check_times <- function(times, data, owner) {
-  entry <- weighted_rows(data$entry, data)
-  if (any(entry != entry[1L])) {
+  if (has_late_starts(data)) {
     stop_scadrisk(
       "argument", "`times` needs rows that are all followed from one start, and those of ", owner,
       " are not. Leave it out, for the concordance and the calibration slope."
@@ -162,7 +175,8 @@ check_times <- function(times, data, owner) {
 
 validate_by_folds <- function(fit, folds, repeats, times, seed, threads) {
   data <- fit$data
-  if (length(folds) == 1L) data$cluster <- data$cluster %or% copied_rows(data, fit$options$group)
+  units <- dependent_rows(fit, times, dealt = length(folds) == 1L)
+  data$cluster <- units$cluster
   rows <- if (length(folds) == 1L && is.null(own_labels(fit))) written_trials(data)
   if (length(rows)) {
     fit$data <- data_rows(data[!names(data) %in% c("weights", "repeats")], rows)
@@ -171,6 +185,7 @@ validate_by_folds <- function(fit, folds, repeats, times, seed, threads) {
   plans <- outer_plans(fit, dealt, folds, repeats, seed)
   done <- refit_folds(fit, plans, threads, times)
   report_refits(done$refits)
+  report_lacking_strata(done$predictions, plans, dealt)
   samples <- Map(new_sample, lapply(plans, held_data, data = dealt), done$predictions)
   if (length(rows)) for (r in seq_along(plans)) plans[[r]]$parts$row <- rows[plans[[r]]$parts$row]
   by_row <- function(field, names) {
@@ -188,15 +203,40 @@ validate_by_folds <- function(fit, folds, repeats, times, seed, threads) {
     folds = `rownames<-`(do.call(cbind, lapply(plans, row_folds, data)), x_row_names(data$x)),
     refits = cbind(done$refits[1:3], terms = ifelse(fitted, lengths(chosen), NA), done$refits[4:5]),
     n = sample_size(data), clusters = cluster_count(fit$data), samples = Filter(length, samples),
-    kept_whole = units_kept_whole(fit, data, folds)
+    kept_whole = c(units$name, if (length(folds) == 1L && length(own_labels(fit))) {
+      "the fit's own folds"
+    }),
+    by_interval = is.null(fit$data$cluster) && has_late_starts(data)
   )
 }
 
-units_kept_whole <- function(fit, data, folds) {
-  c(
-    if (!is.null(fit$data$cluster)) "clusters" else if (length(data$cluster)) "copies of a row",
-    if (length(folds) == 1L && length(own_labels(fit))) "the fit's own folds"
-  )
+# The `cluster` of rows that are not independent, which folds keep whole, and its `name`. The
+# survival of a held-out row needs others of its stratum, so with `times` strata are divided. Folds
+# that are not `dealt` are the user's, and may divide anything but clusters and rows.
+dependent_rows <- function(fit, times, dealt) {
+  data <- fit$data
+  named <- function(name, cluster) if (length(cluster)) list(name = name, cluster = cluster)
+  named("clusters", data$cluster) %or%
+    named("matched sets", if (dealt && is.null(times)) small_strata(data)) %or%
+    named("copies of a row", if (dealt) copied_rows(data, fit$options$group)) %or%
+    named("a row's overdispersed trials", if (is_overdispersed(fit)) seq_along(data$y))
+}
+
+has_late_starts <- function(data) length(unique(weighted_rows(data$entry, data))) > 1L
+
+report_lacking_strata <- function(predictions, plans, data) {
+  lacking <- unlist(Map(function(own, plan) {
+    rows <- which(!is.na(own$eta[, 1L]) & is.na(own$survival[, 1L]))
+    plan$parts$row[rows] %or% rows
+  }, predictions, plans))
+  strata <- unique(data$strata[lacking[row_copies(data)[lacking] > 0]])
+  if (length(strata)) {
+    warn_scadrisk(
+      "refit", "A fold holds all of the stratum ", quote_names(data$strata_levels[strata]), ", so ",
+      "its refit has no baseline there, and the measures at `times` leave those rows out. To ",
+      "predict survival in a new centre, fit without its strata."
+    )
+  }
 }
 
 # A refit's rows of trials differ from repeat to repeat of a counted row, and its tuning looks at
@@ -325,8 +365,19 @@ validate_on_rows <- function(fit, newdata, given, times) {
   for (name in names(which(had))) {
     given[[name]] <- given[[name]] %or% fitted_column(fit, newdata, name)
   }
+  # Only survival needs a stratum's baseline, so otherwise the strata may be new ones.
+  if (length(fit$data$strata) && is.null(times)) {
+    labels <- as.character(stratum_labels(fit, newdata, given$strata))
+    fit$data$strata_levels <- union(fit$data$strata_levels, labels[!is.na(labels)])
+  }
   new <- new_outcomes(fit, newdata, given)
   data <- new$data
+  clusters <- cluster_count(data)
+  has_rows <- !is.null(fit$data$x)
+  if (is.null(clusters)) {
+    litters <- has_rows && length(data$trials) && is_overdispersed(fit)
+    data$cluster <- if (litters) seq_along(data$y) else small_strata(data)
+  }
   if (length(times)) check_times(times, data, "`newdata`")
   predictions <- fit_predictions(fit, new$eta, data$strata, times)
   by_row <- function(values, names) {
@@ -336,7 +387,12 @@ validate_on_rows <- function(fit, newdata, given, times) {
   list(
     held_out = by_row(new$eta, if (by_class(fit)) class_names(data)),
     survival = if (length(times)) by_row(predictions$survival, times), n = sample_size(data),
-    clusters = cluster_count(data), left_out = new$rows - length(new$kept),
+    clusters = clusters, left_out = new$rows - length(new$kept), repeated = if (has_rows) {
+      fitted <- as.matrix(fit$linear_predictors)[, 1L]
+      repeated_row_count(
+        fit$data, fitted, weighted_rows(data$y, data), weighted_rows(new$eta[, 1L], data)
+      )
+    },
     samples = list(new_sample(data, predictions))
   )
 }

@@ -23,7 +23,7 @@ scad_validate(
 )
 }
 \arguments{
-\item{fit}{A \code{\link[=scad_fit]{scad_fit()}}.}
+\item{fit}{A \code{\link[=scad_fit]{scad_fit()}} that was tuned, or has a single \code{lambda}.}
 
 \item{folds}{Whole number from 2 up; or a vector with a label for each row, such as its centre,
 to hold out each label once.}
@@ -35,7 +35,8 @@ left out.}
 
 \item{...}{Must be empty.}
 
-\item{newdata}{A data frame or matrix of other rows, or \code{NULL}. Incomplete rows are left out.}
+\item{newdata}{A data frame or matrix of other rows, or \code{NULL}. Incomplete rows are left out.
+Without \code{times} its strata may be new ones. \code{print()} says if it repeats rows of the fit.}
 
 \item{y}{The response of \code{newdata}, of a type that \code{\link[=scad_fit]{scad_fit()}} takes. A formula fit can compute
 it.}
@@ -79,13 +80,15 @@ predictions for the rows that it did not see. With \code{newdata} it scores the 
 \details{
 Each refit has the fit's arguments and its rule of tuning, and finds its own lambda, \code{a} and, for
 Huber's loss, scale. What you did before the fit, such as screening columns, imputing, or picking
-a single \code{lambda} by eye, is not repeated, and flatters the result. A refit has fewer rows than
-the fit, so the estimates are a little pessimistic; more \code{folds} lessen that.
+a single \code{lambda} by eye, is not repeated, and flatters the result. A formula's splines keep their
+knots, which never saw the response. A refit has fewer rows than the fit, so the estimates are a
+little pessimistic; more \code{folds} lessen that.
 
 Folds are dealt as in \code{\link[=scad_control]{scad_control()}}: balanced on the outcome and strata, with each \code{cluster}
-and the copies of a row kept whole. So are the fit's own folds, if it was given their labels.
-Give \code{cluster} to the fit if a subject has several rows. \code{counts} give the result of the repeated
-rows, and the scale of \code{weights} does not matter.
+and the copies of a row kept whole. So are the fit's own folds, if it was given their labels; the
+trials of a row, if they are overdispersed; and, without \code{times}, strata that outnumber the rows
+of the largest, as matched sets do. Give \code{cluster} to the fit if a subject has several rows.
+\code{counts} give the result of the repeated rows, and the scale of \code{weights} does not matter.
 }
 \section{Measures}{
 \tabular{lll}{
@@ -106,7 +109,7 @@ With three classes or more, \code{brier} is summed over them, and the other thre
 against the rest. At each of \code{times}, a Cox fit gets \code{auc} (within strata), \code{brier} and
 \code{calibration_intercept} for the event having come by then. Those weight each row by the inverse
 of the Kaplan-Meier chance of being followed, so they assume that censoring does not depend on
-the columns.
+the columns or the strata.
 
 Calibration is one regression on the predictions of all repeats, and the other measures are means
 over the repeats (\code{rmse} is the root of one). \code{auc} and \code{concordance} rank the \code{centred}

@@ -9,7 +9,7 @@ held_out_case <- function() {
 test_that("rows of the fit are refused as held-out rows, but chance repeats are not", {
   data <- held_out_case()
   for (fit in list(scad_fit(y ~ a, data[1:250, ]), srm_fit(y ~ a, data[1:250, ], penalty = 0))) {
-    for (rows in list(250:1, 1:400, 101:200)) {
+    for (rows in list(250:1, 1:400, 101:200, 231:400)) {
       expect_error(
         srm_certificate(fit, "gaussian", newdata = data[rows, ]), "repeat rows",
         class = "scadrisk_data_error"

@@ -122,3 +122,15 @@ test_that("a fit without columns ranks at chance, and has no slope", {
   fit <- scad_fit(data$x, +(1:100 <= 7), family = "binomial", lambda = 10)
   expect_equal(estimates(scad_validate(fit, 5, 2))[c(2L, 5L)], c(auc = 0.5, calibration_slope = NA))
 })
+
+test_that("the concordance of matched pairs has the interval of a binomial share", {
+  set.seed(1)
+  x <- matrix(rnorm(400))
+  first <- rbinom(200, 1, plogis(x[1:200] - x[201:400]))
+  y <- cbind(1, c(first, 1 - first))
+  fit <- scad_fit(x, y, family = "cox", strata = rep(1:200, 2), lambda = 0)
+  found <- scad_validate(fit, newdata = x, y = y, strata = rep(1:200, 2))$measures
+  peer <- prop.test(sum(first == (x[1:200] > x[201:400])), 200, correct = FALSE)
+  expected <- unname(c(peer$estimate, peer$conf.int))
+  expect_equal(unname(unlist(found[2L, -1L])), expected, tolerance = 0.002) # t against normal
+})

@@ -181,3 +181,76 @@ test_that("the plots draw what the tables hold", {
   expect_refusal(plot(scad_validate(fit, 3, 1), "calibration"), "give `times`")
   expect_refusal(plot(scad_validate(fit, newdata = problem$data), "stability"), "needs refits")
 })
+
+test_that("matched sets and overdispersed trials are held out whole, and are the units", {
+  set.seed(1)
+  x <- cbind(dose = rep_len(0:3, 60), batch = rep_len(0:2, 60))
+  dead <- rbinom(60, 30, rbeta(60, 1 + x[, 1L] / 2, 2))
+  sets <- rep(1:20, 3)
+  cases <- list(
+    list(x = x, y = cbind(dead, 30 - dead), family = "binomial", cluster = 1:60),
+    list(x = x + rnorm(120), y = cbind(rexp(60), 1), family = "cox", strata = sets, cluster = sets)
+  )
+  for (case in cases) {
+    told <- do.call(scad_fit, c(case, lambda = 0))
+    untold <- do.call(scad_fit, c(case[names(case) != "cluster"], lambda = 0))
+    fields <- c("measures", "folds")
+    expect_equal(scad_validate(untold, 3, 2)[fields], scad_validate(told, 3, 2)[fields])
+    outside <- function(...) {
+      scad_validate(untold, newdata = case$x, y = case$y, strata = case$strata, ...)$measures
+    }
+    expect_equal(outside(), outside(cluster = case$cluster))
+  }
+  expect_match(printed(scad_validate(untold, 3, 1)), "none divides matched sets")
+})
+
+test_that("a new centre is ranked, but has no survival", {
+  skip_if_not_installed("survival")
+  data <- validation_problem("cox", n = 90)$data
+  fit <- scad_fit(y ~ u + v + strata(g), data[data$g == 1, ], family = "cox", lambda = 0)
+  new <- data[data$g != 1, ]
+  new$lp <- c(as.matrix(new[c("u", "v")]) %*% coef(fit))
+  strata <- survival::strata
+  peer <- survival::coxph(survival::Surv(y[, 1L], y[, 2L]) ~ lp + strata(g), new)
+  expect_equal(
+    scad_validate(fit, newdata = new)$measures$estimate[2:3],
+    c(peer$concordance[["concordance"]], coef(peer)[[1L]]),
+    tolerance = 1e-6
+  )
+  expect_error(scad_validate(fit, newdata = new, times = 3), class = "scadrisk_data_error")
+  all <- scad_fit(y ~ u + v + strata(g), data, family = "cox", lambda = 0)
+  folds <- ifelse(data$g == 3, 3, 1:90 %% 2)
+  expect_warning(scad_validate(all, folds, times = 3), "`3`", class = "scadrisk_refit_warning")
+  expect_no_warning(scad_validate(all, folds))
+})
+
+test_that("the printout says what flatters a result, and an untuned path is refused", {
+  for (kind in validation_kinds) {
+    problem <- validation_problem(kind)
+    fit <- scad_fit(y ~ u + v, problem$data[1:30, ], family = problem$family, lambda = 0.01)
+    shown <- function(rows) printed(scad_validate(fit, newdata = problem$data[rows, ]))
+    expect_match(shown(11:60), "rows of the fit are among these.* 20 repeat one")
+    expect_no_match(shown(31:60), "Caution")
+    expect_equal(grepl("summed over the classes", shown(31:60)), kind == "multinomial")
+  }
+  data <- problem$data
+  data$y <- cbind(1:60 / 100, data$y)
+  late <- function(...) {
+    printed(scad_validate(scad_fit(y ~ u, data, family = "cox", lambda = 0, ...), 2, 1))
+  }
+  expect_match(late(), "each row is taken as a subject")
+  expect_no_match(late(cluster = rep(1:30, 2)), "Caution")
+  path <- scad_fit(mpg ~ wt + hp, mtcars, tune = "none")
+  expect_error(scad_validate(path), "no model", class = "scadrisk_argument_error")
+})
+
+test_that("the progress bar waits, moves, and is erased", {
+  short <- progress_bar(4, quiet_seconds = Inf, visible = TRUE)
+  expect_silent(lapply(list(2, 4, NULL), short))
+  expect_silent(progress_bar(4, quiet_seconds = 0, visible = FALSE)(2))
+  long <- progress_bar(4, quiet_seconds = 0, visible = TRUE)
+  expect_silent(long(NULL))
+  expect_message(long(1), "\\|=+ +\\|  25%")
+  expect_message(long(4), "\\|=+\\| 100%")
+  expect_message(long(NULL), "^\r +\r$")
+})
