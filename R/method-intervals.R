@@ -106,7 +106,7 @@ print.scad_intervals <- function(x, ...) {
   print(x[, , drop = FALSE], ...)
   write_wrapped(c(vapply(sort(unique(levels)), function(level) {
     paste0(as_level(level), " intervals: ", quote_names(names(which(levels == level))), ".")
-  }, ""), "The selected terms have a higher level than was asked for, to allow for their selection."))
+  }, ""), "The selected terms' level is raised, to allow for their selection."))
   invisible(x)
 }
 

@@ -6,9 +6,9 @@
 #'
 #' Each refit has the fit's arguments and its rule of tuning, and finds its own lambda, `a` and, for
 #' Huber's loss, scale. What you did before the fit, such as screening columns, imputing, or picking
-#' a single `lambda` by eye, is not repeated, and flatters the result. A formula's splines keep their
-#' knots, which never saw the response. A refit has fewer rows than the fit, so the estimates are a
-#' little pessimistic; more `folds` lessen that.
+#' a single `lambda` by eye, is not repeated, and flatters the result. A formula's splines keep
+#' their knots, which never saw the response. A refit has fewer rows than the fit, so the estimates
+#' are a little pessimistic; more `folds` lessen that.
 #'
 #' Folds are dealt as in [scad_control()]: balanced on the outcome and strata, with each `cluster`
 #' and the copies of a row kept whole. So are the fit's own folds, if it was given their labels; the
@@ -365,19 +365,11 @@ validate_on_rows <- function(fit, newdata, given, times) {
   for (name in names(which(had))) {
     given[[name]] <- given[[name]] %or% fitted_column(fit, newdata, name)
   }
-  # Only survival needs a stratum's baseline, so otherwise the strata may be new ones.
-  if (length(fit$data$strata) && is.null(times)) {
-    labels <- as.character(stratum_labels(fit, newdata, given$strata))
-    fit$data$strata_levels <- union(fit$data$strata_levels, labels[!is.na(labels)])
-  }
+  if (is.null(times)) fit <- with_new_strata(fit, newdata, given$strata)
   new <- new_outcomes(fit, newdata, given)
   data <- new$data
   clusters <- cluster_count(data)
-  has_rows <- !is.null(fit$data$x)
-  if (is.null(clusters)) {
-    litters <- has_rows && length(data$trials) && is_overdispersed(fit)
-    data$cluster <- if (litters) seq_along(data$y) else small_strata(data)
-  }
+  data$cluster <- data$cluster %or% implied_clusters(fit, data)
   if (length(times)) check_times(times, data, "`newdata`")
   predictions <- fit_predictions(fit, new$eta, data$strata, times)
   by_row <- function(values, names) {
@@ -387,14 +379,35 @@ validate_on_rows <- function(fit, newdata, given, times) {
   list(
     held_out = by_row(new$eta, if (by_class(fit)) class_names(data)),
     survival = if (length(times)) by_row(predictions$survival, times), n = sample_size(data),
-    clusters = clusters, left_out = new$rows - length(new$kept), repeated = if (has_rows) {
-      fitted <- as.matrix(fit$linear_predictors)[, 1L]
-      repeated_row_count(
-        fit$data, fitted, weighted_rows(data$y, data), weighted_rows(new$eta[, 1L], data)
-      )
-    },
+    clusters = clusters, left_out = new$rows - length(new$kept),
+    repeated = repeated_outcomes(fit, new),
     samples = list(new_sample(data, predictions))
   )
+}
+
+# Only survival needs a stratum's baseline, so the other measures can be had in new ones.
+with_new_strata <- function(fit, newdata, strata) {
+  if (length(fit$data$strata)) {
+    labels <- as.character(stratum_labels(fit, newdata, strata))
+    fit$data$strata_levels <- union(fit$data$strata_levels, labels[!is.na(labels)])
+  }
+  fit
+}
+
+# As dependent_rows(), for the `data` of new rows.
+implied_clusters <- function(fit, data) {
+  litters <- length(data$trials) && !is.null(fit$data$x) && is_overdispersed(fit)
+  if (litters) seq_along(data$y) else small_strata(data)
+}
+
+# How many rows of new_outcomes() are the fit's own; NULL if it has not kept those.
+repeated_outcomes <- function(fit, new) {
+  if (!is.null(fit$data$x)) {
+    repeated_row_count(
+      fit$data, as.matrix(fit$linear_predictors)[, 1L], weighted_rows(new$data$y, new$data),
+      weighted_rows(new$eta[, 1L], new$data)
+    )
+  }
 }
 
 # Those of the fit itself, for rows with these `eta` and `strata`.

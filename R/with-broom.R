@@ -62,7 +62,7 @@ tidy.scad_fit <- function(x, conf.int = FALSE, conf.level = 0.95, # nolint: obje
   transform <- if (check_flag(exponentiate, "exponentiate")) exp else identity
   own_errors <- has_own_errors(fit, method)
   pooling <- check_flag(parametric, "parametric") && !own_errors
-  errors <- if (own_errors) selected_errors(fit, variance, if (parametric) 0 else NA) else NA_real_
+  errors <- if (own_errors) selected_errors(fit, variance, parametric) else NA_real_
   selected <- tidy_block(fit, transform(fit$coefficients), errors)
   if (!any(check_flag(conf.int, "conf.int"), pooling)) {
     return(selected)
@@ -72,12 +72,9 @@ tidy.scad_fit <- function(x, conf.int = FALSE, conf.level = 0.95, # nolint: obje
   # Every imputation must give the same terms, whatever it selected.
   estimates <- interval_estimates(fit, method, variance, if (pooling) seq_along(fit$coefficients))
   rows <- estimates$rows %or% TRUE
-  limits <- interval_limits(estimates, if (conf.int) level else pooled_level)
+  limits <- interval_limits(estimates, level)
   errors <- standard_errors(estimates)
-  if (pooling) {
-    usual <- if (conf.int && level != pooled_level) interval_limits(estimates, pooled_level)
-    errors <- pooled_errors(fit, errors, usual %or% limits)
-  }
+  if (pooling) errors <- pmax(errors, pooled_errors(fit, estimates, limits, level))
   other <- tidy_block(fit, transform(estimates$estimate), errors)
   if (!conf.int) {
     return(`rownames<-`(other[rows, ], NULL))
@@ -94,21 +91,20 @@ tidy.scad_fit <- function(x, conf.int = FALSE, conf.level = 0.95, # nolint: obje
   `rownames<-`(both, NULL)
 }
 
-pooled_level <- 0.95
-
 # mice gives every coefficient the fit's degrees of freedom, so an error is raised until it gives
-# these `limits`.
-pooled_errors <- function(fit, errors, limits) {
-  quantile <- stats::qt((1 + pooled_level) / 2, max(df.residual.scad_fit(fit), 1))
-  pmax(errors, (limits[, 2L] - limits[, 1L]) / (2 * quantile))
+# the 95% interval. The `limits` at `level` save finding that again.
+pooled_errors <- function(fit, estimates, limits, level) {
+  if (level != 0.95) limits <- interval_limits(estimates, 0.95)
+  quantile <- stats::qt(0.975, max(df.residual.scad_fit(fit), 1))
+  (limits[, 2L] - limits[, 1L]) / (2 * quantile)
 }
 
-# A coefficient that is held at zero or at a bound gets the error `held`.
-selected_errors <- function(fit, variance, held) {
+# A coefficient that is held at zero or at a bound has no error, which for pooling is 0.
+selected_errors <- function(fit, variance, pooled) {
   errors <- value_or_reason(sandwich_estimates(require_data(fit, "tidy()"), variance))$value$error
   zero <- which(coefficient_status(fit) == "zero")
   places <- c(zero, columns_at_bound(fit) + fit$settings$intercept)
-  replace(errors %or% (NA * fit$coefficients), places, held)
+  replace(errors %or% (NA * fit$coefficients), places, if (pooled) 0 else NA)
 }
 
 tidy_block <- function(fit, estimate, errors) {

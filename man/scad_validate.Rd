@@ -80,9 +80,9 @@ predictions for the rows that it did not see. With \code{newdata} it scores the 
 \details{
 Each refit has the fit's arguments and its rule of tuning, and finds its own lambda, \code{a} and, for
 Huber's loss, scale. What you did before the fit, such as screening columns, imputing, or picking
-a single \code{lambda} by eye, is not repeated, and flatters the result. A formula's splines keep their
-knots, which never saw the response. A refit has fewer rows than the fit, so the estimates are a
-little pessimistic; more \code{folds} lessen that.
+a single \code{lambda} by eye, is not repeated, and flatters the result. A formula's splines keep
+their knots, which never saw the response. A refit has fewer rows than the fit, so the estimates
+are a little pessimistic; more \code{folds} lessen that.
 
 Folds are dealt as in \code{\link[=scad_control]{scad_control()}}: balanced on the outcome and strata, with each \code{cluster}
 and the copies of a row kept whole. So are the fit's own folds, if it was given their labels; the
