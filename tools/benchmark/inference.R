@@ -17,7 +17,8 @@ milliseconds <- vapply(FUN = timing$milliseconds, FUN.VALUE = 0, list(
 ))
 print(cbind(milliseconds, ratio = milliseconds / milliseconds[1]), digits = 3)
 
-# Double selection beside hdm's, which is slow enough to time once.
+# Double selection beside hdm's. That shares no work between terms and takes over half a minute for
+# each, so it is timed on the first and multiplied.
 double_row <- function(n, p, terms) {
   x <- matrix(rnorm(n * p), n, dimnames = list(NULL, paste0("x", seq_len(p))))
   for (j in 2:p) x[, j] <- 0.5 * x[, j - 1] + sqrt(0.75) * x[, j]
@@ -25,9 +26,13 @@ double_row <- function(n, p, terms) {
   fit <- scad_fit(x, y, lambda = 0.3)
   seconds <- function(code) sum(system.time(code)[1:2])
   ours <- seconds(for (run in 1:5) confint(fit, seq_len(terms) + 1, method = "double")) / 5
-  hdm <- seconds(hdm::rlassoEffects(x, y, seq_len(terms), method = "double selection"))
-  data.frame(n, p, terms, ours, hdm, speedup = hdm / ours)
+  hdm <- terms * seconds(hdm::rlassoEffects(x, y, 1, method = "double selection"))
+  timed <- if (terms > 1) sprintf("hdm on 1 term, times %d", terms) else "hdm"
+  data.frame(
+    job = sprintf("%d x %d, %d term%s", n, p, terms, if (terms > 1) "s" else ""), ms = 1000 * ours,
+    peer = timed, ratio = hdm / ours
+  )
 }
 
 invisible(loadNamespace("hdm"))
-print(rbind(double_row(500, 2000, 1), double_row(200, 5000, 20)), digits = 3, row.names = FALSE)
+timing$record(rbind(double_row(500, 2000, 1), double_row(200, 5000, 20)), "double")
