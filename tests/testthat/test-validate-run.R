@@ -225,7 +225,7 @@ test_that("a new centre is ranked, but has no survival", {
 })
 
 test_that("the printout says what flatters a result, and an untuned path is refused", {
-  for (kind in validation_kinds) {
+  for (kind in response_kinds) {
     problem <- validation_problem(kind)
     fit <- scad_fit(y ~ u + v, problem$data[1:30, ], family = problem$family, lambda = 0.01)
     shown <- function(rows) printed(scad_validate(fit, newdata = problem$data[rows, ]))
@@ -233,7 +233,7 @@ test_that("the printout says what flatters a result, and an untuned path is refu
     expect_no_match(shown(31:60), "Caution")
     expect_equal(grepl("summed over the classes", shown(31:60)), kind == "multinomial")
   }
-  data <- problem$data
+  data <- validation_problem("cox")$data
   data$y <- cbind(1:60 / 100, data$y)
   late <- function(...) {
     printed(scad_validate(scad_fit(y ~ u, data, family = "cox", lambda = 0, ...), 2, 1))
