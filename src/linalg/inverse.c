@@ -186,6 +186,23 @@ VECTORISED bool inverse_set(Inverse *inverse, const double *gram, int j, double 
   return WITH_SIZE(inverse->size, set_in_whole, inverse, gram, j, shift);
 }
 
+VECTORISED bool inverse_add_outer(Inverse *inverse, double divisor, const double *u) {
+  const int size = inverse->size;
+  double *solved = inverse->border, *members = inverse->scratch;
+  FOR_PADDED(k, size, solved[k] = 0; const double entry = u[k];
+             members[k] = inverse->shift[k] < INFINITY ? entry : 0)
+  inverse_multiply(inverse, 1, members, solved, size);
+  const double pivot = 1 + vector_dot(size, members, solved) / divisor;
+  if (!(pivot > REFINED_BELOW))
+    return false;
+  const double factor = -1 / (divisor * pivot);
+  for (int k = 0; k < size; k++)
+    if (solved[k] != 0)
+      padded_add(size > LARGEST_WHOLE_INVERSE ? k + 1 : size, factor * solved[k], solved,
+                 inverse->matrix + k * inverse->stride);
+  return true;
+}
+
 void inverse_copy(const Inverse *from, Inverse *to) {
   vector_copy(from->stride * padded(from->size), from->matrix, to->matrix);
   vector_copy(padded(from->size), from->shift, to->shift);

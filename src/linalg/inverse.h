@@ -78,6 +78,10 @@ double inverse_border(Inverse *inverse, const double *gram, int j, double shift)
 // False, leaving j no member, if the result would not be safely positive definite.
 bool inverse_set(Inverse *inverse, const double *gram, int j, double shift);
 
+// Follows the addition of u u' / divisor to G. False, changing nothing, if that would come near to
+// making the members' matrix singular.
+bool inverse_add_outer(Inverse *inverse, double divisor, const double *u);
+
 // Both must have the same stride.
 void inverse_copy(const Inverse *from, Inverse *to);
 

@@ -97,9 +97,10 @@ VECTORISED double risks_log_likelihood(const RiskSets *sets, const Risks *risks,
                                        const double *eta) {
   const double *step_weight = sets->step_weight, *total = risks->total;
   double sum[LANES] = {0};
-  for (int e = 0; e < sets->step_count; e++)
-    sum[e % LANES] += sets->step_share[e] * sets->weight[sets->event[e]] *
-                      (eta[sets->event[e]] - risks->reference[e]);
+  const double *share = sets->step_share, *weight = sets->weight, *reference = risks->reference;
+  const int *event = sets->event;
+  FOR_ROWS(e, lane, sets->step_count,
+           sum[lane] += share[e] * weight[event[e]] * (eta[event[e]] - reference[e]))
   FOR_ROWS(e, lane, sets->step_count, sum[lane] -= step_weight[e] * simd_log(total[e]))
   return lanes_sum(sum);
 }

@@ -7,10 +7,6 @@
 // A wider strip passes over X fewer times, but its panel must stay in the second cache.
 enum { WIDEST_STRIP = 32, PANEL_ENTRIES = 1 << 16 };
 
-// A strip also computes its square below the diagonal, so with fewer strips than this too much is
-// wasted; except that from this many rows on, reading X from memory again costs more.
-enum { FEWEST_STRIPS = 6, ROWS_PAST_CACHE = 20000 };
-
 // The tiles do about this many multiplications in the time of one ordinary operation.
 enum { TILE_SPEED = 4 };
 
@@ -35,6 +31,18 @@ VECTORISED static void load_weighted(Runtime *rt, const GramJob *job, int j, int
   }
 }
 
+// The panel holds the columns from `from` on. Its own square is taken a tile at a time.
+static void cross_to_diagonal(const GramJob *job, int from, Panel panel, double *out) {
+  const Storage *storage = storage_of(&job->columns->x);
+  storage->cross(job->columns, from, job->index, &panel, out, job->stride);
+  for (; panel.width > 0; panel.width -= TILE, from += TILE) {
+    storage->cross(job->columns, smaller_int(TILE, panel.width), job->index + from, &panel,
+                   out + from, job->stride);
+    panel.values += TILE * panel.stride;
+    out += TILE * job->stride;
+  }
+}
+
 // Fills a strip down to the diagonal. The tallest strips go first, to balance the threads.
 static void fill_strip(Runtime *rt, void *data, ptrdiff_t task) {
   const GramJob *job = data;
@@ -52,7 +60,7 @@ static void fill_strip(Runtime *rt, void *data, ptrdiff_t task) {
     for (int m = 0; m < width; m++)
       load_weighted(rt, job, job->index[from + m], panel.first, panel.height, scratch,
                     values + m * stride);
-    storage_of(&job->columns->x)->cross(job->columns, end, job->index, &panel, out, job->stride);
+    cross_to_diagonal(job, from, panel, out);
     runtime_poll(rt, (double)panel.height * width * end / TILE_SPEED);
   }
 }
@@ -75,8 +83,7 @@ void columns_gram(Runtime *rt, const Columns *columns, const Weighting *weightin
   job.gram = gram;
   if (!weighting->apply)
     job.height = smaller_int(n, storage->panel_height);
-  while (job.strip > TILE && ((double)job.strip * job.height > PANEL_ENTRIES ||
-                              (job.strip * FEWEST_STRIPS > count && n < ROWS_PAST_CACHE)))
+  while (job.strip > TILE && (double)job.strip * job.height > PANEL_ENTRIES)
     job.strip /= 2;
   const double work = matrix_column_cost(&columns->x) * count * (count - known);
   parallel_for_work(rt, work / 2 / TILE_SPEED, (count - known + job.strip - 1) / job.strip,

@@ -106,7 +106,8 @@ static Step try_step(Runtime *rt, WorkingSet *set, StepKind kind, double aim, in
   const double rounding =
       OBJECTIVE_ROUNDING * (fabs(before) + set->model.gradient_scale * set->model.y_scale) +
       set->eta_rounding * set->model.gradient_scale;
-  Step step = {.intercept = set->model.intercept};
+  Step step = {.intercept = set->model.intercept, .score_sum = set->score_sum};
+  vector_copy(solver->size, set->gradient, set->previous_gradient);
   double *spare = set->previous_eta;
   set->previous_eta = set->eta;
   set->model.eta = set->eta = spare;
@@ -173,10 +174,10 @@ static void renew_for_newton(Runtime *rt, WorkingSet *set) {
 }
 
 // Brings the Hessian, and the way to solve with it, up to what the next step needs.
-static void prepare_step(Runtime *rt, WorkingSet *set, const Watch *watch, int sweeps_spent) {
+static void prepare_step(Runtime *rt, WorkingSet *set, const Watch *watch, int steps, int sweeps_spent) {
   if (sweeps_spent >= expansion_most_sweeps(set))
     renew_for_newton(rt, set);
-  if (!set->hessian_current && (watch->suspect || set->stale_work >= expansion_price(set)))
+  if (!set->hessian_current && (watch->suspect || expansion_is_due(set, steps)))
     expansion_renew(rt, set);
   if (watch->suspect)
     schedule_insist(&set->model.solver.schedule);
@@ -208,12 +209,13 @@ PointStatus descent_minimise(Runtime *rt, WorkingSet *set, int *sweeps) {
        steps++) {
     if (*sweeps <= 0)
       return POINT_MAX_ITER;
-    prepare_step(rt, set, &watch, budget - *sweeps);
+    prepare_step(rt, set, &watch, steps, budget - *sweeps);
     const int allowed = *sweeps;
     const double before = kkt.violation, cost_before = set->model.solver.work.cost;
     const Step step = try_step(rt, set, kind, inner_tolerance(set, before, goal), sweeps);
     Separation found = SEPARATION_NONE;
     if (step.taken) {
+      expansion_learn(rt, set, &step, before);
       kind = STEP_NEWTON;
       set->hessian_current = family->quadratic;
       kkt = measure(set);

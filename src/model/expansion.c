@@ -68,7 +68,7 @@ static const double DAMPING = 0.02;
 // or nonzero only in rows that are fitted with certainty.
 static double usable_curvature(const WorkingSet *set, int j) {
   const Solver *solver = &set->model.solver;
-  const double total = solver->rows.weight_sum, square = solver->norm[j] * solver->norm[j];
+  const double total = set->curvature_sum, square = solver->norm[j] * solver->norm[j];
   double curvature = solver->gram ? set->gram[j + j * solver->inverse.stride] : 0;
   if (!rank_accurate(curvature, total * square)) {
     const double terms = columns_square(&set->centred, set->column[j], set->curvature, total);
@@ -93,9 +93,13 @@ void expansion_extend(Runtime *rt, WorkingSet *set, int known) {
   Solver *solver = &set->model.solver;
   const Columns *columns = &set->design->columns;
   const int size = solver->size;
-  const double total = solver->rows.weight_sum;
+  const double total = set->curvature_sum;
   const bool recentred = set->design->centred && !set->model.family->quadratic && total > 0;
   double *mean = solver->scratch;
+  if (known == 0) {
+    solver->rows.weight_sum = total;
+    set->secants.count = 0;
+  }
   if (recentred)
     columns_dots(columns, size - known, set->column + known, set->curvature, mean);
   for (int j = known; j < size; j++) {
@@ -107,6 +111,7 @@ void expansion_extend(Runtime *rt, WorkingSet *set, int known) {
   if (solver->gram) {
     const Weighting weighting = {set->curvature, set->loss->apply, set->loss};
     columns_gram(rt, &set->centred, &weighting, known, size, set->column, set->gram, stride);
+    secants_extend(&set->secants, known, size, set->gram, stride);
   }
   for (int j = known; j < size; j++) {
     solver->diagonal[j] = usable_curvature(set, j);
@@ -143,7 +148,7 @@ void expansion_renew(Runtime *rt, WorkingSet *set) {
   }
   if (loss->hold)
     loss->hold(loss);
-  set->model.solver.rows.weight_sum = vector_sum(loss->n, set->curvature);
+  set->curvature_sum = vector_sum(loss->n, set->curvature);
   if (set->model.solver.shrinkage.groups)
     set->most_curvature = set->model.family->quadratic ? 1 : most_curvature(set);
   set->hessian_current = true;
@@ -153,14 +158,62 @@ void expansion_renew(Runtime *rt, WorkingSet *set) {
   work_note(&set->model.solver.work, WORK_HESSIANS, 1, 0);
 }
 
+// A step that changed the gradient by less than this many times its rounding teaches nothing.
+static const double LEAST_LESSON = 1e3;
+
+// The update is made with the intercept as a coordinate. Profiling that out again moves the centres.
+VECTORISED void expansion_learn(Runtime *rt, WorkingSet *set, const Step *step, double violation) {
+  Solver *solver = &set->model.solver;
+  const int size = solver->size;
+  if (!USES(SECANTS) || set->model.family->quadratic || set->separation != SEPARATION_NONE ||
+      violation < LEAST_LESSON * solver->noise || !secants_pay(&set->secants, solver, expansion_pass_cost(set)))
+    return;
+  const ArenaMark mark = arena_mark(rt);
+  double *move = ALLOCATE(rt, double, 3L * padded(size)), *seen = move + padded(size);
+  double *expected = seen + padded(size);
+  const double level_seen = step->score_sum - set->score_sum;
+  double level_move = set->model.intercept - step->intercept;
+  for (int j = 0; j < size; j++) {
+    move[j] = solver->theta[j] - set->previous_theta[j];
+    seen[j] = set->previous_gradient[j] - set->gradient[j] - center_shift(set, j) * level_seen;
+    level_move += set->model.settings->intercept ? center_shift(set, j) * move[j] : 0;
+  }
+  padded_multiply(size, 1, set->gram, solver->inverse.stride, move, expected);
+  const double level_expected = solver->rows.weight_sum * level_move;
+  const double all_seen = vector_dot(size, move, seen) + level_move * level_seen;
+  const double all_expected = vector_dot(size, move, expected) + level_move * level_expected;
+  if (secant_is_credible(all_seen, all_expected)) {
+    const double gained = level_seen / all_seen, lost = level_expected / all_expected;
+    solver->rows.weight_sum += gained * level_seen - lost * level_expected;
+    for (int j = 0; j < size && set->model.settings->intercept; j++) {
+      const double shift = (gained * seen[j] - lost * expected[j]) / solver->rows.weight_sum;
+      set->center[set->column[j]] += shift / set->model.unit[set->column[j]];
+      seen[j] -= shift * level_seen;
+    }
+    secants_add(rt, &set->secants, solver, set->gram, move, seen, expected);
+    if (solver->shrinkage.groups)
+      solver_set_stiffness(rt, solver, 0, INFINITY);
+  }
+  arena_release(rt, mark);
+}
+
 // Plain rows always have the current Hessian.
-double expansion_price(const WorkingSet *set) {
+static double price_of_hessian(const WorkingSet *set) {
   const Solver *solver = &set->model.solver;
   if (!USES(STALE_HESSIANS) || !(solver->gram || solver->rows.coupled || solver->rows.arrow.levels))
     return 0;
   const double inverting =
       solver_holds_inverse(solver) ? solver->size * cost_of_square(solver->size) : 0;
   return expansion_pass_cost(set) + building_cost(set, solver->size) + inverting;
+}
+
+// The first step goes most of the way, so a Hessian from its end serves the rest far better than
+// one from its start; and two steps later the solve is usually over.
+enum { USUAL_STEPS = 4 };
+
+bool expansion_is_due(const WorkingSet *set, int steps) {
+  const double price = price_of_hessian(set);
+  return price == 0 || (set->stale_work >= price && (steps == 1 || steps >= USUAL_STEPS));
 }
 
 // Steps past the second are the price of a stale Hessian, and slow ones foretell many more.

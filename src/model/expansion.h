@@ -13,7 +13,7 @@ typedef struct {
   double fall;      // of the objective
   double travel;    // the largest change of eta, among the rows that are not yet certain
   double overshoot; // how many times too long the step is
-  double intercept; // before the step
+  double intercept, score_sum; // before the step
 } Step;
 
 // Of expansion_evaluate().
@@ -38,8 +38,11 @@ void expansion_renew(Runtime *rt, WorkingSet *set);
 // Extends the Hessian to the coordinates from `known` on.
 void expansion_extend(Runtime *rt, WorkingSet *set, int known);
 
-// What a new Hessian costs.
-double expansion_price(const WorkingSet *set);
+// Corrects a Gram matrix by how the gradient changed over this step, which began at `violation`.
+void expansion_learn(Runtime *rt, WorkingSet *set, const Step *step, double violation);
+
+// Whether a stale Hessian should be renewed, after so many steps at this lambda.
+bool expansion_is_due(const WorkingSet *set, int steps);
 
 // Charges a stale Hessian for a step of this cost, which left this share of the violation.
 void expansion_charge(WorkingSet *set, int steps, double cost, double progress);

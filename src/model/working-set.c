@@ -196,6 +196,8 @@ static void allocate_expansion(Runtime *rt, WorkingSet *set) {
     *by_row[k] = RESERVE(rt, double, n);
   set->gradient = RESERVE(rt, double, width);
   set->previous_theta = RESERVE(rt, double, width);
+  set->previous_gradient = RESERVE(rt, double, width);
+  set->secants = secants_new(rt, set->model.family->quadratic ? 0 : set->gram_room);
   set->earlier.theta = RESERVE(rt, double, width);
   set->tangent = RESERVE(rt, double, width);
   set->center = RESERVE(rt, double, design->columns.x.p);

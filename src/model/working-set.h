@@ -6,6 +6,7 @@
 #include "loss/loss.h"
 #include "model/model.h"
 #include "model/screen.h"
+#include "solver/secant.h"
 
 typedef enum {
   SEPARATION_NONE,
@@ -30,13 +31,14 @@ typedef struct {
   // The expansion. Its Hessian is held from an earlier point for as long as that is cheaper than
   // a new one. Centring the columns by its weights profiles the intercept out.
   int gram_limit, gram_room; // see design_gram_limit()
-  double *gram, *curvature, *center;
+  double *gram, *curvature, curvature_sum, *center;
+  Secants secants;
   Columns centred;
   double most_curvature; // of any row, over its weight
   double curvature_floor;
   bool hessian_current;
   double stale_work;
-  double *previous_theta, *previous_eta, *tangent;
+  double *previous_theta, *previous_gradient, *previous_eta, *tangent;
 
   // What the last fits foretell of the next. A lambda of 0 means that there was no such fit.
   double lambda;
