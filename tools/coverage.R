@@ -1,6 +1,6 @@
 # How often the package's 95% statements hold. It writes the tables of vignette("inference").
 # Run from the package root, with the package installed:
-#   Rscript tools/coverage.R [effects] [picture] [discoveries] [growth] [joint]
+#   Rscript tools/coverage.R [effects] [picture] [discoveries] [growth] [joint] [amounts]
 #                            [intervals] [limits] [real] [selected] [prediction] [mfdr] [sandwich]
 # It needs ggplot2, hdm, ISLR, ncvreg, spls, survival and wooldridge, and takes half an hour.
 library(scadrisk)
@@ -38,6 +38,12 @@ respond <- function(family, eta, u = runif(length(eta)), censoring = 0.4) {
     huber = eta + qt(u, 3),
     binomial = qbinom(u, 1, plogis(eta)),
     poisson = qpois(u, exp(eta)),
+    negbin = qnbinom(u, 1.5, mu = exp(eta)),
+    gamma = qgamma(u, 1) * exp(eta),
+    tweedie = { # the power 1.5: a Poisson number of exponential claims
+      claims <- qpois(u, exp(eta / 2))
+      rgamma(length(eta), claims, scale = exp(eta / 2))
+    },
     cox = {
       time <- qexp(u, exp(eta))
       end <- rexp(length(eta), censoring)
@@ -149,6 +155,26 @@ interval_rows <- function() {
   interval_row("Cox, 100 matched pairs", 1000, matched_pairs)
   for (family in names(titles)[-1]) {
     interval_row(paste0(titles[family], ", a level with 10 rows"), 1000, rare_level(family))
+  }
+}
+
+amount_rows <- function() {
+  titles <- c(gamma = "Gamma", tweedie = "Tweedie", negbin = "Negative binomial")
+  slopes <- c(0.5, -0.35, 0.2, 0)
+  log_normal <- function(family, eta) {
+    mean <- exp(eta) * rlnorm(length(eta), -1 / 2)
+    if (family == "negbin") rpois(length(eta), mean) else mean
+  }
+  for (family in names(titles)) {
+    row <- function(label, reps, setting) {
+      interval_row(paste0(titles[family], ", ", label), reps, setting)
+    }
+    row("correct model, 200 × 8", 500, independent(family, 200, 8, slopes))
+    row("40 × 5", 1000, independent(family, 40, 5, slopes))
+    row("300 × 60", 200, independent(family, 300, 60, slopes, 0.5))
+    row("log-normal noise", 500, independent(family, 200, 8, slopes, 1, log_normal))
+    row("40 clusters", 1000, clustered(family, 40))
+    row("a level with 10 rows", 1000, rare_level(family))
   }
 }
 
@@ -584,6 +610,7 @@ growth <- function() {
 run_parts(list(
   effects = effects, picture = picture, discoveries = discoveries, growth = growth, joint = joint,
   intervals = function() with_table("intervals", interval_head, interval_rows()),
+  amounts = function() with_table("amounts", interval_head, amount_rows()),
   limits = function() with_table("limits", interval_head, limit_rows()),
   real = function() with_table("real", population_head, real_rows()),
   selected = function() {
