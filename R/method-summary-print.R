@@ -65,7 +65,7 @@ print_intervals <- function(summary, most, digits) {
 
 describe_intervals <- function(summary, title, level) {
   family <- family_of(summary$family)
-  reduced <- summary$variance == "robust" && family$can_separate
+  reduced <- summary$variance == "robust" && (family$can_separate || family$is_amount)
   paste0(
     title, ", by ", if (reduced) "bias-reduced ", family$method, ", with ",
     if (length(level)) paste0(as_level(level), " "), "intervals",

@@ -62,6 +62,24 @@ VECTORISED static void add_loadings(const Influence *influence, const Chunk *chu
   }
 }
 
+// Under the log link a fit's bias is undone by adding half of each row's leverage to its score
+// (Kosmidis and Firth, 2009). Jeffreys' penalty adds only the share `slope` of that.
+static void add_link_bias(const Influence *influence, const Chunk *chunk) {
+  const Information *information = influence->information;
+  const Loss *loss = information->loss;
+  const double size = 2 * information->model->total * information->curvature;
+  double *pull = influence->by_row[0];
+  for (int i = 0; i < chunk->z.height; i++) {
+    const int row = chunk->row[i];
+    const double lacking = 1 - loss->expected(loss, information->eta[row]).slope;
+    const double leverage = information->model->copies[row] * chunk->leverage[i];
+    pull[i] = chunk->scale[i] > 0 ? lacking * leverage / (size * chunk->scale[i]) : 0;
+  }
+  for (int j = 0; j < information->size; j++)
+    influence->out->bias[j] -=
+        vector_dot(chunk->z.height, pull, block_column(&influence->loadings, j));
+}
+
 void influence_add_bias(const Influence *influence, const RowBlock *loadings, const double *pull) {
   for (int j = 0; influence->information->loss->apply && j < loadings->width; j++)
     influence->out->bias[j] -= vector_dot(loadings->height, pull, block_column(loadings, j));
@@ -146,6 +164,8 @@ void influence_add_chunk(Runtime *rt, Influence *influence, Chunk *chunk, int fi
     influence_loadings(rt, influence->information, &influence->loadings);
   }
   add_loadings(influence, chunk);
+  if (influence->information->loss->expected)
+    add_link_bias(influence, chunk);
 }
 
 static void leave_out_rows(Runtime *rt, Influence *influence, Chunk *chunk) {

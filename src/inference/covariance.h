@@ -31,7 +31,7 @@ typedef struct {
   double *df;        // of the diagonal, by Satterthwaite's rule
   double *skewness;  // of the coefficient's score
   double *pinned;    // the share of its variance from units of leverage 1, which nothing estimates
-  double *bias;      // where the loss couples rows: the part of the bias that Firth's term misses
+  double *bias;      // the part that Firth's term misses, with coupled rows or another link
 } Jackknife;
 
 // The one-step jackknife, which is HC3 for rows and CR3 for clusters. Leaving out a unit with the

@@ -1,4 +1,5 @@
-# Multinomial and Huber paths beside glmnet's and hqreg's, on the same values of lambda. One thread
+# Multinomial and Huber paths beside glmnet's and hqreg's, on the same values of lambda, and the
+# default gamma and negative binomial calls beside cv.glmnet() with the family object. One thread
 # each. Run from the package root, with one BLAS thread.
 library(scadrisk)
 timing <- new.env()
@@ -48,8 +49,28 @@ huber <- function(n, p) {
   compare(x, y, "huber", peer()$lambda * corner, peer, "hqreg")
 }
 
+# glmnet is given the true theta, which our time includes estimating.
+log_link <- function(family, n, p) {
+  x <- correlated(n, p)
+  mean <- exp(1 + drop(x[, 1:10] %*% runif(10, -0.5, 0.5)))
+  y <- if (family == "gamma") rgamma(n, 2, 2 / mean) else rnbinom(n, 2, mu = mean)
+  object <- if (family == "gamma") Gamma("log") else MASS::negative.binomial(2)
+  workload <- sprintf("default call, %s, %d x %d", family, n, p)
+  ms <- milliseconds(function() scad_fit(x, y, family = family))
+  peer <- timing$peer_seconds(workload, function() {
+    suppressWarnings(glmnet::cv.glmnet(x, y, family = object))
+  })
+  rows <- data.frame(workload, peer = "cv.glmnet", ms, ratio = 1000 * peer / ms)
+  timing$record(name = "models", rows)
+}
+
 set.seed(1)
 multinomial(2000, 200)
 multinomial(200, 5000)
 huber(1000, 200)
 huber(200, 5000)
+set.seed(1)
+for (family in c("gamma", "negbin")) {
+  log_link(family, 2000, 200)
+  log_link(family, 200, 2000)
+}
