@@ -33,8 +33,10 @@
 #'
 #' * `summary(fit)$dispersion` is Pearson's estimate at the chosen fit. `variance = "model"` takes
 #'   it from the model that it describes, with Fisher's information, as `glm()` does.
+#' * Near the power 2, zeros hardly pull on the fit, and may drive means to extremes.
 #' * `logLik()` takes the mean deviance as the dispersion, as `glm()` does, and counts it as a
 #'   parameter. Where zeros are many that is a poor estimate, so do not choose the power by it.
+#'   With `mgcv::Tweedie()`, `glm()` has the same AIC, and a `logLik()` that is less by 1.
 #'
 #' # Negative binomial
 #'
@@ -54,7 +56,7 @@
 #' for a dispersion already. As in `glm()`, `variance = "model"` is scaled by Pearson's estimate,
 #' which is `summary(fit)$dispersion`, and `logLik()` and `AIC()` are `NA`.
 #'
-#' [risk_audit()] has no law to draw from in any of these five families, and refuses them.
+#' [risk_audit()] refuses these, and the gamma, Tweedie and negative binomial families.
 #'
 #' # Huber
 #'

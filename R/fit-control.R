@@ -14,7 +14,7 @@
 #'   `"count"` for the number of nonzero coefficients. `NULL` counts under AIC, BIC and EBIC, and
 #'   takes the trace otherwise.
 #' @param folds The number of folds, or a vector of any type with a fold label for each row of the
-#'   data. Random folds are balanced on the classes, on zero counts (Poisson) or on events and
+#'   data. Random folds are balanced on the classes, on zeros (counts, Tweedie) or on events and
 #'   strata (Cox), and keep each `cluster` whole, and copies of a row together. With fewer rows
 #'   than folds, each is a fold.
 #' @param seed Whole number that fixes the random folds. R's own random stream is neither read

@@ -2,7 +2,7 @@
 #'
 #' These describe the chosen fit, so none takes `lambda`: for another value, fit again with it. At
 #' `lambda = 0` they agree with [lm()], [glm()] and `survival::coxph()`, except where Differences
-#' says otherwise; for Huber and multinomial fits, see [scad_families].
+#' says otherwise; for Huber, multinomial and Tweedie fits, see [scad_families].
 #' A linear fit's use its `weights` as given, as `lm()` does; those of other families take them to
 #' have mean 1. With `counts`, sums over the rows are those of the repeated rows.
 #'
@@ -19,8 +19,8 @@
 #'   that finds names as it runs, as with `get()`, keeps the environment that it was written in.
 #'
 #' @param object,x,formula A [scad_fit()].
-#' @param type A string. For `residuals()` of the gaussian, binomial and Poisson families,
-#'   `"response"` (the gaussian default), `"deviance"` (the default of the other two), `"pearson"`
+#' @param type A string. For `residuals()` of a family that `glm()` has,
+#'   `"response"` (the gaussian default), `"deviance"` (the default of the others), `"pearson"`
 #'   or `"working"`; of the Cox family, `"martingale"` (the default), `"deviance"`, `"score"` or
 #'   `"schoenfeld"`, all unweighted. For `weights()`, `"prior"` or (except for Cox) `"working"`.
 #' @param formula. Changes to the formula, as for [update.formula()].
@@ -34,11 +34,12 @@
 #'   A row counts once for each of its `counts`, whatever its weight or trials.
 #' * `deviance()`: the deviance; for the Cox family, -2 times the log partial likelihood.
 #' * `logLik()`: the log-likelihood, without the penalty. Its degrees of freedom are those of the
-#'   fit, plus 1 for a gaussian variance, so that [AIC()] and [BIC()] work.
+#'   fit, plus 1 for a gaussian variance, the dispersion of amounts or an estimated theta, so that
+#'   [AIC()] and [BIC()] work.
 #' * `df.residual()`: `nobs()` less the fit's degrees of freedom, and at most one less than the
 #'   clusters. `sigma()`: the square root of the deviance over the former.
 #' * `weights()`: the `weights`; with counts or trials, each row's whole weight in the loss; or, if
-#'   `"working"`, that times the variance of each response.
+#'   `"working"`, that times each response's information, as in `glm()`.
 #' * `model.matrix()`: the predictors. `model.frame()`: the variables of a formula fit.
 #' * `formula()`: the formula.
 #' * `update()`: a new fit. Given one value of `lambda`, a cross-validated fit keeps its chosen `a`

@@ -25,6 +25,7 @@
 #' |---|---|---|
 #' | `"gaussian"`, `"huber"` | Least squares; Huber's loss | Squared error, capped |
 #' | `"poisson"` | Maximum likelihood | Deviance, capped |
+#' | `"gamma"`, `"tweedie"`, `"negbin"` | The same; theta from the first part | Deviance, capped |
 #' | `"binomial"` | Maximum likelihood | Brier score, `(y - probability)^2`, which needs no cap |
 #' | `"multinomial"` | Maximum likelihood | Half the sum of that over the classes |
 #'
