@@ -2,10 +2,12 @@
 
 # Beyond what C reads: `classes` (the two outcomes, as the user gave them), `strata_levels` and
 # their sorted `strata_order`, `cluster` (codes from 1), and the fields of data-weights.R.
-model_data <- function(family, x, y, name, weights, offset, strata, cluster = NULL, counts = NULL) {
+# `positions` are the rows' places among the user's, if a subset was taken.
+model_data <- function(family, x, y, name, weights, offset, strata, cluster = NULL, counts = NULL,
+                       positions = NULL) {
   n <- dim(x)[1L]
   if (n == 0L) stop_scadrisk("data", "`x` has no rows.")
-  rows <- dimnames(x)[[1L]]
+  rows <- dimnames(x)[[1L]] %or% positions
   traits <- family_of(family)
   if (is.object(y)) {
     strata <- response_strata(y, strata)

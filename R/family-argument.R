@@ -44,9 +44,10 @@ from_glm_family <- function(family) {
   name <- check_choice(glm_families[[label]][1L] %or% label, "family", family_names())
   link <- family_of(name)$link
   if (!is.null(link) && !identical(sub("^mu\\^0$", "log", family$link), link)) {
+    written <- glm_families[[label]][2L] %or% paste0(name, "()")
     stop_scadrisk(
       "argument", "The ", label, " `family` is fitted with the ", link, " link, not the ",
-      family$link, " link. Write `family = ", glm_families[[label]][2L] %or% paste0(name, "()"), "`."
+      family$link, " link. Write `family = ", written, "`."
     )
   }
   huge <- 2^300

@@ -40,8 +40,8 @@
 #'
 #' # Negative binomial
 #'
-#' The variance is `mean + mean^2 / theta`, and the counts must be whole. Unless it is given, `theta`
-#' is estimated, as `fit$theta`. It is `Inf` if the counts vary no more than Poisson's.
+#' The variance is `mean + mean^2 / theta`, and the counts must be whole. Unless it is given,
+#' `theta` is estimated, as `fit$theta`. It is `Inf` if they vary no more than Poisson counts.
 #'
 #' * With `lambda = 0` it is the maximum-likelihood estimate, that of `MASS::glm.nb()`.
 #' * Otherwise it is the likeliest for a pilot SCAD fit, chosen by BIC, or by AIC with ten rows or

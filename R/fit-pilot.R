@@ -27,30 +27,34 @@ add_pilot_scale <- function(data, options, columns) {
   replace(data, c("sigma", "corner"), found[c("scale", "corner")])
 }
 
-# Theta and a fit are each made the likeliest for the other, in turn. Without a penalty that is the
-# fit itself, and theta settles to rounding. A pilot chooses its columns again each time, and need
-# only come close: theta only weighs the rows.
+# Without a penalty the fit is its own pilot, and theta settles to rounding. Any other pilot chooses
+# its columns again in each round, and need only come close: theta only weighs the rows.
 add_theta <- function(data, options, columns) {
-  likeliest <- family_of(data$family)$likeliest_theta
-  exact <- identical(options$lambda, 0)
-  settings <- if (exact) {
+  if (identical(options$lambda, 0)) {
     options[c("tune", "a", "penalty_factor")] <- list("none", options$a[1L], NULL)
     options$control[c("measure", "one_se")] <- list("deviance", FALSE)
-    fit_settings(options, data$family, sample_size(data), columns)
-  } else {
-    # Weak signals that are left out lower theta, and where columns are few noise hardly raises it.
-    tune <- if (sample_size(data) >= 10 * length(columns)) "aic" else "bic"
-    pilot_settings(data, options, columns, lambda_path(30L), tune)
+    settings <- fit_settings(options, data$family, sample_size(data), columns)
+    return(settle_theta(data, settings, rounds = 50L, change = 1e-8))
   }
-  offset <- (data$offset %or% 0) + numeric(length(data$y))
-  level <- weighted_sum(data$y, data) / weighted_sum(exp(offset - max(offset)), data)
-  data$theta <- likeliest(data, log(level) + offset - max(offset))
-  for (round in seq_len(if (exact) 50L else 6L)) {
+  # Weak signals that are left out lower theta, and where columns are few noise hardly raises it.
+  tune <- if (sample_size(data) >= 10 * length(columns)) "aic" else "bic"
+  settings <- pilot_settings(data, options, columns, lambda_path(30L), tune)
+  settle_theta(data, settings, rounds = 6L, change = 0.1)
+}
+
+# Theta and the fit are each made the likeliest for the other in turn, starting from one mean rate.
+settle_theta <- function(data, settings, rounds, change) {
+  likeliest <- family_of(data$family)$likeliest_theta
+  offset <- data$offset %or% numeric(length(data$y))
+  offset <- offset - max(weighted_rows(offset, data))
+  level <- weighted_sum(data$y, data) / weighted_sum(exp(offset), data)
+  data$theta <- likeliest(data, log(level) + offset)
+  for (round in seq_len(rounds)) {
     eta <- call_core(data, settings)[["eta"]]
     if (is.null(eta)) break
     last <- data$theta
     data$theta <- likeliest(data, eta)
-    if (data$theta == last || abs(log(data$theta / last)) < if (exact) 1e-8 else 0.1) break
+    if (data$theta == last || abs(log(data$theta / last)) < change) break
   }
   data
 }

@@ -51,10 +51,10 @@
 #' @param variance `"robust"` takes the covariance from the residuals. `"model"` trusts the
 #'   family's: even errors, and no extra dispersion. It gains a little more in a linear model where
 #'   that is right, and can be several times worse than the unpenalised fit where it is not. It is
-#'   refused for clusters, Huber's loss and the gamma, Tweedie and quasi families, and
-#'   outside linear models for `weights` and for
-#'   responses that are not counts. The default is `"robust"` for `risk_hedge()`, which meets real
-#'   data, and `"model"` for `est_hedge()`, since a design's errors are even.
+#'   refused for clusters, Huber's loss and the gamma, Tweedie and quasi families, and outside
+#'   linear models for `weights` and for responses that are not counts. The default is `"robust"`
+#'   for `risk_hedge()`, which meets real data, and `"model"` for `est_hedge()`, since a design's
+#'   errors are even.
 #' @return `risk_hedge()`: a list of class `"risk_hedge"`, with [coef()], [predict.risk_hedge()] and
 #'   `print()` methods.
 #'

@@ -77,9 +77,11 @@ scad_fit.default <- function(x, y, ..., family = "gaussian", penalty = "scad", a
   if (is.call(y)) {
     stop_scadrisk("argument", "Put the formula first, or name it: `formula = `.")
   }
+  positions <- NULL
   if (!is.null(subset)) {
     given <- mget(c("x", "y", "weights", "offset", "strata", "cluster", "counts"))
     if (length(control$folds) > 1L) given$folds <- control$folds
+    given$positions <- seq_len(NROW(y))
     given <- subset_rows(given, subset)
     list2env(given, environment())
     if (!is.null(given$folds)) options$control$folds <- given$folds
@@ -87,7 +89,7 @@ scad_fit.default <- function(x, y, ..., family = "gaussian", penalty = "scad", a
   read <- read_predictors(
     x, intercept || family_of(family)$has_baseline, rows_in_use(weights, counts), contrasts
   )
-  data <- model_data(family, read$x, y, "y", weights, offset, strata, cluster, counts)
+  data <- model_data(family, read$x, y, "y", weights, offset, strata, cluster, counts, positions)
   finish_fit(call, read, data, options)
 }
 

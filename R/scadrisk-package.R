@@ -5,8 +5,8 @@
 #'
 #' @section What is the SCAD estimate?:
 #' [scad_fit()] fits and tunes linear, Huber, logistic, multinomial, Poisson, negative binomial,
-#' gamma, Tweedie and Cox
-#' [models][scad_families], with [groups and bounds][scad_groups]. For a small linear model it tries
+#' gamma, Tweedie and Cox [models][scad_families], with [groups and bounds][scad_groups].
+#' For a small linear model it tries
 #' to prove that the fit is the global minimiser. [summary.scad_fit()] and [confint.scad_fit()] give
 #' intervals that do not depend on the selection, and [scad_mfdr()] estimates how many selected
 #' columns are noise. [scad_validate()] says how well the fit will predict, and how stable its

@@ -42,8 +42,8 @@
 \arguments{
 \item{object, x, formula}{A \code{\link[=scad_fit]{scad_fit()}}.}
 
-\item{type}{A string. For \code{residuals()} of the gaussian, binomial and Poisson families,
-\code{"response"} (the gaussian default), \code{"deviance"} (the default of the other two), \code{"pearson"}
+\item{type}{A string. For \code{residuals()} of a family that \code{glm()} has,
+\code{"response"} (the gaussian default), \code{"deviance"} (the default of the others), \code{"pearson"}
 or \code{"working"}; of the Cox family, \code{"martingale"} (the default), \code{"deviance"}, \code{"score"} or
 \code{"schoenfeld"}, all unweighted. For \code{weights()}, \code{"prior"} or (except for Cox) \code{"working"}.}
 
@@ -62,11 +62,12 @@ nonzero coefficient; the latter has a row for each event, by stratum and time.
 A row counts once for each of its \code{counts}, whatever its weight or trials.
 \item \code{deviance()}: the deviance; for the Cox family, -2 times the log partial likelihood.
 \item \code{logLik()}: the log-likelihood, without the penalty. Its degrees of freedom are those of the
-fit, plus 1 for a gaussian variance, so that \code{\link[=AIC]{AIC()}} and \code{\link[=BIC]{BIC()}} work.
+fit, plus 1 for a gaussian variance, the dispersion of amounts or an estimated theta, so that
+\code{\link[=AIC]{AIC()}} and \code{\link[=BIC]{BIC()}} work.
 \item \code{df.residual()}: \code{nobs()} less the fit's degrees of freedom, and at most one less than the
 clusters. \code{sigma()}: the square root of the deviance over the former.
 \item \code{weights()}: the \code{weights}; with counts or trials, each row's whole weight in the loss; or, if
-\code{"working"}, that times the variance of each response.
+\code{"working"}, that times each response's information, as in \code{glm()}.
 \item \code{model.matrix()}: the predictors. \code{model.frame()}: the variables of a formula fit.
 \item \code{formula()}: the formula.
 \item \code{update()}: a new fit. Given one value of \code{lambda}, a cross-validated fit keeps its chosen \code{a}
@@ -76,7 +77,7 @@ and its solver and is not tuned again, so \code{update(fit, lambda = fit$lambda)
 \description{
 These describe the chosen fit, so none takes \code{lambda}: for another value, fit again with it. At
 \code{lambda = 0} they agree with \code{\link[=lm]{lm()}}, \code{\link[=glm]{glm()}} and \code{survival::coxph()}, except where Differences
-says otherwise; for Huber and multinomial fits, see \link{scad_families}.
+says otherwise; for Huber, multinomial and Tweedie fits, see \link{scad_families}.
 A linear fit's use its \code{weights} as given, as \code{lm()} does; those of other families take them to
 have mean 1. With \code{counts}, sums over the rows are those of the repeated rows.
 }

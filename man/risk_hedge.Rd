@@ -34,9 +34,10 @@ has a fixed stream of its own, so the result is repeatable.}
 \item{variance}{\code{"robust"} takes the covariance from the residuals. \code{"model"} trusts the
 family's: even errors, and no extra dispersion. It gains a little more in a linear model where
 that is right, and can be several times worse than the unpenalised fit where it is not. It is
-refused for clusters and Huber's loss, and outside linear models for \code{weights} and for
-responses that are not counts. The default is \code{"robust"} for \code{risk_hedge()}, which meets real
-data, and \code{"model"} for \code{est_hedge()}, since a design's errors are even.}
+refused for clusters, Huber's loss and the gamma, Tweedie and quasi families, and outside
+linear models for \code{weights} and for responses that are not counts. The default is \code{"robust"}
+for \code{risk_hedge()}, which meets real data, and \code{"model"} for \code{est_hedge()}, since a design's
+errors are even.}
 
 \item{protect}{\code{NULL}, or column numbers, flags, or names of columns or factors: coefficients
 that are never shrunk or dropped. This gives the partial sparsity that Leeb and Poetscher

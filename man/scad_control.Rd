@@ -36,7 +36,7 @@ from least squares (gaussian family only).}
 takes the trace otherwise.}
 
 \item{folds}{The number of folds, or a vector of any type with a fold label for each row of the
-data. Random folds are balanced on the classes, on zero counts (Poisson) or on events and
+data. Random folds are balanced on the classes, on zeros (counts, Tweedie) or on events and
 strata (Cox), and keep each \code{cluster} whole, and copies of a row together. With fewer rows
 than folds, each is a fold.}
 

@@ -55,8 +55,10 @@ give the rate with the years as \code{weights}, or the cost with their log as \c
 \itemize{
 \item \code{summary(fit)$dispersion} is Pearson's estimate at the chosen fit. \code{variance = "model"} takes
 it from the model that it describes, with Fisher's information, as \code{glm()} does.
+\item Near the power 2, zeros hardly pull on the fit, and may drive means to extremes.
 \item \code{logLik()} takes the mean deviance as the dispersion, as \code{glm()} does, and counts it as a
 parameter. Where zeros are many that is a poor estimate, so do not choose the power by it.
+With \code{mgcv::Tweedie()}, \code{glm()} has the same AIC, and a \code{logLik()} that is less by 1.
 }
 }
 
@@ -78,7 +80,7 @@ Their fits, tuning and robust intervals are those of \code{"poisson"} and \code{
 for a dispersion already. As in \code{glm()}, \code{variance = "model"} is scaled by Pearson's estimate,
 which is \code{summary(fit)$dispersion}, and \code{logLik()} and \code{AIC()} are \code{NA}.
 
-\code{\link[=risk_audit]{risk_audit()}} has no law to draw from in any of these five families, and refuses them.
+\code{\link[=risk_audit]{risk_audit()}} refuses these, and the gamma, Tweedie and negative binomial families.
 }
 
 \section{Huber}{

@@ -11,8 +11,9 @@ all three on one data set.
 }
 \section{What is the SCAD estimate?}{
 
-\code{\link[=scad_fit]{scad_fit()}} fits and tunes linear, Huber, logistic, multinomial, Poisson and Cox
-\link[=scad_families]{models}, with \link[=scad_groups]{groups and bounds}. For a small linear model it tries
+\code{\link[=scad_fit]{scad_fit()}} fits and tunes linear, Huber, logistic, multinomial, Poisson, negative binomial,
+gamma, Tweedie and Cox \link[=scad_families]{models}, with \link[=scad_groups]{groups and bounds}.
+For a small linear model it tries
 to prove that the fit is the global minimiser. \code{\link[=summary.scad_fit]{summary.scad_fit()}} and \code{\link[=confint.scad_fit]{confint.scad_fit()}} give
 intervals that do not depend on the selection, and \code{\link[=scad_mfdr]{scad_mfdr()}} estimates how many selected
 columns are noise. \code{\link[=scad_validate]{scad_validate()}} says how well the fit will predict, and how stable its

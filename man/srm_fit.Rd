@@ -138,6 +138,7 @@ knots.
    \code{family} \tab Fitted by \tab Loss \cr
    \code{"gaussian"}, \code{"huber"} \tab Least squares; Huber's loss \tab Squared error, capped \cr
    \code{"poisson"} \tab Maximum likelihood \tab Deviance, capped \cr
+   \code{"gamma"}, \code{"tweedie"}, \code{"negbin"} \tab The same; theta from the first part \tab Deviance, capped \cr
    \code{"binomial"} \tab Maximum likelihood \tab Brier score, \code{(y - probability)^2}, which needs no cap \cr
    \code{"multinomial"} \tab Maximum likelihood \tab Half the sum of that over the classes \cr
 }

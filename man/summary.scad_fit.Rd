@@ -57,8 +57,9 @@ that \code{"tuned"} it. \code{held_out} is \code{TRUE} for the last two.
 \description{
 The first table is the selected fit, which is the one to predict with. Its estimates are
 shrunken, so it has no standard errors. The second is the full model, with errors and intervals
-that do not depend on the selection, and is the one to report effects from. Logistic, Poisson and
-Cox fits also show odds, rate or hazard ratios. \link[=anova.scad_fit]{anova()} tests each term.
+that do not depend on the selection, and is the one to report effects from. Under a logit or log
+link they also show odds, rate, mean or hazard ratios.
+\link[=anova.scad_fit]{anova()} tests each term.
 }
 \details{
 Where the full model cannot be fitted, as with more columns than rows, the second table is by

@@ -172,6 +172,10 @@ amount_rows <- function() {
     row("correct model, 200 × 8", 500, independent(family, 200, 8, slopes))
     row("40 × 5", 1000, independent(family, 40, 5, slopes))
     row("300 × 60", 200, independent(family, 300, 60, slopes, 0.5))
+    row("300 × 60, the intercept", 500, function() {
+      drawn <- independent(family, 300, 60, slopes, 0.5)()
+      modifyList(drawn, list(x = cbind(1, drawn$x), intercept = FALSE, truth = 0.5))
+    })
     row("log-normal noise", 500, independent(family, 200, 8, slopes, 1, log_normal))
     row("40 clusters", 1000, clustered(family, 40))
     row("a level with 10 rows", 1000, rare_level(family))

@@ -3,7 +3,7 @@
 glm_problem <- function(kind, n = 120, seed = 1) {
   with_seed(seed, {
     data <- data.frame(g = gl(3, 1, n), u = rnorm(n), v = rnorm(n), z = rnorm(n))
-    data <- transform(data, o = rnorm(n) / 4, w = mean_one(rexp(n) + 0.5))
+    data <- transform(data, o = rnorm(n) / 4, w = n * proportions(rexp(n) + 0.5))
     data$y <- draw_response(kind, 2 + 1.5 * data$u - (data$g == 2)) # nolint: object_usage_linter.
     data
   })
@@ -81,7 +81,7 @@ test_that("Tweedie's density is mgcv's, from few terms to many", {
   }
 })
 
-test_that("paths are stationary with weights, offsets, groups, bounds, a ridge and sparse columns", {
+test_that("paths are stationary with weights, offsets, groups, bounds, a ridge and sparse x", {
   for (kind in log_kinds) {
     data <- glm_problem(kind)
     x <- model.matrix(~ g + u + v + z, data)[, -1]
@@ -111,13 +111,32 @@ test_that("the units of an amount change neither the choice nor the slopes' inte
   }
 })
 
-test_that("the interval for a gamma mean leans upward, as the exact one does", {
+test_that("the interval for a gamma mean is unbiased, and leans upward as the exact one does", {
   y <- with_seed(1, rgamma(30, 1))
   fit <- scad_fit(cbind(one = rep(1, 30)), y, family = "gamma", intercept = FALSE, lambda = 0)
-  reach <- c(confint(fit)) - log(mean(y))
   shape <- 30 * mean(y)^2 / var(y)
+  # The log of a gamma mean falls short by 1 / (2 shape), to first order.
+  centre <- log(mean(y)) + 1 / (2 * shape)
+  expect_equal(summary(fit)$intervals[[1, "Estimate"]], centre)
+  reach <- c(confint(fit)) - centre
   exact <- -log(qgamma(c(0.975, 0.025), shape, shape))
   expect_equal(reach[2] / reach[1], exact[2] / exact[1], tolerance = 1e-3)
+})
+
+test_that("the full model's estimate is near the root of the bias-reducing score", {
+  for (kind in log_kinds) {
+    data <- glm_problem(kind, 200)
+    fit <- scad_fit(y ~ g + u + v + z, data, family = kind, lambda = 0)
+    x <- cbind(1, model.matrix(fit))
+    left <- function(estimate) {
+      mean <- exp(drop(x %*% estimate))
+      variance <- if (kind == "negbin") mean + mean^2 / fit$theta else mean^fit$power
+      variance <- variance * (summary(fit)$dispersion %or% 1)
+      leverage <- hat(x * mean / sqrt(variance), intercept = FALSE)
+      sqrt(sum(crossprod(x, (data$y - mean) * mean / variance + leverage / 2)^2))
+    }
+    expect_lt(left(summary(fit)$intervals[, "Estimate"]), left(coef(fit)) / 10)
+  }
 })
 
 test_that("a quasi family differs from its namesake only in the model's variance", {
@@ -167,6 +186,7 @@ test_that("other links, powers and responses are refused, with what to write", {
   for (family in c(log_kinds, "poisson", "binomial", "quasipoisson", "quasibinomial")) {
     expect_refusal(fit(family, c(1, -1, 1, 1, 1)), "is -1 in row \"b\"")
   }
+  expect_refusal(scad_fit(unname(x), c(1:4, -1), family = "poisson", subset = 2:5), "in row 5")
   for (kind in c("tweedie", "negbin")) expect_refusal(fit(kind, numeric(5)), "no finite fit")
   expect_refusal(risk_audit(fit("gamma")), "can simulate")
   skip_if_not_installed("mgcv")

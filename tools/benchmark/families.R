@@ -1,6 +1,6 @@
 # Multinomial and Huber paths beside glmnet's and hqreg's, on the same values of lambda, and the
-# default gamma and negative binomial calls beside cv.glmnet() with the family object. One thread
-# each. Run from the package root, with one BLAS thread.
+# default gamma and negative binomial calls beside cv.glmnet() with the family object.
+# One thread each. Run from the package root, with one BLAS thread.
 library(scadrisk)
 timing <- new.env()
 source("tools/benchmark/timing.R", timing)
