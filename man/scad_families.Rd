@@ -63,8 +63,8 @@ With \code{mgcv::Tweedie()}, \code{glm()} has the same AIC, and a \code{logLik()
 }
 
 \section{Negative binomial}{
-The variance is \code{mean + mean^2 / theta}, and the counts must be whole. Unless it is given, \code{theta}
-is estimated, as \code{fit$theta}. It is \code{Inf} if the counts vary no more than Poisson's.
+The variance is \code{mean + mean^2 / theta}, and the counts must be whole. Unless it is given,
+\code{theta} is estimated, as \code{fit$theta}. It is \code{Inf} if they vary no more than Poisson counts.
 \itemize{
 \item With \code{lambda = 0} it is the maximum-likelihood estimate, that of \code{MASS::glm.nb()}.
 \item Otherwise it is the likeliest for a pilot SCAD fit, chosen by BIC, or by AIC with ten rows or
