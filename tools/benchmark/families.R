@@ -51,6 +51,7 @@ huber <- function(n, p) {
 
 # glmnet is given the true theta, which our time includes estimating.
 log_link <- function(family, n, p) {
+  set.seed(1) # the peer draws its folds, unless its time was kept
   x <- correlated(n, p)
   mean <- exp(1 + drop(x[, 1:10] %*% runif(10, -0.5, 0.5)))
   y <- if (family == "gamma") rgamma(n, 2, 2 / mean) else rnbinom(n, 2, mu = mean)
@@ -69,7 +70,6 @@ multinomial(2000, 200)
 multinomial(200, 5000)
 huber(1000, 200)
 huber(200, 5000)
-set.seed(1)
 for (family in c("gamma", "negbin")) {
   log_link(family, 2000, 200)
   log_link(family, 200, 2000)
