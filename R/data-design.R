@@ -182,10 +182,18 @@ absorb_intercept <- function(design) {
   design
 }
 
-# The model term of each column, or NULL for a matrix.
+# The number of each column's model term, or NULL for a matrix.
+column_assign <- function(object) {
+  assign <- object$design$assign
+  if (is.null(object[["curves"]])) assign else assign[source_columns(object)]
+}
+
+# Its label.
 column_terms <- function(object) {
   design <- object$design
-  if (!is.null(design)) c(design$labels[design$mains], names(design$interactions))[design$assign]
+  if (!is.null(design)) {
+    c(design$labels[design$mains], names(design$interactions))[column_assign(object)]
+  }
 }
 
 # A matrix with a class, as from poly() or bs(), is a basis, and any other holds predictors that
@@ -211,7 +219,7 @@ term_groups <- function(read) {
   if (is.null(read$design$loose)) {
     return(labels)
   }
-  loose <- is_loose_term(read$design)[read$design$assign]
+  loose <- is_loose_term(read$design)[column_assign(read)]
   own <- make.unique(c(unique(labels[!loose]), read$columns[loose]))
   replace(labels, loose, utils::tail(own, sum(loose)))
 }

@@ -49,7 +49,7 @@ design_fields <- function(read) {
   list(
     design = design, formula = read$formula, terms = read$terms,
     frame = if (!is.null(read$frame)) stored_frame(read),
-    assign = design$assign, xlevels = by_factor(design$levels),
+    assign = column_assign(read), xlevels = by_factor(design$levels),
     contrasts = lapply(by_factor(design$coding), `%or%`, "contr.treatment"),
     na.action = attr(read$frame, "na.action"), incomplete = attr(read$frame, "incomplete")
   )

@@ -95,6 +95,29 @@ new_sparse <- function(row, column, value, n, p) {
   )
 }
 
+# The stored `values` of a matrix or a dgCMatrix, and the `start` in them of each of its first `p`
+# columns and of the next.
+x_entries <- function(x, p) {
+  if (isS4(x)) {
+    list(values = x@x, start = as.double(x@p[seq_len(p + 1L)]))
+  } else {
+    list(values = x, start = as.double(nrow(x)) * 0:p)
+  }
+}
+
+# x[, columns], with other stored `values`. They are not copied.
+x_shaped_like <- function(values, x, columns, names) {
+  dim <- c(x_dim(x)[1L], length(columns))
+  if (!isS4(x)) {
+    attributes(values) <- list(dim = dim, dimnames = list(x_row_names(x), names))
+    return(values)
+  }
+  shaped <- x_subset(x, columns = columns)
+  shaped@x <- values
+  shaped@Dimnames <- list(x_row_names(x), names)
+  shaped
+}
+
 # A copy of a matrix or a dgCMatrix with `values` in these columns.
 x_replaced <- function(x, columns, values) {
   if (!isS4(x)) {

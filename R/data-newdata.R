@@ -2,6 +2,9 @@
 # a matrix, `design`. If only some columns will be `used`, the others may hold anything, and
 # `newdata` need not have their variables.
 newdata_matrix <- function(object, newdata, used = NULL) {
+  if (!is.null(object[["curves"]])) {
+    return(smooth_newdata(object, newdata, used))
+  }
   if (is.null(object$design)) {
     return(align_matrix(object, newdata, used))
   }
@@ -22,6 +25,15 @@ newdata_matrix <- function(object, newdata, used = NULL) {
     values[[j]] <- constant_variable(design, j, length(rows), design$levels[[j]][1L] %or% 0)
   }
   check_width(build_design(design, values, rows)$x, object$columns)
+}
+
+smooth_newdata <- function(object, newdata, used) {
+  curves <- object$curves
+  straight <- list(
+    columns = object$columns[seq_len(curves$straight)], named = object$named, design = object$design
+  )
+  x <- newdata_matrix(straight, newdata, if (!is.null(used)) source_columns(object)[used])
+  with_curves(if (is_mapped(x)) x_dense(x) else x, curves, object$columns)
 }
 
 # Which variables make these `columns`. A design without `widths` cannot stand in for a matrix.

@@ -14,7 +14,7 @@ call_core <- function(data, settings) {
 }
 
 core_arguments <- function(data, settings) {
-  if (!is.null(settings$recoding)) data$x <- recoded_x(data$x, settings$recoding)
+  if (!is.null(settings$recoding)) data$x <- recoded_x(data$x, settings$recoding, settings$threads)
   list(data = data, settings = settings, threads = settings$threads)
 }
 

@@ -44,6 +44,7 @@ untuned_options <- function(fit, lambda) {
   options[c("a", "lambda", "tune", "solver", "penalty_factor", "via")] <- list(
     fit$a, lambda, "none", fit$solver, fit$settings$factor, fit$path$lambda[chosen_a_rows(fit)]
   )
+  if (!is.null(fit$curves)) options$curving$excluded <- fit$curves$excluded
   options$control[c("df", "measure", "one_se")] <- list("count", "deviance", FALSE)
   options
 }

@@ -42,7 +42,7 @@ centred_predictors <- function(fit, rows, coefficients, eta) {
 
 # The `term` of each of `columns`, the `labels` of all terms, and x's `rows` and their `names`.
 term_layout <- function(fit, x, columns) {
-  terms <- fit$design$assign %or% seq_along(fit$columns)
+  terms <- column_assign(fit) %or% source_columns(fit)
   labels <- (column_terms(fit) %or% fit$columns)[!duplicated(terms)]
   check_cells(x_dim(x)[1L], length(labels), "Rows times terms")
   list(

@@ -3,7 +3,8 @@
 # mapped back.
 #
 # A recoding has a step for each such term, lower orders first. The core sees x[, columns] -
-# x[, margins] %*% slopes, or 0 where that is `spanned` (`aliased`, unless it is constant).
+# x[, margins] %*% slopes, or 0 where that is `spanned` (`aliased`, unless it is constant). The step
+# of the `curves` of smooth terms comes first, and has one margin and one slope for each column.
 
 # A sum is 0 if it is below this share of the size of its terms, which is above their rounding.
 cancelled_share <- 1e-11
@@ -109,7 +110,12 @@ regress_on_margins <- function(x, own) {
   )
 }
 
-recoded_x <- function(x, recoding) {
+recoded_x <- function(x, recoding, threads = 1L) {
+  curves <- recoding[[1L]]$curves
+  if (!is.null(curves)) {
+    x <- with_curves(x, curves, dimnames(x)[[2L]], tilted = TRUE, threads = threads)
+    return(if (length(recoding) > 1L) recoded_x(x, recoding[-1L]) else x)
+  }
   blocks <- lapply(recoding, function(step) {
     block <- x_dense(x, NULL, step$columns) - x_product(x, step$margins, step$slopes)
     block[, step$spanned] <- 0
@@ -128,9 +134,10 @@ recoded_slopes <- function(slopes, columns, recoding, solved) {
   size <- abs(slopes)
   for (step in if (solved) rev(recoding) else recoding) {
     own <- slopes[match(step$columns, columns), , drop = FALSE]
-    margins <- match(step$margins, columns)
-    slopes[margins, ] <- slopes[margins, ] + (if (solved) 1 else -1) * step$slopes %*% own
-    size[margins, ] <- size[margins, ] + abs(step$slopes) %*% abs(own)
+    margins <- match(unique(step$margins), columns)
+    times <- if (is.null(step$curves)) `%*%` else function(a, b) rowsum(a * b, step$margins)
+    slopes[margins, ] <- slopes[margins, ] + (if (solved) 1 else -1) * times(step$slopes, own)
+    size[margins, ] <- size[margins, ] + times(abs(step$slopes), abs(own))
   }
   replace(slopes, abs(slopes) < cancelled_share * size, 0)
 }

@@ -39,6 +39,7 @@ new_fit <- function(call, read, data, options) {
   fit$theta <- data$theta
   if (family$by_class) fit <- with_class_fields(fit)
   if (!is.null(read$design)) fit <- c(fit, design_fields(read))
+  if (!isFALSE(options$smooth %or% FALSE)) fit <- with_shapes(fit, read, result)
   warn_about_fit(fit, settings, path, !is.na(result$fold_level))
   class(fit) <- "scad_fit"
   fit

@@ -3,7 +3,7 @@
 default_options <- list(
   penalty = "scad", a = NULL, lambda = NULL, tune = NULL, solver = "auto", penalty_factor = NULL,
   alpha = 1, intercept = TRUE, standardize = TRUE, control = default_control, group = NULL,
-  lower = NULL, upper = NULL
+  lower = NULL, upper = NULL, smooth = FALSE
 )
 
 # The checks of scad_fit()'s arguments that need no data. `values` is a list or a function's frame.
@@ -26,6 +26,7 @@ given_options <- function(values, given) {
       alpha = check_number(value, name, min = 0, max = 1),
       control = check_control(value),
       group = check_group(value),
+      smooth = check_smooth(value),
       lower = ,
       upper = check_bound(value, name),
       check_flag(value, name)
@@ -49,6 +50,19 @@ unpenalised_options <- replace(
 check_penalty_factor <- function(factor) {
   check_numbers(factor, "penalty_factor", min = 0)
   unshared(plain_values(factor))
+}
+
+check_smooth <- function(smooth) {
+  if (isTRUE(smooth) || isFALSE(smooth)) {
+    return(c(smooth))
+  }
+  if (!is.character(smooth) || anyNA(smooth)) {
+    stop_scadrisk(
+      "argument", "`smooth` must be TRUE, FALSE or the names of columns; it is ",
+      describe_type(smooth), "."
+    )
+  }
+  unique(c(smooth))
 }
 
 check_lambda <- function(lambda) {
@@ -77,7 +91,7 @@ fit_settings <- function(options, family, n, columns, terms = NULL, data = NULL)
   control <- unclass(options$control)
   p <- length(columns)
   intercept <- options$intercept
-  small <- all(traits$quadratic, p <= 20L, n >= 2 * p, n > p + intercept)
+  small <- all(traits$quadratic, p <= 20L, n >= 2 * p, n > p + intercept, is.null(options$curving))
   tune <- options$tune
   if (is.null(tune)) tune <- default_tune(options, small && !needs_held_out(data))
   ridge <- is_ridge(options, tune, traits)
@@ -111,9 +125,10 @@ fit_settings <- function(options, family, n, columns, terms = NULL, data = NULL)
     max_iter = control$max_iter, max_nodes = control$max_nodes,
     threads = check_threads(control$threads), lambda_kind = kind, via = options$via,
     lambda = lambda$values, path_length = if (kind == "path") lambda$length else 0L,
-    min_ratio = ratio %or% default_ratio(n > p, kind, tune),
+    min_ratio = ratio %or% default_ratio(n > if (tune == "none") p else options$curving$straight %or% p, kind, tune),
     open_ended = kind == "path" && is.null(ratio),
-    group = blocks$group, lower = blocks$lower, upper = blocks$upper, recoding = blocks$recoding
+    group = blocks$group, lower = blocks$lower, upper = blocks$upper, recoding = blocks$recoding,
+    curving = options$curving
   )
 }
 

@@ -15,7 +15,7 @@ scad_fit.formula <- function(formula, data = NULL, ..., family = "gaussian", pen
                              alpha = 1, intercept = TRUE, standardize = TRUE, subset = NULL,
                              na.action = NULL, # nolint: object_name_linter.
                              contrasts = NULL, cluster = NULL, counts = NULL, group = NULL,
-                             lower = -Inf, upper = Inf, control = scad_control()) {
+                             lower = -Inf, upper = Inf, smooth = FALSE, control = scad_control()) {
   refuse_arguments(...)
   caller <- parent.frame()
   formula <- as_formula(formula, caller)
@@ -59,7 +59,7 @@ scad_fit.default <- function(x, y, ..., family = "gaussian", penalty = "scad", a
                              offset = NULL, strata = NULL, penalty_factor = NULL, alpha = 1,
                              intercept = TRUE, standardize = TRUE, subset = NULL, contrasts = NULL,
                              cluster = NULL, counts = NULL, group = NULL, lower = -Inf, upper = Inf,
-                             control = scad_control()) {
+                             smooth = FALSE, control = scad_control()) {
   refuse_arguments(...)
   if (missing(x) || missing(y)) {
     stop_scadrisk("argument", "Give a formula and `data`, or predictors `x` and a response `y`.")
@@ -101,6 +101,7 @@ finish_fit <- function(call, read, data, options) {
   if (!is.language(call$x) && identical(call$x, data$x)) stored$x <- fitted_x
   data <- with_table_flag(data, column_terms(read))
   options <- options_by_column(options, read, data)
+  if (!isFALSE(options$smooth)) list2env(with_smooth_terms(read, data, options), environment())
   fit <- new_fit(stored, read, data, options)
   if (is.object(call$formula)) fit$call_had_formula <- TRUE
   if (is_separated(unclass(fit))) warn_separated(fit_view(fit))

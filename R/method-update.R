@@ -17,7 +17,7 @@ update.scad_fit <- function(object, formula., ..., evaluate = TRUE) { # nolint: 
   place <- match("lambda", names(changes))
   if (!is.na(place)) call <- settled_call(call, fit, ...elt(place), names(changes))
   for (name in names(changes)) call[name] <- changes[name]
-  if (identical(call[["x"]], fitted_x)) call$x <- fit$data$x
+  if (identical(call[["x"]], fitted_x)) call$x <- given_x(fit)
   if (as.character(not_kept) %in% all.vars(call)) require_data(fit, "update()")
   if (!check_flag(evaluate, "evaluate")) {
     return(call)
@@ -26,12 +26,27 @@ update.scad_fit <- function(object, formula., ..., evaluate = TRUE) { # nolint: 
   eval(call, parent.frame())
 }
 
+# Those whose curves tuning let in, or FALSE.
+curving_columns <- function(fit) {
+  allowed <- source_columns(fit)[fit$curves$excluded == 0L]
+  if (anyDuplicated(allowed)) fit$columns[unique(allowed[duplicated(allowed)])] else FALSE
+}
+
+given_x <- function(fit) {
+  if (is.null(fit$curves)) {
+    return(fit$data$x)
+  }
+  x <- x_subset(fit$data$x, columns = seq_len(fit$curves$straight))
+  if (fit$named) x else `colnames<-`(x, NULL)
+}
+
 # At one `lambda`, `call` gets what cross-validation chose, unless those `changed` reopen it.
 settled_call <- function(call, fit, lambda, changed) {
   if (fit$settings$tune != "cv" || !is.numeric(lambda) || length(lambda) != 1L) {
     return(call)
   }
   if (!"solver" %in% changed) call$solver <- fit$solver
+  if (any(fit$curves$excluded > 0L) && !"smooth" %in% changed) call$smooth <- curving_columns(fit)
   if (!any(c("a", "penalty") %in% changed) && !is.na(fit$a)) call$a <- fit$a
   if (!any(c("tune", "a", "control") %in% changed)) {
     control <- fit$options$control

@@ -3,7 +3,7 @@
 
 kept_fields <- c(
   "format_version", "call", "family", "lambda", "a", "curvature", "path", "chosen", "coefficients",
-  "path_coefficients", "data", "settings", "columns", "named", "dropped", "n", "sigma",
+  "curves", "shape", "path_coefficients", "data", "settings", "columns", "named", "dropped", "n", "sigma",
   "dispersion", "solver", "design", "formula", "call_had_formula", "group", "group_names",
   "power", "theta"
 )
@@ -15,7 +15,7 @@ kept_settings <- c(
 # These describe the model. Any other argument may hold values of rows.
 model_arguments <- c(
   "formula", "family", "penalty", "a", "lambda", "tune", "solver", "penalty_factor", "alpha",
-  "intercept", "standardize", "contrasts", "group", "lower", "upper"
+  "intercept", "standardize", "contrasts", "group", "lower", "upper", "smooth"
 )
 
 not_kept <- as.name("<not kept>")

@@ -33,6 +33,7 @@ scad_fit(x, ...)
   group = NULL,
   lower = -Inf,
   upper = Inf,
+  smooth = FALSE,
   control = scad_control()
 )
 
@@ -60,6 +61,7 @@ scad_fit(x, ...)
   group = NULL,
   lower = -Inf,
   upper = Inf,
+  smooth = FALSE,
   control = scad_control()
 )
 }

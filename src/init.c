@@ -80,6 +80,8 @@ SEXP ffi_srm_gaussian(SEXP arguments);
 SEXP ffi_study_seeds(SEXP arguments);
 JOB(ffi_moment_root)
 JOB(ffi_concordance)
+JOB(ffi_learn_curves)
+JOB(ffi_with_curves)
 JOB(ffi_fit)
 JOB(ffi_pilot_scale)
 JOB(ffi_deal_folds)
@@ -124,6 +126,8 @@ static const R_CallMethodDef routines[] = {
     {"ffi_study_seeds", (DL_FUNC)(void (*)(void))ffi_study_seeds, 1},
     {"ffi_moment_root", (DL_FUNC)(void (*)(void))run_ffi_moment_root, 1},
     {"ffi_concordance", (DL_FUNC)(void (*)(void))run_ffi_concordance, 1},
+    {"ffi_learn_curves", (DL_FUNC)(void (*)(void))run_ffi_learn_curves, 1},
+    {"ffi_with_curves", (DL_FUNC)(void (*)(void))run_ffi_with_curves, 1},
     {"ffi_fit", (DL_FUNC)(void (*)(void))run_ffi_fit, 1},
     {"ffi_pilot_scale", (DL_FUNC)(void (*)(void))run_ffi_pilot_scale, 1},
     {"ffi_deal_folds", (DL_FUNC)(void (*)(void))run_ffi_deal_folds, 1},

@@ -2,6 +2,7 @@
 #include "tune/fold.h"
 #include "tune/patterns.h"
 #include "tune/pilot.h"
+#include "tune/shapes.h"
 
 #include <limits.h>
 
@@ -103,11 +104,22 @@ static void store_work(const Work *work, SEXP list) {
   *put_doubles(list, "cost", 1) = work->cost;
 }
 
+static void store_shapes(const ShapedFit *shaped, int p, SEXP list) {
+  int *excluded = put_ints(list, "excluded", p);
+  for (int j = 0; j < p; j++)
+    excluded[j] = shaped->excluded && shaped->excluded[j];
+  *put_doubles(list, "without_curves", 1) = or_na(shaped->straight);
+  *put_doubles(list, "with_curves", 1) = or_na(shaped->curved);
+}
+
 // arguments: data, settings, threads
 void ffi_fit(Runtime *rt, SEXP arguments, SEXP result) {
   const Data data = read_data(list_get(arguments, "data"));
   const FitSettings settings = read_fit_settings(list_get(arguments, "settings"));
-  const Fit fit = fit_data(rt, &data, &settings, DETAIL_ALL);
+  const ShapedFit shaped = fit_shapes(rt, &data, &settings, DETAIL_ALL);
+  const Fit fit = shaped.fit;
+  if (settings.curving.source)
+    store_shapes(&shaped, data.x.p, put_list(result, "choice"));
   put(result, "status", Rf_mkString(fit_status_name(fit.status)));
   *put_ints(result, "bad_column", 1) = fit.bad_column < 0 ? NA_INTEGER : fit.bad_column + 1;
   if (fit.points) {

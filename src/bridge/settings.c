@@ -81,13 +81,20 @@ static SolverSettings read_solver(SEXP settings) {
                           .max_nodes = list_double(settings, "max_nodes")};
 }
 
+static Curving read_curving(SEXP curving) {
+  if (Rf_isNull(curving))
+    return (Curving){0};
+  return (Curving){list_int(curving, "straight"), list_ints(curving, "source"),
+                   list_ints(curving, "excluded")};
+}
+
 FitSettings read_fit_settings(SEXP settings) {
   return (FitSettings){list_flag(settings, "intercept"),
                        list_flag(settings, "standardize"),
                        read_penalty(settings),
                        read_lambda(settings),
                        read_tune(settings),
-                       read_solver(settings)};
+                       read_solver(settings), read_curving(list_get(settings, "curving"))};
 }
 
 const char *solver_name(SolverKind solver) {

@@ -196,8 +196,9 @@ Design design_of_data(Runtime *rt, const Data *data, const FitSettings *settings
   mark_duplicates(rt, p, job.profile, settings, design.state);
   mark_aliased_free_columns(rt, &design, settings);
   arena_release(rt, mark);
+  const int *excluded = settings->curving.excluded;
   for (int j = 0; j < p; j++)
-    if (design.state[j] == COLUMN_KEPT)
+    if (design.state[j] == COLUMN_KEPT && !(excluded && excluded[j]))
       design.index[design.kept++] = j;
   if (settings->penalty.group)
     find_groups(rt, &design);

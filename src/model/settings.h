@@ -65,12 +65,20 @@ typedef struct {
   double max_nodes;
 } SolverSettings;
 
+// The columns from `straight` on are the curves of smooth terms; all is 0 if there are none.
+typedef struct {
+  int straight;
+  const int *source;   // by column: the straight column behind it, from 1
+  const int *excluded; // by column: it stays at zero. If this is NULL, tuning may choose some
+} Curving;
+
 typedef struct {
   bool intercept, standardize;
   PenaltySettings penalty;
   LambdaSettings lambda;
   TuneSettings tune;
   SolverSettings solver;
+  Curving curving;
 } FitSettings;
 
 INLINE double settings_factor(const FitSettings *settings, int column) {

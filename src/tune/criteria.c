@@ -9,7 +9,8 @@
 static const double LEAST_RESIDUAL_SHARE = 1.0 / 3;
 
 // Under cross-validation the lasso limit must beat a finite a by this many standard errors. The
-// finite a gives the smaller model, and much the better one where the truth is sparse.
+// finite a gives the smaller model, and much the better one where the truth is sparse. Curves
+// are never quite sparse, so a model with smooth terms has no margin.
 static const double LASSO_MARGIN = 0.25;
 
 // Once SCAD has its signals, its held-out error is flat over a long run of lambda, and where the
@@ -167,8 +168,9 @@ int choose_point(const Model *model, int count, const Point *points) {
   if (tune->rule != TUNE_CV)
     return best;
   const int concave = best_point(model, count, points, POINT_CONVERGED, FINITE_A);
+  const double margin = model->settings->curving.source ? 0 : LASSO_MARGIN;
   if (concave >= 0 && points[concave].criterion <=
-                          points[best].criterion + LASSO_MARGIN * points[best].criterion_se)
+                          points[best].criterion + margin * points[best].criterion_se)
     best = concave;
   if (tune->one_se)
     return largest_within(points, best, points[best].criterion_se);

@@ -193,36 +193,48 @@ static void count_pairs(Runtime *rt, const Validation *validation, int k, double
   }
 }
 
-// The criterion is a ratio of sums over the folds, and its standard error that of such a ratio.
-static void pool(Runtime *rt, const Validation *validation, int k, Point *point) {
+FoldLosses validation_losses(Runtime *rt, const Validation *validation, int k) {
   const int count = validation->count;
-  const ArenaMark mark = arena_mark(rt);
-  double *loss = ALLOCATE(rt, double, count), *mass = ALLOCATE(rt, double, count), weight = 0;
-  int used = 0;
+  FoldLosses own = {count, 0, ALLOCATE(rt, double, count), ALLOCATE(rt, double, count), 0, validation->pairing ? 2 : 1};
   for (int f = 0; f < count; f++) {
     const Track *track = validation->tracks + f;
     if (!track->points[k].fitted)
       continue;
-    used++;
-    loss[f] = track->points[k].loss;
-    mass[f] = track->mass;
-    weight += track->weight;
-    point->status = track->points[k].converged ? point->status : POINT_MAX_ITER;
+    own.used++;
+    own.loss[f] = track->points[k].loss;
+    own.mass[f] = track->mass;
+    own.weight += track->weight;
   }
-  if (validation->pairing)
-    count_pairs(rt, validation, k, loss, mass);
-  const double total = vector_sum(count, loss), total_mass = vector_sum(count, mass);
-  const double criterion = total / (validation->pairing ? total_mass : weight);
+  if (validation->pairing) {
+    count_pairs(rt, validation, k, own.loss, own.mass);
+    own.weight = vector_sum(count, own.mass);
+  }
+  return own;
+}
+
+// The criterion is a ratio of sums over the folds, and this the standard error of such a ratio.
+double fold_losses_error(const FoldLosses *own) {
+  const double total = vector_sum(own->count, own->loss), mass = vector_sum(own->count, own->mass);
   double squares = 0;
-  for (int f = 0; f < count && total != 0 && total_mass > 0; f++)
-    squares += pow(loss[f] / total - mass[f] / total_mass, 2);
+  for (int f = 0; f < own->count && total != 0 && mass > 0; f++)
+    squares += pow(own->loss[f] / total - own->mass[f] / mass, 2);
+  return own->shared * fabs(total / own->weight) * sqrt(squares * own->used / (own->used - 1));
+}
+
+static void pool(Runtime *rt, const Validation *validation, int k, Point *point) {
+  for (int f = 0; f < validation->count; f++) {
+    const FoldPoint *own = validation->tracks[f].points + k;
+    point->status = own->fitted && !own->converged ? POINT_MAX_ITER : point->status;
+  }
+  const ArenaMark mark = arena_mark(rt);
+  const FoldLosses own = validation_losses(rt, validation, k);
+  const double criterion = vector_sum(own.count, own.loss) / own.weight;
+  if (isfinite(criterion)) {
+    point->criterion = criterion;
+    if (own.used > 1)
+      point->criterion_se = fold_losses_error(&own);
+  }
   arena_release(rt, mark);
-  if (!isfinite(criterion))
-    return;
-  const double shared = validation->pairing ? 2 : 1; // folds that each term depends on
-  point->criterion = criterion;
-  if (used > 1)
-    point->criterion_se = shared * fabs(criterion) * sqrt(squares * used / (used - 1));
 }
 
 // A separated fit is certain of what it saw in a few rows, and the next such row that differs

@@ -24,4 +24,14 @@ typedef struct {
 // Under a baseline every level is 0, within each stratum.
 HeldOut validation_report(Runtime *rt, const Validation *validation, int point);
 
+// What each fold adds to the criterion at a point, which is the sum of `loss` over `weight`. A loss
+// is a sum over its `mass`. Folds without a fit add nothing, and are not `used`.
+typedef struct {
+  int count, used;
+  double *loss, *mass, weight;
+  double shared; // the folds that each term of a loss depends on
+} FoldLosses;
+FoldLosses validation_losses(Runtime *rt, const Validation *validation, int point);
+double fold_losses_error(const FoldLosses *losses);
+
 #endif

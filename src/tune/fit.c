@@ -24,7 +24,16 @@ static void tune(Runtime *rt, void *data) {
   work_collect(&tuning->model->solver.work, &fit->work);
   if (tuning->validation)
     validation_collect_work(tuning->validation, &fit->work);
-  if (tuning->validation && fit->chosen >= 0 && tuning->detail == DETAIL_ALL)
+  if (fit->chosen < 0)
+    return;
+  const Model *model = tuning->model;
+  const Point *point = path.points + fit->chosen;
+  fit->unit = criterion_unit(model, point);
+  fit->noise = model->dispersion > 0 ? fmax(model->dispersion, point->dispersion) / model->penalty_curvature
+                                     : point->deviance / larger(1 - point->df / model->n, 1 / model->n);
+  if (tuning->validation)
+    fit->losses = validation_losses(rt, tuning->validation, fit->chosen);
+  if (tuning->validation && tuning->detail == DETAIL_ALL)
     fit->held_out = validation_report(rt, tuning->validation, fit->chosen);
 }
 

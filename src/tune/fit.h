@@ -21,10 +21,13 @@ typedef struct {
   double sigma;       // least squares' unbiased estimate; NAN unless it was needed
   double y_scale, curvature, null_deviance;
   double dispersion; // NAN unless tuning estimated it
+  double unit;  // criterion_unit() at the chosen point
+  double noise; // there, n times the variance that one useless coefficient adds to eta
   Work work;         // of the whole sample and its folds
 
-  // Under cross-validation, in full detail:
-  HeldOut held_out;
+  // Under cross-validation, at the chosen point:
+  FoldLosses losses;
+  HeldOut held_out; // only in full detail
 } Fit;
 
 // Everything in the result lives in rt's arena.

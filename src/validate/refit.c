@@ -1,6 +1,7 @@
 #include "validate/refit.h"
 
 #include "tune/pilot.h"
+#include "tune/shapes.h"
 #include "tune/unseen.h"
 
 typedef struct {
@@ -18,7 +19,7 @@ static void run_refit(Runtime *rt, void *data) {
     refit->data.corner = CORNER_PER_SCALE * found.scale;
     arena_release(rt, mark);
   }
-  const Fit fit = fit_data(rt, &refit->data, &refit->settings, DETAIL_CHOICE);
+  const Fit fit = fit_shapes(rt, &refit->data, &refit->settings, DETAIL_CHOICE).fit;
   refit->status = fit.status;
   if (fit.status != FIT_OK)
     return;

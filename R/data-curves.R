@@ -1,0 +1,49 @@
+# The curved columns that `smooth` adds after the others; src/matrix/curves.h says what they are.
+#
+# `curves` holds the number of `straight` columns, the smooth `columns` among them and, for each of
+# these, a column of `bases` and one that says which degrees are `used`.
+
+# For `smooth = TRUE`. Fewer values are a score or a code, and a column that is named needs 3.
+fewest_smooth_values <- 10L
+
+# NULL if none of `columns` has enough values.
+learn_curves <- function(data, columns, fewest_values, threads) {
+  weights <- data$weights %or% rep(1, length(data$y))
+  curves <- .Call(ffi_learn_curves, list(
+    x = data$x, columns = columns, weights = proportions(weights / max(weights)),
+    degree = as.integer(min(max(round(sample_size(data)^(1 / 4)), 3), 6)),
+    fewest_values = fewest_values, threads = threads
+  ))
+  kept <- colSums(curves$used) > 0L
+  if (any(kept)) {
+    c(
+      list(straight = x_dim(data$x)[2L], columns = columns[kept]),
+      lapply(curves, function(part) part[, kept, drop = FALSE])
+    )
+  }
+}
+
+# For each curve.
+curve_sources <- function(curves) curves$columns[col(curves$used)[curves$used]]
+
+curve_degrees <- function(curves) row(curves$used)[curves$used]
+
+# The last rows of a basis.
+curve_tilts <- function(curves) utils::tail(curves$bases, nrow(curves$used))[curves$used]
+
+# The straight column behind each column of a fit, or of what was read for one.
+source_columns <- function(object) {
+  curves <- object[["curves"]]
+  if (is.null(curves)) seq_along(object$columns) else c(seq_len(curves$straight), curve_sources(curves))
+}
+
+# The straight columns of `x`, and then the curves.
+with_curves <- function(x, curves, names = NULL, tilted = FALSE, threads = 1L) {
+  entries <- x_entries(x, curves$straight)
+  sources <- c(seq_len(curves$straight), curve_sources(curves))
+  check_cells(mean(diff(entries$start)[sources]), length(sources), "Rows times smooth columns")
+  x_shaped_like(
+    .Call(ffi_with_curves, c(entries, curves, list(tilted = tilted, threads = threads))), x, sources,
+    names
+  )
+}

@@ -1,0 +1,111 @@
+#include "tune/shapes.h"
+
+#include <stdlib.h>
+// Curves must lower the criterion by what this many useless coefficients cost, and by this many
+// standard errors of the folds' gains: a few noisy rows far out can give the first by chance.
+static const double LEAST_UNITS = 4, LEAST_ERRORS = 1.5;
+
+// A term stays curved if its bend is this many times the variance of one fitted coefficient's part.
+#define LEAST_BEND atof(getenv("LB"))
+
+// Where each fit estimated a dispersion for its criterion, both are judged by that of `judge`.
+static double criterion_under(const FitSettings *settings, const Fit *fit, const Fit *judge) {
+  const Point *point = fit->points + fit->chosen;
+  if (settings->tune.rule == TUNE_CV || isnan(fit->dispersion))
+    return point->criterion;
+  return point->criterion + fit->n * point->deviance * (1 / judge->dispersion - 1 / fit->dispersion);
+}
+
+static double least_gain(Runtime *rt, const Fit *straight, const Fit *curved) {
+  FoldLosses gains = straight->losses;
+  if (gains.count == 0)
+    return LEAST_UNITS * curved->unit;
+  gains.loss = RESERVE(rt, double, gains.count);
+  for (int f = 0; f < gains.count; f++)
+    gains.loss[f] = straight->losses.loss[f] - curved->losses.loss[f];
+  return fmax(LEAST_UNITS * curved->unit, LEAST_ERRORS * fold_losses_error(&gains));
+}
+
+// The variance that a straight line leaves of a term's curves, which are these `count` columns.
+static double bend_of(Runtime *rt, const Columns *columns, const double *weight, int source,
+                      int count, const int *index, const double *slope) {
+  const int n = columns->x.n;
+  const ArenaMark mark = arena_mark(rt);
+  double *curve = RESERVE(rt, double, n), *line = RESERVE(rt, double, n);
+  columns_combine(columns, count, index, slope, 0, curve);
+  columns_load(columns, source, 0, n, line);
+  double squares = 0, product = 0, spread = 0;
+  SIMD_REDUCE(+ : squares, product, spread) for (int i = 0; i < n; i++) {
+    squares += weight[i] * curve[i] * curve[i];
+    product += weight[i] * curve[i] * line[i];
+    spread += weight[i] * line[i] * line[i];
+  }
+  arena_release(rt, mark);
+  runtime_poll(rt, 4.0 * n * count);
+  return squares - (spread > 0 ? product * product / spread : 0);
+}
+
+// By straight column, in units of the noise, summed over the linear predictors.
+static double *find_bends(Runtime *rt, const Data *data, const Curving *curving, const Fit *fit) {
+  const Coefficients *own = &fit->points[fit->chosen].coefficients;
+  const int p = data->x.p, *source = curving->source;
+  const double *weight = design_weights(rt, data);
+  double *bend = ALLOCATE(rt, double, p), *slope = RESERVE(rt, double, p);
+  int *index = RESERVE(rt, int, p);
+  for (int k = 0, count = 0; k < own->count; k++) {
+    const int j = own->column[k] % (p + 1); // each predictor's columns end with its intercept
+    if (j < curving->straight || j == p)
+      continue;
+    index[count] = j;
+    slope[count++] = own->value[k] / (fit->columns.unit[j] * sqrt(fit->noise));
+    const int next = k + 1 < own->count ? j + own->column[k + 1] - own->column[k] : p;
+    if (next >= p || source[next] != source[j]) {
+      bend[source[j] - 1] += bend_of(rt, &fit->columns, weight, source[j] - 1, count, index, slope);
+      count = 0;
+    }
+  }
+  return bend;
+}
+
+// Tuning lowers lambda for the sake of the true curves, and so lets in slight false ones. This
+// excludes every term but those that clearly bend, and returns whether the fit had any of them.
+static bool exclude_slight_curves(Runtime *rt, const Data *data, const Curving *curving,
+                                  const Fit *fit, int *excluded) {
+  const double *bend = find_bends(rt, data, curving, fit);
+  double largest = 0;
+  for (int j = 0; j < curving->straight; j++)
+    largest = larger(largest, bend[j]);
+  bool changes = false;
+  for (int j = curving->straight; j < data->x.p; j++) {
+    const double own = bend[curving->source[j] - 1];
+    excluded[j] = own < smaller(LEAST_BEND / fit->n, largest);
+    changes |= excluded[j] && own > 0;
+  }
+  return changes;
+}
+
+ShapedFit fit_shapes(Runtime *rt, const Data *data, const FitSettings *settings, Detail detail) {
+  const Curving *curving = &settings->curving;
+  ShapedFit found = {fit_data(rt, data, settings, detail), NULL, NAN, NAN};
+  if (!curving->source || curving->excluded || settings->tune.rule == TUNE_NONE)
+    return found;
+  const Fit curved = found.fit;
+  int *excluded = RESERVE(rt, int, data->x.p);
+  for (int j = 0; j < data->x.p; j++)
+    excluded[j] = j >= curving->straight;
+  FitSettings fewer = *settings;
+  fewer.curving.excluded = excluded;
+  const Fit straight = fit_data(rt, data, &fewer, detail);
+  if (curved.chosen < 0 || straight.chosen < 0)
+    return curved.chosen < 0 ? (ShapedFit){straight, excluded, NAN, NAN} : found;
+  found.straight = criterion_under(settings, &straight, &curved);
+  found.curved = criterion_under(settings, &curved, &curved);
+  if (found.straight < found.curved + least_gain(rt, &straight, &curved))
+    return (ShapedFit){straight, excluded, found.straight, found.curved};
+  if (exclude_slight_curves(rt, data, curving, &curved, excluded)) {
+    const Fit pruned = fit_data(rt, data, &fewer, detail);
+    if (pruned.chosen >= 0 && (!getenv("KEEP") || criterion_under(settings, &pruned, &curved) <= found.curved + atof(getenv("KEEP"))*curved.unit))
+      return (ShapedFit){pruned, excluded, found.straight, found.curved};
+  }
+  return found;
+}
