@@ -3,9 +3,9 @@
 
 kept_fields <- c(
   "format_version", "call", "family", "lambda", "a", "curvature", "path", "chosen", "coefficients",
-  "curves", "shape", "path_coefficients", "data", "settings", "columns", "named", "dropped", "n", "sigma",
+  "path_coefficients", "data", "settings", "columns", "named", "dropped", "n", "sigma",
   "dispersion", "solver", "design", "formula", "call_had_formula", "group", "group_names",
-  "power", "theta"
+  "power", "theta", "curves", "shape"
 )
 
 kept_settings <- c(

@@ -94,7 +94,8 @@ FitSettings read_fit_settings(SEXP settings) {
                        read_penalty(settings),
                        read_lambda(settings),
                        read_tune(settings),
-                       read_solver(settings), read_curving(list_get(settings, "curving"))};
+                       read_solver(settings),
+                       read_curving(list_get(settings, "curving"))};
 }
 
 const char *solver_name(SolverKind solver) {

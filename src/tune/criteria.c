@@ -169,8 +169,8 @@ int choose_point(const Model *model, int count, const Point *points) {
     return best;
   const int concave = best_point(model, count, points, POINT_CONVERGED, FINITE_A);
   const double margin = model->settings->curving.source ? 0 : LASSO_MARGIN;
-  if (concave >= 0 && points[concave].criterion <=
-                          points[best].criterion + margin * points[best].criterion_se)
+  if (concave >= 0 &&
+      points[concave].criterion <= points[best].criterion + margin * points[best].criterion_se)
     best = concave;
   if (tune->one_se)
     return largest_within(points, best, points[best].criterion_se);

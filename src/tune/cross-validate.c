@@ -195,7 +195,12 @@ static void count_pairs(Runtime *rt, const Validation *validation, int k, double
 
 FoldLosses validation_losses(Runtime *rt, const Validation *validation, int k) {
   const int count = validation->count;
-  FoldLosses own = {count, 0, ALLOCATE(rt, double, count), ALLOCATE(rt, double, count), 0, validation->pairing ? 2 : 1};
+  FoldLosses own = {count,
+                    0,
+                    ALLOCATE(rt, double, count),
+                    ALLOCATE(rt, double, count),
+                    0,
+                    validation->pairing ? 2 : 1};
   for (int f = 0; f < count; f++) {
     const Track *track = validation->tracks + f;
     if (!track->points[k].fitted)

@@ -29,8 +29,9 @@ static void tune(Runtime *rt, void *data) {
   const Model *model = tuning->model;
   const Point *point = path.points + fit->chosen;
   fit->unit = criterion_unit(model, point);
-  fit->noise = model->dispersion > 0 ? fmax(model->dispersion, point->dispersion) / model->penalty_curvature
-                                     : point->deviance / larger(1 - point->df / model->n, 1 / model->n);
+  fit->noise = model->dispersion > 0
+                   ? fmax(model->dispersion, point->dispersion) / model->penalty_curvature
+                   : point->deviance / larger(1 - point->df / model->n, 1 / model->n);
   if (tuning->validation)
     fit->losses = validation_losses(rt, tuning->validation, fit->chosen);
   if (tuning->validation && tuning->detail == DETAIL_ALL)

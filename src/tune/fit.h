@@ -21,8 +21,8 @@ typedef struct {
   double sigma;       // least squares' unbiased estimate; NAN unless it was needed
   double y_scale, curvature, null_deviance;
   double dispersion; // NAN unless tuning estimated it
-  double unit;  // criterion_unit() at the chosen point
-  double noise; // there, n times the variance that one useless coefficient adds to eta
+  double unit;       // criterion_unit() at the chosen point
+  double noise;      // there, n times the variance that one useless coefficient adds to eta
   Work work;         // of the whole sample and its folds
 
   // Under cross-validation, at the chosen point:

@@ -1,19 +1,19 @@
 #include "tune/shapes.h"
 
-#include <stdlib.h>
 // Curves must lower the criterion by what this many useless coefficients cost, and by this many
 // standard errors of the folds' gains: a few noisy rows far out can give the first by chance.
 static const double LEAST_UNITS = 4, LEAST_ERRORS = 1.5;
 
 // A term stays curved if its bend is this many times the variance of one fitted coefficient's part.
-#define LEAST_BEND atof(getenv("LB"))
+static const double LEAST_BEND = 3;
 
 // Where each fit estimated a dispersion for its criterion, both are judged by that of `judge`.
 static double criterion_under(const FitSettings *settings, const Fit *fit, const Fit *judge) {
   const Point *point = fit->points + fit->chosen;
   if (settings->tune.rule == TUNE_CV || isnan(fit->dispersion))
     return point->criterion;
-  return point->criterion + fit->n * point->deviance * (1 / judge->dispersion - 1 / fit->dispersion);
+  return point->criterion +
+         fit->n * point->deviance * (1 / judge->dispersion - 1 / fit->dispersion);
 }
 
 static double least_gain(Runtime *rt, const Fit *straight, const Fit *curved) {
@@ -104,7 +104,7 @@ ShapedFit fit_shapes(Runtime *rt, const Data *data, const FitSettings *settings,
     return (ShapedFit){straight, excluded, found.straight, found.curved};
   if (exclude_slight_curves(rt, data, curving, &curved, excluded)) {
     const Fit pruned = fit_data(rt, data, &fewer, detail);
-    if (pruned.chosen >= 0 && (!getenv("KEEP") || criterion_under(settings, &pruned, &curved) <= found.curved + atof(getenv("KEEP"))*curved.unit))
+    if (pruned.chosen >= 0 && criterion_under(settings, &pruned, &curved) <= found.curved)
       return (ShapedFit){pruned, excluded, found.straight, found.curved};
   }
   return found;
