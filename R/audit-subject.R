@@ -14,6 +14,7 @@ check_auditable <- function(fit, hedge) {
     "it varies coefficients freely, and past a bound the risk has no limit. Give the bounds to",
     "est_scad() in a risk_study()"
   ))
+  refuse_curves(fit, "risk_audit()", "scad_validate() measures how well it predicts")
   plain <- if (is.null(hedge)) identical(fit$settings$lambda, 0) else hedge$free < 3L
   if (plain || all(is_forced(fit) | fit$state > 0L)) {
     stop_scadrisk("argument", "No coefficient is shrunk, so there is nothing to audit.")

@@ -23,6 +23,13 @@ learn_curves <- function(data, columns, fewest_values, threads) {
   }
 }
 
+# Those of one straight column, as if it were the only one.
+curves_of <- function(curves, column) {
+  own <- curves$columns == column
+  parts <- lapply(curves[c("bases", "used")], function(part) part[, own, drop = FALSE])
+  c(list(straight = 1L, columns = 1L), parts)
+}
+
 # For each curve.
 curve_sources <- function(curves) curves$columns[col(curves$used)[curves$used]]
 

@@ -76,6 +76,12 @@ refuse_bounds <- function(fit, user, reason) {
   }
 }
 
+refuse_curves <- function(fit, user, instead) {
+  if (!is.null(fit[["curves"]])) {
+    stop_scadrisk("argument", user, " takes no fit with `smooth`; ", instead, ".")
+  }
+}
+
 has_groups <- function(fit) !is.null(fit$group_names)
 
 # The name of each coefficient's group, or NULL.

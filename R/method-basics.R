@@ -22,7 +22,9 @@
 #' @param type A string. For `residuals()` of a family that `glm()` has,
 #'   `"response"` (the gaussian default), `"deviance"` (the default of the others), `"pearson"`
 #'   or `"working"`; of the Cox family, `"martingale"` (the default), `"deviance"`, `"score"` or
-#'   `"schoenfeld"`, all unweighted. For `weights()`, `"prior"` or (except for Cox) `"working"`.
+#'   `"schoenfeld"`, all unweighted. `"partial"` adds each term's part of the linear predictor
+#'   to the working (Cox: martingale) residuals, in a column for each term.
+#'   For `weights()`, `"prior"` or (except for Cox) `"working"`.
 #' @param formula. Changes to the formula, as for [update.formula()].
 #' @param evaluate Logical: fit the updated call, or return it?
 #' @param ... For `update()`, arguments of [scad_fit()] to change. Otherwise unused.
@@ -55,7 +57,11 @@ residuals.scad_fit <- function(object, type = NULL, ...) {
   fit <- fit_view(object, "residuals()")
   family <- family_of(fit$family)
   types <- family$residual_types
-  type <- check_choice(type %or% types[1L], "type", types)
+  type <- check_choice(type %or% types[1L], "type", c(types, if (!by_class(fit)) "partial"))
+  if (type == "partial") {
+    base <- residuals.scad_fit(fit, if ("working" %in% types) "working")
+    return(base + predict.scad_fit(fit, type = "terms"))
+  }
   residuals <- family$residuals(fit$data, fit$linear_predictors, type, which(fit$coefficients != 0))
   # Schoenfeld's have a row for each event.
   if (type == "schoenfeld") residuals else stats::naresid(fit$na.action, residuals)

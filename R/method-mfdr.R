@@ -39,6 +39,7 @@
 scad_mfdr <- function(fit) {
   fit <- fit_view(fit, "scad_mfdr()")
   refuse_by_class(fit, "scad_mfdr()")
+  refuse_curves(fit, "scad_mfdr()", "anova() gives each term a q-value")
   fit <- as_solved(fit)
   rows <- chosen_a_rows(fit)
   rows <- rows[fit$path$status[rows] != "saturated"]

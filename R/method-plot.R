@@ -1,12 +1,31 @@
 #' Plot a fit
 #'
 #' Draws the coefficients or the tuning criterion against lambda, which falls from left to right.
-#' A dashed line marks the chosen value.
+#' A dashed line marks the chosen value. Or draws what the chosen fit says: each term's effect, or
+#' survival curves.
+#'
+#' @section Effects:
+#' `plot(fit, "effects")` has a panel for each selected term, or for the 12 largest, on one scale:
+#' that of the linear predictor. A number's effect is a line or a curve in its own units, even if
+#' the formula transforms it. It is centred as by `predict(type = "terms")`, and a rug shows the
+#' rows. A factor's levels are measured from the first. An interaction shows only what it adds to
+#' its marginal terms, with a line for each level, or for three values, of its other variables;
+#' past 8 lines it shows its coefficients.
+#'
+#' The thick line is the fit. The thin line and the band are the [full model][confint.scad_fit]'s,
+#' with robust limits that hold point by point, whatever was selected. These arguments go in `...`:
+#' * `terms`: a character vector of the terms to draw, selected or not.
+#' * `level`: a number between 0 and 1, the level of the bands.
+#' * `bands`: `TRUE`, `FALSE`, or `NULL` to draw them if there is a full model of at most 500
+#'   coefficients.
+#'
+#' [termplot()] also takes a formula fit, other than a multinomial one.
 #'
 #' @param x A [scad_fit()].
 #' @param type `"path"` for the coefficients (at the chosen `a`), or `"criterion"` for the tuning
 #'   criterion, with a bar of one standard error either side under cross-validation and the number
-#'   of selected columns along the top. For a Cox fit, `"survival"` draws the survival curve of each
+#'   of selected columns along the top. For `"effects"`, see below.
+#'   For a Cox fit, `"survival"` draws the survival curve of each
 #'   row of `newdata`, or of the average row in each stratum, with the medians in the legend.
 #' @param labels Whole number: how many coefficients to colour and name. Those of the chosen fit
 #'   come first, by size.
@@ -15,15 +34,20 @@
 #'   of the linear predictor. It has no effect if the fit did not standardise.
 #' @param ... Graphical parameters for [plot.default()], such as `main` or `ylim`; for
 #'   `"survival"`, also `newdata`, `strata` and `offset` as in [survfit.scad_fit()].
-#' @return `x`, invisibly.
+#' @return `x`, invisibly. For `"effects"`, a list with a data frame for each term: its `value`,
+#'   `effect`, perhaps `by` and `class`, and with bands `full`, `lower` and `upper`.
 #' @examples
 #' fit <- scad_fit(mpg ~ ., mtcars, tune = "cv")
 #' plot(fit)
 #' plot(fit, "criterion")
+#' plot(scad_fit(Ozone ~ Solar.R + Wind + Temp, airquality, smooth = TRUE), "effects")
 #' @export
 plot.scad_fit <- function(x, type = "path", labels = 7L, standardize = TRUE, ...) {
   fit <- fit_view(x, "plot()")
-  check_choice(type, "type", c("path", "criterion", "survival"))
+  check_choice(type, "type", c("path", "criterion", "effects", "survival"))
+  if (type == "effects") {
+    return(invisible(plot_effects(fit, ...)))
+  }
   if (type == "survival") {
     plot_survival(fit, ...)
   } else if (type == "path") {

@@ -28,6 +28,7 @@
 #' @param ... Must be empty.
 #' @param times Numeric vector of times for `type = "survival"`; by default every event time or,
 #'   if that would make over 20 million predictions, 100 that are evenly spaced among them.
+#' @param terms For `type = "terms"`: `NULL` for all, or a vector of their names or positions.
 #' @param offset,strata Vectors with a value for each row of `newdata`, if the fit had these
 #'   arguments and they cannot be computed from the columns of `newdata`.
 #' @param se.fit Logical: add standard errors, at the chosen lambda? Each is the full model's, with
@@ -63,14 +64,14 @@
 #' }
 #' @export
 predict.scad_fit <- function(object, newdata = NULL, lambda = NULL, type = "link", ...,
-                             times = NULL, offset = NULL, strata = NULL,
+                             times = NULL, terms = NULL, offset = NULL, strata = NULL,
                              se.fit = FALSE, # nolint: object_name_linter.
                              method = "full", variance = "robust", interval = "none",
                              level = 0.95, weights = NULL) {
   if (...length() > 0L) refuse_arguments(...)
   fit <- require_lambda(fit_view(object), lambda)
   # A small prediction would feel a check of the defaults.
-  if (any(!missing(type), !is.null(times))) check_prediction(fit, type, lambda, times)
+  if (any(!missing(type), !is.null(c(times, terms)))) check_prediction(fit, type, lambda, times, terms)
   for_errors <- any(!missing(variance), !missing(method))
   if (for_errors || !missing(se.fit)) check_errors(se.fit, for_errors, type, lambda)
   for_limits <- any(!missing(level), !is.null(weights))
@@ -83,12 +84,24 @@ predict.scad_fit <- function(object, newdata = NULL, lambda = NULL, type = "link
     if (is.null(newdata)) weights <- weights %or% precision_weights(fit)
     predicted <- with_interval(fit, predicted, level, lambda, weights)
   }
-  predicted <- pad_rows(predicted, omitted)
+  predicted <- pad_rows(some_terms(predicted, terms), omitted)
   if (!se.fit) {
     return(predicted)
   }
   errors <- prediction_errors(fit, rows, type, method, variance)
-  list(fit = predicted, se.fit = pad_rows(errors, omitted))
+  list(fit = predicted, se.fit = pad_rows(some_terms(errors, terms), omitted))
+}
+
+some_terms <- function(values, terms) {
+  if (is.null(terms)) {
+    return(values)
+  }
+  places <- if (is.numeric(terms)) {
+    check_numbers(terms, "terms", min = 1, max = ncol(values), whole = TRUE)
+  } else {
+    named_terms(terms, colnames(values))
+  }
+  structure(values[, places, drop = FALSE], constant = attr(values, "constant"))
 }
 
 precision_weights <- function(fit) if (family_of(fit$family)$quadratic) fit$data$prior
@@ -106,13 +119,16 @@ require_lambda <- function(fit, lambda) {
   if (chosen) fit else require_data(fit, "Another `lambda`")
 }
 
-check_prediction <- function(fit, type, lambda, times) {
+check_prediction <- function(fit, type, lambda, times, terms = NULL) {
   check_choice(type, "type", family_of(fit$family)$prediction_types)
   if (!type %in% c("link", "response", "class")) {
     require_data(fit, paste0("`type = \"", type, "\"`"))
   }
   if (length(lambda) > 1L && type %in% c("terms", "survival", "median")) {
     stop_scadrisk("argument", "`type = \"", type, "\"` takes a single `lambda`.")
+  }
+  if (!is.null(terms) && type != "terms") {
+    stop_scadrisk("argument", "`terms` needs `type = \"terms\"`.")
   }
   if (!is.null(times)) {
     if (type != "survival") stop_scadrisk("argument", "`times` needs `type = \"survival\"`.")

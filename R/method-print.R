@@ -20,12 +20,26 @@ print.scad_fit <- function(x, digits = max(3L, getOption("digits") - 3L), max_co
   values <- as.matrix(coef.scad_fit(fit)) # with a column for each class, if there are classes
   nonzero <- which(rowSums(values != 0) > 0L)
   write_wrapped(describe_selected(fit, length(nonzero) > 0L))
+  if (!is.null(fit[["curves"]])) {
+    writeLines(describe_shapes(fit$shape))
+    nonzero <- nonzero[nonzero <= fit$curves$straight + fit$settings$intercept]
+  }
   groups <- if (!by_class(fit)) coefficient_groups(fit)[nonzero]
   shown <- values[nonzero[shown_first(groups, length(nonzero), most)], , drop = FALSE]
   shown[] <- format_each(shown, digits)
   if (by_class(fit)) print_text(shown) else if (length(shown)) print_text(first_column(shown))
   write_more(length(nonzero), nrow(shown), "see coef()")
+  if (!is.null(fit[["curves"]]) && any(fit$shape == "curved")) write_wrapped(average_slopes)
   invisible(x)
+}
+
+average_slopes <- paste(
+  "A smooth term's coefficient is its average slope. `plot(fit, \"effects\")` draws the curves."
+)
+
+describe_shapes <- function(shape) {
+  terms <- split(names(shape), factor(shape, c("curved", "linear", "absent")), drop = TRUE)
+  c(paste0("  ", format_notes(vapply(terms, quote_names, "", 20L))), "")
 }
 
 describe_selected <- function(fit, followed) {
@@ -38,7 +52,7 @@ describe_selected <- function(fit, followed) {
   selected <- fit$group_names[sort(unique(fit$group[nonzero_columns(fit)]))]
   paste0(
     length(selected), " of ", count_of(length(fit$group_names), "term"), " selected (", columns,
-    ")", if (length(selected)) paste(":", quote_names(selected, 20L))
+    ")", if (is.null(fit[["curves"]]) && length(selected)) paste(":", quote_names(selected, 20L))
   )
 }
 
@@ -76,7 +90,7 @@ fit_notes <- function(fit, digits, brief = TRUE) {
     Dropped = describe_dropped(fit$dropped),
     Groups = describe_groups(fit), Bounds = describe_bounds(fit),
     Tuning = describe_tuning(fit, digits), Penalty = describe_concavity(fit, digits),
-    Path = describe_failures(fit, digits),
+    Curves = describe_curves(fit, digits), Path = describe_failures(fit, digits),
     Solver = describe_trouble(fit) %or% if (!brief) describe_solution(fit)
   )
 }
@@ -227,6 +241,29 @@ describe_concavity <- function(fit, digits) {
     ": this fit's cross-validated error is ", errors[1L], ", and the least under ",
     if (kept) "the lasso" else title, " is ", errors[2L], "; `a = ",
     format(if (kept) fit$a else a[is.finite(a)][1L]), "` fits ", title, " alone"
+  )
+}
+
+describe_curves <- function(fit, digits) {
+  if (is.null(fit[["shape"]])) {
+    return(NULL)
+  }
+  curves <- fit[["curves"]]
+  if (is.null(curves)) {
+    return(paste("no column can curve, which takes", fewest_smooth_values, "distinct values"))
+  }
+  criteria <- c(curves$with_curves, curves$without_curves)
+  shown <- format(criteria, digits = digits, trim = TRUE)
+  rule <- fit$settings$tune
+  kept <- any(curves$excluded[-seq_len(curves$straight)] == 0L)
+  paste0(
+    "offered to ", count_of(length(curves$columns), "column"), if (!anyNA(criteria)) {
+      paste0(
+        if (!kept) ", but not clearly better", ": ",
+        if (rule == "cv") "the cross-validated error" else toupper(rule), " is ", shown[1L],
+        " with them and ", shown[2L], " without"
+      )
+    }
   )
 }
 

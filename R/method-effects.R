@@ -1,0 +1,138 @@
+# Each term's part of the linear predictor, along its variable.
+
+effect_points <- 101L
+
+# More lines than this in a panel cannot be told apart, nor more levels be given a dense design.
+most_effect_lines <- 8L
+most_coded_levels <- 1000L
+
+# The columns of each term, named by it. Predictors that merely share a matrix or a group are apart.
+effect_terms <- function(fit) {
+  sources <- source_columns(fit)
+  labels <- term_groups(fit) %or% make.unique(fit$columns)[sources]
+  split(seq_along(labels), factor(labels, unique(labels)))
+}
+
+# For one term: the `table` that plot() returns, the `label` of its axis and the `rug` of its rows.
+# `full` is the result of full_inference(), or NULL.
+term_effect <- function(fit, columns, name, full, level) {
+  grid <- effect_grid(fit, columns)
+  places <- matrix(in_each_class(fit, columns + fit$settings$intercept), length(columns))
+  along <- function(coefficients) c(if (is.null(grid$x)) coefficients else grid$x %*% coefficients)
+  tables <- lapply(seq_len(ncol(places)), function(k) {
+    own <- places[, k]
+    table <- data.frame(value = grid$at, effect = along(fit$coefficients[own]))
+    table$by <- grid$by
+    table$class <- if (by_class(fit)) class_names(fit$data)[k]
+    if (!is.null(full)) {
+      errors <- row_errors(grid$x %or% diag(length(own)), full$covariance[own, own, drop = FALSE])
+      half <- stats::qt((1 + level) / 2, full$df) * errors
+      table$full <- along(full$estimate[own] %|% 0) + 0 * half
+      table[c("lower", "upper")] <- list(table$full - half, table$full + half)
+    }
+    table
+  })
+  list(table = do.call(rbind, tables), label = grid$label %or% name, rug = grid$rug, title = grid$title)
+}
+
+# The values `at` which a term is shown, perhaps `by` those of other variables, and its columns `x`
+# there, less those at its reference. Without `x`, each value stands for a coefficient.
+effect_grid <- function(fit, columns) {
+  design <- fit$design
+  term <- if (!is.null(design)) design_terms(design)[[column_assign(fit)[columns[1L]]]]
+  variables <- term$variables
+  grid <- if (identical(design$kinds[variables], "factor")) {
+    level_grid(design, variables, term$full)
+  } else if (length(variables) > 1L || any(design$variables[variables] %in% names(design$calls))) {
+    formula_grid(fit, columns, variables)
+  }
+  if (is.null(grid) && length(unique(source_columns(fit)[columns])) == 1L) {
+    grid <- column_grid(fit, columns, if (length(variables) == 1L) design$kinds[variables])
+  }
+  grid %or% list(at = in_order(fit$columns[columns]))
+}
+
+in_order <- function(labels) factor(labels, unique(labels), exclude = NULL)
+
+# Measured from the first level.
+level_grid <- function(design, j, full) {
+  levels <- in_order(design$levels[[j]])
+  if (length(levels) <= most_coded_levels) {
+    x <- encode_variable(design, j, levels, full)
+    list(at = levels, x = sweep(x, 2L, x[1L, ]))
+  }
+}
+
+less_mean_row <- function(x, fit, columns) sweep(x, 2L, reference_row(fit, columns))
+
+# Even steps miss where a skewed variable's rows are, and its quantiles miss the tail.
+spanning_values <- function(values) {
+  steps <- seq(0, 1, length.out = effect_points)
+  numbers <- unclass(values)
+  quantiles <- stats::quantile(numbers, steps, names = FALSE, type = 1L)
+  even <- min(numbers) * (1 - steps) + max(numbers) * steps
+  `mostattributes<-`(sort(unique(c(quantiles, even))), attributes(unname(values[1L])))
+}
+
+column_grid <- function(fit, columns, kind) {
+  values <- weighted_rows(c(x_dense(fit$data$x, NULL, columns[1L])), fit$data)
+  if (length(columns) == 1L && all(values %in% 0:1)) {
+    return(list(at = in_order(0:1), x = cbind(0:1)))
+  }
+  at <- spanning_values(values)
+  x <- cbind(at)
+  if (length(columns) > 1L) x <- with_curves(x, curves_of(fit$curves, columns[1L]))
+  typed <- switch(kind %or% "", date = .Date, `date-time` = .POSIXct, identity)
+  list(at = typed(at), x = less_mean_row(x, fit, columns), rug = typed(values))
+}
+
+# Along the first number that the term is made from. NULL if the fit lacks one of its variables, or
+# if the others would take too many lines.
+formula_grid <- function(fit, columns, variables) {
+  values <- term_inputs(fit, variables)
+  if (is.null(values)) {
+    return(NULL)
+  }
+  axis <- match(FALSE, attr(values, "labels"), 1L)
+  points <- Map(function(value, is_label, along) {
+    if (is_label) {
+      sort(unique(value))
+    } else if (along) {
+      spanning_values(value)
+    } else {
+      unique(sort(value)[ceiling(length(value) * c(0.1, 0.5, 0.9))])
+    }
+  }, values, attr(values, "labels"), seq_along(values) == axis)
+  if (prod(lengths(points)[-axis]) > most_effect_lines || length(points[[axis]]) > most_coded_levels) {
+    return(NULL)
+  }
+  rows <- expand.grid(points, KEEP.OUT.ATTRS = FALSE, stringsAsFactors = FALSE)
+  x <- x_dense(newdata_matrix(fit, rows, columns), NULL, columns)
+  shown <- lapply(rows[-axis], function(value) {
+    if (is.numeric(value)) signif(value, 3L) else as.character(value)
+  })
+  is_label <- attr(values, "labels")[axis]
+  list(
+    at = if (is_label) in_order(as.character(rows[[axis]])) else rows[[axis]],
+    x = less_mean_row(x, fit, columns), rug = if (!is_label) values[[axis]], label = names(rows)[axis],
+    by = if (length(shown)) in_order(do.call(paste, c(unname(shown), sep = ", "))),
+    title = toString(names(shown))
+  )
+}
+
+# The columns of the user's data that these variables are made from, in the rows that have weight.
+# The attribute says which serve as "labels".
+term_inputs <- function(fit, variables) {
+  design <- fit$design
+  inputs <- lapply(design$variables[variables], function(name) {
+    if (name %in% names(design$calls)) needed_by(design$calls[name], design) else name
+  })
+  names <- unique(unlist(inputs))
+  values <- c(fit$frame$sources, model.frame.scad_fit(fit))[names]
+  usable <- function(value) length(value) == length(fit$data$y) && !anyNA(value)
+  if (length(values) && all(vapply(values, usable, NA))) {
+    in_factor <- names %in% unlist(inputs[design$kinds[variables] == "factor"])
+    is_label <- in_factor | variable_kinds(values) == "factor"
+    structure(lapply(values, weighted_rows, fit$data), labels = is_label)
+  }
+}

@@ -1,0 +1,124 @@
+# plot(fit, "effects").
+
+most_effect_panels <- 12L
+
+plot_effects <- function(fit, terms = NULL, level = 0.95, bands = NULL, ...) {
+  level <- check_number(level, "level", min = 0, max = 1, open = TRUE)
+  all <- effect_terms(fit)
+  selected <- which(vapply(all, function(own) any(nonzero_columns(fit)[own]), NA))
+  shown <- if (is.null(terms)) largest_terms(fit, all, selected) else named_terms(terms, names(all))
+  if (length(shown) == 0L) {
+    graphics::plot.new()
+    graphics::text(0.5, 0.5, "No term is selected. Name any in `terms`.")
+    return(list())
+  }
+  full <- effect_bands(fit, bands)
+  effects <- Map(term_effect, list(fit), all[shown], names(all)[shown], list(full), level)
+  names(effects) <- names(all)[shown]
+  notes <- c(
+    if (!is.null(full)) paste0("Thin: the full model, with ", as_level(level), " pointwise limits."),
+    if (is.null(terms) && length(selected) > length(shown)) {
+      paste("The", length(shown), "largest of", length(selected), "selected terms.")
+    }
+  )
+  draw_effects(effects, family_of(fit$family), paste(notes, collapse = " "), ...)
+  lapply(effects, `[[`, "table")
+}
+
+# By the variance of each one's part of the linear predictor, and then in their own order.
+largest_terms <- function(fit, all, selected) {
+  if (length(selected) <= most_effect_panels) {
+    return(selected)
+  }
+  sizes <- vapply(all[selected], function(own) {
+    slopes <- matrix(fit$coefficients[in_each_class(fit, own + fit$settings$intercept)], length(own))
+    parts <- x_product(fit$data$x, own, slopes)
+    sum(diag(stats::cov.wt(parts, proportions(row_weights(fit)), method = "ML")$cov))
+  }, 0)
+  sort(selected[order(-sizes)[seq_len(most_effect_panels)]])
+}
+
+# By default, wherever summary() would show a full model.
+effect_bands <- function(fit, bands) {
+  if (!is.null(bands)) {
+    return(if (check_flag(bands, "bands")) full_inference(fit))
+  }
+  if (length(fit$columns) * coefficient_sets(fit) <= most_default_columns) {
+    value_or_reason(full_inference(fit))$value
+  }
+}
+
+# The panels share a scale, which the widest tenth of the limits may leave. A single panel leaves
+# the layout to the caller.
+draw_effects <- function(effects, family, note, ...) {
+  several <- length(effects) > 1L
+  if (several) {
+    old <- graphics::par(no.readonly = TRUE)[c("mfrow", "cex", "mar", "mgp", "oma")]
+    on.exit(graphics::par(old))
+    graphics::par(
+      mfrow = rev(grDevices::n2mfrow(length(effects))), mar = c(3.4, 3.6, 1.4, 0.6),
+      mgp = c(2.3, 0.7, 0), oma = c(1.2 * nzchar(note), 0, 0, 0)
+    )
+  }
+  scale <- range(0, finite = TRUE, unlist(lapply(effects, function(effect) {
+    limits <- c(effect$table$lower, effect$table$upper)
+    c(effect$table$effect, stats::quantile(limits, c(0.05, 0.95), na.rm = TRUE))
+  })))
+  label <- if (is.null(family$ratio_name)) "Effect" else paste("Log", family$ratio_name)
+  for (name in names(effects)) {
+    effect <- effects[[name]]
+    main <- if (name != effect$label) name
+    defaults <- list(ylim = scale, xlab = effect$label, ylab = label, main = main)
+    draw_effect(effect, utils::modifyList(defaults, list(...)))
+  }
+  graphics::mtext(note, 1L, line = if (several) 0 else 4, outer = several, cex = 0.7, col = "grey30")
+}
+
+draw_effect <- function(effect, parameters) {
+  table <- effect$table
+  is_level <- is.factor(table$value)
+  place <- as.double(table$value)
+  span <- range(place) + is_level * c(-0.5, 0.5)
+  frame <- list(x = NA, y = NA, xlim = span, xaxt = "n", las = 1L, font.main = 1L, cex.main = 1)
+  do.call(graphics::plot.default, utils::modifyList(frame, parameters))
+  graphics::abline(h = 0, col = "grey80")
+  if (is_level) {
+    graphics::axis(1L, seq_len(nlevels(table$value)), strtrim(levels(table$value), 14L), gap.axis = 0.2)
+  } else {
+    graphics::Axis(table$value, side = 1L)
+    rug <- sort(as.double(effect$rug))
+    rug <- rug[unique(round(seq(1, length(rug), length.out = 1000L)))]
+    graphics::rug(rug, col = "grey45", quiet = TRUE)
+  }
+  keys <- table[intersect(c("class", "by"), names(table))]
+  series <- if (length(keys)) in_order(do.call(paste, c(keys, sep = ", "))) else in_order(place * 0)
+  colours <- path_colours(nlevels(series))
+  if (is_level) place <- place + (as.integer(series) - (nlevels(series) + 1) / 2) * 0.6 / nlevels(series)
+  for (k in seq_along(colours)) {
+    own <- as.integer(series) == k
+    (if (is_level) draw_levels else draw_curve)(place[own], table[own, ], colours[k])
+  }
+  if (length(keys)) {
+    graphics::legend("topleft", levels(series),
+      col = colours, lwd = 2, bty = "n", cex = 0.8, title = if (!is.null(table$by)) effect$title
+    )
+  }
+}
+
+draw_curve <- function(place, table, colour) {
+  if (!is.null(table$full)) {
+    graphics::polygon(c(place, rev(place)), c(table$lower, rev(table$upper)),
+      col = grDevices::adjustcolor(colour, 0.15), border = NA
+    )
+    graphics::lines(place, table$full, col = colour, lwd = 0.6)
+  }
+  graphics::lines(place, table$effect, col = colour, lwd = 2.5)
+}
+
+draw_levels <- function(place, table, colour) {
+  if (!is.null(table$full)) {
+    graphics::segments(place, table$lower, y1 = table$upper, col = colour, lwd = 0.8)
+    graphics::points(place, table$full, pch = 3L, col = colour, cex = 0.7, lwd = 0.8)
+  }
+  graphics::points(place, table$effect, pch = 19L, col = colour)
+}
