@@ -13,10 +13,27 @@ effect_terms <- function(fit) {
   split(seq_along(labels), factor(labels, unique(labels)))
 }
 
+design_term <- function(fit, columns) {
+  if (!is.null(fit$design)) design_terms(fit$design)[[column_assign(fit)[columns[1L]]]]
+}
+
+# An interaction's `columns`, and those of the terms that are made of some of its variables.
+with_margins <- function(columns, fit) {
+  design <- fit$design
+  assign <- if (length(design$interactions)) column_assign(fit)
+  if (!isTRUE(assign[columns[1L]] > length(design$mains))) {
+    return(columns)
+  }
+  variables <- design_term(fit, columns)$variables
+  inside <- vapply(design_terms(design), function(term) all(term$variables %in% variables), NA)
+  if (any(variables %in% design$loose)) columns else which(inside[assign])
+}
+
 # For one term: the `table` that plot() returns, the `label` of its axis and the `rug` of its rows.
 # `full` is the result of full_inference(), or NULL.
 term_effect <- function(fit, columns, name, full, level) {
   grid <- effect_grid(fit, columns)
+  columns <- grid$columns %or% columns
   places <- matrix(in_each_class(fit, columns + fit$settings$intercept), length(columns))
   along <- function(coefficients) c(if (is.null(grid$x)) coefficients else grid$x %*% coefficients)
   tables <- lapply(seq_len(ncol(places)), function(k) {
@@ -36,15 +53,16 @@ term_effect <- function(fit, columns, name, full, level) {
 }
 
 # The values `at` which a term is shown, perhaps `by` those of other variables, and its columns `x`
-# there, less those at its reference. Without `x`, each value stands for a coefficient.
+# (or other `columns`) there, less those at its reference.
+# Without `x`, each value stands for a coefficient.
 effect_grid <- function(fit, columns) {
   design <- fit$design
-  term <- if (!is.null(design)) design_terms(design)[[column_assign(fit)[columns[1L]]]]
+  term <- design_term(fit, columns)
   variables <- term$variables
   grid <- if (identical(design$kinds[variables], "factor")) {
     level_grid(design, variables, term$full)
   } else if (length(variables) > 1L || any(design$variables[variables] %in% names(design$calls))) {
-    formula_grid(fit, columns, variables)
+    formula_grid(fit, with_margins(columns, fit), variables)
   }
   if (is.null(grid) && length(unique(source_columns(fit)[columns])) == 1L) {
     grid <- column_grid(fit, columns, if (length(variables) == 1L) design$kinds[variables])
@@ -116,7 +134,7 @@ formula_grid <- function(fit, columns, variables) {
     at = if (is_label) in_order(as.character(rows[[axis]])) else rows[[axis]],
     x = less_mean_row(x, fit, columns), rug = if (!is_label) values[[axis]], label = names(rows)[axis],
     by = if (length(shown)) in_order(do.call(paste, c(unname(shown), sep = ", "))),
-    title = toString(names(shown))
+    title = toString(names(shown)), columns = columns
   )
 }
 

@@ -5,7 +5,12 @@ most_effect_panels <- 12L
 plot_effects <- function(fit, terms = NULL, level = 0.95, bands = NULL, ...) {
   level <- check_number(level, "level", min = 0, max = 1, open = TRUE)
   all <- effect_terms(fit)
-  selected <- which(vapply(all, function(own) any(nonzero_columns(fit)[own]), NA))
+  nonzero <- nonzero_columns(fit)
+  selected <- which(vapply(all, function(own) any(nonzero[own]), NA))
+  # A marginal term is shown with its interaction, since alone it holds only at a reference.
+  joint <- Filter(function(own) length(with_margins(own, fit)) > length(own), all[selected])
+  margins <- unlist(lapply(joint, function(own) setdiff(effect_grid(fit, own)$columns, own)))
+  selected <- selected[!vapply(all[selected], function(own) own[1L] %in% margins, NA)]
   shown <- if (is.null(terms)) largest_terms(fit, all, selected) else named_terms(terms, names(all))
   if (length(shown) == 0L) {
     graphics::plot.new()
@@ -48,27 +53,22 @@ effect_bands <- function(fit, bands) {
   }
 }
 
-# The panels share a scale, which the widest tenth of the limits may leave. A single panel leaves
-# the layout to the caller.
+# A single panel leaves the layout to the caller.
 draw_effects <- function(effects, family, note, ...) {
   several <- length(effects) > 1L
   if (several) {
     old <- graphics::par(no.readonly = TRUE)[c("mfrow", "cex", "mar", "mgp", "oma")]
     on.exit(graphics::par(old))
     graphics::par(
-      mfrow = rev(grDevices::n2mfrow(length(effects))), mar = c(3.4, 3.6, 1.4, 0.6),
-      mgp = c(2.3, 0.7, 0), oma = c(1.2 * nzchar(note), 0, 0, 0)
+      mfrow = rev(grDevices::n2mfrow(length(effects))), mar = c(3.6, 4, 1.6, 0.6),
+      mgp = c(2.6, 0.7, 0), oma = c(1.2 * nzchar(note), 0, 0, 0)
     )
   }
-  scale <- range(0, finite = TRUE, unlist(lapply(effects, function(effect) {
-    limits <- c(effect$table$lower, effect$table$upper)
-    c(effect$table$effect, stats::quantile(limits, c(0.05, 0.95), na.rm = TRUE))
-  })))
   label <- if (is.null(family$ratio_name)) "Effect" else paste("Log", family$ratio_name)
   for (name in names(effects)) {
     effect <- effects[[name]]
     main <- if (name != effect$label) name
-    defaults <- list(ylim = scale, xlab = effect$label, ylab = label, main = main)
+    defaults <- list(xlab = effect$label, ylab = label, main = main)
     draw_effect(effect, utils::modifyList(defaults, list(...)))
   }
   graphics::mtext(note, 1L, line = if (several) 0 else 4, outer = several, cex = 0.7, col = "grey30")
@@ -79,7 +79,13 @@ draw_effect <- function(effect, parameters) {
   is_level <- is.factor(table$value)
   place <- as.double(table$value)
   span <- range(place) + is_level * c(-0.5, 0.5)
-  frame <- list(x = NA, y = NA, xlim = span, xaxt = "n", las = 1L, font.main = 1L, cex.main = 1)
+  # Far out, a band would flatten the curve.
+  reach <- if (is_level) 0:1 else c(0.05, 0.95)
+  heights <- c(0, table$effect, stats::quantile(c(table$lower, table$upper), reach, na.rm = TRUE))
+  frame <- list(
+    x = NA, y = NA, xlim = span, ylim = range(heights, finite = TRUE), xaxt = "n", las = 1L,
+    font.main = 1L, cex.main = 1
+  )
   do.call(graphics::plot.default, utils::modifyList(frame, parameters))
   graphics::abline(h = 0, col = "grey80")
   if (is_level) {

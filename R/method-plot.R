@@ -5,12 +5,12 @@
 #' survival curves.
 #'
 #' @section Effects:
-#' `plot(fit, "effects")` has a panel for each selected term, or for the 12 largest, on one scale:
-#' that of the linear predictor. A number's effect is a line or a curve in its own units, even if
+#' `plot(fit, "effects")` has a panel for each selected term, or for the 12 largest, on the scale
+#' of the linear predictor. A number's effect is a line or a curve in its own units, even if
 #' the formula transforms it. It is centred as by `predict(type = "terms")`, and a rug shows the
-#' rows. A factor's levels are measured from the first. An interaction shows only what it adds to
-#' its marginal terms, with a line for each level, or for three values, of its other variables;
-#' past 8 lines it shows its coefficients.
+#' rows. A factor's levels are measured from the first. An interaction is drawn together with its
+#' marginal terms, with a line for each level, or for three values, of its other variables; past 8
+#' lines it shows its own coefficients. Give `ylim` to put the panels on one scale.
 #'
 #' The thick line is the fit. The thin line and the band are the [full model][confint.scad_fit]'s,
 #' with robust limits that hold point by point, whatever was selected. These arguments go in `...`:

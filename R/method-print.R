@@ -261,7 +261,7 @@ describe_curves <- function(fit, digits) {
       paste0(
         if (!kept) ", but not clearly better", ": ",
         if (rule == "cv") "the cross-validated error" else toupper(rule), " is ", shown[1L],
-        " with them and ", shown[2L], " without"
+        " with all of them and ", shown[2L], " with none"
       )
     }
   )

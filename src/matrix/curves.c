@@ -189,6 +189,30 @@ static VECTORISED void find_polynomials(Runtime *rt, const Sample *sample, const
 // A norm this small shows that the places hold no polynomial of that degree, but for rounding.
 static const double LEAST_NORM = 1e-6;
 
+// Just above the largest value of any of the polynomials, were the places spread evenly.
+static const double USUAL_REACH = 4;
+
+// Where ties leave a gap in the places, nothing holds a polynomial down. This is the last degree
+// that stays within the usual reach, or within its values at the ends.
+static int tame_degree(const Curves *curves, int degree) {
+  enum { STEPS = 32 };
+  double own[STEPS + 1], earlier[STEPS + 1] = {0};
+  for (int k = 0; k < degree; k++) {
+    double largest = 0;
+    for (int i = 0; i <= STEPS; i++) {
+      const double current = k > 0 ? own[i] : 1, back = k > 0 ? curves->norm[k - 1] : 0;
+      own[i] =
+          (((double)i / STEPS - curves->center[k]) * current - back * earlier[i]) / curves->norm[k];
+      earlier[i] = current;
+      largest = larger(largest, fabs(own[i]));
+    }
+    if (!(curves->norm[k] > LEAST_NORM) ||
+        largest > larger(USUAL_REACH, larger(fabs(own[0]), fabs(own[STEPS]))))
+      return k;
+  }
+  return degree;
+}
+
 void curves_learn(Runtime *rt, const CurveRule *rule, int j, Curves *curves, int *used) {
   *curves = (Curves){0};
   memset(used, 0, CURVE_DEGREES * sizeof(int));
@@ -209,7 +233,7 @@ void curves_learn(Runtime *rt, const CurveRule *rule, int j, Curves *curves, int
   find_knots(&sample, curves);
   const int degree = smaller_int(rule->degree, distinct - 1);
   find_polynomials(rt, &sample, straight, degree, curves);
-  for (int k = 0; k < degree && curves->norm[k] > LEAST_NORM; k++) {
+  for (int k = 0, tame = tame_degree(curves, degree); k < tame; k++) {
     const double share = curves->tilt[k] * curves->tilt[k];
     used[k] = share < (1 - LEAST_NEW_SHARE) * unexplained;
     unexplained -= used[k] ? share : 0;

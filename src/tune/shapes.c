@@ -7,6 +7,9 @@ static const double LEAST_UNITS = 4, LEAST_ERRORS = 1.5;
 // A term stays curved if its bend is this many times the variance of one fitted coefficient's part.
 static const double LEAST_BEND = 3;
 
+// Slight bends that come to more than this in all are many small truths, and stay.
+static const double MOST_SLIGHT = 10;
+
 // Where each fit estimated a dispersion for its criterion, both are judged by that of `judge`.
 static double criterion_under(const FitSettings *settings, const Fit *fit, const Fit *judge) {
   const Point *point = fit->points + fit->chosen;
@@ -68,20 +71,20 @@ static double *find_bends(Runtime *rt, const Data *data, const Curving *curving,
 }
 
 // Tuning lowers lambda for the sake of the true curves, and so lets in slight false ones. This
-// excludes every term but those that clearly bend, and returns whether the fit had any of them.
+// excludes every term but those that clearly bend, and returns whether that is worth a fit.
 static bool exclude_slight_curves(Runtime *rt, const Data *data, const Curving *curving,
                                   const Fit *fit, int *excluded) {
   const double *bend = find_bends(rt, data, curving, fit);
   double largest = 0;
   for (int j = 0; j < curving->straight; j++)
     largest = larger(largest, bend[j]);
-  bool changes = false;
-  for (int j = curving->straight; j < data->x.p; j++) {
-    const double own = bend[curving->source[j] - 1];
-    excluded[j] = own < smaller(LEAST_BEND / fit->n, largest);
-    changes |= excluded[j] && own > 0;
-  }
-  return changes;
+  const double least = smaller(LEAST_BEND / fit->n, largest);
+  double slight = 0;
+  for (int j = 0; j < curving->straight; j++)
+    slight += bend[j] < least ? bend[j] : 0;
+  for (int j = curving->straight; j < data->x.p; j++)
+    excluded[j] = bend[curving->source[j] - 1] < least;
+  return slight > 0 && slight <= MOST_SLIGHT / fit->n;
 }
 
 ShapedFit fit_shapes(Runtime *rt, const Data *data, const FitSettings *settings, Detail detail) {
