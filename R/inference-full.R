@@ -37,9 +37,7 @@ full_model_estimates <- function(fit, variance, whole = FALSE) {
   model <- with_covariance(fit, whole_model(fit, variance), variance, whole)
   places <- coefficient_places(fit, model$index)
   estimates <- new_estimates(fit, places, model$parts, "dropped")
-  c(estimates, if (whole) {
-    list(whole = list(places = places, estimate = model$estimate, covariance = model$covariance))
-  })
+  c(estimates, if (whole) list(whole = c(model, list(places = places))))
 }
 
 # `model` has the `data`, which hold these `columns` of the fit, and the `index` among them of those

@@ -58,6 +58,9 @@ model_places <- function(fit, model, columns) {
 # leaves out coefficients that have no interval, and the last class's, which the others fix. A
 # single coefficient gets its `place`, so that its test can be that of its interval.
 term_test <- function(fit, model, columns) {
+  if (length(columns) == 0L) {
+    return(list(reason = "collinear"))
+  }
   own <- model_places(fit, model, columns)
   if (by_class(fit)) own <- utils::head(own, -length(columns))
   reason <- model$parts$reason[own]
@@ -163,9 +166,7 @@ test_table <- function(terms, tested, tests, ranked, among) {
 full_model_tests <- function(fit, variance, terms, named = NULL) {
   model <- with_covariance(fit, whole_model(fit, variance), variance, whole = TRUE)
   tested <- named %or% which(terms$status != "dropped")
-  tests <- lapply(terms$columns[tested], function(columns) {
-    if (length(columns)) term_test(fit, model, columns) else list(reason = "collinear")
-  })
+  tests <- lapply(terms$columns[tested], term_test, fit = fit, model = model)
   ranked <- terms$status[tested] != "forced"
   list(
     tests = test_table(terms, tested, tests, ranked, sum(ranked)),

@@ -130,9 +130,11 @@ formula_grid <- function(fit, columns, variables) {
     if (is.numeric(value)) signif(value, 3L) else as.character(value)
   })
   is_label <- attr(values, "labels")[axis]
+  means <- c(x_cross_product(fit$data$x, columns, row_shares(fit$data)))
   list(
     at = if (is_label) in_order(as.character(rows[[axis]])) else rows[[axis]],
-    x = less_mean_row(x, fit, columns), rug = if (!is_label) values[[axis]], label = names(rows)[axis],
+    x = if (length(shown)) sweep(x, 2L, means) else less_mean_row(x, fit, columns),
+    rug = if (!is_label) values[[axis]], label = names(rows)[axis],
     by = if (length(shown)) in_order(do.call(paste, c(unname(shown), sep = ", "))),
     title = toString(names(shown)), columns = columns
   )

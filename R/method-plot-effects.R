@@ -82,8 +82,11 @@ draw_effect <- function(effect, parameters) {
   # Far out, a band would flatten the curve.
   reach <- if (is_level) 0:1 else c(0.05, 0.95)
   heights <- c(0, table$effect, stats::quantile(c(table$lower, table$upper), reach, na.rm = TRUE))
+  heights <- range(heights, finite = TRUE)
+  keys <- table[intersect(c("class", "by"), names(table))]
+  if (length(keys)) heights[2L] <- heights[2L] + 0.25 * diff(heights) # for the legend
   frame <- list(
-    x = NA, y = NA, xlim = span, ylim = range(heights, finite = TRUE), xaxt = "n", las = 1L,
+    x = NA, y = NA, xlim = span, ylim = heights, xaxt = "n", las = 1L,
     font.main = 1L, cex.main = 1
   )
   do.call(graphics::plot.default, utils::modifyList(frame, parameters))
@@ -96,7 +99,6 @@ draw_effect <- function(effect, parameters) {
     rug <- rug[unique(round(seq(1, length(rug), length.out = 1000L)))]
     graphics::rug(rug, col = "grey45", quiet = TRUE)
   }
-  keys <- table[intersect(c("class", "by"), names(table))]
   series <- if (length(keys)) in_order(do.call(paste, c(keys, sep = ", "))) else in_order(place * 0)
   colours <- path_colours(nlevels(series))
   if (is_level) place <- place + (as.integer(series) - (nlevels(series) + 1) / 2) * 0.6 / nlevels(series)
@@ -105,8 +107,9 @@ draw_effect <- function(effect, parameters) {
     (if (is_level) draw_levels else draw_curve)(place[own], table[own, ], colours[k])
   }
   if (length(keys)) {
-    graphics::legend("topleft", levels(series),
-      col = colours, lwd = 2, bty = "n", cex = 0.8, title = if (!is.null(table$by)) effect$title
+    graphics::legend("top", levels(series),
+      col = colours, lwd = 2, bty = "n", cex = 0.8, ncol = min(nlevels(series), 4L), seg.len = 1,
+      title = if (!is.null(table$by)) effect$title
     )
   }
 }

@@ -9,7 +9,9 @@ sparsity_assumption <- paste(
 
 by_evidence <- function(tests) order(tests$status != "forced", tests$p.value)
 
-format_known <- function(values, digits = 2L) ifelse(is.na(values), "", format_each(values, digits))
+format_known <- function(values, digits = 2L) {
+  if (!is.null(values)) ifelse(is.na(values), "", format_each(values, digits))
+}
 
 print_tests <- function(tests, digits) {
   if (nrow(tests) == 0L) {
@@ -18,6 +20,7 @@ print_tests <- function(tests, digits) {
   shown <- cbind(
     df = tests$df, statistic = format_known(tests$statistic, digits),
     p.value = format_known(tests$p.value), q.value = format_known(tests$q.value),
+    p.straight = format_known(tests$p.straight),
     ` ` = format(ifelse(tests$status == "forced", "forced in", ""))
   )
   print.default(`rownames<-`(shown, rownames(tests)), quote = FALSE, right = TRUE, print.gap = 2L)

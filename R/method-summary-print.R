@@ -16,9 +16,24 @@ print.summary.scad_fit <- function(x, digits = max(3L, getOption("digits") - 3L)
 
 active_rows <- function(summary) which(summary$status %in% c("selected", "forced"))
 
+# Those of these rows that are not in a basis.
+plain_rows <- function(summary, rows) rows[!(summary$in_basis[rows] %or% FALSE)]
+
+describe_bases <- function(summary, active) {
+  labels <- summary$group %or% rownames(summary$coefficients)
+  curved <- unique(labels[setdiff(active, plain_rows(summary, active))])
+  if (length(curved)) {
+    paste0(
+      "Curved: ", quote_names(curved, 10L), ", which `plot(fit, \"effects\")` draws.",
+      if (summary$smooth) " A smooth term's coefficient is its average slope."
+    )
+  }
+}
+
 print_selected_fit <- function(summary, most, digits) {
   active <- active_rows(summary)
-  rows <- active[shown_first(summary$group[active], length(active), most)]
+  plain <- plain_rows(summary, active)
+  rows <- plain[shown_first(summary$group[plain], length(plain), most)]
   sandwich <- summary$method == "sandwich"
   has_errors <- !all(is.na(summary$coefficients[, 2L]))
   table <- summary$coefficients[rows, if (sandwich) 1:4 else 1:(1L + has_errors), drop = FALSE]
@@ -28,7 +43,8 @@ print_selected_fit <- function(summary, most, digits) {
   labels <- summary$group %or% rownames(summary$coefficients)
   unselected <- setdiff(labels[summary$status == "zero"], labels[active])
   write_wrapped(c(
-    describe_hidden(length(active) - length(rows), "coef(summary(fit))"),
+    describe_hidden(length(plain) - length(rows), "coef(summary(fit))"),
+    describe_bases(summary, active),
     describe_unselected(unselected, if (is.null(summary$group)) "column" else "term"),
     if (has_errors && summary$statistics$lambda > 0 && "selected" %in% summary$status) {
       paste0(
@@ -61,6 +77,7 @@ print_intervals <- function(summary, most, digits) {
     if (isTRUE(summary$bounded)) "This model ignores `lower` and `upper`, and so can check them.",
     describe_missing(summary$estimates$reason[shown$rows], "interval")
   ))
+  print_joint_tests(summary$tests, most, digits)
 }
 
 describe_intervals <- function(summary, title, level) {
@@ -76,7 +93,7 @@ describe_intervals <- function(summary, title, level) {
 # The rows to print, how many are hidden, and the level that they need. Only a summary that was
 # saved by an earlier release has the method "split".
 shown_intervals <- function(summary, most) {
-  rows <- which(summary$status != "dropped")
+  rows <- plain_rows(summary, which(summary$status != "dropped"))
   note <- "These intervals do not depend on the selection. Each has its level alone, not jointly."
   if (summary$method == "split") {
     unselected <- summary$estimates$reason %in% "unselected"
@@ -96,10 +113,10 @@ shown_intervals <- function(summary, most) {
 }
 
 selected_intervals <- function(summary, most) {
-  rows <- active_rows(summary)
+  rows <- plain_rows(summary, active_rows(summary))
   rows <- rows[shown_first(summary$group[rows], length(rows), most)]
   selected <- sum(summary$status[rows] == "selected")
-  candidates <- sum(summary$status %in% c("selected", "zero"))
+  candidates <- length(plain_rows(summary, which(summary$status %in% c("selected", "zero"))))
   if (selected == 0L || is.null(summary$estimates)) {
     note <- if (selected > 0L) "Being selected, these intervals miss more often than stated."
     return(list(rows = rows, level = summary$level, note = note))
@@ -124,8 +141,9 @@ print_double <- function(summary, most, digits) {
   }
   term <- estimates$term
   sizes <- tabulate(term, nrow(tests))
-  rows <- order(match(term, by_evidence(tests)))
-  rows <- utils::head(rows[is_readable(term[rows], length(rows), most)], most)
+  plain <- order(match(term, by_evidence(tests)))
+  plain <- plain[estimates$rows[plain] %in% plain_rows(summary, estimates$rows)]
+  rows <- utils::head(plain[is_readable(term[plain], length(plain), most)], most)
   own <- tests[term[rows], ]
   alone <- sizes[term[rows]] == 1L
   forced <- own$status == "forced"
@@ -139,13 +157,9 @@ print_double <- function(summary, most, digits) {
     table[, 1:4, drop = FALSE], summary$family, digits, ifelse(forced, "forced in", ""),
     cbind(level, evidence)
   )
-  write_wrapped(describe_hidden(length(term) - length(rows), "summary(fit)$intervals"))
+  write_wrapped(describe_hidden(length(plain) - length(rows), "summary(fit)$intervals"))
   joint <- intersect(by_evidence(tests), which(sizes > 1L))
-  if (length(joint)) {
-    cat("\nTerms of several coefficients, each tested as a whole\n")
-    print_tests(tests[utils::head(joint, most), ], digits)
-    write_wrapped(describe_hidden(length(joint) - most, "anova(fit)"))
-  }
+  print_joint_tests(tests[joint, ], most, digits)
   write_wrapped(c(
     describe_discoveries(tests, estimates$among),
     if (widened) {
@@ -157,6 +171,17 @@ print_double <- function(summary, most, digits) {
     describe_missing(estimates$reason[places], "interval"), describe_twins(estimates$twins),
     describe_near(estimates$near[by_evidence(tests)]), sparsity_assumption
   ))
+}
+
+print_joint_tests <- function(tests, most, digits) {
+  if (NROW(tests) > 0L) {
+    cat("\nTerms of several coefficients, each tested as a whole\n")
+    print_tests(utils::head(tests, most), digits)
+    write_wrapped(c(
+      describe_hidden(nrow(tests) - most, "anova(fit)"),
+      if (!is.null(tests$p.straight)) "A small `p.straight` is evidence of a curve."
+    ))
+  }
 }
 
 describe_hidden <- function(hidden, place) {

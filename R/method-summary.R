@@ -6,6 +6,9 @@
 #' link they also show odds, rate, mean or hazard ratios.
 #' [anova()][anova.scad_fit] tests each term.
 #'
+#' The coefficients of a spline's basis, or of a [smooth term's][scad_smooth] curves, mean nothing
+#' alone. They are not printed: the term's test is, and `plot(fit, "effects")` draws the term.
+#'
 #' Where the full model cannot be fitted, as with more columns than rows, the second table is by
 #' [double selection][confint.scad_fit]. It lists the forced-in and the selected terms with their
 #' p-values and q-values, counts the discoveries at 10%, and names the columns that a term is
@@ -31,7 +34,9 @@
 #'   * `intervals`: a matrix with a row per coefficient, and the `Estimate`, `Std. Error` and limits
 #'     of the model that `method` names, as `confint()` gives them; `NULL` if there are none.
 #'     If double selection raised the level of any, a last column has each one's `level`.
-#'   * `tests`: with double selection, the table of [anova()][anova.scad_fit].
+#'   * `tests`: with double selection, the table of [anova()][anova.scad_fit]. With the full model,
+#'     its rows for splines and smooth terms, without q-values; `p.straight` tests a smooth term's
+#'     curves alone.
 #'   * `coefficients`: a matrix with the selected fit's `Estimate` and `Std. Error`, followed by
 #'     the limits from `intervals`. The error is `NA` unless nothing is shrunken or `method` is
 #'     `"sandwich"`.
@@ -74,17 +79,20 @@ summary.scad_fit <- function(object, level = 0.95, method = NULL, ..., variance 
       method = if (is.null(intervals)) "none" else method, variance = variance,
       statistics = fit_statistics(fit), concordance = concordance$value,
       scored = concordance$rows, held_out = !is.null(fit$held_out),
-      estimates = other$value, tests = other$value$tests[1:5],
+      estimates = other$value, tests = without_reason(other$value$tests),
       no_error = selected$value$reason, sampling = describe_sampling(fit, variance),
       notes = c(selected$reason, other$reason), group = coefficient_groups(fit),
       dispersion = if (family_of(fit$family)$has_dispersion) {
         pearson_squares(fit$data, fit$linear_predictors) / spare_rows(fit)
       },
-      bounded = !is.null(fit$settings$lower)
+      in_basis = rep(c(if (fit$settings$intercept) FALSE, is_basis_column(fit)), coefficient_sets(fit)),
+      smooth = !is.null(fit[["curves"]]), bounded = !is.null(fit$settings$lower)
     ),
     class = "summary.scad_fit"
   )
 }
+
+without_reason <- function(tests) if (!is.null(tests)) tests[names(tests) != "reason"]
 
 interval_table <- function(estimates, level) {
   cbind(
@@ -100,6 +108,7 @@ summary_estimates <- function(fit, method, variance, by_default) {
     switch(method,
       none = NULL,
       double = double_estimates(fit, variance, evidence = TRUE),
+      full = full_model_evidence(fit, variance),
       interval_estimates(fit, method, variance)
     )
   }
@@ -113,6 +122,27 @@ summary_estimates <- function(fit, method, variance, by_default) {
     )))
   }
   value_or_reason(find())
+}
+
+# The estimates, and the `tests` of the terms whose coefficients mean nothing alone.
+full_model_evidence <- function(fit, variance) {
+  in_basis <- is_basis_column(fit)
+  estimates <- full_model_estimates(fit, variance, whole = any(in_basis))
+  if (!any(in_basis)) {
+    return(estimates)
+  }
+  terms <- fit_terms(fit)
+  tested <- sort(unique(terms$of[intersect(which(in_basis), usable_columns(fit))]))
+  table <- function(columns) {
+    tests <- lapply(columns, term_test, fit = fit, model = estimates$whole)
+    test_table(terms, tested, tests, FALSE, 0L)
+  }
+  tests <- table(terms$columns[tested])[c("df", "statistic", "p.value", "status")]
+  if (!is.null(fit[["curves"]])) {
+    curves <- lapply(terms$columns[tested], function(own) own[own > fit$curves$straight])
+    tests$p.straight <- table(curves)$p.value
+  }
+  c(estimates[names(estimates) != "whole"], list(tests = tests))
 }
 
 model_sampling <- "Variances trust the model, and take the rows as independent"
