@@ -11,7 +11,8 @@
 
 \item{type}{\code{"path"} for the coefficients (at the chosen \code{a}), or \code{"criterion"} for the tuning
 criterion, with a bar of one standard error either side under cross-validation and the number
-of selected columns along the top. For a Cox fit, \code{"survival"} draws the survival curve of each
+of selected columns along the top. For \code{"effects"}, see below.
+For a Cox fit, \code{"survival"} draws the survival curve of each
 row of \code{newdata}, or of the average row in each stratum, with the medians in the legend.}
 
 \item{labels}{Whole number: how many coefficients to colour and name. Those of the chosen fit
@@ -25,14 +26,38 @@ of the linear predictor. It has no effect if the fit did not standardise.}
 \code{"survival"}, also \code{newdata}, \code{strata} and \code{offset} as in \code{\link[=survfit.scad_fit]{survfit.scad_fit()}}.}
 }
 \value{
-\code{x}, invisibly.
+\code{x}, invisibly. For \code{"effects"}, a list with a data frame for each term: its \code{value},
+\code{effect}, perhaps \code{by} and \code{class}, and with bands \code{full}, \code{lower} and \code{upper}.
 }
 \description{
 Draws the coefficients or the tuning criterion against lambda, which falls from left to right.
-A dashed line marks the chosen value.
+A dashed line marks the chosen value. Or draws what the chosen fit says: each term's effect, or
+survival curves.
 }
+\section{Effects}{
+
+\code{plot(fit, "effects")} has a panel for each selected term, or for the 12 largest, on the scale
+of the linear predictor. A number's effect is a line or a curve in its own units, even if
+the formula transforms it. It is centred as by \code{predict(type = "terms")}, and a rug shows the
+rows. A factor's levels are measured from the first. An interaction is drawn together with its
+marginal terms, with a line for each level, or for three values, of its other variables; past 8
+lines it shows its own coefficients. Give \code{ylim} to put the panels on one scale.
+
+The thick line is the fit. The thin line and the band are the \link[=confint.scad_fit]{full model}'s,
+with robust limits that hold point by point, whatever was selected. These arguments go in \code{...}:
+\itemize{
+\item \code{terms}: a character vector of the terms to draw, selected or not.
+\item \code{level}: a number between 0 and 1, the level of the bands.
+\item \code{bands}: \code{TRUE}, \code{FALSE}, or \code{NULL} to draw them if there is a full model of at most 500
+coefficients.
+}
+
+\code{\link[=termplot]{termplot()}} also takes a formula fit, other than a multinomial one.
+}
+
 \examples{
 fit <- scad_fit(mpg ~ ., mtcars, tune = "cv")
 plot(fit)
 plot(fit, "criterion")
+plot(scad_fit(Ozone ~ Solar.R + Wind + Temp, airquality, smooth = TRUE), "effects")
 }

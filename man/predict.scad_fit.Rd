@@ -12,6 +12,7 @@
   type = "link",
   ...,
   times = NULL,
+  terms = NULL,
   offset = NULL,
   strata = NULL,
   se.fit = FALSE,
@@ -56,6 +57,8 @@ stays above.
 
 \item{times}{Numeric vector of times for \code{type = "survival"}; by default every event time or,
 if that would make over 20 million predictions, 100 that are evenly spaced among them.}
+
+\item{terms}{For \code{type = "terms"}: \code{NULL} for all, or a vector of their names or positions.}
 
 \item{offset, strata}{Vectors with a value for each row of \code{newdata}, if the fit had these
 arguments and they cannot be computed from the columns of \code{newdata}.}

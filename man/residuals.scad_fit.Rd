@@ -45,7 +45,9 @@
 \item{type}{A string. For \code{residuals()} of a family that \code{glm()} has,
 \code{"response"} (the gaussian default), \code{"deviance"} (the default of the others), \code{"pearson"}
 or \code{"working"}; of the Cox family, \code{"martingale"} (the default), \code{"deviance"}, \code{"score"} or
-\code{"schoenfeld"}, all unweighted. For \code{weights()}, \code{"prior"} or (except for Cox) \code{"working"}.}
+\code{"schoenfeld"}, all unweighted. \code{"partial"} adds each term's part of the linear predictor
+to the working (Cox: martingale) residuals, in a column for each term.
+For \code{weights()}, \code{"prior"} or (except for Cox) \code{"working"}.}
 
 \item{...}{For \code{update()}, arguments of \code{\link[=scad_fit]{scad_fit()}} to change. Otherwise unused.}
 

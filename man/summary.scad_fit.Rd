@@ -39,7 +39,9 @@ A list of class \code{"summary.scad_fit"}.
 \item \code{intervals}: a matrix with a row per coefficient, and the \code{Estimate}, \verb{Std. Error} and limits
 of the model that \code{method} names, as \code{confint()} gives them; \code{NULL} if there are none.
 If double selection raised the level of any, a last column has each one's \code{level}.
-\item \code{tests}: with double selection, the table of \link[=anova.scad_fit]{anova()}.
+\item \code{tests}: with double selection, the table of \link[=anova.scad_fit]{anova()}. With the full model,
+its rows for splines and smooth terms, without q-values; \code{p.straight} tests a smooth term's
+curves alone.
 \item \code{coefficients}: a matrix with the selected fit's \code{Estimate} and \verb{Std. Error}, followed by
 the limits from \code{intervals}. The error is \code{NA} unless nothing is shrunken or \code{method} is
 \code{"sandwich"}.
@@ -62,6 +64,9 @@ link they also show odds, rate, mean or hazard ratios.
 \link[=anova.scad_fit]{anova()} tests each term.
 }
 \details{
+The coefficients of a spline's basis, or of a \link[=scad_smooth]{smooth term's} curves, mean nothing
+alone. They are not printed: the term's test is, and \code{plot(fit, "effects")} draws the term.
+
 Where the full model cannot be fitted, as with more columns than rows, the second table is by
 \link[=confint.scad_fit]{double selection}. It lists the forced-in and the selected terms with their
 p-values and q-values, counts the discoveries at 10\%, and names the columns that a term is
