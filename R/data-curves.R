@@ -1,4 +1,4 @@
-# The curved columns that `smooth` adds after the others; src/matrix/curves.h says what they are.
+# The curved columns that `smooth` adds after the others; src/smooth/curves.h says what they are.
 #
 # `curves` holds the number of `straight` columns, the smooth `columns` among them and, for each of
 # these, a column of `bases` and one that says which degrees are `used`.

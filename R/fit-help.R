@@ -6,7 +6,7 @@
 #' @section Defaults:
 #' | Data | `lambda` | `tune` | `a` |
 #' |---|---|---|---|
-#' | Gaussian, `p <= 20`, `n >= 2 * p`, no `cluster` | [lambda_grid()] | `"gcv"` | 3.7 |
+#' | Gaussian, `p <= 20`, `n >= 2 * p`, no `cluster` or `smooth` | [lambda_grid()] | `"gcv"` | 3.7 |
 #' | Anything else | [lambda_path()] | `"cv"`, 10 folds | 3.7 or `Inf` (the lasso) |
 #'
 #' Giving [lambda_grid()] makes `"gcv"` the default at any size, and asking for another rule than
@@ -107,6 +107,8 @@
 #' @param subset,na.action,contrasts As for [lm()]: a vector that picks the rows to use, a function
 #'   that treats missing values, and a named list of contrasts. With `x`, `subset` picks from
 #'   its rows and from every argument that has a value for each, and copies none of a `big.matrix`.
+#' @param smooth `FALSE`; `TRUE` to let every numeric column with 10 distinct values or more have a
+#'   curved effect; or a character vector that names such columns or terms. See [scad_smooth].
 #' @param control Further settings, from [scad_control()].
 #' @return A list of class `"scad_fit"`, which can be saved with [saveRDS()]. Among its entries:
 #'
@@ -121,6 +123,8 @@
 #'   model's is 0 at the mean row of its stratum. `validation` has each fold's own `level`.
 #' * `curvature`: the number `v` that scales the penalty, p(v |theta|) / v.
 #' * `group`: each column's group, from 1, and `group_names` (`NULL` without groups).
+#' * `shape`: with `smooth`, whether each term is `"absent"`, `"linear"` (as a selected factor is)
+#'   or `"curved"` (as a selected spline is).
 #' * `dropped`: why each dropped column was dropped, named by the column.
 #' * `n`: the number of rows with positive weight, or the counts and trials that they hold.
 #' * `dispersion`: the estimate that tuning used, or `NA`: see `vignette("method")`.

@@ -1,7 +1,7 @@
 # Which columns may curve, and how their curves are penalised.
 
 # By degree: a curve's penalty over that of its column.
-roughness <- c(1.1, 1.4, 1.8, 2.2, 2.6, 3)
+degree_factors <- c(1.1, 1.4, 1.8, 2.2, 2.6, 3)
 
 # Why each column cannot curve, or NA. `options` are by column.
 unsmooth_reasons <- function(read, options) {
@@ -75,7 +75,7 @@ options_with_curves <- function(options, read, curves) {
     column_terms(read)
   )
   own <- replace(factor, factor == 0, 1)[sources]
-  options$penalty_factor <- c(factor, own * roughness[curve_degrees(curves)])
+  options$penalty_factor <- c(factor, own * degree_factors[curve_degrees(curves)])
   if (is.character(options$group)) {
     options$group <- c(options$group, unused_labels(rep("curve", length(own)), options$group))
   }

@@ -87,6 +87,7 @@ risk_hedge <- function(fit, prior = c(3, 0.5), sweeps = NULL, ..., variance = "r
   check_no_dots(...)
   fit <- fit_view(fit, "risk_hedge()")
   refuse_by_class(fit, "risk_hedge()")
+  refuse_curves(fit, "risk_hedge()", "write the curves into the formula, as with splines::ns()")
   refuse_bounds(fit, "risk_hedge()", "it starts from the fit without them")
   estimator <- est_hedge(prior = prior, sweeps = sweeps, variance = variance)
   if (variance == "model") check_model_variance(fit)

@@ -41,6 +41,20 @@ twin_columns <- function(fit, terms, tested) {
   Filter(length, stats::setNames(twins, terms$label[as.integer(names(twins))]))
 }
 
+named_terms <- function(terms, labels) {
+  if (!is.character(terms) || length(terms) == 0L) {
+    stop_scadrisk("argument", "`terms` must be NULL or the names of terms.")
+  }
+  unknown <- setdiff(terms, labels)
+  if (length(unknown)) {
+    stop_scadrisk(
+      "argument", "`terms` names ", quote_names(unknown), "; the terms are ", quote_names(labels),
+      "."
+    )
+  }
+  match(unique(terms), labels)
+}
+
 # The term of each of these places in coef(); NA for an intercept.
 term_at <- function(fit, terms, places) {
   rep(c(if (fit$settings$intercept) NA, terms$of), coefficient_sets(fit))[places]

@@ -72,20 +72,6 @@ anova.scad_fit <- function(object, ..., terms = NULL, method = NULL, variance = 
   )
 }
 
-named_terms <- function(terms, labels) {
-  if (!is.character(terms) || length(terms) == 0L) {
-    stop_scadrisk("argument", "`terms` must be NULL or the names of terms.")
-  }
-  unknown <- setdiff(terms, labels)
-  if (length(unknown)) {
-    stop_scadrisk(
-      "argument", "`terms` names ", quote_names(unknown), "; the terms are ", quote_names(labels),
-      "."
-    )
-  }
-  match(unique(terms), labels)
-}
-
 # Part of the table is an ordinary data frame.
 #' @export
 `[.scad_anova` <- function(x, ...) as.data.frame(x)[...]

@@ -152,6 +152,9 @@ column. See \link{scad_groups}.}
 \verb{lower <= 0 <= upper}: one value, one for each column or term, or values named by column or
 term. Columns in a penalised group cannot have bounds.}
 
+\item{smooth}{\code{FALSE}; \code{TRUE} to let every numeric column with 10 distinct values or more have a
+curved effect; or a character vector that names such columns or terms. See \link{scad_smooth}.}
+
 \item{control}{Further settings, from \code{\link[=scad_control]{scad_control()}}.}
 
 \item{y}{The response, with a value for each row.
@@ -179,6 +182,8 @@ cross-validation, \code{deviance}, \code{objective}, \code{kkt} (the largest vio
 model's is 0 at the mean row of its stratum. \code{validation} has each fold's own \code{level}.
 \item \code{curvature}: the number \code{v} that scales the penalty, p(v |theta|) / v.
 \item \code{group}: each column's group, from 1, and \code{group_names} (\code{NULL} without groups).
+\item \code{shape}: with \code{smooth}, whether each term is \code{"absent"}, \code{"linear"} (as a selected factor is)
+or \code{"curved"} (as a selected spline is).
 \item \code{dropped}: why each dropped column was dropped, named by the column.
 \item \code{n}: the number of rows with positive weight, or the counts and trials that they hold.
 \item \code{dispersion}: the estimate that tuning used, or \code{NA}: see \code{vignette("method")}.
@@ -195,7 +200,7 @@ one of them. \code{vignette("method")} gives the objective, the tuning rules and
 \section{Defaults}{
 \tabular{llll}{
    Data \tab \code{lambda} \tab \code{tune} \tab \code{a} \cr
-   Gaussian, \code{p <= 20}, \code{n >= 2 * p}, no \code{cluster} \tab \code{\link[=lambda_grid]{lambda_grid()}} \tab \code{"gcv"} \tab 3.7 \cr
+   Gaussian, \code{p <= 20}, \code{n >= 2 * p}, no \code{cluster} or \code{smooth} \tab \code{\link[=lambda_grid]{lambda_grid()}} \tab \code{"gcv"} \tab 3.7 \cr
    Anything else \tab \code{\link[=lambda_path]{lambda_path()}} \tab \code{"cv"}, 10 folds \tab 3.7 or \code{Inf} (the lasso) \cr
 }
 

@@ -13,7 +13,7 @@ areas <- commandArgs(TRUE)
 if (length(areas) == 0L) {
   areas <- c(
     "default", "fitting", "groups", "families", "growth", "interfaces", "factorisations",
-    "inference", "validate", "global", "risk", "hedge", "srm"
+    "inference", "validate", "smooth", "global", "risk", "hedge", "srm"
   )
 }
 Sys.setenv(OPENBLAS_NUM_THREADS = 1, MKL_NUM_THREADS = 1)

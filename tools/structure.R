@@ -3,7 +3,7 @@
 # From the bottom up. A folder may include from its own layer and those below.
 layers <- list(
   "runtime", "linalg", "matrix", c("penalty", "loss"), "solver", c("search", "model"), "tune",
-  c("study", "srm", "inference", "hedge", "validate"), "bridge"
+  "smooth", c("study", "srm", "inference", "hedge", "validate"), "bridge"
 )
 most_files <- 15L
 

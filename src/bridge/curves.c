@@ -1,5 +1,5 @@
 // The curved columns of smooth terms, for R/data-curves.R.
-#include "matrix/curves.h"
+#include "smooth/curves.h"
 #include "bridge/bridge.h"
 
 #include <string.h>

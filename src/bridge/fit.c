@@ -1,8 +1,8 @@
 #include "bridge/settings.h"
+#include "smooth/shapes.h"
 #include "tune/fold.h"
 #include "tune/patterns.h"
 #include "tune/pilot.h"
-#include "tune/shapes.h"
 
 #include <limits.h>
 

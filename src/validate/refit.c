@@ -1,7 +1,7 @@
 #include "validate/refit.h"
 
+#include "smooth/shapes.h"
 #include "tune/pilot.h"
-#include "tune/shapes.h"
 #include "tune/unseen.h"
 
 typedef struct {

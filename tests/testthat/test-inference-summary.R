@@ -91,3 +91,12 @@ test_that("a summary saved in format 1 prints its intervals", {
   saved <- readRDS(test_path("saved", "summary-1.rds"))
   expect_match(printed(saved), "Full model.* wt -5.172 -2.584 .*trust the model")
 })
+
+test_that("a spline has a test, and no odds ratios", {
+  fit <- scad_fit(case ~ splines::ns(age, 3) + spontaneous, infert, family = "binomial", lambda = 0)
+  summary <- summary(fit)
+  expect_false(grepl("3)1", printed(summary), fixed = TRUE))
+  expect_match(printed(summary), "tested as a whole.*splines::ns\\(age, 3\\) 3")
+  expect_equal(summary$tests$p.value, anova(fit)$p.value[1])
+  expect_identical(nrow(summary$intervals), 5L)
+})

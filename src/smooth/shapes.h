@@ -1,6 +1,6 @@
 // The fit of a model with smooth terms, in which tuning also chooses the terms that curve.
-#ifndef SCADRISK_TUNE_SHAPES_H
-#define SCADRISK_TUNE_SHAPES_H
+#ifndef SCADRISK_SMOOTH_SHAPES_H
+#define SCADRISK_SMOOTH_SHAPES_H
 
 #include "tune/fit.h"
 

@@ -1,4 +1,4 @@
-#include "matrix/curves.h"
+#include "smooth/curves.h"
 
 #include "runtime/vector.h"
 

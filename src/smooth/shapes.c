@@ -1,4 +1,4 @@
-#include "tune/shapes.h"
+#include "smooth/shapes.h"
 
 // Curves must lower the criterion by what this many useless coefficients cost, and by this many
 // standard errors of the folds' gains: a few noisy rows far out can give the first by chance.

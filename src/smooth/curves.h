@@ -1,8 +1,8 @@
 // The curved columns of a smooth term: orthonormal polynomials in a column's place, which rises
 // smoothly from 0 at its least value to 1 at its largest and is mostly its rank. So a curve bends
 // where the data are, is bounded however skewed they are, and is flat beyond them.
-#ifndef SCADRISK_MATRIX_CURVES_H
-#define SCADRISK_MATRIX_CURVES_H
+#ifndef SCADRISK_SMOOTH_CURVES_H
+#define SCADRISK_SMOOTH_CURVES_H
 
 #include "matrix/matrix.h"
 
