@@ -5,10 +5,10 @@
 static const double LEAST_UNITS = 4, LEAST_ERRORS = 1.5;
 
 // A term stays curved if its bend is this many times the variance of one fitted coefficient's part.
-static const double LEAST_BEND = 3;
+static const double LEAST_BEND = 6;
 
 // Slight bends that come to more than this in all are many small truths, and stay.
-static const double MOST_SLIGHT = 10;
+static const double MOST_SLIGHT = 15;
 
 // Where each fit estimated a dispersion for its criterion, both are judged by that of `judge`.
 static double criterion_under(const FitSettings *settings, const Fit *fit, const Fit *judge) {
@@ -107,7 +107,8 @@ ShapedFit fit_shapes(Runtime *rt, const Data *data, const FitSettings *settings,
     return (ShapedFit){straight, excluded, found.straight, found.curved};
   if (exclude_slight_curves(rt, data, curving, &curved, excluded)) {
     const Fit pruned = fit_data(rt, data, &fewer, detail);
-    if (pruned.chosen >= 0 && criterion_under(settings, &pruned, &curved) <= found.curved)
+    const double bar = found.curved + LEAST_UNITS * curved.unit;
+    if (pruned.chosen >= 0 && criterion_under(settings, &pruned, &curved) <= bar)
       return (ShapedFit){pruned, excluded, found.straight, found.curved};
   }
   return found;
