@@ -33,7 +33,8 @@ whatever its shape. Beyond the data an effect goes on at that slope.
 Tuning is by cross-validation unless you say otherwise. It fits the model with all the curves
 and with none, and keeps them only if they lower the criterion clearly: by what four useless
 coefficients cost and, under cross-validation, by 1.5 standard errors of the folds' gains. It
-then tries the fit again without the curves of terms that barely bend. SCAD must also beat the
+then fits again without the curves of terms that barely bend, unless these matter together.
+SCAD must also beat the
 lasso, by what two useless coefficients cost. With one \code{lambda}, or \code{tune = "none"}, every curve
 is simply a candidate.
 
