@@ -20,7 +20,15 @@
 #endif
 
 #define ADD_TO_ROW(k, WIDTH, ACROSS)                                                               \
-  const Pack centred##k = *(const Loaded *)(x[k] + i) - IN_EACH_LANE(center[k]);                   \
+  ADD_PRODUCTS(k, ACROSS, *(const Loaded *)(x[k] + i) - IN_EACH_LANE(center[k]))
+
+// The last vector overlaps the one before, and is masked there.
+static const double MASKS[2 * LANES] = {0, 0, 0, 0, 0, 0, 0, 0, 1, 1, 1, 1, 1, 1, 1, 1};
+#define ADD_LAST_TO_ROW(k, WIDTH, ACROSS)                                                          \
+  ADD_PRODUCTS(k, ACROSS, (*(const Loaded *)(x[k] + i) - IN_EACH_LANE(center[k])) * mask)
+
+#define ADD_PRODUCTS(k, ACROSS, entries)                                                           \
+  const Pack centred##k = entries;                                                                 \
   UNROLL for (int m = 0; m < (ACROSS); m++) total##k[m] +=                                         \
       centred##k * *(const Loaded *)(panel + (from + m) * stride + i);
 
@@ -38,8 +46,9 @@
     sum[k][from + m] = pair[0] + pair[1];                                                          \
   }
 
-// sum[k][m] = (x_k - center_k)' panel_m for a TILE x TILE block, over the whole vectors in
-// `height` rows. `ACROSS` panel columns are taken at once: as many as the registers hold.
+// sum[k][m] = (x_k - center_k)' panel_m for a TILE x TILE block. Returns how many rows it took:
+// all, or none if they do not fill a vector. `ACROSS` panel columns are taken at once: as many as
+// the registers hold.
 #define DEFINE_TILE(name, attributes, WIDTH, ACROSS)                                               \
   attributes static int name(const double *const *x, const double *center, const double *panel,    \
                              ptrdiff_t stride, int height, double sum[TILE][TILE]) {               \
@@ -51,9 +60,14 @@
       for (int i = 0; i < whole; i += (WIDTH)) {                                                   \
         EACH_ROW(ADD_TO_ROW, WIDTH, ACROSS)                                                        \
       }                                                                                            \
+      if (whole > 0 && whole < height) {                                                           \
+        const int i = height - (WIDTH);                                                            \
+        const Pack mask = *(const Loaded *)(MASKS + LANES - (whole - i));                          \
+        EACH_ROW(ADD_LAST_TO_ROW, WIDTH, ACROSS)                                                   \
+      }                                                                                            \
       EACH_ROW(FINISH_ROW, WIDTH, ACROSS)                                                          \
     }                                                                                              \
-    return whole;                                                                                  \
+    return whole > 0 ? height : 0;                                                                 \
   }
 
 typedef double Pair __attribute__((vector_size(16)));
@@ -92,12 +106,14 @@ void dense_cross(const Columns *columns, int count, const int *index, const Pane
     for (int from = 0; from < panel->width; from += TILE) {
       const double *block = panel->values + from * panel->stride;
       const int done = tile(x, center, block, panel->stride, panel->height, sum);
-      for (int m = 0; m < smaller_int(TILE, panel->width - from); m++)
-        for (int k = 0; k < used; k++) {
-          for (int i = done; i < panel->height; i++)
+      const int width = smaller_int(TILE, panel->width - from);
+      for (int i = done; i < panel->height; i++)
+        for (int m = 0; m < width; m++)
+          for (int k = 0; k < used; k++)
             sum[k][m] += (x[k][i] - center[k]) * block[m * panel->stride + i];
+      for (int m = 0; m < width; m++)
+        for (int k = 0; k < used; k++)
           out[first + k + (from + m) * stride] += sum[k][m] * unit[k];
-        }
     }
   }
 }

@@ -1,6 +1,7 @@
 // Gram matrices, a strip of columns per task. Each entry is summed by one task in one order, so
 // the number of threads cannot change it.
 #include "linalg/triangle.h"
+#include "matrix/stacked.h"
 #include "matrix/storage.h"
 #include "runtime/vector.h"
 
@@ -75,6 +76,10 @@ static void mirror(const GramJob *job) {
 void columns_gram(Runtime *rt, const Columns *columns, const Weighting *weighting, int known,
                   int count, const int *index, double *gram, ptrdiff_t stride) {
   const Storage *storage = storage_of(&columns->x);
+  if (storage->base) {
+    stacked_gram(rt, columns, weighting, known, count, index, gram, stride);
+    return;
+  }
   if (!weighting->apply && storage->gram &&
       storage->gram(rt, columns, weighting->diagonal, known, count, index, gram, stride))
     return;

@@ -123,25 +123,97 @@ static double stacked_combine(const Columns *columns, int count, const int *inde
   return 0;
 }
 
-// The panel has every row.
-static void stacked_cross(const Columns *columns, int count, const int *index, const Panel *panel,
-                          double *out, ptrdiff_t stride) {
-  const Matrix *base = &stack_of(&columns->x)->base;
-  for (ColumnBatch batch = {0}; next_batch(columns, count, index, &batch);)
-    for (int from = 0; from < panel->width; from += TILE) {
-      const Panel part = {panel->values + batch.block.first + from * panel->stride, panel->stride,
-                          0, base->n, smaller_int(TILE, panel->width - from)};
-      double products[TILE][BATCH] = {{0}};
-      storage_of(base)->cross(&batch.block.columns, batch.count, batch.column, &part, products[0],
-                              BATCH);
-      for (ptrdiff_t m = 0; m < part.width; m++) {
-        for (int k = 0; k < batch.count; k++)
-          out[batch.place[k] + (from + m) * stride] += products[m][k];
-        if (batch.ones >= 0)
-          out[batch.ones + (from + m) * stride] +=
-              vector_sum(base->n, part.values + m * part.stride);
-      }
+// The other matrix's columns that some listed ones repeat, in the order of their first use. The
+// column of ones comes after them.
+typedef struct {
+  int count, first_new, *column;
+  int *place, *block; // by listed column
+} Repeated;
+
+static Repeated find_repeated(Runtime *rt, int p, int known, int count, const int *index) {
+  Repeated own = {0, count, RESERVE(rt, int, count), RESERVE(rt, int, count),
+                  RESERVE(rt, int, count)};
+  int *seen = ALLOCATE(rt, int, p + 1L); // places, from 1
+  for (int k = 0; k < count; k++) {
+    const int j = index[k] % (p + 1);
+    if (j < p && !seen[j]) {
+      own.column[own.count] = j;
+      seen[j] = ++own.count;
     }
+    own.block[k] = index[k] / (p + 1);
+  }
+  seen[p] = own.count + 1;
+  for (int k = 0; k < count; k++) {
+    own.place[k] = seen[index[k] % (p + 1)] - 1;
+    if (k >= known)
+      own.first_new =
+          smaller_int(own.first_new, own.place[k] < own.count ? own.place[k] : own.count);
+  }
+  return own;
+}
+
+// Their Gram matrix under these weights, in the columns from `first_new` on.
+static void repeated_gram(Runtime *rt, const Columns *base, const Repeated *own,
+                          const double *weight, double *out, ptrdiff_t stride) {
+  double *ones = out + own->count * stride;
+  if (own->first_new < own->count)
+    columns_gram(rt, base, &(Weighting){.diagonal = weight}, own->first_new, own->count,
+                 own->column, out, stride);
+  columns_dots(base, own->count, own->column, weight, ones);
+  ones[own->count] = vector_sum(base->x.n, weight);
+  for (ptrdiff_t k = 0; k < own->count; k++)
+    out[own->count + k * stride] = ones[k];
+}
+
+// W joins only the same row of each block, so between two blocks it is diagonal, and their part of
+// the result is a Gram matrix of the other matrix.
+void stacked_gram(Runtime *rt, const Columns *columns, const Weighting *weighting, int known,
+                  int count, const int *index, double *gram, ptrdiff_t stride) {
+  const StackedStorage *stack = stack_of(&columns->x);
+  const ptrdiff_t n = stack->base.n;
+  const int blocks = stack->blocks;
+  const ArenaMark mark = arena_mark(rt);
+  const Columns base = {stack->base, columns->center, columns->unit};
+  const Repeated own = find_repeated(rt, stack->base.p, known, count, index);
+  const ptrdiff_t own_stride = padded_stride(own.count + 1);
+  double *part = RESERVE(rt, double, own_stride *(own.count + 1));
+  double *ones = ALLOCATE(rt, double, columns->x.n), *weight = RESERVE(rt, double, columns->x.n);
+  int *start = ALLOCATE(rt, int, blocks + 2L), *by_block = RESERVE(rt, int, count);
+  for (int k = 0; k < count; k++)
+    start[own.block[k] + 2]++;
+  for (int block = 0; block < blocks; block++)
+    start[block + 2] += start[block + 1];
+  for (int k = 0; k < count; k++)
+    by_block[start[own.block[k] + 1]++] = k;
+  for (int k = 0; k < count; k++)
+    vector_zero(padded(count) - count, gram + k * stride + count);
+  for (int one = 0; one < blocks; one++) {
+    for (ptrdiff_t i = 0; i < n; i++)
+      ones[i + one * n] =
+          weighting->apply || !weighting->diagonal ? 1 : weighting->diagonal[i + one * n];
+    if (weighting->apply)
+      weighting->apply(rt, weighting->context, ones, weight);
+    else
+      vector_copy(columns->x.n, ones, weight);
+    vector_zero(n, ones + one * n);
+    for (int other = 0; other <= one; other++) {
+      repeated_gram(rt, &base, &own, weight + other * n, part, own_stride);
+      for (int turn = 0; turn <= (other < one); turn++) {
+        const int *across = start + (turn ? one : other), *down = start + (turn ? other : one);
+        for (const int *m = by_block + across[0]; m < by_block + across[1]; m++) {
+          const double *from = part + own.place[*m] * own_stride;
+          double *to = gram + *m * stride;
+          for (const int *k = by_block + down[0]; k < by_block + down[1] && *m >= known; k++)
+            to[*k] = from[own.place[*k]];
+        }
+      }
+      runtime_poll(rt, 4.0 * own.count * own.count);
+    }
+  }
+  for (ptrdiff_t k = 0; k < known; k++)
+    for (ptrdiff_t m = known; m < count; m++)
+      gram[m + k * stride] = gram[k + m * stride];
+  arena_release(rt, mark);
 }
 
 Matrix stacked_matrix(Runtime *rt, const Matrix *x, int blocks) {
@@ -153,8 +225,6 @@ Matrix stacked_matrix(Runtime *rt, const Matrix *x, int blocks) {
                              .dots = stacked_dots,
                              .square = stacked_square,
                              .combine = stacked_combine,
-                             .cross = stacked_cross,
-                             .panel_height = INT_MAX,
                              .sparse = matrix_is_sparse(x),
                              .base = &stack->base,
                              .room = storage_of(x)->room},

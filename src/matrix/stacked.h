@@ -12,4 +12,8 @@ Matrix stacked_matrix(Runtime *rt, const Matrix *x, int blocks);
 int stacked_block(const Matrix *x, int j);
 void stacked_load_block(const Columns *columns, int j, double *out);
 
+// What columns_gram() does, where every block has the same centres and units.
+void stacked_gram(Runtime *rt, const Columns *columns, const Weighting *weighting, int known,
+                  int count, const int *index, double *gram, ptrdiff_t stride);
+
 #endif
