@@ -2,6 +2,7 @@
 
 #include "model/design.h"
 #include "runtime/order.h"
+#include "runtime/random.h"
 
 // Rows are told apart by an arbitrary combination of their scaled columns. Equal rows may differ
 // there by the rounding of vector and scalar code.
@@ -27,6 +28,32 @@ static double *row_keys(Runtime *rt, const Matrix *x, const double *weight, int 
   return key;
 }
 
+// Keys up to this size that are the same lie in one cell of this width, or in two that touch.
+static const double LARGEST_KEY = 90, CELL_WIDTH = 1e-11;
+
+// Whether the keys surely all differ, which spares sorting them.
+static bool keys_differ(Runtime *rt, int n, const double *key, const double *weight) {
+  size_t slots = 16;
+  while (slots < 4 * (size_t)n)
+    slots *= 2;
+  uint64_t *table = ALLOCATE(rt, uint64_t, slots);
+  for (int i = 0; i < n; i++) {
+    if (weight[i] > 0 && fabs(key[i]) > LARGEST_KEY)
+      return false;
+    // Each key takes two cells, so that neighbours meet.
+    for (int side = 1; side <= 2 && weight[i] > 0; side++) {
+      const uint64_t cell =
+          (uint64_t)(int64_t)((key[i] + LARGEST_KEY) / CELL_WIDTH) + (uint64_t)side;
+      size_t slot = scramble(cell) & (slots - 1);
+      for (; table[slot]; slot = (slot + 1) & (slots - 1))
+        if (table[slot] == cell)
+          return false;
+      table[slot] = cell;
+    }
+  }
+  return true;
+}
+
 static Patterns patterns_in(Runtime *rt, const Matrix *x, const double *weight, int columns) {
   Patterns patterns = {.of_row = ALLOCATE(rt, int, x->n)};
   const ArenaMark mark = arena_mark(rt);
@@ -35,10 +62,12 @@ static Patterns patterns_in(Runtime *rt, const Matrix *x, const double *weight, 
   for (int i = 0; i < x->n; i++)
     if (weight[i] > 0)
       order[patterns.rows++] = i;
-  order_by(rt, patterns.rows, key, order);
+  const bool distinct = keys_differ(rt, x->n, key, weight);
+  if (!distinct)
+    order_by(rt, patterns.rows, key, order);
   for (int k = 0, run = 0; k < patterns.rows; k++) {
     const double own = key[order[k]];
-    run += k > 0 && own - key[order[k - 1]] > SAME_KEY * (1 + fabs(own));
+    run += k > 0 && (distinct || own - key[order[k - 1]] > SAME_KEY * (1 + fabs(own)));
     patterns.of_row[order[k]] = run;
   }
   for (int i = 0; i < x->n; i++)
