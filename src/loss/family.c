@@ -6,8 +6,9 @@
 #define FAMILIES(X)                                                                                \
   X(gaussian_family)                                                                               \
   X(binomial_family)                                                                               \
-  X(poisson_family) X(cox_family) X(multinomial_family) X(huber_family) X(gamma_family)            \
-      X(tweedie_family) X(negbin_family)
+  X(poisson_family)                                                                                \
+  X(cox_family)                                                                                    \
+  X(multinomial_family) X(huber_family) X(gamma_family) X(tweedie_family) X(negbin_family)
 
 #define DECLARE(family) extern const Family family;
 #define ADDRESS(family) &(family),

@@ -44,6 +44,11 @@ INLINE double loss_mean_curvature(const Loss *loss) {
   return loss->mean_curvature > 0 ? loss->mean_curvature : vector_sum(loss->n, loss->curvature);
 }
 
+// As a partial likelihood does.
+INLINE bool loss_joins_rows(const Loss *loss) {
+  return loss->apply && !loss->couple;
+}
+
 // `y` stands in for the data's response.
 Loss *loss_new(Runtime *rt, const Data *data, const double *y, const double *weight, double count);
 

@@ -1,6 +1,7 @@
 #include "model/descent.h"
 
 #include "model/separation.h"
+#include "solver/dual.h"
 
 // An inexact expansion gets no more, as it is better to expand again.
 enum { MOST_SWEEPS_PER_STEP = 100 };
@@ -12,7 +13,7 @@ static const double BOUND_SHARE = 0.3, USUAL_SHARE = 0.02;
 static const double INNER_TOLERANCE = 0.5, INNER_NOISE = 0.1;
 
 static double inner_share(const WorkingSet *set) {
-  const bool bound = !set->model.solver.gram && set->loss->apply && !set->loss->couple;
+  const bool bound = !set->model.solver.gram && loss_joins_rows(set->loss);
   return bound ? BOUND_SHARE : USUAL_SHARE;
 }
 
@@ -150,19 +151,53 @@ static Kkt measure(WorkingSet *set) {
                kkt.stationary && fabs(set->score_sum) <= solver_allowance(solver, 1)};
 }
 
-void descent_try(Runtime *rt, WorkingSet *set, const double *change, double intercept_change) {
-  const double before = objective(set);
-  Step step = {.intercept = set->model.intercept};
-  vector_copy(set->model.solver.size, set->model.solver.theta, set->previous_theta);
-  solver_nudge(&set->model.solver, change);
-  set->model.intercept += intercept_change;
-  expansion_evaluate(rt, set, NULL);
-  if (objective(set) < before) {
-    set->hessian_current = set->model.family->quadratic;
-    return;
+// Keeps the point that theta and `intercept` give if it is better than the one before, whose
+// objective that was. Says whether it is.
+static bool keep_if_better(Runtime *rt, WorkingSet *set, double intercept, double before) {
+  const Step step = {.intercept = set->model.intercept};
+  if (!isnan(intercept)) {
+    set->model.intercept = intercept;
+    expansion_evaluate(rt, set, NULL);
+    if (objective(set) < before) {
+      set->hessian_current = set->model.family->quadratic;
+      return true;
+    }
   }
   shorten(set, &step, 0);
   expansion_evaluate(rt, set, NULL);
+  return false;
+}
+
+void descent_try(Runtime *rt, WorkingSet *set, const double *change, double intercept_change) {
+  const double before = objective(set);
+  vector_copy(set->model.solver.size, set->model.solver.theta, set->previous_theta);
+  solver_nudge(&set->model.solver, change);
+  keep_if_better(rt, set, set->model.intercept + intercept_change, before);
+}
+
+// Least squares needs one expansion only, and few coefficients are cheaper in their own space.
+static bool suits_dual(const WorkingSet *set) {
+  const Model *model = &set->model;
+  return USES(DUAL) && model->solver.rows.kernel && model->solver.ridge_unit > 0 &&
+         !model->family->quadratic && !set->loss->apply && set->separation == SEPARATION_NONE &&
+         2 * model_nonzero(model) > set->loss->n;
+}
+
+// Only a step on the expansion can find a better minimum that is far away.
+static int steps_before_dual(const WorkingSet *set) {
+  const Solver *solver = &set->model.solver;
+  const double least_ridge = solver->ridge_unit * set->model.settings->penalty.least_factor;
+  return least_ridge + loss_mean_curvature(set->loss) <= solver->shrinkage.penalty.concavity;
+}
+
+static void try_dual(Runtime *rt, WorkingSet *set) {
+  Solver *solver = &set->model.solver;
+  const double before = objective(set);
+  vector_copy(solver->size, solver->theta, set->previous_theta);
+  const double mean =
+      dual_guess(rt, solver, &(DualStart){set->loss, set->offset, set->eta, set->gradient});
+  if (keep_if_better(rt, set, set->model.settings->intercept || isnan(mean) ? mean : 0, before))
+    set->hessian_due = true;
 }
 
 // Sweeps cannot finish a badly conditioned problem, so one that has had its share gets Newton's
@@ -174,10 +209,10 @@ static void renew_for_newton(Runtime *rt, WorkingSet *set) {
 }
 
 // Brings the Hessian, and the way to solve with it, up to what the next step needs.
-static void prepare_step(Runtime *rt, WorkingSet *set, const Watch *watch, int steps, int sweeps_spent) {
+static void prepare_step(Runtime *rt, WorkingSet *set, const Watch *watch, int sweeps_spent) {
   if (sweeps_spent >= expansion_most_sweeps(set))
     renew_for_newton(rt, set);
-  if (!set->hessian_current && (watch->suspect || expansion_is_due(set, steps)))
+  if (!set->hessian_current && (watch->suspect || expansion_is_due(set)))
     expansion_renew(rt, set);
   if (watch->suspect)
     schedule_insist(&set->model.solver.schedule);
@@ -204,23 +239,32 @@ PointStatus descent_minimise(Runtime *rt, WorkingSet *set, int *sweeps) {
   Kkt kkt = measure(set);
   StepKind kind = STEP_JUMPING;
   Watch watch = {0};
+  const int dual_turn = set->model.solver.rows.kernel ? steps_before_dual(set) : -1;
   // Under least squares a jump may beat a stationary point, so there is always one step.
   for (int steps = 0; watch.suspect || (steps == 0 && family->quadratic) || !kkt.stationary;
        steps++) {
     if (*sweeps <= 0)
       return POINT_MAX_ITER;
-    prepare_step(rt, set, &watch, steps, budget - *sweeps);
+    if (steps == dual_turn && !watch.suspect && suits_dual(set)) {
+      try_dual(rt, set);
+      if ((kkt = measure(set)).stationary)
+        break;
+    }
+    prepare_step(rt, set, &watch, budget - *sweeps);
     const int allowed = *sweeps;
     const double before = kkt.violation, cost_before = set->model.solver.work.cost;
-    const Step step = try_step(rt, set, kind, inner_tolerance(set, before, goal), sweeps);
+    const bool rough = steps < dual_turn && suits_dual(set);
+    const double aim = rough ? before : inner_tolerance(set, before, goal);
+    const Step step = try_step(rt, set, kind, aim, sweeps);
     Separation found = SEPARATION_NONE;
     if (step.taken) {
       expansion_learn(rt, set, &step, before);
       kind = STEP_NEWTON;
       set->hessian_current = family->quadratic;
       kkt = measure(set);
-      expansion_charge(set, steps, set->model.solver.work.cost - cost_before,
-                       kkt.violation / before);
+      expansion_charge(
+          set, steps, set->model.solver.work.cost - cost_before, kkt.violation / before,
+          kkt.stationary ? 1 : kkt.violation / solver_allowance(&set->model.solver, 1));
       if (family->can_separate)
         found = separation_watch(rt, set, &watch, &step, kkt.stationary);
     } else if (kind != STEP_TANGENT) {

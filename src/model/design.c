@@ -42,9 +42,15 @@ static void profile_columns(Runtime *rt, void *data, ptrdiff_t task) {
   runtime_poll(rt, 4 * matrix_column_cost(job->x) * job->per_task);
 }
 
+static bool same_bounds(const PenaltySettings *penalty, int j, int k) {
+  return !penalty->lower ||
+         (penalty->lower[j] == penalty->lower[k] && penalty->upper[j] == penalty->upper[k]);
+}
+
 // Two columns with the same centre, spread and projection on an arbitrary vector, to the last
 // bit, are copies. The copy with the least penalty stays, or else the first. A ridge shares a
-// coefficient among the copies, so under one they all stay.
+// coefficient among the copies, so under one they all stay; and a bounded copy may reach where
+// one column cannot.
 static void mark_duplicates(Runtime *rt, int p, const Profile *profile, const FitSettings *settings,
                             ColumnState *state) {
   size_t slots = 16;
@@ -53,7 +59,7 @@ static void mark_duplicates(Runtime *rt, int p, const Profile *profile, const Fi
   int *table = ALLOCATE(rt, int, slots); // columns, from 1
   for (int j = 0; j < p; j++) {
     if (state[j] != COLUMN_KEPT || settings_group(settings, j) > 0 ||
-        settings_bounded(settings, j) ||
+        (settings_bounded(settings, j) && !settings->penalty.slack_bounds) ||
         (settings->penalty.alpha < 1 && settings_factor(settings, j) > 0))
       continue;
     uint64_t key, center;
@@ -63,7 +69,7 @@ static void mark_duplicates(Runtime *rt, int p, const Profile *profile, const Fi
     for (; table[slot]; slot = (slot + 1) & (slots - 1)) {
       const Profile *other = profile + table[slot] - 1;
       if (other->key == profile[j].key && other->center == profile[j].center &&
-          other->spread == profile[j].spread)
+          other->spread == profile[j].spread && same_bounds(&settings->penalty, j, table[slot] - 1))
         break;
     }
     const int twin = table[slot] - 1;

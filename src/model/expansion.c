@@ -84,8 +84,9 @@ static double building_cost(const WorkingSet *set, int size) {
   const Solver *solver = &set->model.solver;
   const double entries = matrix_planned_cost(&set->design->columns.x);
   const double pass = cost_of_pass(entries, size);
+  const bool applied = loss_joins_rows(set->loss); // to each column in turn
   if (solver->gram)
-    return pass + cost_of_gram(entries, size);
+    return pass + cost_of_gram(entries, size) + (applied ? COST_OF_ROW * set->loss->n * size : 0);
   return pass * (solver->rows.arrow.levels > 0 ? 1 + solver->size - solver->rows.arrow.levels : 1);
 }
 
@@ -152,6 +153,7 @@ void expansion_renew(Runtime *rt, WorkingSet *set) {
   if (set->model.solver.shrinkage.groups)
     set->most_curvature = set->model.family->quadratic ? 1 : most_curvature(set);
   set->hessian_current = true;
+  set->hessian_due = false;
   set->stale_work = 0;
   expansion_extend(rt, set, 0);
   solver_forget(&set->model.solver);
@@ -161,12 +163,14 @@ void expansion_renew(Runtime *rt, WorkingSet *set) {
 // A step that changed the gradient by less than this many times its rounding teaches nothing.
 static const double LEAST_LESSON = 1e3;
 
-// The update is made with the intercept as a coordinate. Profiling that out again moves the centres.
+// The update is made with the intercept as a coordinate. Profiling that out again moves the
+// centres.
 VECTORISED void expansion_learn(Runtime *rt, WorkingSet *set, const Step *step, double violation) {
   Solver *solver = &set->model.solver;
   const int size = solver->size;
   if (!USES(SECANTS) || set->model.family->quadratic || set->separation != SEPARATION_NONE ||
-      violation < LEAST_LESSON * solver->noise || !secants_pay(&set->secants, solver, expansion_pass_cost(set)))
+      violation < LEAST_LESSON * solver->noise ||
+      !secants_pay(&set->secants, solver, expansion_pass_cost(set)))
     return;
   const ArenaMark mark = arena_mark(rt);
   double *move = ALLOCATE(rt, double, 3L * padded(size)), *seen = move + padded(size);
@@ -207,21 +211,22 @@ static double price_of_hessian(const WorkingSet *set) {
   return expansion_pass_cost(set) + building_cost(set, solver->size) + inverting;
 }
 
-// The first step goes most of the way, so a Hessian from its end serves the rest far better than
-// one from its start; and two steps later the solve is usually over.
-enum { USUAL_STEPS = 4 };
+// A new Hessian needs a second step where more than this many tolerances are left. No more than so
+// many steps are foretold of a stale one.
+static const double ONE_STEP_REACH = 1000, MOST_FORETOLD = 10;
 
-bool expansion_is_due(const WorkingSet *set, int steps) {
-  const double price = price_of_hessian(set);
-  return price == 0 || (set->stale_work >= price && (steps == 1 || steps >= USUAL_STEPS));
+// A stale Hessian is charged for its steps past the second, and for those that it would yet need
+// beyond a new one's, were each to go as the last did. It is never renewed before a value's first
+// step, which goes most of the way: one from its end serves the rest far better.
+void expansion_charge(WorkingSet *set, int steps, double cost, double progress, double left) {
+  const double stale = progress < 1 ? ceil(log(left) / -log(progress)) : MOST_FORETOLD;
+  const double spared = smaller(stale, MOST_FORETOLD) - (left > ONE_STEP_REACH ? 2 : 1);
+  set->stale_work += steps >= 2 ? cost : 0;
+  set->hessian_due = spared > 0 && set->stale_work + spared * cost >= price_of_hessian(set);
 }
 
-// Steps past the second are the price of a stale Hessian, and slow ones foretell many more.
-static const double SLOW_PROGRESS = 0.5, STEPS_FORETOLD = 4;
-
-void expansion_charge(WorkingSet *set, int steps, double cost, double progress) {
-  if (steps >= 2)
-    set->stale_work += cost * (progress > SLOW_PROGRESS ? STEPS_FORETOLD : 1);
+bool expansion_is_due(const WorkingSet *set) {
+  return set->hessian_due || price_of_hessian(set) == 0;
 }
 
 // Where outcomes can separate, running away may be the answer.

@@ -10,16 +10,19 @@
 
 typedef struct {
   bool taken;
-  double fall;      // of the objective
-  double travel;    // the largest change of eta, among the rows that are not yet certain
-  double overshoot; // how many times too long the step is
+  double fall;                 // of the objective
+  double travel;               // the largest change of eta, among the rows that are not yet certain
+  double overshoot;            // how many times too long the step is
   double intercept, score_sum; // before the step
 } Step;
+
+// A loss that joins its rows costs this many times as much to evaluate.
+enum { JOINED_ROWS = 4 };
 
 // Of expansion_evaluate().
 INLINE double expansion_pass_cost(const WorkingSet *set) {
   return cost_of_pass(matrix_planned_cost(&set->design->columns.x), set->model.solver.size) +
-         COST_OF_ROW * set->loss->n;
+         COST_OF_ROW * set->loss->n * (loss_joins_rows(set->loss) ? JOINED_ROWS : 1);
 }
 
 // How far the Hessian's centre of coordinate j lies from the design's, in the solver's units.
@@ -41,11 +44,12 @@ void expansion_extend(Runtime *rt, WorkingSet *set, int known);
 // Corrects a Gram matrix by how the gradient changed over this step, which began at `violation`.
 void expansion_learn(Runtime *rt, WorkingSet *set, const Step *step, double violation);
 
-// Whether a stale Hessian should be renewed, after so many steps at this lambda.
-bool expansion_is_due(const WorkingSet *set, int steps);
+// Whether a stale Hessian should be renewed.
+bool expansion_is_due(const WorkingSet *set);
 
-// Charges a stale Hessian for a step of this cost, which left this share of the violation.
-void expansion_charge(WorkingSet *set, int steps, double cost, double progress);
+// Charges a stale Hessian for a step of this cost, which left the share `progress` of the
+// violation, and `left` times the tolerance.
+void expansion_charge(WorkingSet *set, int steps, double cost, double progress, double left);
 
 // Makes the next Hessian stiffer, after a step ran away. False if that cannot help.
 bool expansion_stiffen(WorkingSet *set);

@@ -14,6 +14,7 @@ typedef struct {
   double least_factor;  // of those above 0; 0 if unknown
   const int *group;     // by column: the first column of its group, from 1, or 0; NULL: all 0
   const double *lower, *upper; // by column, on the user's scale; `lower` is NULL if there are none
+  bool slack_bounds;           // take it that no coefficient nears a bound other than 0
 } PenaltySettings;
 
 INLINE bool penalty_tries_lasso(const PenaltySettings *penalty) {

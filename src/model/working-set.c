@@ -5,8 +5,15 @@
 #include "model/groups.h"
 #include "model/members.h"
 
+// Where a penalty holds back a fit that would separate, the scores shrink with the loss, and so
+// does their rounding; but to no less than this share.
+static const double LEAST_NOISE_SHARE = 0.02;
+
 static PointStatus minimise_at(Runtime *rt, WorkingSet *set, double lambda, int *sweeps) {
   model_set_lambda(&set->model, lambda);
+  if (set->model.family->can_separate && lambda > 0 && lambda < LAMBDA_UNBOUNDED &&
+      set->value < set->null_loss)
+    set->model.solver.noise *= larger(set->value / set->null_loss, LEAST_NOISE_SHARE);
   return descent_minimise(rt, set, sweeps);
 }
 

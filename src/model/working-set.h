@@ -36,7 +36,7 @@ typedef struct {
   Columns centred;
   double most_curvature; // of any row, over its weight
   double curvature_floor;
-  bool hessian_current;
+  bool hessian_current, hessian_due;
   double stale_work;
   double *previous_theta, *previous_gradient, *previous_eta, *tangent;
 

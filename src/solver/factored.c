@@ -9,7 +9,8 @@ enum { MOST_HALVINGS = 10, MOST_STEPS = 8 };
 // step along the flat direction until it meets a boundary.
 static const double DAMPING = 1e-10;
 
-// A step may raise the objective by this share of the penalty, which is its rounding.
+// A step may raise the objective by this share of the penalty's terms, which is its rounding. In a
+// group of nearly collinear columns those are far larger than their sum.
 static const double PENALTY_ROUNDING = 1e-14;
 
 // Without groups this needs a fresh classify().
@@ -53,11 +54,32 @@ INLINE double shift_of(const Solver *solver, int j, CurvatureKind kind) {
   return kind == CURVATURE_EXACT ? solver->shift[j] : solver->shrinkage.ridge[j];
 }
 
-int factored_hessian(Runtime *rt, Solver *solver, int count, CurvatureKind kind, double *root,
-                     double *downhill) {
+// Steps only ever shorten the list, so G is built from the rows once for them all.
+typedef struct {
+  double *gram; // NULL if it is not kept
+  ptrdiff_t stride;
+  int *place; // by coordinate
+} Gathered;
+
+static Gathered gather_once(Runtime *rt, Solver *solver) {
+  const int count = factored_list(solver);
+  if (solver->gram || cost_in_rows(solver, count) < cost_in_columns(solver, count))
+    return (Gathered){0};
+  const ptrdiff_t stride = padded_stride(count);
+  const Gathered kept = {RESERVE(rt, double, stride *padded(count)), stride,
+                         RESERVE(rt, int, solver->size)};
+  quadratic_gather(rt, solver, count, solver->list, kept.gram, stride);
+  solver->work.cost += cost_of_gram(quadratic_entries(solver), count);
+  for (int k = 0; k < count; k++)
+    kept.place[solver->list[k]] = k;
+  return kept;
+}
+
+// `root` holds G over the list.
+static int add_penalty_and_factor(Runtime *rt, Solver *solver, int count, CurvatureKind kind,
+                                  double *root, double *downhill) {
   const Shrinkage *shrinkage = &solver->shrinkage;
   const ptrdiff_t stride = padded_stride(count);
-  quadratic_gather(rt, solver, count, solver->list, root, stride);
   for (ptrdiff_t k = 0; k < count; k++) {
     const int j = solver->list[k];
     downhill[k] = shrinkage->groups ? solver->gradient[j] : solver->residual[j];
@@ -74,13 +96,27 @@ int factored_hessian(Runtime *rt, Solver *solver, int count, CurvatureKind kind,
   return triangle_factor(rt, count, (int)stride, root, root);
 }
 
+int factored_hessian(Runtime *rt, Solver *solver, int count, CurvatureKind kind, double *root,
+                     double *downhill) {
+  quadratic_gather(rt, solver, count, solver->list, root, padded_stride(count));
+  return add_penalty_and_factor(rt, solver, count, kind, root, downhill);
+}
+
 // Each of these two writes the step, and says if the Hessian allowed one.
-static bool step_in_columns(Runtime *rt, Solver *solver, int count, CurvatureKind kind,
-                            double *step) {
+static bool step_in_columns(Runtime *rt, Solver *solver, const Gathered *kept, int count,
+                            CurvatureKind kind, double *step) {
   const ptrdiff_t stride = padded_stride(count);
   double *root = RESERVE(rt, double, stride *padded(count));
-  work_note(&solver->work, WORK_FACTORINGS, 1, cost_in_columns(solver, count));
-  if (factored_hessian(rt, solver, count, kind, root, step) < count && kind == CURVATURE_EXACT)
+  work_note(&solver->work, WORK_FACTORINGS, 1, cost_of_factoring(count));
+  if (!kept->gram)
+    quadratic_gather(rt, solver, count, solver->list, root, stride);
+  for (ptrdiff_t k = 0; k < count && kept->gram; k++) {
+    const double *column = kept->gram + kept->place[solver->list[k]] * kept->stride;
+    for (ptrdiff_t i = 0; i <= k; i++)
+      root[i + k * stride] = column[kept->place[solver->list[i]]];
+  }
+  if (add_penalty_and_factor(rt, solver, count, kind, root, step) < count &&
+      kind == CURVATURE_EXACT)
     return false;
   for (ptrdiff_t k = 0; k < count && kind == CURVATURE_CONVEX; k++)
     solver->singular |= !rank_resolved(pow(root[k + k * stride], 2),
@@ -99,13 +135,14 @@ static bool step_in_rows(Runtime *rt, Solver *solver, int count, CurvatureKind k
 }
 
 // Where the exact Hessian is not positive definite, the penalty's concavity is left out.
-static bool find_step(Runtime *rt, Solver *solver, int count, double *step) {
-  const bool in_rows = cost_in_rows(solver, count) < cost_in_columns(solver, count);
+static bool find_step(Runtime *rt, Solver *solver, const Gathered *kept, int count, double *step) {
+  const bool in_rows = !solver->gram && !kept->gram;
   bool found = false;
   solver->singular = false;
   for (CurvatureKind kind = CURVATURE_EXACT; !found && kind <= CURVATURE_CONVEX; kind++) {
     const ArenaMark mark = arena_mark(rt);
-    found = (in_rows ? step_in_rows : step_in_columns)(rt, solver, count, kind, step);
+    found = in_rows ? step_in_rows(rt, solver, count, kind, step)
+                    : step_in_columns(rt, solver, kept, count, kind, step);
     arena_release(rt, mark);
   }
   return found;
@@ -164,14 +201,17 @@ VECTORISED static double follow_course(Runtime *rt, Solver *solver, const Course
   vector_copy(padded(solver->size), solver->theta, course->origin);
   vector_copy(padded(solver->size), solver->gradient, course->origin_gradient);
   const double before = shrinkage_value(&solver->shrinkage, solver->size, solver->theta);
-  const double first = course->first;
+  double terms = before;
+  for (int j = 0; j < solver->size; j++)
+    terms += fabs(solver->theta[j] * solver->gradient[j]);
+  const double rounding = PENALTY_ROUNDING * terms, first = course->first;
   double share = 1;
   for (int tries = 0; tries <= MOST_HALVINGS; tries++) {
     const double change = move_along(solver, course, share);
     work_note(&solver->work, WORK_NEWTON_STEPS, 1, quadratic_sweep_cost(solver));
     runtime_poll(rt, quadratic_sweep_cost(solver));
     const double after = shrinkage_value(&solver->shrinkage, solver->size, solver->theta);
-    if (change + after <= before * (1 + PENALTY_ROUNDING))
+    if (change + after <= before + rounding)
       break;
     share = tries + 1 == MOST_HALVINGS ? 0 : first < share ? first : share / 2;
   }
@@ -200,11 +240,12 @@ VECTORISED Outcome factored_newton(Runtime *rt, Solver *solver) {
   const ptrdiff_t width = padded(solver->size);
   double *room = RESERVE(rt, double, 5 * width);
   Course course = {0, room, room + width, room + 2 * width, room + 3 * width, room + 4 * width, 0};
+  const Gathered kept = gather_once(rt, solver);
   bool done = false, moved = true;
   for (int steps = 0; !done && moved && steps < MOST_STEPS; steps++) {
     bool cut = false;
     if ((course.count = factored_list(solver)) > 0 &&
-        (moved = find_step(rt, solver, course.count, course.step))) {
+        (moved = find_step(rt, solver, &kept, course.count, course.step))) {
       course.first = find_reach(solver, &course);
       if (ends_the_solve(solver, &course)) {
         arena_release(rt, mark);

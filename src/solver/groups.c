@@ -50,18 +50,6 @@ Kkt groups_kkt(const Solver *solver, const double *gradient) {
   return kkt;
 }
 
-// Only a sweep can find a jump, or bring a group in.
-bool groups_need_sweep(const Solver *solver) {
-  const Shrinkage *shrinkage = &solver->shrinkage;
-  if (shrinkage->penalty.concavity > 0 || !solver_feasible(solver, solver->theta))
-    return true;
-  for (const Group *group = shrinkage->groups; group < groups_end(shrinkage); group++)
-    if (!group_is_active(group, solver->theta) &&
-        group_violation(shrinkage, group, solver->theta, solver->gradient) > 0)
-      return true;
-  return false;
-}
-
 bool groups_sweep(Solver *solver) {
   const Shrinkage *shrinkage = &solver->shrinkage;
   bool settled = true;

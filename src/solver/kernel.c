@@ -51,102 +51,130 @@ VECTORISED static void kernel_update(Runtime *rt, Solver *solver, const double *
   }
 }
 
-// out = I + Z D^-1 Z'. The kept columns were centred by earlier weights. Moving them to their
+// Writes I + Z D^-1 Z'. The kept columns were centred by earlier weights. Moving them to their
 // present means m takes m 1' + 1 m' off their sum and puts back a constant.
-VECTORISED static void kernel_fill(Runtime *rt, const Solver *solver, const double *root,
-                                   double *out) {
+VECTORISED static void kernel_fill(Runtime *rt, const Solver *solver, const KernelSystem *system) {
   const RowQuadratic *rows = &solver->rows;
   const int n = rows->columns->x.n;
   const ptrdiff_t stride = padded_stride(n);
-  const double *sum = rows->kernel->sum, *weight = rows->weight;
+  const double *sum = rows->kernel->sum, *weight = system->weight, *root = system->root;
   double *mean = ALLOCATE(rt, double, n);
-  if (rows->centred && rows->weight_sum > 0) {
+  if (rows->centred && system->weight_sum > 0) {
     for (int i = 0; i < n; i++) {
-      vector_add(i, weight[i] / rows->weight_sum, sum + i * stride, mean);
-      mean[i] += vector_dot(i + 1, weight, sum + i * stride) / rows->weight_sum;
+      vector_add(i, weight[i] / system->weight_sum, sum + i * stride, mean);
+      mean[i] += vector_dot(i + 1, weight, sum + i * stride) / system->weight_sum;
     }
-    const double half = 0.5 * vector_dot(n, weight, mean) / rows->weight_sum;
+    const double half = 0.5 * vector_dot(n, weight, mean) / system->weight_sum;
     for (int i = 0; i < n; i++)
       mean[i] -= half;
   }
   for (int i = 0; i < n; i++) {
     const double *from = sum + i * stride, scale = root[i] / solver->ridge_unit, own = mean[i];
-    double *to = out + i * stride;
+    double *to = system->factor + i * stride;
     SIMD for (int k = 0; k <= i; k++) to[k] = (from[k] - mean[k] - own) * (root[k] * scale);
     to[i] += 1;
   }
 }
 
-// The coordinates that have no shift to divide by, and are solved for in their own space.
-typedef struct {
-  int count, *place; // in the solver's list
-} Border;
-
-// With the kernel's factor U, V = U'^-1 Z_border and `fit` = U'^-1 Z D^-1 step, solves
-// (V'V + D) x = step - V' fit on the border, and adds V x to `fit`.
-static bool solve_border(Runtime *rt, const Solver *solver, Border border, const double *root,
-                         const double *factor, const double *shift, double *step, double *fit) {
-  const RowQuadratic *rows = &solver->rows;
-  const int n = rows->columns->x.n, count = border.count;
-  const RowBlock v = block_new(rt, n, count);
-  double *square = ALLOCATE(rt, double, (ptrdiff_t)count *count), *x = RESERVE(rt, double, count);
-  for (int k = 0; k < count; k++)
-    columns_load(rows->columns, rows->index[solver->list[border.place[k]]], 0, n,
-                 block_column(&v, k));
-  block_scale_rows(&v, root);
-  for (ptrdiff_t k = 0; k < count; k++) {
-    triangle_forward(n, v.stride, factor, block_column(&v, (int)k));
-    square[k + k * count] = shift[border.place[k]];
-    x[k] = step[border.place[k]] - vector_dot(n, block_column(&v, (int)k), fit);
-    runtime_poll(rt, cost_of_square(n));
+VECTORISED void kernel_multiply(const Solver *solver, const double *r, double *out) {
+  const int n = solver->rows.columns->x.n;
+  const double *column = solver->rows.kernel->sum, unit = 1 / solver->ridge_unit;
+  for (int i = 0; i < n; i++, column += padded_stride(n)) {
+    vector_add(i, unit * r[i], column, out);
+    out[i] += unit * vector_dot(i + 1, column, r);
   }
-  triangle_add_cross(rt, count, count, 1, n, v.values, v.stride, square);
-  if (triangle_factor(rt, count, count, square, square) < count)
-    return false;
-  triangle_solve(count, count, square, x);
-  for (int k = 0; k < count; k++)
-    vector_add(n, step[border.place[k]] = x[k], block_column(&v, k), fit);
-  return true;
 }
 
-bool kernel_solve(Runtime *rt, Solver *solver, int count, const double *shift, double *step) {
-  const RowQuadratic *rows = &solver->rows;
-  const int n = rows->columns->x.n, stride = (int)padded_stride(n);
-  double *wanted = ALLOCATE(rt, double, solver->size), *scaled = RESERVE(rt, double, count);
-  double *inverse = RESERVE(rt, double, count);
-  int *index = RESERVE(rt, int, count);
-  Border border = {0, RESERVE(rt, int, count)};
+bool kernel_open(Runtime *rt, Solver *solver, int count, const double *shift,
+                 KernelSystem *system) {
+  const int n = solver->rows.columns->x.n;
+  double *wanted = ALLOCATE(rt, double, solver->size), *inverse = RESERVE(rt, double, count);
+  int width = 0, *border = RESERVE(rt, int, count + 1);
   for (int k = 0; k < count; k++) {
     const int j = solver->list[k];
     const bool inside = shift[k] > LEAST_SHIFT * solver->shrinkage.ridge[j];
     inverse[k] = inside ? 1 / shift[k] : 0;
     wanted[j] = solver->ridge_unit * inverse[k];
-    scaled[k] = step[k] * inverse[k];
-    index[k] = rows->index[j];
-    border.place[border.count] = k;
-    border.count += !inside;
+    border[width] = k;
+    width += !inside;
   }
-  if (border.count > n)
+  if (width > n)
     return false;
   kernel_update(rt, solver, wanted);
-  double *root = RESERVE(rt, double, n), *fit = RESERVE(rt, double, n);
-  double *factor = RESERVE(rt, double, (ptrdiff_t)stride *n);
+  *system = (KernelSystem){shift, inverse, width, border, .root = RESERVE(rt, double, n)};
+  system->factor = RESERVE(rt, double, padded_stride(n) * n);
+  system->square = RESERVE(rt, double, (ptrdiff_t)width *width);
+  system->solved = block_new(rt, n, width);
+  return true;
+}
+
+// z becomes U'^-1 W^1/2 (z less its mean), for the kernel's factor U.
+INLINE void solve_forward(const Solver *solver, const KernelSystem *system, double *z) {
+  const int n = solver->rows.columns->x.n;
+  const bool centred = solver->rows.centred && system->weight_sum > 0;
+  const double mean = centred ? vector_dot(n, system->weight, z) / system->weight_sum : 0;
+  SIMD for (int i = 0; i < n; i++) z[i] = (z[i] - mean) * system->root[i];
+  triangle_forward(n, (int)padded_stride(n), system->factor, z);
+}
+
+// With V the border's columns after solve_forward(), its own matrix is V'V + D.
+VECTORISED bool kernel_factor(Runtime *rt, Solver *solver, const double *weight,
+                              KernelSystem *system) {
+  const RowQuadratic *rows = &solver->rows;
+  const RowBlock *v = &system->solved;
+  const int n = rows->columns->x.n, width = system->width;
+  system->weight = weight;
+  system->weight_sum = vector_sum(n, weight);
+  for (int i = 0; i < n; i++)
+    system->root[i] = sqrt(weight[i]);
+  kernel_fill(rt, solver, system);
+  work_note(&solver->work, WORK_FACTORINGS, 1, cost_of_factoring(n) + width * cost_of_square(n));
+  if (triangle_factor(rt, n, (int)padded_stride(n), system->factor, system->factor) < n)
+    return false;
+  vector_zero((ptrdiff_t)width * width, system->square);
+  for (int k = 0; k < width; k++) {
+    columns_load(rows->columns, rows->index[solver->list[system->border[k]]], 0, n,
+                 block_column(v, k));
+    solve_forward(solver, system, block_column(v, k));
+    system->square[k + (ptrdiff_t)k * width] = system->shift[system->border[k]];
+    runtime_poll(rt, cost_of_square(n));
+  }
+  triangle_add_cross(rt, width, width, 1, n, v->values, v->stride, system->square);
+  return triangle_factor(rt, width, width, system->square, system->square) == width;
+}
+
+VECTORISED void kernel_step(const Solver *solver, const KernelSystem *system, double *step,
+                            double *fit) {
+  const int n = solver->rows.columns->x.n, width = system->width;
+  double *x = solver->scratch;
+  solve_forward(solver, system, fit);
+  for (int k = 0; k < width; k++)
+    x[k] = step[system->border[k]] - vector_dot(n, block_column(&system->solved, k), fit);
+  triangle_solve(width, width, system->square, x);
+  for (int k = 0; k < width; k++)
+    vector_add(n, step[system->border[k]] = x[k], block_column(&system->solved, k), fit);
+  triangle_backward(n, (int)padded_stride(n), system->factor, fit);
+  SIMD for (int i = 0; i < n; i++) fit[i] *= system->root[i];
+}
+
+bool kernel_solve(Runtime *rt, Solver *solver, int count, const double *shift, double *step) {
+  const RowQuadratic *rows = &solver->rows;
+  const int n = rows->columns->x.n;
+  KernelSystem system;
+  if (!kernel_open(rt, solver, count, shift, &system) ||
+      !kernel_factor(rt, solver, rows->weight, &system))
+    return false;
+  double *scaled = RESERVE(rt, double, count), *fit = RESERVE(rt, double, n);
+  int *index = RESERVE(rt, int, count);
+  for (int k = 0; k < count; k++) {
+    scaled[k] = step[k] * system.inverse[k];
+    index[k] = rows->index[solver->list[k]];
+  }
   columns_combine(rows->columns, count, index, scaled, 0, fit);
-  for (int i = 0; i < n; i++)
-    fit[i] *= root[i] = sqrt(rows->weight[i]);
-  kernel_fill(rt, solver, root, factor);
-  work_note(&solver->work, WORK_FACTORINGS, 1,
-            cost_of_factoring(n) + border.count * cost_of_square(n) + cost_of_pass(n, count));
-  if (triangle_factor(rt, n, stride, factor, factor) < n)
-    return false;
-  triangle_forward(n, stride, factor, fit);
-  if (border.count > 0 && !solve_border(rt, solver, border, root, factor, shift, step, fit))
-    return false;
-  triangle_backward(n, stride, factor, fit);
-  for (int i = 0; i < n; i++)
-    fit[i] *= root[i];
+  kernel_step(solver, &system, step, fit);
   columns_dots(rows->columns, count, index, fit, scaled);
+  solver->work.cost += cost_of_pass(n, count);
   for (int k = 0; k < count; k++)
-    step[k] = inverse[k] > 0 ? (step[k] - scaled[k]) * inverse[k] : step[k];
+    step[k] = system.inverse[k] > 0 ? (step[k] - scaled[k]) * system.inverse[k] : step[k];
   return true;
 }

@@ -96,7 +96,8 @@ INLINE int sweep_with_momentum(Runtime *rt, Solver *solver, int most_sweeps, boo
     work_note(&solver->work, WORK_SWEEPS, 1, cost);
     runtime_poll(rt, cost);
   }
-  solver_refresh(solver);
+  if (!grouped || !solver->gram) // see quadratic_move_all()
+    solver_refresh(solver);
   return sweeps;
 }
 

@@ -9,7 +9,7 @@
 static const double PAST_KNOT = 1e-13;
 
 // A large problem that needs more steps than this has stalled.
-enum { MOST_LARGE_STEPS = 12 };
+enum { MOST_LARGE_STEPS = 6 };
 
 // Steps enough for each coordinate to cross two boundaries, and a few more.
 enum { STEPS_PER_COORDINATE = 2, SPARE_STEPS = 20 };

@@ -54,9 +54,10 @@ VECTORISED void quadratic_group_move(Solver *solver, const Group *group, const d
 
 VECTORISED void quadratic_move_all(Solver *solver, const double *next) {
   const Shrinkage *shrinkage = &solver->shrinkage;
+  double *back = solver->product, *theta = solver->theta;
   if (solver->gram) {
-    FOR_PADDED(j, solver->size, solver->theta[j] = next[j])
-    gram_refresh(solver, solver->size);
+    FOR_PADDED(j, solver->size, back[j] = theta[j] - next[j]; theta[j] = next[j])
+    padded_multiply(solver->size, 1, solver->gram, solver->inverse.stride, back, solver->gradient);
     return;
   }
   RowQuadratic *rows = &solver->rows;
@@ -64,7 +65,7 @@ VECTORISED void quadratic_move_all(Solver *solver, const double *next) {
     for (const Group *group = shrinkage->groups; group < groups_end(shrinkage); group++)
       quadratic_group_move(solver, group, next + group->first);
   } else {
-    double *back = solver->product, *theta = solver->theta, *change = rows->earlier_residual;
+    double *change = rows->earlier_residual;
     FOR_PADDED(j, solver->size, back[j] = theta[j] - next[j]; theta[j] = next[j])
     columns_combine(rows->columns, solver->size, rows->index, back, 0, change);
     for (int i = 0; i < rows->columns->x.n; i++)

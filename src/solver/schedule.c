@@ -1,5 +1,5 @@
 // A solve goes round three phases. A sweep settles who is zero. The standing that it leaves says
-// what Newton's steps would cost. They are taken if sweeps have cost as much, or are expected to;
+// what Newton's steps would cost. They are taken if sweeps have cost as much;
 // otherwise sweeps with momentum run until they have.
 #include "solver/steps.h"
 
@@ -21,7 +21,7 @@ enum { LEAST_WORTH = 8, SMALL_WORTH = 80 };
 
 // Momentum needs some sweeps to build up, and after the longest run its movers are listed again.
 // Newton steps that stall are crossing many boundaries, which momentum does far more cheaply.
-enum { LEAST_MOMENTUM = 40, LONGEST_MOMENTUM = 300, OWED_AFTER_STALL = 60 };
+enum { LEAST_MOMENTUM = 20, LONGEST_MOMENTUM = 300, OWED_AFTER_STALL = 20 };
 
 // How many more sweeps must come before Newton's steps.
 INLINE double sweeps_due(const Solver *solver, Standing standing, int size) {
@@ -30,8 +30,7 @@ INLINE double sweeps_due(const Solver *solver, Standing standing, int size) {
     return 0;
   if (schedule->insisted && standing.price < INFINITY && solver->rows.arrow.levels == 0)
     return 0;
-  const double usual = USES(FORESIGHT) ? schedule->usual : 0;
-  const double expected = size <= LARGEST_WHOLE_INVERSE ? SMALL_WORTH : larger(usual, LEAST_WORTH);
+  const double expected = size <= LARGEST_WHOLE_INVERSE ? SMALL_WORTH : LEAST_WORTH;
   const double credit = schedule->owed > 0 ? -schedule->owed : expected + schedule->swept;
   return standing.price / quadratic_sweep_cost(solver) - credit;
 }
@@ -67,27 +66,21 @@ INLINE Standing sweep_phase(Runtime *rt, Solver *solver, int *sweeps, bool group
   return grouped ? groups_standing(solver, settled) : scalar_standing(solver, size);
 }
 
-// Where nothing can leave zero or jump, as at most values along a path, no sweep is needed. But one
-// may spare the inverse some updates. Before a kernel's step, only those who need one get it.
-INLINE bool open_with_newton(Runtime *rt, Solver *solver, bool grouped, int size) {
-  const bool needs_sweep = grouped ? groups_need_sweep(solver) : scalar_needs_sweep(solver, size);
-  if (!USES(OPENING) || (needs_sweep && (solver->gram || !solver->rows.kernel)))
+// A sweep over the rows costs as much as a kernel's step, so before one of those only the
+// coordinates that may leave zero or jump are swept.
+INLINE bool open_with_kernel(Runtime *rt, Solver *solver, int size) {
+  if (solver->gram || !solver->rows.kernel || !USES(OPENING))
     return false;
-  if (needs_sweep) {
+  if (scalar_needs_sweep(solver, size)) {
     scalar_sweep_marked(solver, size);
     solver->work.cost += quadratic_sweep_cost(solver) / 4;
   }
-  const Standing standing =
-      grouped ? groups_standing(solver, false) : scalar_standing(solver, size);
-  const bool paid = !grouped && solver_holds_inverse(solver)
-                        ? standing.price == 0
-                        : sweeps_due(solver, standing, size) <= 0;
-  return paid && newton_phase(rt, solver, standing, grouped);
+  const Standing standing = scalar_standing(solver, size);
+  return sweeps_due(solver, standing, size) <= 0 && newton_phase(rt, solver, standing, false);
 }
 
 INLINE bool minimise(Runtime *rt, Solver *solver, int *sweeps, bool grouped, int size) {
-  const int allowed = *sweeps;
-  if (allowed > 0 && open_with_newton(rt, solver, grouped, size)) {
+  if (*sweeps > 0 && !grouped && open_with_kernel(rt, solver, size)) {
     --*sweeps;
     return true;
   }
@@ -102,7 +95,6 @@ INLINE bool minimise(Runtime *rt, Solver *solver, int *sweeps, bool grouped, int
     } else if (!standing.settled && USES(MOMENTUM)) {
       const int most = (int)smaller(due + LEAST_MOMENTUM, smaller_int(*sweeps, LONGEST_MOMENTUM));
       note_sweeps(solver, solver_momentum(rt, solver, most), sweeps);
-      solver->schedule.usual = smaller_int(allowed - *sweeps, LONGEST_MOMENTUM);
       if (solver_kkt(solver, solver->gradient).stationary)
         return true;
     }

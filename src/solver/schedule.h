@@ -8,7 +8,6 @@
 // The counts are of sweeps.
 typedef struct {
   int swept;     // since the last Newton step
-  int usual;     // that a solve without Newton steps has lately needed
   int owed;      // to momentum, after Newton steps that stalled
   bool insisted; // the next Newton step is taken at any price
   bool updated;  // the last solve brought the inverse up to date

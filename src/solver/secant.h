@@ -1,5 +1,5 @@
-// Corrections of a stale Gram matrix by the changes of gradient that steps have shown: the update of
-// Broyden, Fletcher, Goldfarb and Shanno. README.md says how later coordinates join.
+// Corrections of a stale Gram matrix by the changes of gradient that steps have shown: the update
+// of Broyden, Fletcher, Goldfarb and Shanno. README.md says how later coordinates join.
 #ifndef SCADRISK_SOLVER_SECANT_H
 #define SCADRISK_SOLVER_SECANT_H
 

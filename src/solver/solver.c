@@ -58,9 +58,10 @@ void solver_nudge(Solver *solver, const double *change) {
     const double old = theta[unit.first], next = old + change[unit.first];
     if (!group_is_active(&unit, theta))
       continue;
-    if (unit.metric)
-      vector_add(unit.size, 1, change + unit.first, theta + unit.first);
-    else if (old * next > 0 && next > unit.lower && next < unit.upper)
+    if (unit.metric) {
+      if (group_reach(&solver->shrinkage, &unit, theta, change + unit.first) > 1)
+        vector_add(unit.size, 1, change + unit.first, theta + unit.first);
+    } else if (old * next > 0 && next > unit.lower && next < unit.upper)
       theta[unit.first] = next;
   }
 }

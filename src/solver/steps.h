@@ -141,7 +141,6 @@ INLINE Standing scalar_standing(Solver *solver, int size) {
 }
 
 // The same of groups (groups.c). A sweep says whether every move was within the allowance.
-bool groups_need_sweep(const Solver *solver);
 bool groups_sweep(Solver *solver);
 Standing groups_standing(const Solver *solver, bool settled);
 

@@ -38,7 +38,7 @@ static void tune(Runtime *rt, void *data) {
     fit->held_out = validation_report(rt, tuning->validation, fit->chosen);
 }
 
-Fit fit_data(Runtime *rt, const Data *data, const FitSettings *settings, Detail detail) {
+static Fit fit_once(Runtime *rt, const Data *data, const FitSettings *settings, Detail detail) {
   Data compact = *data;
   compact.x = matrix_compacted(rt, &data->x);
   const Design design = design_of_data(rt, &compact, settings);
@@ -66,4 +66,37 @@ Fit fit_data(Runtime *rt, const Data *data, const FitSettings *settings, Detail 
   fit.dispersion = estimated ? model->dispersion : NAN;
   fit.null_deviance = model->null_deviance;
   return fit;
+}
+
+// A fold's coefficients are taken to be within this many times the whole sample's.
+static const double FOLD_REACH = 2;
+
+// Whether a copy of a bounded column was dropped, and some coefficient then came near a bound.
+static bool misses_copies(const Fit *fit, const FitSettings *settings, int p) {
+  const PenaltySettings *penalty = &settings->penalty;
+  bool dropped = false, near = false;
+  for (int j = 0; j < p && fit->points; j++)
+    dropped |= fit->state[j] == COLUMN_DUPLICATE && settings_bounded(settings, j);
+  for (const Point *point = fit->points; dropped && point < fit->points + fit->point_count; point++)
+    for (int k = 0; k < point->coefficients.count; k++) {
+      const int j = point->coefficients.column[k];
+      const double value = FOLD_REACH * point->coefficients.value[k];
+      near |= value > penalty->upper[j] || value < penalty->lower[j];
+    }
+  return near;
+}
+
+// Bounds that are never met must change nothing, so copies are first dropped as if there were none.
+Fit fit_data(Runtime *rt, const Data *data, const FitSettings *settings, Detail detail) {
+  if (!settings->penalty.lower)
+    return fit_once(rt, data, settings, detail);
+  FitSettings *slack = RESERVE(rt, FitSettings, 1);
+  *slack = *settings;
+  slack->penalty.slack_bounds = true;
+  const ArenaMark mark = arena_mark(rt);
+  const Fit fit = fit_once(rt, data, slack, detail);
+  if (!misses_copies(&fit, settings, data->x.p))
+    return fit;
+  arena_release(rt, mark);
+  return fit_once(rt, data, settings, detail);
 }

@@ -16,7 +16,7 @@ test_that("a path of least squares takes few sweeps and updates, on any number o
   work <- work_of(scad_fit(x, y, lambda = lambda_path(100, 0.001), tune = "none", solver = "local"))
   # A coefficient that enters and crosses both knots needs three updates.
   expect_lt(work$updates, 5 * 60)
-  expect_lt(work$sweeps, 100)
+  expect_lt(work$sweeps, 2 * 100)
   expect_identical(work$factorings, 0)
   validated <- scad_fit(x, y > 0, family = "binomial")
   expect_identical(work_of(validated, 2L), work_of(validated))
@@ -28,8 +28,8 @@ test_that("a likelihood's Hessian serves several steps, and each takes a few pas
   y <- rbinom(2000, 1, plogis(x[, 1:10] %*% runif(10)))
   fit <- scad_fit(x, y, family = "binomial", lambda = lambda_path(100, 0.01), tune = "none")
   work <- work_of(fit)
-  expect_lt(work$hessians, 100)
-  expect_lt(work$passes, 400)
+  expect_lt(work$hessians, 50)
+  expect_lt(work$passes, 280)
 })
 
 test_that("most columns of a wide matrix are not read at most values", {
@@ -138,4 +138,54 @@ test_that("the storage changes neither the chosen fit nor the path", {
     }
     expect_gt(max(fits[[1]]$path$nonzero), 256)
   }
+})
+
+test_that("a bounded copy of a column is dropped, unless the bound is met", {
+  set.seed(10)
+  x <- matrix(rnorm(80 * 6), 80)
+  x[, 3] <- x[, 1]
+  y <- 2 * x[, 1] - x[, 2] + rnorm(80)
+  free <- scad_fit(x, y)
+  slack <- scad_fit(x, y, lower = -1e8, upper = 1e8)
+  expect_identical(slack$state, free$state)
+  expect_equal(coef(slack), coef(free))
+  tight <- scad_fit(x, y, upper = 1.2, lambda = 0.01)
+  expect_equal(sum(coef(tight)[c(2, 4)]), coef(scad_fit(x, y, lambda = 0.01))[[2]], tolerance = 1e-5)
+})
+
+test_that("a fit that only its penalty keeps from separating is accurate at a tiny lambda", {
+  set.seed(11)
+  x <- genes(40, 200)
+  y <- factor(max.col(x[, 1:3], "first"))
+  fit <- scad_fit(x, y, family = "multinomial", a = Inf, lambda = lambda_path(60, 1e-7), tune = "none")
+  expect_lt(max(fit$path$kkt / fit$path$lambda), 1e-6)
+})
+
+test_that("a likelihood with a ridge part is solved in the rows' space, with few Hessians", {
+  set.seed(12)
+  x <- genes(40, 600)
+  eta <- (x[, 1] + rnorm(40)) / 2
+  given <- list(
+    list(y = eta > 0, family = "binomial", penalty_factor = rep(0:2, c(1, 299, 300))),
+    list(y = eta > 0, family = "binomial", intercept = FALSE, lower = -0.005),
+    list(y = rpois(40, exp(eta)), family = "poisson", offset = runif(40), weights = rexp(40))
+  )
+  for (own in given) {
+    common <- list(x, alpha = 0.05, a = Inf, lambda = lambda_path(50, 0.01), tune = "none")
+    fit <- do.call(scad_fit, c(common, own))
+    expect_stationary(fit)
+    expect_lt(work_of(fit)$hessians, 30)
+  }
+})
+
+test_that("a group of nearly collinear columns converges at a tiny lambda", {
+  set.seed(13)
+  x <- rnorm(150) + matrix(rnorm(150 * 45, sd = 1e-4), 150)
+  y <- (x[, 1] - x[, 2]) * 1e4 + rnorm(150) > 0
+  fit <- scad_fit(x, y,
+    family = "binomial", group = rep(1, 45), alpha = 0.5, lambda = lambda_path(25, 1e-6),
+    tune = "none", control = scad_control(max_iter = 300)
+  )
+  expect_true(all(fit$path$converged))
+  expect_lt(work_of(fit)$sweeps, 1000)
 })

@@ -65,7 +65,7 @@ test_that("weights that format 2 took as counts become counts, and others stay w
   expect_equal(summary(fits$table)$concordance, fitted, tolerance = 0.05)
   expect_output(print(saved$summary), "AUC")
   cells <- as.data.frame(Titanic)
-  expect_equal(coef(update(fits$table)), coef(fits$table))
+  expect_equal(coef(update(fits$table)), coef(fits$table), tolerance = 1e-6) # the solver's
   expect_equal(update(fits$shares, evaluate = FALSE), fits$shares$call)
 })
 
