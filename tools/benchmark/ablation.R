@@ -42,11 +42,14 @@ workloads <- c(
   default_workloads[c("600 x 590", "logistic 1,000 x 200", "Poisson 300 x 3,000")],
   default_workloads["Cox 1,000 x 200"], fresh_default_workloads["Boston, all interactions"],
   argument_workloads[c(
-    "lymphoma genes, two classes", "lymphoma, alpha 0.5", "Khan genes, 4 classes",
+    "lymphoma genes, two classes", "lymphoma, alpha 0.5", "lymphoma, alpha 0",
+    "Khan genes, 4 classes", "prostate, one gene, alpha 0.2",
     "prostate, one gene on the others", "tecator spectra, alpha 0.1"
   )],
   list(
     "logistic 10,000 x 50" = default_task(10000, 50, 10, "binomial"),
+    "Poisson 5,000 x 60" = default_task(5000, 60, 10, "poisson"),
+    "Cox, genes, alpha 0" = with_arguments(default_task(60, 1000, 5, "cox"), alpha = 0),
     "factor of 300 levels" = small_factor,
     "path, 500 x 450" = whole_path(simulated(500, 450), 0.001),
     "path, 200 x 20,000" = whole_path(simulated(200, 20000), 0.05),

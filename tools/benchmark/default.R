@@ -9,6 +9,7 @@ timing <- new.env()
 source("tools/benchmark/timing.R", timing)
 options(scadrisk.threads = 1L)
 
+pattern <- c(commandArgs(TRUE), "")[1]
 sets <- list(
   arguments = argument_workloads, untouched = untouched_workloads,
   simulated = c(default_workloads, fresh_default_workloads)
@@ -46,13 +47,31 @@ violation <- function(fit, task) {
 # Loaded now, since a slow call is timed only once.
 cat("glmnet", getNamespaceVersion("glmnet"), "\n")
 for (set in names(sets)) {
-  for (label in grep(c(commandArgs(TRUE), "")[1], names(sets[[set]]), value = TRUE)) {
+  for (label in grep(pattern, names(sets[[set]]), value = TRUE)) {
     set.seed(1)
     task <- sets[[set]][[label]]()
     seconds <- timing$best_seconds(function() fit <<- fit_ours(task))
-    peer <- timing$peer_seconds(paste("cv.glmnet", label), function() fit_glmnet(task))
+    key <- paste("cv.glmnet", label)
+    peer <- timing$peer_seconds(key, function() fit_glmnet(task), limit = 30)
     timing$record(name = "default", data.frame(
-      workload = label, set, ms = 1000 * seconds, ratio = peer / seconds, kkt = violation(fit, task)
+      workload = label, set, ms = 1000 * seconds, ratio = c(peer) / seconds,
+      stopped = isTRUE(attr(peer, "stopped")), kkt = violation(fit, task)
     ))
   }
+}
+
+# A million rows, beside one unpenalised fit.
+label <- "logistic 1,000,000 x 20"
+if (grepl(pattern, label)) {
+  set.seed(1)
+  task <- default_task(1e6, 20, 10, "binomial")()
+  peer <- timing$best_seconds(function() glm.fit(cbind(1, task$x), task$y, family = binomial()))
+  seconds <- c(
+    timing$best_seconds(function() fit_ours(task)),
+    timing$best_seconds(function() fit_ours(c(task, list(ours = list(tune = "bic")))))
+  )
+  timing$record(name = "models", data.frame(
+    workload = paste(c("default call,", "tuned by BIC,"), label), peer = "one glm.fit",
+    ms = 1000 * seconds, ratio = peer / seconds
+  ))
 }

@@ -14,14 +14,23 @@ best_seconds <- function(run, budget = 0.5) {
   min(first, vapply(rep(calls, batches), time_batch, 0))
 }
 
-# If SCADRISK_PEER_TIMES names a folder, a time of over three seconds is kept there and used again.
-peer_seconds <- function(key, run) {
+# A peer that passes `limit` seconds is stopped, and its time so far is marked `stopped`. If
+# SCADRISK_PEER_TIMES names a folder, a time of over three seconds is kept there and used again.
+peer_seconds <- function(key, run, limit = Inf) {
   folder <- Sys.getenv("SCADRISK_PEER_TIMES")
   file <- file.path(folder, paste0(make.names(key), ".rds"))
   if (nzchar(folder) && file.exists(file)) {
     return(readRDS(file))
   }
-  seconds <- best_seconds(run)
+  start <- proc.time()
+  setTimeLimit(cpu = limit)
+  on.exit(setTimeLimit())
+  seconds <- tryCatch(best_seconds(run), error = function(error) {
+    setTimeLimit()
+    spent <- sum((proc.time() - start)[c("user.self", "sys.self")])
+    if (spent < 0.99 * limit) stop(error)
+    structure(spent, stopped = TRUE)
+  })
   if (nzchar(folder) && seconds > 3) saveRDS(seconds, file)
   seconds
 }
