@@ -81,8 +81,24 @@ static void note_best(Ending *ending, int count, const Point *points) {
   }
 }
 
+// BIC and EBIC charge a coefficient its full, high price as it enters, long before shrinkage lets
+// it earn that. So their rise is no turn while signals may still enter, or while the last fit would
+// be the best without its shrinkage, whose cost in deviance goes as lambda^2.
+static bool may_recover(const Model *model, const Point *best, const Point *last) {
+  const Tune rule = model->settings->tune.rule;
+  if ((rule != TUNE_BIC && rule != TUNE_EBIC) || last == best)
+    return false;
+  const double shrinkage =
+      (last[-1].deviance - last->deviance) / (pow(last[-1].lambda / last->lambda, 2) - 1);
+  return above_noise(model, last) ||
+         criterion_of(model, last->deviance - shrinkage, last->df, last->coefficients.count) <
+             best->criterion - criterion_unit(model, best);
+}
+
 static bool has_turned(const Ending *ending, int count, const Point *points, bool at_length) {
   const Point *best = points + ending->best, *last = points + count - 1;
+  if (may_recover(ending->model, best, last))
+    return false;
   const int past = count - 1 - ending->best;
   const double unit = criterion_unit(ending->model, best);
   if (last->place - best->place < ending->patience)

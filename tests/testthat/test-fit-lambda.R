@@ -60,3 +60,21 @@ test_that("where a path ends does not depend on the unit of the penalty factors"
   expect_gt(nrow(plain), 100)
   expect_equal(path(50)$lambda * 50, plain$lambda)
 })
+
+test_that("BIC and EBIC go on through the rise that shrunken signals cause on wide data", {
+  cases <- list(
+    list("gaussian", "ebic", 4, 0.4), list("gaussian", "ebic", 12, 0.6),
+    list("gaussian", "bic", 20, 1), list("binomial", "ebic", 4, 1.2), list("negbin", "ebic", 4, 0.5)
+  )
+  with_seed(1, for (case in rep(cases, 2)) {
+    x <- matrix(rnorm(200 * 300), 200)
+    eta <- case[[4]] * rowSums(x[, seq_len(case[[3]])])
+    y <- switch(case[[1]],
+      gaussian = eta + rnorm(200),
+      binomial = rbinom(200, 1, plogis(eta)),
+      negbin = rnbinom(200, 3, mu = exp(1 + eta))
+    )
+    chosen <- function(...) coef(scad_fit(x, y, family = case[[1]], tune = case[[2]], ...))
+    expect_equal(chosen(), chosen(lambda = lambda_path(67, 0.01^(66 / 99))), tolerance = 1e-3)
+  })
+})
