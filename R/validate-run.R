@@ -178,9 +178,7 @@ validate_by_folds <- function(fit, folds, repeats, times, seed, threads) {
   units <- dependent_rows(fit, times, dealt = length(folds) == 1L)
   data$cluster <- units$cluster
   rows <- if (length(folds) == 1L && is.null(own_labels(fit))) written_trials(data)
-  if (length(rows)) {
-    fit$data <- data_rows(data[!names(data) %in% c("weights", "repeats")], rows)
-  }
+  if (length(rows)) fit$data <- written_data(data, rows)
   dealt <- if (length(rows)) fit$data else data
   plans <- outer_plans(fit, dealt, folds, repeats, seed)
   done <- refit_folds(fit, plans, threads, times)
@@ -245,6 +243,10 @@ written_trials <- function(data) {
   repeats <- row_repeats(data)
   counted <- any(repeats > 1) && any(data$trials * (repeats > 0) > 1)
   if (counted && is.null(data$cluster) && can_repeat(repeats)) rep(seq_along(repeats), repeats)
+}
+
+written_data <- function(data, rows) {
+  data_rows(data[!names(data) %in% c("weights", "repeats")], rows)
 }
 
 # Labels that were given to the fit may mark rows that belong together.

@@ -15,13 +15,19 @@ summary_concordance <- function(fit) {
   }
   tuned <- nrow(fit$path) > 1L
   nested <- is.null(fit$validation) || tuned && event_count(fit$data) < most_nested_events
+  plan <- fit$settings
+  rows <- if (nested && !is.null(plan$parts)) written_trials(fit$data)
+  if (length(rows)) {
+    fit$data <- written_data(fit$data, rows)
+    plan <- deal_rows(fit$options$control, fit$data$count, fit$data[names(fit$data) != "x"], NULL)
+  }
   eta <- if (nested) {
-    refit_folds(fit, list(fit$settings), fit$options$control$threads)$predictions[[1L]]$centred
+    refit_folds(fit, list(plan), fit$options$control$threads)$predictions[[1L]]$centred
   } else {
     held_out_parts(fit) - fit$validation$level[fit$settings$folds]
   }
   list(
-    value = rank_concordance(held_data(fit$data, fit$settings), eta)$value,
+    value = rank_concordance(held_data(fit$data, plan), eta)$value,
     rows = if (tuned && !nested) "tuned" else "held out"
   )
 }

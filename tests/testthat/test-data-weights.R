@@ -49,6 +49,17 @@ test_that("counts give what repeated rows give, in every family", {
   }
 })
 
+test_that("counted rows of trials are written out when summary() repeats the tuning", {
+  for (seed in 14:16) {
+    problem <- weights_problem("trials", TRUE, seed)
+    nested <- function(data, ...) {
+      summary(scad_fit(y ~ ., data, ..., family = "binomial", tune = "cv"))$concordance
+    }
+    rows <- rep(1:70, problem$counts)
+    expect_equal(nested(problem$data, counts = problem$counts), nested(problem$data[rows, ]))
+  }
+})
+
 test_that("the scale of the weights changes nothing, in every family", {
   for (k in seq_along(response_kinds)) {
     problem <- weights_problem(response_kinds[k], FALSE, 20 + k)
