@@ -3,8 +3,8 @@
 # With fewer events for each column, coverage falls below 92%: see `limits` in tools/coverage.R.
 fewest_events_per_column <- 2
 
-# Firth's correction is right to first order only, so this share of it counts as a further standard
-# error. It matters near separation, and was set on the strong logistic slopes of tools/coverage.R.
+# A correction for bias is right to first order only, so this share of it counts as a further
+# standard error. It was set on the strong logistic slopes of tools/coverage.R.
 correction_doubt <- 1 / 3
 
 use_double <- "confint(), summary() and anova() can do without it: `method = \"double\"`."
@@ -69,12 +69,14 @@ with_covariance <- function(fit, model, variance, whole = FALSE) {
   c(model, list(covariance = covariance, parts = parts, estimate = estimate))
 }
 
-# Mod() adds two errors in quadrature without overflow.
+# Mod() adds two errors in quadrature without overflow. Where each row has a loss and a predictor of
+# its own, `bias` is what the log link adds to Firth's correction.
 robust_parts <- function(covariance, family) {
   robust <- covariance$robust
+  link_bias <- if (family$has_baseline || family$by_class) 0 else robust$bias
   errors <- complex(
     real = robust$error / sqrt(robust$inflation),
-    imaginary = correction_doubt * (covariance$correction %or% 0)
+    imaginary = correction_doubt * ((covariance$correction %or% 0) + link_bias)
   )
   list(
     estimate = covariance$estimate - robust$bias, error = Mod(errors), df = robust$df,

@@ -306,3 +306,14 @@ test_that("intervals for rounded amounts do not depend on their unit", {
   expect_equal(limits(1), limits(0.1), tolerance = 1e-4)
   expect_equal(limits(1), limits(100), tolerance = 0.02)
 })
+
+test_that("a gamma intercept's interval allows for the error of its large correction", {
+  with_seed(1, {
+    found <- replicate(300, {
+      x <- matrix(rnorm(100 * 25), 100)
+      fit <- scad_fit(x, rexp(100), family = "gamma", lambda = 1e6)
+      unlist(full_model_estimates(fit_view(fit), "robust")[c("estimate", "error")])[c(1, 27)]
+    })
+  })
+  expect_equal(sqrt(mean(found[2, ]^2)) / sd(found[1, ]), 1, tolerance = 0.1)
+})
