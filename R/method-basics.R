@@ -144,6 +144,7 @@ weights.scad_fit <- function(object, type = "prior", ...) {
 model.matrix.scad_fit <- function(object, ...) {
   refuse_arguments(...)
   fit <- fit_view(object, "model.matrix()")
+  if (is_multcomp(parent.frame())) return(coded_model_matrix(fit))
   x_ready(fit$data$x)
 }
 

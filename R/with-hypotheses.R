@@ -15,7 +15,9 @@
 #' use [anova()][anova.scad_fit]. `car::Confint()`, `multcomp::glht()`, `lmtest::waldtest()` and
 #' `lrtest()` take only fits at `lambda = 0`, and the last two need each model as a fit.
 #' `lrtest()` trusts the family's variance, as it does for [glm()], and refuses clusters, rates and,
-#' outside linear models, `weights`.
+#' outside linear models, `weights`. `glht()` takes `mcp()` for the factors of a formula, and uses
+#' the robust covariance; with `vcov. = vcov(fit, variance = "model")` it gives what it gives for
+#' [lm()].
 #'
 #' A function that reads `coef()` and `vcov()` by itself cannot be stopped, and pairs the shrunken
 #' estimate with the full model's covariance. `mice::D1()` is one: give it fits at `lambda = 0`, as
@@ -125,9 +127,15 @@ Confint.scad_fit <- function(object, ...) {
 }
 
 #' @exportS3Method multcomp::modelparm
-modelparm.scad_fit <- function(model, ...) {
-  check_unpenalised(fit_view(model), "glht", "Use the emmeans package.")
-  NextMethod()
+modelparm.scad_fit <- function(model, coef., vcov., df = NULL, ...) {
+  fit <- fit_view(model)
+  check_unpenalised(fit, "glht", "Use the emmeans package.")
+  refuse_by_class(fit, "glht()")
+  parameters <- NextMethod()
+  if (is.null(df) && family_of(fit$family)$quadratic) {
+    parameters$df <- floor(min(stats::df.residual(model), cluster_count(fit$data) - 1))
+  }
+  parameters
 }
 
 #' @exportS3Method lmtest::waldtest
@@ -153,6 +161,30 @@ lrtest.scad_fit <- function(object, ..., name = NULL) {
 }
 
 # nolint end
+
+# multcomp::mcp() reads a factor's columns off model.matrix(), and has no generic of its own for
+# that. It needs lm()'s layout, where other callers get the predictors alone.
+is_multcomp <- function(caller) identical(environmentName(topenv(caller)), "multcomp")
+
+# Without rows, which multcomp does not read.
+coded_model_matrix <- function(fit) {
+  design <- fit$design
+  factors <- which(design$kinds == "factor")
+  contrasts <- lapply(factors, function(j) {
+    levels <- design$levels[[j]]
+    if (identical(j, design$full)) {
+      return(diag(length(levels)))
+    }
+    design$coding[[j]] %or% diag(length(levels))[, -1L, drop = FALSE]
+  })
+  intercept <- fit$settings$intercept
+  structure(
+    matrix(0, 0L, intercept + length(fit$columns)),
+    dimnames = list(NULL, c(if (intercept) "(Intercept)", fit$columns)),
+    assign = c(if (intercept) 0L, match(column_terms(fit), attr(fit$terms, "term.labels"))),
+    contrasts = stats::setNames(contrasts, design$variables[factors])
+  )
+}
 
 from_full_model <- "From the unpenalised model with every column"
 

@@ -77,3 +77,25 @@ test_that("lrtest() refuses fits that have no likelihood", {
   expect_error(compare(cluster = gl(18, 3)), class = "scadrisk_argument_error")
   expect_error(compare(weights = sqrt(1:54)), class = "scadrisk_argument_error")
 })
+
+test_that("glht() compares a factor's levels as it does for lm()", {
+  skip_if_not_installed("multcomp")
+  data <- transform(warpbreaks, z = sin(1:54), grade = as.ordered(tension))
+  pairs <- multcomp::mcp(tension = "Tukey")
+  compare <- function(formula, pairs, ...) {
+    fit <- scad_fit(formula, data, lambda = 0, ...)
+    own <- multcomp::glht(fit, pairs, vcov. = vcov(fit, variance = "model"))
+    peer <- multcomp::glht(lm(formula, data, ...), pairs)
+    expect_equal(list(coef(own), vcov(own), own$df), list(coef(peer), vcov(peer), peer$df))
+  }
+  compare(breaks ~ z + wool + tension, pairs)
+  compare(breaks ~ 0 + tension + wool, pairs)
+  compare(breaks ~ wool * z + tension, pairs, contrasts = list(tension = "contr.sum"))
+  compare(breaks ~ poly(z, 2) + grade, multcomp::mcp(grade = "Dunnett"))
+  counts <- scad_fit(breaks ~ z + tension, data, family = "poisson", lambda = 0, intercept = FALSE)
+  peer <- glm(breaks ~ z + tension, poisson, data)
+  expect_equal(
+    coef(multcomp::glht(counts, pairs)), coef(multcomp::glht(peer, pairs)), tolerance = 1e-5
+  )
+  expect_refusal(multcomp::glht(update(counts, lambda = 1), pairs), "lambda = 0")
+})
