@@ -1,11 +1,13 @@
 # A formula and its data, read as lm() reads them.
 
 # `extras` are further per-row values (weights and the like), which lose rows along with the data.
-# `arguments` are the expressions of those that predict() may have to compute again.
+# `arguments` are the expressions of those that predict() may have to compute again. `predvars` fix
+# the knots and the like, which otherwise come from all rows.
 read_formula <- function(formula, data = NULL, extras = list(), subset = NULL, na_action = NULL,
-                         contrasts = NULL, intercept = TRUE, baseline = FALSE, arguments = NULL) {
+                         contrasts = NULL, intercept = TRUE, baseline = FALSE, arguments = NULL,
+                         predvars = NULL) {
   model <- split_formula(formula, data)
-  frame <- evaluate_formula(model, data)
+  frame <- evaluate_formula(model, data, predvars)
   terms <- attr(frame, "terms")
   n <- .row_names_info(frame, 2L)
   design <- formula_design(terms, names(frame), model)
@@ -32,6 +34,7 @@ read_formula <- function(formula, data = NULL, extras = list(), subset = NULL, n
     y = y, response = names(frame)[1L], extras = extras, frame = frame, intercept = intercept,
     every_row = is.null(subset) && nrow(read$x) == n, source = if (is.list(data)) data
   ))
+  read$variables <- attributes(terms)[c("variables", "predvars")]
   read <- with_formula(read, formula, terms, model, data, n)
   read$sources <- source_variables(read, data, environment(formula), row_names, subset)
   read
@@ -55,13 +58,14 @@ is_formula_text <- function(x) {
   is.character(x) && length(x) == 1L && grepl("~", x, fixed = TRUE, useBytes = TRUE)
 }
 
-evaluate_formula <- function(model, data) {
+evaluate_formula <- function(model, data, predvars = NULL) {
   formula <- model$formula
   if (model$interacts) environment(formula) <- with_strata(environment(formula))
   frame <- as_scadrisk_error("data", formula_context(formula, data), {
     # terms() reads only the names of the columns that a dot stands for.
     dot <- if (is.list(data) && length(model$dot)) `class<-`(.subset(data, model$dot), "data.frame")
-    stats::model.frame(stats::terms(formula, data = dot), data, na.action = NULL)
+    terms <- `attr<-`(stats::terms(formula, data = dot), "predvars", predvars)
+    stats::model.frame(terms, data, na.action = NULL)
   })
   penalties <- vapply(frame, inherits, NA, "coxph.penalty")
   if (any(penalties)) refuse_special(names(frame)[penalties])

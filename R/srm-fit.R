@@ -18,8 +18,9 @@
 #' * The guarantee is for the coefficients returned, which come from the first part alone. It
 #'   compares them with the other models as fitted to that part.
 #' * Settle the columns, `seed` and the other arguments before you see the result. Columns must not
-#'   have been chosen or built with the response, and a basis such as `ns()` should have fixed
-#'   knots.
+#'   have been chosen or built with the response. A formula's `ns()`, `bs()`, `poly()` or `scale()`
+#'   takes its knots or moments from the first part. Any other function of several rows, such as
+#'   `cut(x, 3)` or `I(x - mean(x))`, sees the held-out ones too, so give it fixed numbers.
 #'
 #' | `family` | Fitted by | Loss |
 #' |---|---|---|
@@ -153,7 +154,13 @@ srm_fit.formula <- function(formula, data = NULL, ..., models = "nested", penalt
   subset <- column_argument(substitute(subset), subset, data, parent.frame())
   fixed <- if (options$fixed) read_predictions(models)
   extras <- if (options$fixed) list(models = seq_len(nrow(fixed$x))) else list()
-  read <- read_formula(formula, data, extras, subset, na.action, contrasts, intercept)
+  reader <- function(extras, ...) {
+    read_formula(formula, data, extras, subset, na.action, contrasts, intercept, ...)
+  }
+  read <- reader(extras)
+  if (options$rule$name == "holdout" && !options$fixed) {
+    read <- with_first_bases(read, reader, data, environment(formula) %or% globalenv(), options)
+  }
   if (length(read$design$strata) || !is.null(read$extras$cluster)) {
     stop_scadrisk("argument", "srm_fit() takes no strata or clusters.")
   }

@@ -20,6 +20,31 @@ held_rows <- function(n, options) {
   sort(with_seed(seed, sample.int(n, count)))
 }
 
+# Knots and moments shape the candidates, so the formula is read again with those of the first part.
+# The first reading has given every warning but that held-out rows lie beyond these knots.
+with_first_bases <- function(read, reader, data, caller, options) {
+  calls <- as.list(read$variables$variables)
+  learnt <- which(!mapply(identical, calls, as.list(read$variables$predvars)))
+  if (length(learnt) == 0L) {
+    return(read)
+  }
+  n <- read$design$rows
+  rows <- suppressWarnings(reader(list(row = seq_len(n))))$extras$row
+  rows <- rows[-held_rows(length(rows), options)]
+  names <- all.vars(as.expression(calls[learnt]))
+  scope <- data
+  if (!is.environment(data)) scope <- list2env(as.list(data)[names(data) %in% names], NULL, caller)
+  first <- lapply(mget(names, scope, ifnotfound = list(NULL), inherits = TRUE), function(value) {
+    if (NROW(value) == n) if (length(dim(value)) == 2L) value[rows, , drop = FALSE] else value[rows]
+  })
+  calls[learnt] <- lapply(calls[learnt], function(call) {
+    as_scadrisk_error("data", "In `formula`, on the rows that fit the models: ", {
+      stats::makepredictcall(eval(call, Filter(Negate(is.null), first), scope), call)
+    })
+  })
+  suppressWarnings(reader(list(), predvars = as.call(calls)))
+}
+
 # Theta shapes the loss, which must be fixed before the held-out rows are seen.
 with_first_theta <- function(data, options) {
   if (!isTRUE(data$free_theta)) {

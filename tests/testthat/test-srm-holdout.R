@@ -192,3 +192,18 @@ test_that("what a scad_fit() does not lend is reported", {
   expect_warning(select(intercept = FALSE), "`intercept` of the fit")
   expect_silent(select(offset = mtcars$qsec, formula = mpg ~ wt + hp + offset(qsec)))
 })
+
+test_that("a formula's knots and moments come from the first part alone", {
+  data <- transform(quakes[1:200, ], lat = replace(lat, 3, NA))
+  used <- which(data$mag > 4.1 & !is.na(data$lat))
+  formula <- stations ~ splines::ns(mag, 3) + poly(depth, 2) + scale(lat)
+  fit <- srm_fit(formula, data, subset = mag > 4.1, models = list(1:6))
+  held <- used[fit$holdout$rows]
+  expect_equal(coef(fit), coef(lm(formula, data[setdiff(used, held), ])))
+  data[held, c("mag", "depth", "lat")] <- 2 * data[held, c("mag", "depth", "lat")]
+  moved <- with(data, srm_fit(
+    stations ~ splines::ns(mag, 3) + poly(depth, 2) + scale(lat),
+    subset = mag > 4.1, models = list(1:6)
+  ))
+  expect_equal(predict(moved, quakes), predict(fit, quakes))
+})
