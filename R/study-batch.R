@@ -19,9 +19,10 @@ run_task <- function(task, plan) {
     sums = earlier$sums[core, ], squares = earlier$squares[core, ]
   ))
   counted <- t(!is.na(tally$ratios))
+  named <- task$keys %in% plan$names
   values <- rbind(
-    if (length(plan$loss)) loss_rows(estimates, plan, truths, counted, task$keys %in% plan$names),
-    if (task$in_r) interval_values(estimates, plan, truths, counted, task$keys %in% plan$names)
+    if (length(plan$loss)) loss_rows(estimates, plan, truths, counted, named, batch),
+    if (task$in_r) interval_values(estimates, plan, truths, counted, named)
   )
   if (!is.null(values)) {
     tally$sums <- rbind(tally$sums, sum_in_order(values, batch$count, earlier$sums[-core, ]))
@@ -70,19 +71,29 @@ sum_in_order <- function(values, count, start) {
 }
 
 # A row for each of the user's losses. `counted` has a row for each cell.
-loss_rows <- function(estimates, plan, truths, counted, wanted) {
+loss_rows <- function(estimates, plan, truths, counted, wanted, batch) {
   scaled <- sqrt(plan$n) * (by_replicate(estimates, "slopes", ncol(counted)) - c(truths))
   dim(scaled) <- c(nrow(truths), length(counted))
   rownames(scaled) <- plan$design$columns
   places <- which(counted & rep(wanted, each = ncol(truths)))
-  do.call(rbind, lapply(unname(plan$loss), function(loss) {
-    replace(numeric(length(counted)), places, loss_values(loss, scaled, places, plan$n))
-  }))
+  seeds <- .Call(ffi_study_seeds, batch)[3L, (places - 1L) %/% nrow(counted) + 1L]
+  with_seed(batch$seed, do.call(rbind, lapply(unname(plan$loss), function(loss) {
+    replace(numeric(length(counted)), places, loss_values(loss, scaled, places, plan$n, seeds))
+  })))
 }
 
-loss_values <- function(loss, scaled, columns, n) {
+# Each call starts from its replicate's seed, so a random loss does not depend on how the study is
+# cut into pieces. Seeding is dearer than most losses, and is skipped while the stream is unmoved.
+loss_values <- function(loss, scaled, columns, n, seeds) {
   at <- if ("n" %in% names(formals(loss))[-1L]) function(s) loss(s, n = n) else loss
-  values <- lapply(columns, function(column) at(scaled[, column]))
+  seeded <- state <- NULL
+  values <- lapply(seq_along(columns), function(k) {
+    if (!identical(seeds[k], seeded) || !identical(.GlobalEnv$.Random.seed, state)) {
+      reseed(seeded <<- seeds[k])
+      state <<- .GlobalEnv$.Random.seed
+    }
+    at(scaled[, columns[k]])
+  })
   if (length(values) && is.object(values[[1L]])) values <- lapply(values, plain_values)
   flat <- c(unlist(values, use.names = FALSE), numeric())
   if (any(lengths(values) != 1L) || !is.numeric(flat) || anyNA(flat)) {

@@ -111,7 +111,7 @@
 #' @param reps A whole number: the replicates at each `n`.
 #' @param loss `NULL`, a function that takes the vector \eqn{\sqrt{n}(\hat\theta - \theta)} and
 #'   returns a number, or a named list of such functions. One with an argument `n` is also given the
-#'   sample size.
+#'   sample size. Its random numbers follow `seed`, and are the same throughout a replicate.
 #' @param seed `NULL` or a whole number. With a seed, R's random stream is left untouched; without
 #'   one, the study follows [set.seed()].
 #' @param threads `NULL` or a whole number: the threads of each process. The default is as in

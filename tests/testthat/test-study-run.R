@@ -142,3 +142,21 @@ test_that("misspelt and empty arguments of a study's methods are named", {
   expect_cause(plot(study, mesure = "mse"), "`mesure`")
   expect_cause(plot(study, n = numeric()), "`n`")
 })
+
+test_that("a random loss follows the study's seed, and leaves R's stream alone", {
+  noise <- function(...) {
+    study <- risk_study(
+      design_gaussian(diag(2)), list(scad = est_scad()), theta = c(3, 0), n = 30, reps = 400,
+      loss = function(s) runif(1), ...
+    )
+    as.data.frame(study)$loss
+  }
+  with_seed(1, {
+    before <- .Random.seed
+    first <- noise(seed = 1)
+    expect_identical(.Random.seed, before)
+  })
+  expect_identical(noise(seed = 1, direction = 0:1, gamma = 0:1), rep(first, 2))
+  expect_false(identical(noise(seed = 2), first))
+  expect_lt(abs(first - 0.5), 4 * sqrt(1 / 12 / 400))
+})

@@ -61,15 +61,16 @@ void ffi_study_moments(Runtime *rt, SEXP arguments, SEXP result) {
   draw_moments(rt, &design, &batch.first, &moments);
 }
 
-// Two seeds for R's own generator from each replicate: for its errors and for its estimators.
+// Seeds for R's own generator from each replicate: for its errors, estimators and losses.
 SEXP ffi_study_seeds(SEXP arguments) {
+  enum { SEED_USES = 3 };
   const Batch batch = read_batch(arguments);
-  SEXP seeds = Rf_allocMatrix(INTSXP, 2, batch.count);
+  SEXP seeds = Rf_allocMatrix(INTSXP, SEED_USES, batch.count);
   for (ptrdiff_t i = 0; i < batch.count; i++) {
     const Replicate replicate = batch_replicate(&batch, (int)i);
     Stream stream = stream_open(&replicate, PURPOSE_R_CODE);
-    for (int use = 0; use < 2; use++)
-      INTEGER(seeds)[2 * i + use] = (int)(stream_uniform(&stream) * INT_MAX);
+    for (int use = 0; use < SEED_USES; use++)
+      INTEGER(seeds)[SEED_USES * i + use] = (int)(stream_uniform(&stream) * INT_MAX);
   }
   return seeds;
 }
