@@ -45,7 +45,7 @@ to the columns, and the columns not named get 0. \code{direction} defaults to 1 
 
 \item{loss}{\code{NULL}, a function that takes the vector \eqn{\sqrt{n}(\hat\theta - \theta)} and
 returns a number, or a named list of such functions. One with an argument \code{n} is also given the
-sample size.}
+sample size. Its random numbers follow \code{seed}, and are the same throughout a replicate.}
 
 \item{seed}{\code{NULL} or a whole number. With a seed, R's random stream is left untouched; without
 one, the study follows \code{\link[=set.seed]{set.seed()}}.}

@@ -82,7 +82,9 @@ of freedom, as in \code{\link[=confint.scad_fit]{confint.scad_fit()}}; a joint t
 use \link[=anova.scad_fit]{anova()}. \code{car::Confint()}, \code{multcomp::glht()}, \code{lmtest::waldtest()} and
 \code{lrtest()} take only fits at \code{lambda = 0}, and the last two need each model as a fit.
 \code{lrtest()} trusts the family's variance, as it does for \code{\link[=glm]{glm()}}, and refuses clusters, rates and,
-outside linear models, \code{weights}.
+outside linear models, \code{weights}. \code{glht()} takes \code{mcp()} for the factors of a formula, and uses
+the robust covariance; with \code{vcov. = vcov(fit, variance = "model")} it gives what it gives for
+\code{\link[=lm]{lm()}}.
 
 A function that reads \code{coef()} and \code{vcov()} by itself cannot be stopped, and pairs the shrunken
 estimate with the full model's covariance. \code{mice::D1()} is one: give it fits at \code{lambda = 0}, as

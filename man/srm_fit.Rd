@@ -132,8 +132,9 @@ model's losses on the first part, unless you give \code{loss_bound}.
 \item The guarantee is for the coefficients returned, which come from the first part alone. It
 compares them with the other models as fitted to that part.
 \item Settle the columns, \code{seed} and the other arguments before you see the result. Columns must not
-have been chosen or built with the response, and a basis such as \code{ns()} should have fixed
-knots.
+have been chosen or built with the response. A formula's \code{ns()}, \code{bs()}, \code{poly()} or \code{scale()}
+takes its knots or moments from the first part. Any other function of several rows, such as
+\code{cut(x, 3)} or \code{I(x - mean(x))}, sees the held-out ones too, so give it fixed numbers.
 }\tabular{lll}{
    \code{family} \tab Fitted by \tab Loss \cr
    \code{"gaussian"}, \code{"huber"} \tab Least squares; Huber's loss \tab Squared error, capped \cr
