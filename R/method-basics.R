@@ -148,6 +148,30 @@ model.matrix.scad_fit <- function(object, ...) {
   x_ready(fit$data$x)
 }
 
+# multcomp::mcp() reads a factor's columns off model.matrix(), and has no generic of its own for
+# that. It needs lm()'s layout, where other callers get the predictors alone.
+is_multcomp <- function(caller) identical(environmentName(topenv(caller)), "multcomp")
+
+# Without rows, which multcomp does not read.
+coded_model_matrix <- function(fit) {
+  design <- fit$design
+  factors <- which(design$kinds == "factor")
+  contrasts <- lapply(factors, function(j) {
+    levels <- design$levels[[j]]
+    if (identical(j, design$full)) {
+      return(diag(length(levels)))
+    }
+    design$coding[[j]] %or% diag(length(levels))[, -1L, drop = FALSE]
+  })
+  intercept <- fit$settings$intercept
+  structure(
+    matrix(0, 0L, intercept + length(fit$columns)),
+    dimnames = list(NULL, c(if (intercept) "(Intercept)", fit$columns)),
+    assign = c(if (intercept) 0L, match(column_terms(fit), attr(fit$terms, "term.labels"))),
+    contrasts = stats::setNames(contrasts, design$variables[factors])
+  )
+}
+
 #' @rdname residuals.scad_fit
 #' @export
 formula.scad_fit <- function(x, ...) {
