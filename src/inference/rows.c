@@ -158,7 +158,7 @@ void chunk_multiply(Runtime *rt, const Chunk *chunk, const RowBlock *by, const R
   const Submodel *model = chunk->information->model;
   const ArenaMark mark = arena_mark(rt);
   Columns rows = chunk->information->columns;
-  rows.x = matrix_rows(rt, &rows.x, out->height, chunk->row);
+  rows.x = matrix_rows(rt, &rows.x, out->height, chunk->row, NULL);
   for (int j = 0; j < out->width; j++) {
     const double *own = block_column(by, j);
     columns_combine(&rows, model->count, model->index, own,

@@ -11,10 +11,11 @@ static double dense_entries(const Matrix *x) {
   return (double)x->n * x->p;
 }
 
-static Matrix dense_rows(Runtime *rt, const Matrix *x, int count, const int *rows) {
+static Matrix dense_rows(Runtime *rt, const Matrix *x, int count, const int *rows,
+                         const bool *wanted) {
   double *values = RESERVE(rt, double, (ptrdiff_t)count * x->p);
   for (int j = 0; j < x->p; j++)
-    for (int i = 0; i < count; i++)
+    for (int i = 0; i < (!wanted || wanted[j] ? count : 0); i++)
       values[(ptrdiff_t)j * count + i] = column_of(x, j)[rows[i]];
   return dense_matrix(count, x->p, values);
 }

@@ -109,12 +109,16 @@ void columns_row_moments(Runtime *rt, const Columns *columns, const RowSample *r
   const ArenaMark outer = arena_mark(rt);
   double *part = height < rows->count ? RESERVE(rt, double, stride *count) : NULL;
   double *dots = RESERVE(rt, double, count);
+  bool *listed = ALLOCATE(rt, bool, x->p);
+  for (int k = 0; k < count; k++)
+    listed[index[k]] = true;
   vector_zero(count, sums);
   vector_zero(count, products);
   for (ptrdiff_t first = 0; first < rows->count; first += height) {
     const ArenaMark mark = arena_mark(rt);
     Columns block = *columns;
-    block.x = matrix_rows(rt, x, smaller_int(height, rows->count - first), rows->row + first);
+    block.x =
+        matrix_rows(rt, x, smaller_int(height, rows->count - first), rows->row + first, listed);
     const Weighting weighting = {.diagonal = rows->weight + first};
     columns_gram(rt, &block, &weighting, 0, count, index, first > 0 ? part : gram, stride);
     for (ptrdiff_t j = 0; j < count && first > 0; j++)

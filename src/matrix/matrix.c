@@ -4,8 +4,8 @@
 #include <float.h>
 #include <stdint.h>
 
-Matrix matrix_rows(Runtime *rt, const Matrix *x, int count, const int *rows) {
-  return storage_of(x)->rows(rt, x, count, rows);
+Matrix matrix_rows(Runtime *rt, const Matrix *x, int count, const int *rows, const bool *wanted) {
+  return storage_of(x)->rows(rt, x, count, rows, wanted);
 }
 
 double matrix_column_cost(const Matrix *x) {

@@ -28,8 +28,9 @@ Matrix mapped_matrix(int n, int p, const double *values, ptrdiff_t stride);
 // The same, but only the n rows in `row`, which counts from 1.
 Matrix picked_matrix(int n, int p, const double *values, ptrdiff_t stride, const int *row);
 
-// A copy of the listed rows, which must increase. For their moments, use columns_row_moments().
-Matrix matrix_rows(Runtime *rt, const Matrix *x, int count, const int *rows);
+// A copy of the listed rows, which must increase. Columns that are not `wanted` may be left unset;
+// NULL wants all. For the rows' moments, use columns_row_moments().
+Matrix matrix_rows(Runtime *rt, const Matrix *x, int count, const int *rows, const bool *wanted);
 
 // The number of entries that a pass over one column reads, on average.
 double matrix_column_cost(const Matrix *x);

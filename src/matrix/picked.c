@@ -13,10 +13,11 @@ static double picked_entries(const Matrix *x) {
   return (double)x->n * x->p;
 }
 
-static Matrix picked_rows(Runtime *rt, const Matrix *x, int count, const int *rows) {
+static Matrix picked_rows(Runtime *rt, const Matrix *x, int count, const int *rows,
+                          const bool *wanted) {
   double *values = RESERVE(rt, double, (ptrdiff_t)count * x->p);
   for (int j = 0; j < x->p; j++)
-    for (int i = 0; i < count; i++)
+    for (int i = 0; i < (!wanted || wanted[j] ? count : 0); i++)
       values[(ptrdiff_t)j * count + i] = stored_column(x, j)[x->row[rows[i]] - 1];
   return dense_matrix(count, x->p, values);
 }

@@ -98,7 +98,9 @@ static double sparse_entries(const Matrix *x) {
   return x->column_start[x->p];
 }
 
-static Matrix sparse_rows(Runtime *rt, const Matrix *x, int count, const int *rows) {
+static Matrix sparse_rows(Runtime *rt, const Matrix *x, int count, const int *rows,
+                          const bool *wanted) {
+  (void)wanted;
   int *place = ALLOCATE(rt, int, x->n); // from 1; 0 for a row left out
   for (int i = 0; i < count; i++)
     place[rows[i]] = i + 1;

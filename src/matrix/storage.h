@@ -16,7 +16,7 @@ typedef struct {
 
 struct Storage {
   double (*entries)(const Matrix *x); // how many are stored
-  Matrix (*rows)(Runtime *rt, const Matrix *x, int count, const int *rows);
+  Matrix (*rows)(Runtime *rt, const Matrix *x, int count, const int *rows, const bool *wanted);
   Profile (*profile)(const Matrix *x, int j, const RowWeights *rows, bool centred, double unit);
   void (*load)(const Columns *columns, int j, int first, int count, double *out);
   int (*nonzeros)(const Matrix *x, int j, int *row, double *value); // not of a stacked matrix

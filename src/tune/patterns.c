@@ -138,7 +138,7 @@ bool patterns_repeat_by_chance(Runtime *rt, const Matrix *x, const Patterns *pat
   for (int i = 0, k = 0; k < count; i++)
     if (patterns->of_row[i] == 1 + (int)((double)k * patterns->count / count))
       row[k++] = i;
-  const Matrix sample = matrix_rows(rt, x, count, row);
+  const Matrix sample = matrix_rows(rt, x, count, row, NULL);
   const Columns columns = columns_unscaled(rt, &sample, ALLOCATE(rt, double, x->p));
   double *values = RESERVE(rt, double, count), partners = patterns->count;
   double *own = RESERVE(rt, double, count), *own_partners = RESERVE(rt, double, count);
