@@ -248,3 +248,16 @@ build_design <- function(design, values, rows) {
   dimnames(x) <- list(rows, unlist(names, use.names = FALSE))
   list(x = x, assign = rep(seq_along(names), lengths(names)))
 }
+
+# Sets of numeric main effects that are made from one and the same variable, as x and I(x^2) are.
+kindred_mains <- function(design) {
+  mains <- design$mains[design$kinds[design$mains] != "factor"]
+  inputs <- design$variables[mains]
+  computed <- which(inputs %in% names(design$calls))
+  inputs[computed] <- vapply(design$calls[inputs[computed]], function(call) {
+    own <- intersect(all.vars(call), design$needed)
+    if (length(own) == 1L) own else NA_character_
+  }, "")
+  shared <- inputs %in% inputs[duplicated(inputs, NA)] & !mains %in% design$loose
+  unname(split(mains[shared], inputs[shared]))
+}

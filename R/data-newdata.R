@@ -33,7 +33,7 @@ smooth_newdata <- function(object, newdata, used) {
     columns = object$columns[seq_len(curves$straight)], named = object$named, design = object$design
   )
   x <- newdata_matrix(straight, newdata, if (!is.null(used)) source_columns(object)[used])
-  with_curves(if (is_mapped(x)) x_dense(x) else x, curves, object$columns)
+  with_curves(held_in_range(if (is_mapped(x)) x_dense(x) else x, curves), curves, object$columns)
 }
 
 # Which variables make these `columns`. A design without `widths` cannot stand in for a matrix.

@@ -32,7 +32,9 @@
 #' give the rate with the years as `weights`, or the cost with their log as `offset`.
 #'
 #' * `summary(fit)$dispersion` is Pearson's estimate at the chosen fit. `variance = "model"` takes
-#'   it from the model that it describes, with Fisher's information, as `glm()` does.
+#'   it from the model that it describes, with Fisher's information, as `glm()` does. `weights` are
+#'   scaled to a mean of 1, so with them the dispersion, deviance and `logLik()` are those of
+#'   `glm()` at such weights.
 #' * Near the power 2, zeros hardly pull on the fit, and may drive means to extremes.
 #' * `logLik()` takes the mean deviance as the dispersion, as `glm()` does, and counts it as a
 #'   parameter. Where zeros are many that is a poor estimate, so do not choose the power by it.
@@ -109,7 +111,9 @@
 #'
 #' # Measurements
 #'
-#' These come from `tools/families.R` in the package's sources. The simulations have correlated
+#' `vignette("prediction")` and `vignette("inference")` measure the gamma, Tweedie and negative
+#' binomial families. The rest come from `tools/families.R` in the package's sources.
+#' The simulations have correlated
 #' normal columns, three of them signals. Huber's have unit normal errors, and a wild response is
 #' moved up by 20 to 60.
 #'

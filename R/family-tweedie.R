@@ -8,7 +8,7 @@ family_tweedie <- function(power = 1.5) {
   if (power <= 1 || power > 2) {
     stop_scadrisk(
       "argument", "The Tweedie `power` must be above 1 and at most 2; it is ", format(power),
-      ". For 1, use `family = \"quasipoisson\"`."
+      ".", if (power <= 1) " For 1, use `family = \"quasipoisson\"`."
     )
   }
   if (power == 2) new_family("gamma") else new_family("tweedie", power = power)

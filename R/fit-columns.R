@@ -7,6 +7,11 @@ coefficient_places <- function(fit, columns) {
   in_each_class(fit, c(if (fit$settings$intercept) 1L, columns + fit$settings$intercept))
 }
 
+# Those of all but the curves of smooth terms, in the first class.
+straight_places <- function(fit) {
+  seq_len(fit$settings$intercept + (fit$curves$straight %or% length(fit$columns)))
+}
+
 # The sets of coefficients that a fit shows.
 coefficient_sets <- function(fit) if (by_class(fit)) length(fit$data$classes) else 1L
 

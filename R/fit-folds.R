@@ -48,7 +48,15 @@ copied_rows <- function(data, group) {
   found <- .Call(ffi_row_patterns, data)
   widest <- if (is.character(group)) max(tabulate(match(group, group))) else 1L
   enough <- max(fewest_distinct_rows, distinct_rows_per_level * widest)
-  if (isFALSE(found$by_chance) && max(found$pattern) >= enough) found$pattern
+  if (isFALSE(found$by_chance) && max(found$pattern) >= enough && !has_vast_tie(found, data)) {
+    found$pattern
+  }
+}
+
+# Such as the rows in which every column is 0. These are not copies, and would fill a fold.
+has_vast_tie <- function(found, data) {
+  sizes <- rowsum(weighted_rows(row_copies(data), data), weighted_rows(found$pattern, data))
+  max(sizes) > max(sum(sizes) / fewest_distinct_rows, 10 * stats::median(sizes))
 }
 
 # Rows of weight zero take no part in the draw, so that the other rows get the folds that they

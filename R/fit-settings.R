@@ -125,7 +125,7 @@ fit_settings <- function(options, family, n, columns, terms = NULL, data = NULL)
     max_iter = control$max_iter, max_nodes = control$max_nodes,
     threads = check_threads(control$threads), lambda_kind = kind, via = options$via,
     lambda = lambda$values, path_length = if (kind == "path") lambda$length else 0L,
-    min_ratio = ratio %or% default_ratio(n > if (tune == "none") p else options$curving$straight %or% p, kind, tune),
+    min_ratio = ratio %or% default_ratio(n, p, kind, tune, options$curving),
     open_ended = kind == "path" && is.null(ratio),
     group = blocks$group, lower = blocks$lower, upper = blocks$upper, recoding = blocks$recoding,
     curving = options$curving
@@ -167,8 +167,9 @@ resolve_lambda <- function(lambda, n, on_grid) {
 }
 
 # A wide path that nothing ends must stop before its fits interpolate.
-default_ratio <- function(tall, kind, tune) {
-  if (tall) 0.001 else if (kind == "path" && tune == "none") 0.05 else 0.01
+default_ratio <- function(n, p, kind, tune, curving) {
+  # A tuned path ends by itself, so the curves of smooth terms need not count.
+  if (n > min(p, if (tune != "none") curving$straight)) 0.001 else if (kind == "path" && tune == "none") 0.05 else 0.01
 }
 
 # A criterion takes the rows as independent, and their weights as precisions. Held-out rows need

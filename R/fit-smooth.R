@@ -15,6 +15,7 @@ unsmooth_reasons <- function(read, options) {
     variable <- design$mains[design$assign]
     single <- tabulate(design$assign)[design$assign] == 1L | variable %in% design$loose
     plain <- !is.na(variable) & single & design$kinds[variable] != "factor"
+    reasons[variable %in% unlist(kindred_mains(design))] <- "shares its variable with another term"
     reasons[!plain] <- "is a factor, a basis or an interaction"
   }
   reasons
@@ -50,7 +51,8 @@ with_smooth_terms <- function(read, data, options) {
   for (j in if (named) setdiff(columns, curves$columns)) {
     if (!all(is.finite(x_dense(data$x, NULL, j)))) refuse_column(data$x, j, read$columns[j])
     stop_scadrisk(
-      "data", "`smooth` names ", quote_names(read$columns[j]), ", which has under 3 distinct values."
+      "data", "`smooth` names ", quote_names(read$columns[j]),
+      ", which has too few distinct values to curve."
     )
   }
   if (!is.null(curves)) {
@@ -89,7 +91,7 @@ options_with_curves <- function(options, read, curves) {
     slopes = -curve_tilts(curves), curves = curves
   )
   options$recoding <- c(list(step), options$recoding)
-  options$curving <- list(straight = curves$straight, source = c(seq_len(curves$straight), sources))
+  options$curving <- list(straight = curves$straight, source = all_sources(curves))
   options
 }
 
@@ -107,11 +109,26 @@ with_shapes <- function(fit, read, result) {
   }
   view <- replace(fit, "coefficients", list(class_by_class(fit$coefficients)))
   selected <- nonzero_columns(view)
+  if (!is.null(curves)) {
+    fit$curves$held <- curves$columns %in% sources[selected & sources != seq_along(sources)]
+    if (any(fit$data$weights == 0)) fit <- with_unweighted_rows_held(fit)
+  }
   shape <- rep("absent", length(unique(labels)))
   names(shape) <- unique(labels)
   shape[match(labels[selected], names(shape))] <- "linear"
   shape[match(labels[selected & is_basis_column(fit)], names(shape))] <- "curved"
   fit$shape <- shape
+  fit
+}
+
+# Rows without weight may lie beyond the others, and are predicted as new rows would be.
+with_unweighted_rows_held <- function(fit) {
+  columns <- fit$curves$columns[fit$curves$held]
+  x <- held_in_range(fit$data$x, fit$curves)
+  slopes <- as.matrix(fit$coefficients)[columns + fit$settings$intercept, , drop = FALSE]
+  moved <- x_product(x, columns, slopes) - x_product(fit$data$x, columns, slopes)
+  fit$linear_predictors <- fit$linear_predictors + c(moved)
+  fit$data$x <- x
   fit
 }
 

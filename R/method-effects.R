@@ -3,7 +3,7 @@
 effect_points <- 101L
 
 # More lines than this in a panel cannot be told apart, nor more levels be given a dense design.
-most_effect_lines <- 8L
+most_effect_lines <- 7L
 most_coded_levels <- 1000L
 
 # The columns of each term, named by it. Predictors that merely share a matrix or a group are apart.
@@ -17,16 +17,18 @@ design_term <- function(fit, columns) {
   if (!is.null(fit$design)) design_terms(fit$design)[[column_assign(fit)[columns[1L]]]]
 }
 
-# An interaction's `columns`, and those of the terms that are made of some of its variables.
+# `columns`, and those that are drawn with them: of the terms that are made of some of an
+# interaction's variables, or of the same variable as a main effect.
 with_margins <- function(columns, fit) {
   design <- fit$design
-  assign <- if (length(design$interactions)) column_assign(fit)
-  if (!isTRUE(assign[columns[1L]] > length(design$mains))) {
+  if (length(design$interactions) + length(design$calls) == 0L) {
     return(columns)
   }
   variables <- design_term(fit, columns)$variables
+  kindred <- Filter(function(set) any(variables %in% set), kindred_mains(design))
+  variables <- c(variables, unlist(kindred))
   inside <- vapply(design_terms(design), function(term) all(term$variables %in% variables), NA)
-  if (any(variables %in% design$loose)) columns else which(inside[assign])
+  if (any(variables %in% design$loose)) columns else which(inside[column_assign(fit)])
 }
 
 # For one term: the `table` that plot() returns, the `label` of its axis and the `rug` of its rows.
@@ -49,7 +51,10 @@ term_effect <- function(fit, columns, name, full, level) {
     }
     table
   })
-  list(table = do.call(rbind, tables), label = grid$label %or% name, rug = grid$rug, title = grid$title)
+  list(
+    table = do.call(rbind, tables), label = grid$label %or% name, rug = grid$rug,
+    title = grid$title, terms = unique(column_terms(fit)[columns]) %or% name
+  )
 }
 
 # The values `at` which a term is shown, perhaps `by` those of other variables, and its columns `x`
@@ -61,8 +66,12 @@ effect_grid <- function(fit, columns) {
   variables <- term$variables
   grid <- if (identical(design$kinds[variables], "factor")) {
     level_grid(design, variables, term$full)
-  } else if (length(variables) > 1L || any(design$variables[variables] %in% names(design$calls))) {
-    formula_grid(fit, with_margins(columns, fit), variables)
+  } else if (!is.null(fit$formula) && !any(variables %in% design$loose)) {
+    whole <- with_margins(columns, fit)
+    plain <- identical(design$kinds[variables], "number") && length(whole) == length(columns)
+    if (!plain || design$variables[variables] %in% names(design$calls)) {
+      formula_grid(fit, whole, variables)
+    }
   }
   if (is.null(grid) && length(unique(source_columns(fit)[columns])) == 1L) {
     grid <- column_grid(fit, columns, if (length(variables) == 1L) design$kinds[variables])
@@ -105,7 +114,8 @@ column_grid <- function(fit, columns, kind) {
 }
 
 # Along the first number that the term is made from. NULL if the fit lacks one of its variables, or
-# if the others would take too many lines.
+# if the others would take too many lines, or a value's columns depend on the other values, as with
+# x - mean(x).
 formula_grid <- function(fit, columns, variables) {
   values <- term_inputs(fit, variables)
   if (is.null(values)) {
@@ -121,11 +131,19 @@ formula_grid <- function(fit, columns, variables) {
       unique(sort(value)[ceiling(length(value) * c(0.1, 0.5, 0.9))])
     }
   }, values, attr(values, "labels"), seq_along(values) == axis)
-  if (prod(lengths(points)[-axis]) > most_effect_lines || length(points[[axis]]) > most_coded_levels) {
+  sizes <- lengths(points)
+  if (prod(sizes[-axis]) > most_effect_lines || sizes[axis] > most_coded_levels) {
     return(NULL)
   }
   rows <- expand.grid(points, KEEP.OUT.ATTRS = FALSE, stringsAsFactors = FALSE)
-  x <- x_dense(newdata_matrix(fit, rows, columns), NULL, columns)
+  at_rows <- function(rows) {
+    suppressWarnings(value_or_reason(x_dense(newdata_matrix(fit, rows, columns), NULL, columns)))
+  }
+  x <- at_rows(rows)$value
+  last <- nrow(rows)
+  if (is.null(x) || !isTRUE(all.equal(at_rows(rows[last, , drop = FALSE])$value[1L, ], x[last, ]))) {
+    return(NULL)
+  }
   shown <- lapply(rows[-axis], function(value) {
     if (is.numeric(value)) signif(value, 3L) else as.character(value)
   })

@@ -4,13 +4,10 @@ most_effect_panels <- 12L
 
 plot_effects <- function(fit, terms = NULL, level = 0.95, bands = NULL, ...) {
   level <- check_number(level, "level", min = 0, max = 1, open = TRUE)
+  graphical <- c(names(formals(graphics::plot.default)), names(graphics::par()))
+  refuse_names(setdiff(...names(), graphical), "...", ", which this plot does not take.")
   all <- effect_terms(fit)
-  nonzero <- nonzero_columns(fit)
-  selected <- which(vapply(all, function(own) any(nonzero[own]), NA))
-  # A marginal term is shown with its interaction, since alone it holds only at a reference.
-  joint <- Filter(function(own) length(with_margins(own, fit)) > length(own), all[selected])
-  margins <- unlist(lapply(joint, function(own) setdiff(effect_grid(fit, own)$columns, own)))
-  selected <- selected[!vapply(all[selected], function(own) own[1L] %in% margins, NA)]
+  selected <- drawn_terms(fit, all)
   shown <- if (is.null(terms)) largest_terms(fit, all, selected) else named_terms(terms, names(all))
   if (length(shown) == 0L) {
     graphics::plot.new()
@@ -21,7 +18,7 @@ plot_effects <- function(fit, terms = NULL, level = 0.95, bands = NULL, ...) {
   effects <- Map(term_effect, list(fit), all[shown], names(all)[shown], list(full), level)
   names(effects) <- names(all)[shown]
   notes <- c(
-    if (!is.null(full)) paste0("Thin: the full model, with ", as_level(level), " pointwise limits."),
+    if (!is.null(full)) paste("Thin: the full model, with", as_level(level), "pointwise limits."),
     if (is.null(terms) && length(selected) > length(shown)) {
       paste("The", length(shown), "largest of", length(selected), "selected terms.")
     }
@@ -30,14 +27,28 @@ plot_effects <- function(fit, terms = NULL, level = 0.95, bands = NULL, ...) {
   lapply(effects, `[[`, "table")
 }
 
+# The selected terms, but for those that are drawn with another. A marginal term alone would hold
+# only at a reference.
+drawn_terms <- function(fit, all) {
+  nonzero <- nonzero_columns(fit)
+  drawn <- which(vapply(all, function(own) any(nonzero[own]), NA))
+  for (k in rev(drawn)) {
+    if (k %in% drawn && length(with_margins(all[[k]], fit)) > length(all[[k]])) {
+      others <- setdiff(effect_grid(fit, all[[k]])$columns, all[[k]])
+      drawn <- drawn[!vapply(all[drawn], function(own) own[1L] %in% others, NA)]
+    }
+  }
+  drawn
+}
+
 # By the variance of each one's part of the linear predictor, and then in their own order.
 largest_terms <- function(fit, all, selected) {
   if (length(selected) <= most_effect_panels) {
     return(selected)
   }
   sizes <- vapply(all[selected], function(own) {
-    slopes <- matrix(fit$coefficients[in_each_class(fit, own + fit$settings$intercept)], length(own))
-    parts <- x_product(fit$data$x, own, slopes)
+    slopes <- fit$coefficients[in_each_class(fit, own + fit$settings$intercept)]
+    parts <- x_product(fit$data$x, own, matrix(slopes, length(own)))
     sum(diag(stats::cov.wt(parts, proportions(row_weights(fit)), method = "ML")$cov))
   }, 0)
   sort(selected[order(-sizes)[seq_len(most_effect_panels)]])
@@ -60,18 +71,17 @@ draw_effects <- function(effects, family, note, ...) {
     old <- graphics::par(no.readonly = TRUE)[c("mfrow", "cex", "mar", "mgp", "oma")]
     on.exit(graphics::par(old))
     graphics::par(
-      mfrow = rev(grDevices::n2mfrow(length(effects))), mar = c(3.6, 4, 1.6, 0.6),
-      mgp = c(2.6, 0.7, 0), oma = c(1.2 * nzchar(note), 0, 0, 0)
+      mfrow = rev(grDevices::n2mfrow(length(effects))), mar = c(4, 4.4, 1.6, 0.6),
+      mgp = c(3, 0.7, 0), oma = c(1.2 * nzchar(note), 0, 0, 0)
     )
   }
   label <- if (is.null(family$ratio_name)) "Effect" else paste("Log", family$ratio_name)
-  for (name in names(effects)) {
-    effect <- effects[[name]]
-    main <- if (name != effect$label) name
+  for (effect in effects) {
+    main <- if (!identical(effect$terms, effect$label)) paste(effect$terms, collapse = " + ")
     defaults <- list(xlab = effect$label, ylab = label, main = main)
     draw_effect(effect, utils::modifyList(defaults, list(...)))
   }
-  graphics::mtext(note, 1L, line = if (several) 0 else 4, outer = several, cex = 0.7, col = "grey30")
+  graphics::mtext(note, 1L, if (several) 0 else 4, outer = several, cex = 0.7, col = "grey30")
 }
 
 draw_effect <- function(effect, parameters) {
@@ -92,7 +102,8 @@ draw_effect <- function(effect, parameters) {
   do.call(graphics::plot.default, utils::modifyList(frame, parameters))
   graphics::abline(h = 0, col = "grey80")
   if (is_level) {
-    graphics::axis(1L, seq_len(nlevels(table$value)), strtrim(levels(table$value), 14L), gap.axis = 0.2)
+    labels <- strtrim(levels(table$value), 14L)
+    graphics::axis(1L, seq_along(labels), labels, gap.axis = 0.2)
   } else {
     graphics::Axis(table$value, side = 1L)
     rug <- sort(as.double(effect$rug))
@@ -100,15 +111,17 @@ draw_effect <- function(effect, parameters) {
     graphics::rug(rug, col = "grey45", quiet = TRUE)
   }
   series <- if (length(keys)) in_order(do.call(paste, c(keys, sep = ", "))) else in_order(place * 0)
-  colours <- path_colours(nlevels(series))
-  if (is_level) place <- place + (as.integer(series) - (nlevels(series) + 1) / 2) * 0.6 / nlevels(series)
+  count <- nlevels(series)
+  colours <- path_colours(count)
+  if (anyDuplicated(colours)) colours <- grDevices::hcl.colors(count, "Dark 3")
+  if (is_level) place <- place + 0.6 * ((as.integer(series) - 0.5) / count - 0.5)
   for (k in seq_along(colours)) {
     own <- as.integer(series) == k
     (if (is_level) draw_levels else draw_curve)(place[own], table[own, ], colours[k])
   }
   if (length(keys)) {
     graphics::legend("top", levels(series),
-      col = colours, lwd = 2, bty = "n", cex = 0.8, ncol = min(nlevels(series), 4L), seg.len = 1,
+      col = colours, lwd = 2, bty = "n", cex = 0.8, ncol = min(count, 4L), seg.len = 1,
       title = if (!is.null(table$by)) effect$title
     )
   }

@@ -9,8 +9,10 @@
 #' of the linear predictor. A number's effect is a line or a curve in its own units, even if
 #' the formula transforms it. It is centred as by `predict(type = "terms")`, and a rug shows the
 #' rows. A factor's levels are measured from the first. An interaction is drawn together with its
-#' marginal terms, with a line for each level, or for three values, of its other variables; past 8
-#' lines it shows its own coefficients. Give `ylim` to put the panels on one scale.
+#' marginal terms, with a line for each level, or for three values, of its other variables; past 7
+#' lines it shows its own coefficients, and its marginal terms hold only at its reference. Terms of
+#' one variable, such as `x` and `I(x^2)`, are drawn together too.
+#' Give `ylim` to put the panels on one scale.
 #'
 #' The thick line is the fit. The thin line and the band are the [full model][confint.scad_fit]'s,
 #' with robust limits that hold point by point, whatever was selected. These arguments go in `...`:

@@ -71,7 +71,9 @@ predict.scad_fit <- function(object, newdata = NULL, lambda = NULL, type = "link
   if (...length() > 0L) refuse_arguments(...)
   fit <- require_lambda(fit_view(object), lambda)
   # A small prediction would feel a check of the defaults.
-  if (any(!missing(type), !is.null(c(times, terms)))) check_prediction(fit, type, lambda, times, terms)
+  if (any(!missing(type), !is.null(times), !is.null(terms))) {
+    check_prediction(fit, type, lambda, times, terms)
+  }
   for_errors <- any(!missing(variance), !missing(method))
   if (for_errors || !missing(se.fit)) check_errors(se.fit, for_errors, type, lambda)
   for_limits <- any(!missing(level), !is.null(weights))
@@ -120,6 +122,7 @@ require_lambda <- function(fit, lambda) {
 }
 
 check_prediction <- function(fit, type, lambda, times, terms = NULL) {
+  if (identical(type, "terms")) refuse_by_class(fit, "Splitting a prediction into terms")
   check_choice(type, "type", family_of(fit$family)$prediction_types)
   if (!type %in% c("link", "response", "class")) {
     require_data(fit, paste0("`type = \"", type, "\"`"))

@@ -22,20 +22,18 @@ print.scad_fit <- function(x, digits = max(3L, getOption("digits") - 3L), max_co
   write_wrapped(describe_selected(fit, length(nonzero) > 0L))
   if (!is.null(fit[["curves"]])) {
     writeLines(describe_shapes(fit$shape))
-    nonzero <- nonzero[nonzero <= fit$curves$straight + fit$settings$intercept]
+    nonzero <- intersect(nonzero, straight_places(fit))
   }
   groups <- if (!by_class(fit)) coefficient_groups(fit)[nonzero]
   shown <- values[nonzero[shown_first(groups, length(nonzero), most)], , drop = FALSE]
   shown[] <- format_each(shown, digits)
   if (by_class(fit)) print_text(shown) else if (length(shown)) print_text(first_column(shown))
   write_more(length(nonzero), nrow(shown), "see coef()")
-  if (!is.null(fit[["curves"]]) && any(fit$shape == "curved")) write_wrapped(average_slopes)
+  if (any(fit$curves$held)) write_wrapped(paste(trend_note, "See `plot(fit, \"effects\")`."))
   invisible(x)
 }
 
-average_slopes <- paste(
-  "A smooth term's coefficient is its average slope. `plot(fit, \"effects\")` draws the curves."
-)
+trend_note <- "A smooth term's coefficient is the slope of the best line through its curve."
 
 describe_shapes <- function(shape) {
   terms <- split(names(shape), factor(shape, c("curved", "linear", "absent")), drop = TRUE)
@@ -235,9 +233,14 @@ describe_concavity <- function(fit, digits) {
   kept <- is.finite(fit$a)
   other <- min(path$criterion[path$converged & is.finite(path$a) != kept], Inf, na.rm = TRUE)
   errors <- format(c(path$criterion[fit$chosen], other), digits = digits, trim = TRUE)
+  better <- is.null(fit[["curves"]]) || path$criterion[fit$chosen] < other
   title <- penalties[[fit$settings$penalty]]$title
   paste0(
-    if (kept) paste(title, "was kept") else "the lasso (a = Inf) predicted better",
+    if (kept) {
+      paste(title, "was kept")
+    } else {
+      paste("the lasso (a = Inf) predicted", if (better) "better" else "about as well")
+    },
     ": this fit's cross-validated error is ", errors[1L], ", and the least under ",
     if (kept) "the lasso" else title, " is ", errors[2L], "; `a = ",
     format(if (kept) fit$a else a[is.finite(a)][1L]), "` fits ", title, " alone"

@@ -25,7 +25,7 @@ describe_bases <- function(summary, active) {
   if (length(curved)) {
     paste0(
       "Curved: ", quote_names(curved, 10L), ", which `plot(fit, \"effects\")` draws.",
-      if (summary$smooth) " A smooth term's coefficient is its average slope."
+      if (summary$smooth) paste("", trend_note)
     )
   }
 }
@@ -77,7 +77,7 @@ print_intervals <- function(summary, most, digits) {
     if (isTRUE(summary$bounded)) "This model ignores `lower` and `upper`, and so can check them.",
     describe_missing(summary$estimates$reason[shown$rows], "interval")
   ))
-  print_joint_tests(summary$tests, most, digits)
+  print_joint_tests(summary$tests, "Splines and smooth terms", most, digits)
 }
 
 describe_intervals <- function(summary, title, level) {
@@ -159,7 +159,7 @@ print_double <- function(summary, most, digits) {
   )
   write_wrapped(describe_hidden(length(plain) - length(rows), "summary(fit)$intervals"))
   joint <- intersect(by_evidence(tests), which(sizes > 1L))
-  print_joint_tests(tests[joint, ], most, digits)
+  print_joint_tests(tests[joint, ], "Terms of several coefficients", most, digits)
   write_wrapped(c(
     describe_discoveries(tests, estimates$among),
     if (widened) {
@@ -173,9 +173,9 @@ print_double <- function(summary, most, digits) {
   ))
 }
 
-print_joint_tests <- function(tests, most, digits) {
+print_joint_tests <- function(tests, title, most, digits) {
   if (NROW(tests) > 0L) {
-    cat("\nTerms of several coefficients, each tested as a whole\n")
+    cat("\n", title, ", each tested as a whole\n", sep = "")
     print_tests(utils::head(tests, most), digits)
     write_wrapped(c(
       describe_hidden(nrow(tests) - most, "anova(fit)"),

@@ -85,7 +85,7 @@ summary.scad_fit <- function(object, level = 0.95, method = NULL, ..., variance 
       dispersion = if (family_of(fit$family)$has_dispersion) {
         pearson_squares(fit$data, fit$linear_predictors) / spare_rows(fit)
       },
-      in_basis = rep(c(if (fit$settings$intercept) FALSE, is_basis_column(fit)), coefficient_sets(fit)),
+      in_basis = seq_along(status) %in% in_each_class(fit, slope_rows(fit)[is_basis_column(fit)]),
       smooth = !is.null(fit[["curves"]]), bounded = !is.null(fit$settings$lower)
     ),
     class = "summary.scad_fit"

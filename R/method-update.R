@@ -26,10 +26,13 @@ update.scad_fit <- function(object, formula., ..., evaluate = TRUE) { # nolint: 
   eval(call, parent.frame())
 }
 
-# Those whose curves tuning let in, or FALSE.
-curving_columns <- function(fit) {
-  allowed <- source_columns(fit)[fit$curves$excluded == 0L]
-  if (anyDuplicated(allowed)) fit$columns[unique(allowed[duplicated(allowed)])] else FALSE
+# `call` with only the smooth columns whose curves tuning let in.
+with_chosen_curves <- function(call, fit) {
+  if (any(fit$curves$excluded > 0L)) {
+    allowed <- source_columns(fit)[fit$curves$excluded == 0L]
+    call$smooth <- if (anyDuplicated(allowed)) fit$columns[unique(allowed[duplicated(allowed)])]
+  }
+  call
 }
 
 given_x <- function(fit) {
@@ -46,7 +49,7 @@ settled_call <- function(call, fit, lambda, changed) {
     return(call)
   }
   if (!"solver" %in% changed) call$solver <- fit$solver
-  if (any(fit$curves$excluded > 0L) && !"smooth" %in% changed) call$smooth <- curving_columns(fit)
+  if (!"smooth" %in% changed) call <- with_chosen_curves(call, fit)
   if (!any(c("a", "penalty") %in% changed) && !is.na(fit$a)) call$a <- fit$a
   if (!any(c("tune", "a", "control") %in% changed)) {
     control <- fit$options$control

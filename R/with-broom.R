@@ -64,14 +64,16 @@ tidy.scad_fit <- function(x, conf.int = FALSE, conf.level = 0.95, # nolint: obje
   pooling <- check_flag(parametric, "parametric") && !own_errors
   errors <- if (own_errors) selected_errors(fit, variance, parametric) else NA_real_
   selected <- tidy_block(fit, transform(fit$coefficients), errors)
+  # Each imputation has curves of its own, so only the columns behind them can be pooled.
+  shown <- if (parametric) in_each_class(fit, straight_places(fit)) else seq_len(nrow(selected))
   if (!any(check_flag(conf.int, "conf.int"), pooling)) {
-    return(selected)
+    return(`rownames<-`(selected[shown, ], NULL))
   }
   require_data(fit, if (pooling) "Pooling" else "`conf.int = TRUE`")
   method <- interval_method(fit, method, variance)
   # Every imputation must give the same terms, whatever it selected.
   estimates <- interval_estimates(fit, method, variance, if (pooling) seq_along(fit$coefficients))
-  rows <- estimates$rows %or% TRUE
+  rows <- intersect(estimates$rows %or% shown, shown)
   limits <- interval_limits(estimates, level)
   errors <- standard_errors(estimates)
   if (pooling) errors <- pmax(errors, pooled_errors(fit, estimates, limits, level))

@@ -40,8 +40,10 @@ survival curves.
 of the linear predictor. A number's effect is a line or a curve in its own units, even if
 the formula transforms it. It is centred as by \code{predict(type = "terms")}, and a rug shows the
 rows. A factor's levels are measured from the first. An interaction is drawn together with its
-marginal terms, with a line for each level, or for three values, of its other variables; past 8
-lines it shows its own coefficients. Give \code{ylim} to put the panels on one scale.
+marginal terms, with a line for each level, or for three values, of its other variables; past 7
+lines it shows its own coefficients, and its marginal terms hold only at its reference. Terms of
+one variable, such as \code{x} and \code{I(x^2)}, are drawn together too.
+Give \code{ylim} to put the panels on one scale.
 
 The thick line is the fit. The thin line and the band are the \link[=confint.scad_fit]{full model}'s,
 with robust limits that hold point by point, whatever was selected. These arguments go in \code{...}:

@@ -54,7 +54,9 @@ intercept, the response's units change only that and the scale of \code{lambda}.
 give the rate with the years as \code{weights}, or the cost with their log as \code{offset}.
 \itemize{
 \item \code{summary(fit)$dispersion} is Pearson's estimate at the chosen fit. \code{variance = "model"} takes
-it from the model that it describes, with Fisher's information, as \code{glm()} does.
+it from the model that it describes, with Fisher's information, as \code{glm()} does. \code{weights} are
+scaled to a mean of 1, so with them the dispersion, deviance and \code{logLik()} are those of
+\code{glm()} at such weights.
 \item Near the power 2, zeros hardly pull on the fit, and may drive means to extremes.
 \item \code{logLik()} takes the mean deviance as the dispersion, as \code{glm()} does, and counts it as a
 parameter. Where zeros are many that is a poor estimate, so do not choose the power by it.
@@ -135,7 +137,9 @@ intervals need two rows of the rarest class for each column.
 }
 
 \section{Measurements}{
-These come from \code{tools/families.R} in the package's sources. The simulations have correlated
+\code{vignette("prediction")} and \code{vignette("inference")} measure the gamma, Tweedie and negative
+binomial families. The rest come from \code{tools/families.R} in the package's sources.
+The simulations have correlated
 normal columns, three of them signals. Huber's have unit normal errors, and a wild response is
 moved up by 20 to 60.
 

@@ -11,8 +11,9 @@ it. \code{vignette("smooth")} has examples, and measures what this gains.
 \section{Which columns}{
 \code{TRUE} takes every numeric column with at least 10 distinct values, dates and transformed
 variables among them. Names pick columns or terms, which then need only 3. Factors, splines,
-interactions, columns in a \code{group} and columns with a bound stay as they are, and naming one is
-an error. \code{x} may be sparse, but not a \code{big.matrix}.
+interactions, columns in a \code{group} or with a bound, and terms that share their variable, as \code{x}
+and \code{I(x^2)} do, stay as they are. Naming one is an error.
+\code{x} may be sparse, but not a \code{big.matrix}.
 }
 
 \section{The curves}{
@@ -25,18 +26,23 @@ the column's units, sign or origin.
 
 Each polynomial is penalised by itself, from 1.1 times its column's penalty at degree 1 to 3
 times at degree 6. The curves of a forced-in column are still penalised. They are reported less
-their own trend, so the coefficient of \code{age} is the term's \strong{average slope} over the rows,
-whatever its shape. Beyond the data an effect goes on at that slope.
+their own trend, so the coefficient of \code{age} is the slope of the least-squares line through the
+term's effect at the rows. Beyond the range of the data, a term that the chosen fit curves stays
+level, and a straight one goes on.
 }
 
 \section{Choosing the shapes}{
-Tuning is by cross-validation unless you say otherwise. It fits the model with all the curves
-and with none, and keeps them only if they lower the criterion clearly: by what four useless
-coefficients cost and, under cross-validation, by 1.5 standard errors of the folds' gains. It
-then fits again without the curves of terms that barely bend, unless these matter together.
-SCAD must also beat the
-lasso, by what two useless coefficients cost. With one \code{lambda}, or \code{tune = "none"}, every curve
-is simply a candidate.
+Tuning is by cross-validation unless you say otherwise. Its margins here are in units of what one
+useless coefficient adds to the criterion: in a linear model, the error variance over the rows.
+\enumerate{
+\item The model is tuned with all the curves, and with none. SCAD must beat the lasso by 2 units.
+\item The curves are kept if they lower the criterion by 4 units and, under cross-validation, if the
+folds' relative gains average 1.5 standard errors.
+\item Terms that bend by under 6 units then lose their curves, and the model is tuned again; but not
+if together they bend by over 15, or if the criterion would rise by over 4.
+}
+
+With one \code{lambda}, or \code{tune = "none"}, every curve is simply a candidate.
 
 The shapes aim at prediction, and are not tests: \link[=summary.scad_fit]{summary()} tests whether each
 term is straight. The criterion of the final fit is a little too low, as the terms that curve
@@ -46,7 +52,8 @@ were chosen on all rows. \code{\link[=scad_validate]{scad_validate()}} repeats t
 \section{Other methods}{
 A smooth term is one term in \code{print()}, \code{anova()}, \code{predict(type = "terms")}, \code{scad_validate()}
 and double selection. The full model has every curve, so its intervals hold whichever shapes were
-chosen. With \code{keep_data = FALSE} a fit holds each smooth column's least and largest value, and
+chosen. \code{mice::pool()} leaves out the curves, which differ between imputations.
+With \code{keep_data = FALSE} a fit holds each smooth column's least and largest value, and
 some means and moments. \code{\link[=scad_mfdr]{scad_mfdr()}}, \code{\link[=risk_audit]{risk_audit()}} and \code{\link[=risk_hedge]{risk_hedge()}} refuse a smooth fit.
 }
 

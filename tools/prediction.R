@@ -63,6 +63,7 @@ sparse_truths <- data.frame(
   signal = c(1, 1, 1, 1.5, 0.15, 0.7)
 )
 
+# nolint start: object_usage_linter. It does not see held-out.R.
 score_sparse <- function(family, n, p, signal, reps = 40) {
   set.seed(1)
   root <- chol(0.5^abs(outer(1:p, 1:p, "-")))
@@ -75,7 +76,7 @@ score_sparse <- function(family, n, p, signal, reps = 40) {
     eta <- level + drop(x %*% theta)
     y <- switch(family,
       gaussian = rnorm(n, eta), binomial = rbinom(n, 1, plogis(eta)), poisson = rpois(n, exp(eta)),
-      cox = Surv(rexp(n, exp(eta)), rbinom(n, 1, 0.7))
+      cox = survival::Surv(rexp(n, exp(eta)), rbinom(n, 1, 0.7))
     )
     contest(x, y, family, new, function(fitted) {
       error <- fitted - level - drop(new %*% theta)
@@ -124,6 +125,7 @@ score_amounts <- function(name) {
     loss = round(scores[1] / scores[2], 3), size = scores[3], size_glmnet = scores[4]
   )
 }
+# nolint end
 
 run_parts(list(
   amounts = function() {

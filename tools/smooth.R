@@ -80,7 +80,7 @@ draw_response <- function(eta, family, spread = 1) {
   switch(family,
     gaussian = , huber = rnorm(n, eta, spread), binomial = rbinom(n, 1, plogis(eta)),
     poisson = rpois(n, exp(eta)), gamma = rgamma(n, 2, 2 * exp(-eta)),
-    cox = Surv(rexp(n, exp(eta)), rbinom(n, 1, 0.7))
+    cox = survival::Surv(rexp(n, exp(eta)), rbinom(n, 1, 0.7))
   )
 }
 
@@ -105,7 +105,8 @@ simulate_fit <- function(design, bend) {
   truth <- function(x) drop(x[, 1:3] %*% c(0.5, -0.5, 0.5)) - bend * pmin(x[, 4], 2)^2
   spread <- if (design$noise == "uneven") sqrt(0.2 + x[, 1]^2) else 1
   y <- draw_response(truth(x), design$family, spread)
-  list(fit = suppressWarnings(scad_fit(x, y, family = design$family, smooth = TRUE)), x = x, truth = truth)
+  fit <- suppressWarnings(scad_fit(x, y, family = design$family, smooth = TRUE))
+  list(fit = fit, x = x, truth = truth)
 }
 
 score_shapes <- function(design, reps = 300) {
@@ -130,7 +131,7 @@ score_coverage <- function(design, reps = 200) {
     at_rows <- function(side) stats::approx(band$value, band[[side]], own$x[, 4])$y
     c(
       slope = limits[1] <= 0.5 && 0.5 <= limits[2],
-      band = if (is.null(band$lower)) NA else mean(at_rows("lower") <= truth & truth <= at_rows("upper")),
+      band = mean(at_rows("lower") <= truth & truth <= at_rows("upper")),
       absent = anova(own$fit, terms = "V5")$p.value < 0.05,
       straight = c(summary$tests["V1", "p.straight"] < 0.05, NA)[1]
     )

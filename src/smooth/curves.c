@@ -86,20 +86,46 @@ static void add_knots(const Sample *sample, Cut low, Cut high, int room, Curves 
   add_knots(sample, cut, high, room / 2, curves);
 }
 
-static void find_knots(const Sample *sample, Curves *curves) {
-  const double *value = sample->value;
-  double least = value[0], most = value[0];
-  SIMD_REDUCE(min : least) for (int i = 0; i < sample->count; i++) least = smaller(least, value[i]);
-  SIMD_REDUCE(max : most) for (int i = 0; i < sample->count; i++) most = larger(most, value[i]);
-  const Cut all = {most, 1, vector_dot(sample->count, sample->weight, value)};
+// A tie at either end, as of zeros, counts for no more than this share of the ranks. It would leave
+// the other values no room.
+static const double MOST_TIED = 0.125;
+
+static VECTORISED void find_knots(const Sample *sample, Curves *curves) {
+  const double *value = sample->value, *weight = sample->weight;
+  const double least = curves->least - curves->mean, most = curves->most - curves->mean;
+  double low = 0, high = 0, sum = 0;
+  SIMD_REDUCE(+ : low, high, sum) for (int i = 0; i < sample->count; i++) {
+    low += value[i] == least ? weight[i] : 0;
+    high += value[i] == most ? weight[i] : 0;
+    sum += weight[i] * value[i];
+  }
+  low = larger(low - MOST_TIED, 0);
+  high = larger(high - MOST_TIED, 0);
   curves->knot[0] = least;
   curves->knots = 1;
-  add_knots(sample, (Cut){least, 0, 0}, all, CURVE_KNOTS - 2, curves);
-  curves->knot[(int)curves->knots] = most;
-  curves->place[(int)curves->knots++] = 1;
-  for (int k = 0; k < (int)curves->knots; k++)
-    curves->place[k] +=
-        VALUE_SHARE * ((curves->knot[k] - least) / (most - least) - curves->place[k]);
+  add_knots(sample, (Cut){least, 0, 0}, (Cut){most, 1, sum}, CURVE_KNOTS - 2, curves);
+  const int last = (int)curves->knots++;
+  for (int k = 1; k < last; k++)
+    curves->place[k] = (1 - VALUE_SHARE) * (curves->place[k] - low) / (1 - low - high) +
+                       VALUE_SHARE * (curves->knot[k] - least) / (most - least);
+  curves->knot[last] = most;
+  curves->place[last] = 1;
+}
+
+static VECTORISED void find_gaps(const Sample *sample, Curves *curves) {
+  const double *value = sample->value;
+  for (int k = 1; k < (int)curves->knots - 1; k++) {
+    const double knot = curves->knot[k];
+    double before = -INFINITY, after = INFINITY;
+    SIMD_REDUCE(max : before)
+    for (int i = 0; i < sample->count; i++)
+      before = larger(before, value[i] <= knot ? value[i] : -INFINITY);
+    SIMD_REDUCE(min : after)
+    for (int i = 0; i < sample->count; i++)
+      after = smaller(after, value[i] >= knot ? value[i] : INFINITY);
+    curves->before[k] = before;
+    curves->after[k] = after;
+  }
 }
 
 // Between knots the place is Gregory and Delbourgo's rational quadratic, which rises whatever its
@@ -137,7 +163,7 @@ INLINE double within_knots(double value, double least, double most) {
 
 static VECTORISED void find_places(const Curves *curves, int count, const double *values,
                                    double *places) {
-  Piece pieces[CURVE_KNOTS - 1];
+  Piece pieces[CURVE_KNOTS - 1] = {{0}};
   const int last = pieces_of(curves, pieces);
   for (int k = last; k < CURVE_KNOTS - 1; k++)
     pieces[k] = (Piece){.start = INFINITY};
@@ -154,9 +180,9 @@ static VECTORISED void find_places(const Curves *curves, int count, const double
   }
 }
 
-// Stieltjes' procedure. `straight` is the standardised column.
-static VECTORISED void find_polynomials(Runtime *rt, const Sample *sample, const double *straight,
-                                        int degree, Curves *curves) {
+// Stieltjes' procedure.
+static VECTORISED void find_polynomials(Runtime *rt, const Sample *sample, int degree,
+                                        Curves *curves) {
   const int n = sample->count;
   const double *weight = sample->weight;
   double *place = RESERVE(rt, double, n), *own = RESERVE(rt, double, n);
@@ -176,12 +202,12 @@ static VECTORISED void find_polynomials(Runtime *rt, const Sample *sample, const
       own[i] = next;
       squares += weight[i] * next * next;
       moment += weight[i] * next * next * place[i];
-      product += weight[i] * next * straight[i];
+      product += weight[i] * next * sample->value[i];
     }
     curves->center[k] = center;
     curves->norm[k] = sqrt(squares);
     unit = 1 / curves->norm[k];
-    curves->tilt[k] = product * unit;
+    curves->tilt[k] = product / curves->spread * unit;
     center = moment / squares;
   }
 }
@@ -189,65 +215,84 @@ static VECTORISED void find_polynomials(Runtime *rt, const Sample *sample, const
 // A norm this small shows that the places hold no polynomial of that degree, but for rounding.
 static const double LEAST_NORM = 1e-6;
 
-// Just above the largest value of any of the polynomials, were the places spread evenly.
-static const double USUAL_REACH = 4;
+// With fewer, a curve would fit each value by itself.
+enum { VALUES_PER_DEGREE = 3 };
 
-// Where ties leave a gap in the places, nothing holds a polynomial down. This is the last degree
-// that stays within the usual reach, or within its values at the ends.
-static int tame_degree(const Curves *curves, int degree) {
-  enum { STEPS = 32 };
-  double own[STEPS + 1], earlier[STEPS + 1] = {0};
-  for (int k = 0; k < degree; k++) {
-    double largest = 0;
-    for (int i = 0; i <= STEPS; i++) {
-      const double current = k > 0 ? own[i] : 1, back = k > 0 ? curves->norm[k - 1] : 0;
-      own[i] =
-          (((double)i / STEPS - curves->center[k]) * current - back * earlier[i]) / curves->norm[k];
-      earlier[i] = current;
-      largest = larger(largest, fabs(own[i]));
-    }
-    if (!(curves->norm[k] > LEAST_NORM) ||
-        largest > larger(USUAL_REACH, larger(fabs(own[0]), fabs(own[STEPS]))))
-      return k;
-  }
-  return degree;
-}
+// The fit refuses a column that is larger, or smaller than the inverse.
+static const double LARGEST_SIZE = 1e290;
 
 void curves_learn(Runtime *rt, const CurveRule *rule, int j, Curves *curves, int *used) {
   *curves = (Curves){0};
   memset(used, 0, CURVE_DEGREES * sizeof(int));
   const Sample sample = sample_of(rt, rule, j);
-  const int distinct = distinct_values(rt, &sample, rule->fewest_values + rule->degree);
+  const int distinct =
+      distinct_values(rt, &sample, rule->fewest_values + VALUES_PER_DEGREE * rule->degree);
   runtime_poll(rt, 100.0 * sample.count);
   if (distinct < rule->fewest_values)
     return;
   const Matrix column = dense_matrix(sample.count, 1, sample.value);
   const RowWeights rows = row_weights(sample.count, sample.weight);
   const Profile profile = matrix_profile(&column, 0, &rows, true);
-  if (!profile.in_range || !(profile.spread > 0))
+  if (!profile_within(&profile, LARGEST_SIZE) || !(profile.spread > 0))
     return;
-  curves->spread = profile.spread;
-  double *straight = RESERVE(rt, double, sample.count), unexplained = 1;
-  SIMD for (int i = 0; i < sample.count; i++) straight[i] =
-      (sample.value[i] - profile.center) / profile.spread;
+  double least = INFINITY, most = -INFINITY, unexplained = 1;
+  for (int i = 0; i < sample.count; i++) {
+    least = smaller(least, sample.value[i]);
+    most = larger(most, sample.value[i]);
+    sample.value[i] -= profile.center;
+  }
+  *curves =
+      (Curves){.least = least, .most = most, .mean = profile.center, .spread = profile.spread};
   find_knots(&sample, curves);
-  const int degree = smaller_int(rule->degree, distinct - 1);
-  find_polynomials(rt, &sample, straight, degree, curves);
-  for (int k = 0, tame = tame_degree(curves, degree); k < tame; k++) {
+  find_gaps(&sample, curves);
+  const int degree = smaller_int(
+      rule->degree, distinct < 2 * VALUES_PER_DEGREE ? 2 : distinct / VALUES_PER_DEGREE);
+  find_polynomials(rt, &sample, degree, curves);
+  for (int k = 0; k < degree && curves->norm[k] > LEAST_NORM; k++) {
     const double share = curves->tilt[k] * curves->tilt[k];
     used[k] = share < (1 - LEAST_NEW_SHARE) * unexplained;
     unexplained -= used[k] ? share : 0;
   }
 }
 
-enum { BLOCK = 512 };
+// A block of values starts with 0, at which every curve is made 0, and with the ends of the gaps.
+enum { BLOCK = 512, BEFORE = 1, AFTER = BEFORE + CURVE_KNOTS, HEAD = AFTER + CURVE_KNOTS };
 
-// The first value of a block is 0, at which every curve is then made 0.
+typedef struct {
+  int at, gap;
+  double share; // of the way across
+} Crossing;
+
+// Where ties or a long tail leave a gap around a knot, nothing would hold a polynomial down. So a
+// curve crosses the gap in a straight line. This lists the values that are in one.
+static VECTORISED int find_crossings(const Curves *curves, int count, const double *centred,
+                                     Crossing *list) {
+  double gap[BLOCK] = {0};
+  for (int k = 1; k < (int)curves->knots - 1; k++) {
+    const double before = curves->before[k], after = curves->after[k];
+    SIMD for (int i = 0; i < count; i++) gap[i] =
+        centred[i] > before && centred[i] < after ? k : gap[i];
+  }
+  int found = 0;
+  for (int i = 0; i < count; i++)
+    if (gap[i] > 0) {
+      const int k = (int)gap[i];
+      list[found++] = (Crossing){
+          i, k, (centred[i] - curves->before[k]) / (curves->after[k] - curves->before[k])};
+    }
+  return found;
+}
+
 static VECTORISED void evaluate_block(const Curves *curves, const int *used, bool tilted, int count,
                                       const double *value, double *out, ptrdiff_t stride) {
-  double place[BLOCK], own[BLOCK], earlier[BLOCK], line[BLOCK];
-  const double least = curves->knot[0], most = curves->knot[(int)curves->knots - 1];
-  find_places(curves, count, value, place);
+  double place[BLOCK], own[BLOCK], earlier[BLOCK], line[BLOCK], shown[BLOCK];
+  const double least = curves->least, most = curves->most, mean = curves->mean;
+  SIMD for (int i = 0; i < count; i++) line[i] = value[i] - mean;
+  vector_copy(CURVE_KNOTS, curves->before, line + BEFORE);
+  vector_copy(CURVE_KNOTS, curves->after, line + AFTER);
+  find_places(curves, count, line, place);
+  Crossing crossings[BLOCK];
+  const int crossed = find_crossings(curves, count, line, crossings);
   SIMD for (int i = 0; i < count; i++) {
     own[i] = curves->spread;
     earlier[i] = 0;
@@ -262,23 +307,24 @@ static VECTORISED void evaluate_block(const Curves *curves, const int *used, boo
     SIMD for (int i = 0; i < count; i++) {
       const double next = ((place[i] - center) * own[i] - back * earlier[i]) * unit;
       earlier[i] = own[i];
-      own[i] = next;
+      shown[i] = own[i] = next;
     }
-    if (used[k]) {
-      SIMD for (int i = 1; i < count; i++) out[i - 1] =
-          value[i] == 0 ? 0 : own[i] - own[0] - tilt * (line[i] - line[0]);
-      out += stride;
-    }
+    if (!used[k])
+      continue;
+    for (const Crossing *c = crossings; c < crossings + crossed; c++)
+      shown[c->at] = (1 - c->share) * own[BEFORE + c->gap] + c->share * own[AFTER + c->gap];
+    SIMD for (int i = HEAD; i < count; i++) out[i - HEAD] =
+        value[i] == 0 ? 0 : shown[i] - shown[0] - tilt * (line[i] - line[0]);
+    out += stride;
   }
 }
 
 void curves_evaluate(const Curves *curves, const int *used, bool tilted, ptrdiff_t count,
                      const double *values, double *out) {
-  for (ptrdiff_t first = 0; first < count; first += BLOCK - 1) {
-    const int size = count - first < BLOCK - 1 ? (int)(count - first) : BLOCK - 1;
-    double block[BLOCK];
-    block[0] = 0;
-    vector_copy(size, values + first, block + 1);
-    evaluate_block(curves, used, tilted, size + 1, block, out + first, count);
+  double block[BLOCK] = {0};
+  for (ptrdiff_t first = 0; first < count; first += BLOCK - HEAD) {
+    const int size = count - first < BLOCK - HEAD ? (int)(count - first) : BLOCK - HEAD;
+    vector_copy(size, values + first, block + HEAD);
+    evaluate_block(curves, used, tilted, HEAD + size, block, out + first, count);
   }
 }

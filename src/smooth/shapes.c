@@ -19,14 +19,17 @@ static double criterion_under(const FitSettings *settings, const Fit *fit, const
          fit->n * point->deviance * (1 / judge->dispersion - 1 / fit->dispersion);
 }
 
-static double least_gain(Runtime *rt, const Fit *straight, const Fit *curved) {
-  FoldLosses gains = straight->losses;
-  if (gains.count == 0)
-    return LEAST_UNITS * curved->unit;
-  gains.loss = RESERVE(rt, double, gains.count);
-  for (int f = 0; f < gains.count; f++)
-    gains.loss[f] = straight->losses.loss[f] - curved->losses.loss[f];
-  return fmax(LEAST_UNITS * curved->unit, LEAST_ERRORS * fold_losses_error(&gains));
+// Each fold's gain is taken as a share of its losses, so that one wild fold cannot hide the rest.
+static bool folds_agree(Runtime *rt, const FoldLosses *straight, const FoldLosses *curved) {
+  FoldLosses gains = *straight;
+  gains.loss = ALLOCATE(rt, double, gains.count);
+  for (int f = 0; f < gains.count; f++) {
+    const double both = fabs(straight->loss[f]) + fabs(curved->loss[f]);
+    if (both > 0)
+      gains.loss[f] = gains.mass[f] * (straight->loss[f] - curved->loss[f]) / both;
+  }
+  return gains.used < 2 || vector_sum(gains.count, gains.loss) / gains.weight >=
+                               LEAST_ERRORS * fold_losses_error(&gains);
 }
 
 // The variance that a straight line leaves of a term's curves, which are these `count` columns.
@@ -103,11 +106,11 @@ ShapedFit fit_shapes(Runtime *rt, const Data *data, const FitSettings *settings,
     return curved.chosen < 0 ? (ShapedFit){straight, excluded, NAN, NAN} : found;
   found.straight = criterion_under(settings, &straight, &curved);
   found.curved = criterion_under(settings, &curved, &curved);
-  if (found.straight < found.curved + least_gain(rt, &straight, &curved))
+  const double bar = found.curved + LEAST_UNITS * curved.unit;
+  if (found.straight < bar || !folds_agree(rt, &straight.losses, &curved.losses))
     return (ShapedFit){straight, excluded, found.straight, found.curved};
   if (exclude_slight_curves(rt, data, curving, &curved, excluded)) {
     const Fit pruned = fit_data(rt, data, &fewer, detail);
-    const double bar = found.curved + LEAST_UNITS * curved.unit;
     if (pruned.chosen >= 0 && criterion_under(settings, &pruned, &curved) <= bar)
       return (ShapedFit){pruned, excluded, found.straight, found.curved};
   }

@@ -56,8 +56,15 @@ test_that("effects are those of lm(), in the data's units", {
   error <- sqrt(vcov(fit, method = "full")["cyl8", "cyl8"])
   expect_equal(effects$cyl$upper[3], coef(plain)[["cyl8"]] + qt(0.975, plain$df.residual) * error)
   joint <- effects[["wt:am"]]
-  whole <- predict(plain, data.frame(cyl = "4", hp = 1, disp = 100, wt = joint$value, am = joint$by))
-  expect_equal(diff(joint$effect), diff(whole), ignore_attr = TRUE)
+  rows <- data.frame(cyl = "4", hp = 1, disp = 100, wt = joint$value, am = joint$by)
+  expect_equal(diff(joint$effect), diff(predict(plain, rows)), ignore_attr = TRUE)
+
+  fit <- scad_fit(mpg ~ wt + I(wt^2) + I((hp - mean(hp))^2), mtcars, lambda = 0)
+  plotted_text(effects <- plot(fit, "effects"))
+  terms <- predict(fit, type = "terms")
+  expect_equal(max(effects[[1]]$effect), max(rowSums(terms[, 1:2])))
+  expect_equal(range(effects[[2]]$effect), range(terms[, 3]))
+  expect_refusal(plotted_text(plot(fit, "effects", lambda = 1)), "`lambda`")
 })
 
 test_that("effects are drawn for smooth, wide, empty and multinomial fits", {

@@ -5,7 +5,7 @@ bent_data <- function(n = 300, kind = "gaussian", seed = 1) {
     a = runif(n, -2, 2), b = rnorm(n), c = rlnorm(n), score = rbinom(n, 4, 0.5),
     f = factor(sample(letters[1:3], n, TRUE))
   )
-  data$y <- draw_response(kind, 2 - 1.5 * data$a^2 + data$b)
+  data$y <- draw_response(kind, 2 - 1.5 * data$a^2 + data$b) # nolint: object_usage_linter.
   data
 }
 
@@ -29,7 +29,8 @@ test_that("a hump is found and a line stays straight, in every family", {
 test_that("the curves are what the help says, and the fit is stationary in them", {
   data <- bent_data()
   weights <- rexp(nrow(data))
-  fit <- smooth_of(y ~ a + c + score, data, weights = weights, lambda = c(0.3, 0.1, 0.01), tune = "none")
+  lambda <- c(0.3, 0.1, 0.01)
+  fit <- smooth_of(y ~ a + c + score, data, weights = weights, lambda = lambda, tune = "none")
   x <- model.matrix(fit)
   expect_identical(grep("score", colnames(x), value = TRUE), "score")
   solved <- as_solved(fit_view(fit))
@@ -52,7 +53,7 @@ test_that("units, sign, origin, row order and storage do not change the fit", {
     control <- scad_control(folds = rep_len(1:5, 120), tol = 1e-9)
     fit <- smooth_of(x, data$y, control = control)
     new <- rbind(x, 3 * x[1:5, ])
-    scale <- c(-1e-6, 1e5, -3, 0.1) * runif(4, 0.5, 2)
+    scale <- c(-1e-200, 1e200, -3, 0.1) * runif(4, 0.5, 2)
     moved <- function(x) sweep(sweep(x, 2L, c(100, -7, 1000, 2020), "+"), 2L, scale, "*")
     other <- smooth_of(moved(x), data$y, control = control)
     expect_identical(other$shape, fit$shape)
@@ -74,15 +75,28 @@ test_that("counts are repeated rows, and rows without weight play no part", {
   expect_equal(predict(counted), predict(repeated, data), tolerance = 1e-6)
 })
 
-test_that("curves are tame between tied values, and go on at the average slope", {
+test_that("curves are tame between tied values, and level beyond the data", {
   set.seed(1)
   x <- cbind(counts = rnbinom(2000, 0.3, mu = 3), wild = c(1e8, rnorm(1999)))
   fit <- smooth_of(x, log1p(x[, 1]) + rnorm(2000), lambda = 0)
   between <- predict(fit, cbind(counts = seq(0, 3, 0.05), wild = 0))
   expect_lt(max(abs(between - log1p(seq(0, 3, 0.05)))), 0.6)
-  far <- predict(fit, cbind(counts = max(x[, 1]) + c(0, 1000), wild = 0))
-  expect_equal(diff(far), 1000 * coef(fit)[["counts"]])
+  expect_equal(between[11], mean(between[c(1, 21)]))
+  expect_equal(diff(predict(fit, cbind(counts = max(x[, 1]) + c(0, 1000), wild = 0))), 0)
   expect_identical(is.na(predict(fit, cbind(counts = c(1, NA), wild = 0))), c(FALSE, TRUE))
+})
+
+test_that("neither a wild value nor a mass of zeros hides a curve", {
+  for (seed in 1:5) {
+    set.seed(seed)
+    x <- rnorm(500)
+    y <- x^2 + rnorm(500, 0, 0.3)
+    expect_identical(smooth_of(cbind(x = replace(x, 1, 999)), y)$shape, c(x = "curved"))
+    x <- runif(1000) * (runif(1000) > 0.9)
+    fit <- smooth_of(cbind(x), 4 * x * (1 - x) + rnorm(1000, 0, 0.1))
+    expect_identical(range(table(fit$settings$folds)), c(100L, 100L))
+    expect_lt(sigma(fit), 0.11)
+  }
 })
 
 test_that("straight effects are seldom called curved", {
@@ -119,6 +133,7 @@ test_that("a smooth term is one term in tests, validation and fits without data"
   expect_false(grepl("curve1", paste(printed(fit), printed(summary(fit)))))
   expect_match(printed(fit), "curved: `a` linear: `b`")
   expect_true("a" %in% rownames(subset(anova(fit, method = "double"), q.value < 0.01)))
+  expect_identical(generics::tidy(fit, parametric = TRUE)$term, names(coef(fit))[1:7])
   validation <- scad_validate(fit, repeats = 1)
   expect_setequal(validation$selected$term, names(fit$shape))
   expect_lt(mean((validation$held_out[, 1] - data$y)^2), 1.4)
@@ -129,13 +144,15 @@ test_that("a smooth term is one term in tests, validation and fits without data"
 
 test_that("names pick the columns, and what cannot curve is refused", {
   data <- bent_data(100)
-  fit <- scad_fit(y ~ ., data, smooth = c("a", "score"), penalty_factor = c(a = 0), lower = c(b = 0))
-  expect_setequal(sub(".curve.", "", fit$columns[-(1:6)]), c("a", "score"))
+  named <- c("a", "score")
+  fit <- scad_fit(y ~ ., data, smooth = named, penalty_factor = c(a = 0), lower = c(b = 0))
+  expect_setequal(sub(".curve.", "", fit$columns[-(1:6)]), named)
+  expect_null(smooth_of(y ~ a + I(a^2), data)$curves)
   expect_match(printed(smooth_of(y ~ f + score, data)), "no column can curve")
   expect_refusal(scad_fit(y ~ ., data, smooth = "f"), "`f`, which is a factor")
   expect_refusal(scad_fit(y ~ ., data, smooth = "z"), "`z`, which is not a column")
   expect_refusal(scad_fit(y ~ ., data, smooth = "b", lower = c(b = 0)), "has a bound")
-  expect_refusal(scad_fit(y ~ sign(a), data, smooth = "sign(a)"), "3 distinct values")
+  expect_refusal(scad_fit(y ~ sign(a), data, smooth = "sign(a)"), "too few distinct")
   expect_refusal(scad_fit(y ~ ., data, smooth = 1), "TRUE, FALSE or the names")
   expect_refusal(smooth_of(cbind(a = c(Inf, data$a[-1])), data$y), "must be finite")
   for (user in c(scad_mfdr, risk_audit, risk_hedge)) {
