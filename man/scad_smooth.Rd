@@ -20,9 +20,10 @@ and \code{I(x^2)} do, stay as they are. Naming one is an error.
 A smooth column \code{age} keeps its coefficient, and gains the columns \code{age.curve1}, \code{age.curve2} and
 so on, after all the others. They are orthogonal polynomials in a smooth, rising function of
 \code{age} that is four fifths its rank and one fifth its value. The highest degree is the fourth root
-of the sample size, from 3 to 6. A polynomial is left out if it adds almost nothing to the line,
-or would swing in a gap between tied values. None of this looks at the response, or depends on
-the column's units, sign or origin.
+of the sample size, from 3 to 6, but past 2 no more than a third of the distinct values. A
+polynomial is left out if it adds almost nothing to the line, and it crosses a wide gap between
+values in a straight line. None of this looks at the response, or depends on the column's units,
+sign or origin.
 
 Each polynomial is penalised by itself, from 1.1 times its column's penalty at degree 1 to 3
 times at degree 6. The curves of a forced-in column are still penalised. They are reported less
@@ -52,9 +53,9 @@ were chosen on all rows. \code{\link[=scad_validate]{scad_validate()}} repeats t
 \section{Other methods}{
 A smooth term is one term in \code{print()}, \code{anova()}, \code{predict(type = "terms")}, \code{scad_validate()}
 and double selection. The full model has every curve, so its intervals hold whichever shapes were
-chosen. \code{mice::pool()} leaves out the curves, which differ between imputations.
-With \code{keep_data = FALSE} a fit holds each smooth column's least and largest value, and
-some means and moments. \code{\link[=scad_mfdr]{scad_mfdr()}}, \code{\link[=risk_audit]{risk_audit()}} and \code{\link[=risk_hedge]{risk_hedge()}} refuse a smooth fit.
+chosen. \code{mice::pool()} leaves out the curves, which differ between imputations. With
+\code{keep_data = FALSE} a fit holds up to 16 values of each smooth column: its ends, and those beside
+its knots. \code{\link[=scad_mfdr]{scad_mfdr()}}, \code{\link[=risk_audit]{risk_audit()}} and \code{\link[=risk_hedge]{risk_hedge()}} refuse a smooth fit.
 }
 
 \examples{
