@@ -169,7 +169,8 @@ resolve_lambda <- function(lambda, n, on_grid) {
 # A wide path that nothing ends must stop before its fits interpolate.
 default_ratio <- function(n, p, kind, tune, curving) {
   # A tuned path ends by itself, so the curves of smooth terms need not count.
-  if (n > min(p, if (tune != "none") curving$straight)) 0.001 else if (kind == "path" && tune == "none") 0.05 else 0.01
+  tall <- n > min(p, if (tune != "none") curving$straight)
+  if (tall) 0.001 else if (kind == "path" && tune == "none") 0.05 else 0.01
 }
 
 # A criterion takes the rows as independent, and their weights as precisions. Held-out rows need

@@ -114,8 +114,7 @@ column_grid <- function(fit, columns, kind) {
 }
 
 # Along the first number that the term is made from. NULL if the fit lacks one of its variables, or
-# if the others would take too many lines, or a value's columns depend on the other values, as with
-# x - mean(x).
+# if the others would take too many lines.
 formula_grid <- function(fit, columns, variables) {
   values <- term_inputs(fit, variables)
   if (is.null(values)) {
@@ -136,12 +135,8 @@ formula_grid <- function(fit, columns, variables) {
     return(NULL)
   }
   rows <- expand.grid(points, KEEP.OUT.ATTRS = FALSE, stringsAsFactors = FALSE)
-  at_rows <- function(rows) {
-    suppressWarnings(value_or_reason(x_dense(newdata_matrix(fit, rows, columns), NULL, columns)))
-  }
-  x <- at_rows(rows)$value
-  last <- nrow(rows)
-  if (is.null(x) || !isTRUE(all.equal(at_rows(rows[last, , drop = FALSE])$value[1L, ], x[last, ]))) {
+  x <- columns_at_rows(fit, rows, columns)
+  if (is.null(x)) {
     return(NULL)
   }
   shown <- lapply(rows[-axis], function(value) {
@@ -156,6 +151,17 @@ formula_grid <- function(fit, columns, variables) {
     by = if (length(shown)) in_order(do.call(paste, c(unname(shown), sep = ", "))),
     title = toString(names(shown)), columns = columns
   )
+}
+
+# NULL if a row's columns depend on the other rows, as with x - mean(x).
+columns_at_rows <- function(fit, rows, columns) {
+  at <- function(rows) {
+    x <- suppressWarnings(value_or_reason(newdata_matrix(fit, rows, columns)))$value
+    if (!is.null(x)) x_dense(x, NULL, columns)
+  }
+  x <- at(rows)
+  last <- nrow(rows)
+  if (isTRUE(all.equal(at(rows[last, , drop = FALSE])[1L, ], x[last, ]))) x
 }
 
 # The columns of the user's data that these variables are made from, in the rows that have weight.

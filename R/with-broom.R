@@ -64,8 +64,7 @@ tidy.scad_fit <- function(x, conf.int = FALSE, conf.level = 0.95, # nolint: obje
   pooling <- check_flag(parametric, "parametric") && !own_errors
   errors <- if (own_errors) selected_errors(fit, variance, parametric) else NA_real_
   selected <- tidy_block(fit, transform(fit$coefficients), errors)
-  # Each imputation has curves of its own, so only the columns behind them can be pooled.
-  shown <- if (parametric) in_each_class(fit, straight_places(fit)) else seq_len(nrow(selected))
+  shown <- pooled_places(fit, parametric)
   if (!any(check_flag(conf.int, "conf.int"), pooling)) {
     return(`rownames<-`(selected[shown, ], NULL))
   }
@@ -91,6 +90,11 @@ tidy.scad_fit <- function(x, conf.int = FALSE, conf.level = 0.95, # nolint: obje
     with_limits(other, limits, method)[rows, ]
   )
   `rownames<-`(both, NULL)
+}
+
+# Each imputation has curves of its own, so only the columns behind them can be pooled.
+pooled_places <- function(fit, pooled) {
+  if (pooled) in_each_class(fit, straight_places(fit)) else seq_along(fit$coefficients)
 }
 
 # mice gives every coefficient the fit's degrees of freedom, so an error is raised until it gives
