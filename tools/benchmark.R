@@ -26,7 +26,7 @@ run_area <- function(area) {
 # The longest scripts go first, and the one that times two threads runs alone.
 run_tables <- function() {
   scripts <- dir("tools/benchmark", full.names = TRUE)
-  records <- vapply(scripts, function(path) any(grepl("$record(", readLines(path), fixed = TRUE)), NA)
+  records <- vapply(scripts, function(path) any(grepl("[$]record[(]", readLines(path))), NA)
   areas <- union(c("default", "fitting", "families"), sub("[.]R$", "", basename(scripts[records])))
   paired <- setdiff(areas, "validate")
   statuses <- parallel::mclapply(paired, run_area, mc.cores = 2L, mc.preschedule = FALSE)

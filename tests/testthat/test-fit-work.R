@@ -150,14 +150,17 @@ test_that("a bounded copy of a column is dropped, unless the bound is met", {
   expect_identical(slack$state, free$state)
   expect_equal(coef(slack), coef(free))
   tight <- scad_fit(x, y, upper = 1.2, lambda = 0.01)
-  expect_equal(sum(coef(tight)[c(2, 4)]), coef(scad_fit(x, y, lambda = 0.01))[[2]], tolerance = 1e-5)
+  whole <- coef(scad_fit(x, y, lambda = 0.01))[[2]]
+  expect_equal(sum(coef(tight)[c(2, 4)]), whole, tolerance = 1e-5)
 })
 
 test_that("a fit that only its penalty keeps from separating is accurate at a tiny lambda", {
   set.seed(11)
   x <- genes(40, 200)
   y <- factor(max.col(x[, 1:3], "first"))
-  fit <- scad_fit(x, y, family = "multinomial", a = Inf, lambda = lambda_path(60, 1e-7), tune = "none")
+  fit <- scad_fit(x, y,
+    family = "multinomial", a = Inf, lambda = lambda_path(60, 1e-7), tune = "none"
+  )
   expect_lt(max(fit$path$kkt / fit$path$lambda), 1e-6)
 })
 
