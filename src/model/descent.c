@@ -6,15 +6,17 @@
 // An inexact expansion gets no more, as it is better to expand again.
 enum { MOST_SWEEPS_PER_STEP = 100 };
 
-// The share of the violation that a step may leave: more where the quadratic is only a bound.
-static const double BOUND_SHARE = 0.3, USUAL_SHARE = 0.02;
+// The share of the violation that a step may leave: more where the quadratic is only a bound, or
+// where a sweep costs as much as a new step's pass.
+static const double BOUND_SHARE = 0.3, COUPLED_SHARE = 0.06, USUAL_SHARE = 0.02;
 
 // The solver aims inside the tolerance and the noise, as the gradient is then recomputed from rows.
 static const double INNER_TOLERANCE = 0.5, INNER_NOISE = 0.1;
 
 static double inner_share(const WorkingSet *set) {
-  const bool bound = !set->model.solver.gram && loss_joins_rows(set->loss);
-  return bound ? BOUND_SHARE : USUAL_SHARE;
+  if (set->model.solver.gram || !set->loss->apply)
+    return USUAL_SHARE;
+  return loss_joins_rows(set->loss) ? BOUND_SHARE : COUPLED_SHARE;
 }
 
 // An inexact expansion is not worth solving exactly, nor far past the `goal`. A step from a point

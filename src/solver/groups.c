@@ -118,10 +118,13 @@ static double largest_curvature(Runtime *rt, const Solver *solver, const Group *
 }
 
 // A bound from the rows' weights serves where it is exact, or G's own square is not at hand.
+// From coupled rows that is dear, and a concave path renews it before most zeros could use it.
 static double stiffness_of(Runtime *rt, const Solver *solver, const Group *group, double most) {
   const double norm = solver->norm[group->first];
   const double bound = group->metric ? most * norm * norm : solver->diagonal[group->first];
-  if (most == 1 || (solver->gram && !group->metric))
+  const bool idle = !solver->gram && solver->rows.coupled && group->metric &&
+                    solver->shrinkage.penalty.concavity > 0 && group_is_zero(group, solver->theta);
+  if (most == 1 || (solver->gram && !group->metric) || idle)
     return bound;
   if (arrow_holds(&solver->rows.arrow, group))
     return smaller(arrow_stiffness(&solver->rows.arrow, group->metric, solver->scratch), bound);

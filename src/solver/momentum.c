@@ -7,8 +7,9 @@
 
 #include <stdint.h>
 
-// A zero whose gradient is within this share of its level may leave while the others move.
-static const double CLOSE_TO_LEAVING = 0.9;
+// A zero whose gradient is within this share of its level may leave while the others move. Over
+// the rows each visit costs a product, so fewer are watched.
+static const double CLOSE_TO_LEAVING = 0.9, CLOSE_OVER_ROWS = 0.97;
 
 // The sweeps stop a little inside the allowance, since a move overstates what is left of it only
 // roughly.
@@ -17,13 +18,14 @@ static const double SETTLED = 0.7;
 // The coordinates or groups that are nonzero, or close to leaving zero.
 INLINE int list_movers(Solver *solver, bool grouped) {
   const Shrinkage *shrinkage = &solver->shrinkage;
+  const double close = quadratic_keeps_gradient(solver) ? CLOSE_TO_LEAVING : CLOSE_OVER_ROWS;
   int count = 0;
   for (int k = 0; k < (grouped ? shrinkage->group_count : solver->size); k++) {
     const int unit = solver->list[count] = solver->visit[k];
     const Group *group = grouped ? shrinkage->groups + unit : NULL;
     const int j = grouped ? group->first : unit;
     const bool nonzero = grouped ? !group_is_zero(group, solver->theta) : solver->theta[j] != 0;
-    count += nonzero || solver_pull(solver, unit) > CLOSE_TO_LEAVING * shrinkage->level[j];
+    count += nonzero || solver_pull(solver, unit) > close * shrinkage->level[j];
   }
   return count;
 }
