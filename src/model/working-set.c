@@ -211,7 +211,7 @@ static void allocate_expansion(Runtime *rt, WorkingSet *set) {
   set->centred = (Columns){design->columns.x, set->center, design->columns.unit};
   set->gram = RESERVE(rt, double, solver->inverse.stride *padded(set->gram_room));
   solver->rows.columns = &set->centred;
-  solver->provisional = USES(PROVISIONAL) && !set->model.family->quadratic;
+  solver->provisional = !set->model.family->quadratic;
   solver->rows.centred = design->centred;
   solver->rows.index = set->column;
   solver->rows.weight = set->curvature;

@@ -223,7 +223,8 @@ VECTORISED static double follow_course(Runtime *rt, Solver *solver, const Course
 // that the caller is about to make anyway.
 INLINE bool ends_the_solve(Solver *solver, const Course *course) {
   const Shrinkage *shrinkage = &solver->shrinkage;
-  if (!solver->provisional || solver->gram || shrinkage->groups || course->first <= 1)
+  if (!USES(PROVISIONAL) || !solver->provisional || solver->gram || shrinkage->groups ||
+      course->first <= 1)
     return false;
   for (int k = 0; k < course->count && shrinkage->penalty.concavity > 0; k++)
     if (shrinkage->ridge[solver->list[k]] <= shrinkage->penalty.concavity)

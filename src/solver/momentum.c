@@ -98,7 +98,7 @@ INLINE int sweep_with_momentum(Runtime *rt, Solver *solver, int most_sweeps, boo
     work_note(&solver->work, WORK_SWEEPS, 1, cost);
     runtime_poll(rt, cost);
   }
-  if (!grouped || !solver->gram) // see quadratic_move_all()
+  if (!grouped || !solver->gram || !solver->provisional) // see quadratic_move_all()
     solver_refresh(solver);
   return sweeps;
 }

@@ -57,7 +57,11 @@ VECTORISED void quadratic_move_all(Solver *solver, const double *next) {
   double *back = solver->product, *theta = solver->theta;
   if (solver->gram) {
     FOR_PADDED(j, solver->size, back[j] = theta[j] - next[j]; theta[j] = next[j])
-    padded_multiply(solver->size, 1, solver->gram, solver->inverse.stride, back, solver->gradient);
+    if (solver->provisional)
+      padded_multiply(solver->size, 1, solver->gram, solver->inverse.stride, back,
+                      solver->gradient);
+    else
+      gram_refresh(solver, solver->size);
     return;
   }
   RowQuadratic *rows = &solver->rows;

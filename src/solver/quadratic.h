@@ -50,8 +50,9 @@ INLINE void quadratic_move(Solver *solver, int j, double next, int size) {
 void quadratic_group_gradient(Solver *solver, const Group *group);
 void quadratic_group_move(Solver *solver, const Group *group, const double *next);
 
-// Moves every coordinate, and leaves the gradient current. It goes by the change: a group of nearly
-// collinear columns has huge coefficients, and its norm magnifies the rounding of G theta.
+// Moves every coordinate, and leaves the gradient current. Where the caller checks that afresh, so
+// that it cannot drift, it goes by the change: a group of nearly collinear columns has huge
+// coefficients, and its norm magnifies the rounding of G theta.
 void quadratic_move_all(Solver *solver, const double *next);
 
 // The group's own square of G; NULL if it cannot be had cheaply.

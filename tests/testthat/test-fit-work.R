@@ -192,3 +192,7 @@ test_that("a group of nearly collinear columns converges at a tiny lambda", {
   expect_true(all(fit$path$converged))
   expect_lt(work_of(fit)$sweeps, 1000)
 })
+
+test_that("the gradient of groups does not drift along a long path of least squares", {
+  expect_identical(random_verdict(8802), "stationary")
+})
