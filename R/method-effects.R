@@ -121,15 +121,7 @@ formula_grid <- function(fit, columns, variables) {
     return(NULL)
   }
   axis <- match(FALSE, attr(values, "labels"), 1L)
-  points <- Map(function(value, is_label, along) {
-    if (is_label) {
-      sort(unique(value))
-    } else if (along) {
-      spanning_values(value)
-    } else {
-      unique(sort(value)[ceiling(length(value) * c(0.1, 0.5, 0.9))])
-    }
-  }, values, attr(values, "labels"), seq_along(values) == axis)
+  points <- Map(shown_values, values, attr(values, "labels"), seq_along(values) == axis)
   sizes <- lengths(points)
   if (prod(sizes[-axis]) > most_effect_lines || sizes[axis] > most_coded_levels) {
     return(NULL)
@@ -151,6 +143,16 @@ formula_grid <- function(fit, columns, variables) {
     by = if (length(shown)) in_order(do.call(paste, c(unname(shown), sep = ", "))),
     title = toString(names(shown)), columns = columns
   )
+}
+
+shown_values <- function(values, is_label, is_axis) {
+  if (is_label) {
+    sort(unique(values))
+  } else if (is_axis) {
+    spanning_values(values)
+  } else {
+    unique(sort(values)[ceiling(length(values) * c(0.1, 0.5, 0.9))])
+  }
 }
 
 # NULL if a row's columns depend on the other rows, as with x - mean(x).

@@ -94,3 +94,12 @@ test_that("results saved in format 3 give the answers that they gave then", {
   expect_output(print(saved$validation), "concordance")
   expect_s3_class(worst_case(saved$study), "data.frame")
 })
+
+test_that("smooth fits and those of amounts, saved in format 3, give the answers that they gave", {
+  saved <- readRDS(test_path("saved", "format-3-smooth.rds"))
+  for (name in names(saved$fits)) {
+    expect_equal(predict(saved$fits[[name]], saved$rows), saved$answers[[name]], label = name)
+  }
+  expect_identical(saved$fits$bare$shape[["speed"]], "curved")
+  expect_equal(confint(saved$fits$negbin), saved$limits, tolerance = 1e-6)
+})
