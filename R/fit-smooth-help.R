@@ -33,7 +33,7 @@
 #' Tuning is by cross-validation unless you say otherwise. Its margins here are in units of what one
 #' useless coefficient adds to the criterion: in a linear model, the error variance over the rows.
 #'
-#' 1. The model is tuned with all the curves, and with none. SCAD must beat the lasso by 2 units.
+#' 1. The model is tuned with all the curves, and with none. The lasso needs no margin over SCAD.
 #' 2. The curves are kept if they lower the criterion by 4 units and, under cross-validation, if the
 #'    folds' relative gains average 1.5 standard errors.
 #' 3. Terms that bend by under 6 units then lose their curves, and the model is tuned again; but not

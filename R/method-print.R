@@ -233,14 +233,9 @@ describe_concavity <- function(fit, digits) {
   kept <- is.finite(fit$a)
   other <- min(path$criterion[path$converged & is.finite(path$a) != kept], Inf, na.rm = TRUE)
   errors <- format(c(path$criterion[fit$chosen], other), digits = digits, trim = TRUE)
-  better <- is.null(fit[["curves"]]) || path$criterion[fit$chosen] < other
   title <- penalties[[fit$settings$penalty]]$title
   paste0(
-    if (kept) {
-      paste(title, "was kept")
-    } else {
-      paste("the lasso (a = Inf) predicted", if (better) "better" else "about as well")
-    },
+    if (kept) paste(title, "was kept") else "the lasso (a = Inf) predicted better",
     ": this fit's cross-validated error is ", errors[1L], ", and the least under ",
     if (kept) "the lasso" else title, " is ", errors[2L], "; `a = ",
     format(if (kept) fit$a else a[is.finite(a)][1L]), "` fits ", title, " alone"

@@ -36,7 +36,7 @@ level, and a straight one goes on.
 Tuning is by cross-validation unless you say otherwise. Its margins here are in units of what one
 useless coefficient adds to the criterion: in a linear model, the error variance over the rows.
 \enumerate{
-\item The model is tuned with all the curves, and with none. SCAD must beat the lasso by 2 units.
+\item The model is tuned with all the curves, and with none. The lasso needs no margin over SCAD.
 \item The curves are kept if they lower the criterion by 4 units and, under cross-validation, if the
 folds' relative gains average 1.5 standard errors.
 \item Terms that bend by under 6 units then lose their curves, and the model is tuned again; but not

@@ -9,12 +9,9 @@
 static const double LEAST_RESIDUAL_SHARE = 1.0 / 3;
 
 // Under cross-validation the lasso limit must beat a finite a by this many standard errors. The
-// finite a gives the smaller model, and much the better one where the truth is sparse.
+// finite a gives the smaller model, and much the better one where the truth is sparse. Curves
+// are never quite sparse, so a model with smooth terms has no margin.
 static const double LASSO_MARGIN = 0.25;
-
-// Curves are never quite sparse. So with smooth terms it is the finite a that must win, by what
-// this many useless coefficients cost.
-static const double CONCAVE_MARGIN = 2;
 
 // Once SCAD has its signals, its held-out error is flat over a long run of lambda, and where the
 // least value falls is chance. Against the lasso it takes the largest lambda that is within this
@@ -131,7 +128,7 @@ double criterion_unit(const Model *model, const Point *point) {
   return tie + (scaled ? 1 / model->n : 1);
 }
 
-typedef enum { ANY_A, FINITE_A, INFINITE_A } Candidates;
+typedef enum { ANY_A, FINITE_A } Candidates;
 
 // Ties go to the larger lambda, and then to the earlier a.
 static int best_point(const Model *model, int count, const Point *points, PointStatus status,
@@ -140,7 +137,7 @@ static int best_point(const Model *model, int count, const Point *points, PointS
   double width = 0;
   for (int k = 0; k < count; k++) {
     const Point *point = points + k;
-    if (point->status != status || candidates == (isfinite(point->a) ? INFINITE_A : FINITE_A))
+    if (point->status != status || (candidates == FINITE_A && !isfinite(point->a)))
       continue;
     if (model->settings->tune.rule == TUNE_NONE)
       return k;
@@ -171,15 +168,10 @@ int choose_point(const Model *model, int count, const Point *points) {
   if (tune->rule != TUNE_CV)
     return best;
   const int concave = best_point(model, count, points, POINT_CONVERGED, FINITE_A);
-  const int lasso = best_point(model, count, points, POINT_CONVERGED, INFINITE_A);
-  if (concave >= 0 && lasso >= 0) {
-    const double margin = model->settings->curving.source
-                              ? -CONCAVE_MARGIN * criterion_unit(model, points + best)
-                              : LASSO_MARGIN * points[lasso].criterion_se;
-    const bool settled = best == concave && !(margin < 0);
-    best =
-        settled || points[concave].criterion <= points[lasso].criterion + margin ? concave : lasso;
-  }
+  const double margin = model->settings->curving.source ? 0 : LASSO_MARGIN;
+  if (concave >= 0 &&
+      points[concave].criterion <= points[best].criterion + margin * points[best].criterion_se)
+    best = concave;
   if (tune->one_se)
     return largest_within(points, best, points[best].criterion_se);
   const bool beat_lasso = best == concave && penalty_tries_lasso(&model->settings->penalty);
