@@ -132,7 +132,7 @@ bool ending_reached(Runtime *rt, Ending *ending, int count, const Point *points,
 // In units: with more than FAR still to lose the best value is not among those passed over, and
 // values that are less than FLAT apart are as good as each other.
 static const double FAR = 10, FLAT = 0.25;
-enum { FAR_STRIDE = 3, LONGEST_STRIDE = 10 };
+enum { FAR_STRIDE = 3, VERY_FAR = 4 * FAR_STRIDE, LONGEST_STRIDE = 10 };
 
 // What shrinkage costs goes as lambda^2, so the last fall tells how much of it is left. The noise
 // that a smaller lambda lets in costs about a unit for each coefficient.
@@ -159,12 +159,14 @@ static double falls_for(const Point *last) {
 
 // A stretch takes at most a third of that, and of the way so far, since fits past the best are
 // dear. A rate moves in jumps, so how it has gone says little.
-int ending_stride(const Ending *ending, int count, const Point *points, int stretch) {
+int ending_stride(const Ending *ending, int count, const Point *points, int stretch, bool gentle) {
   if (count < 2)
     return 1;
   const Point *last = points + count - 1;
-  const int least = is_far(ending, last, FAR_STRIDE * stretch) ? FAR_STRIDE : 1;
-  if (count < 3 || ending->model->settings->tune.measure != MEASURE_DEVIANCE)
+  const int least = is_far(ending, last, VERY_FAR * stretch)     ? 2 * FAR_STRIDE
+                    : is_far(ending, last, FAR_STRIDE * stretch) ? FAR_STRIDE
+                                                                 : 1;
+  if (count < 3 || !gentle || ending->model->settings->tune.measure != MEASURE_DEVIANCE)
     return least;
   const double slope = larger(fabs(fall_before(last)), fabs(fall_before(last - 1)));
   const double flat = FLAT * criterion_unit(ending->model, last) / slope;

@@ -40,7 +40,8 @@ Ending ending_new(const Model *model, FullFit *full);
 bool ending_reached(Runtime *rt, Ending *ending, int count, const Point *points, bool at_length);
 
 // How many values of lambda the next `stretch` fits may each move on by, without
-// passing over a best one that the criterion could tell from them.
-int ending_stride(const Ending *ending, int count, const Point *points, int stretch);
+// passing over a best one that the criterion could tell from them. Unless the criterion is
+// `gentle`, as it is under a convex penalty, they do so only while the best is far off.
+int ending_stride(const Ending *ending, int count, const Point *points, int stretch, bool gentle);
 
 #endif

@@ -12,8 +12,17 @@ enum { MOST_STEPS = 60 }; // in one gap
 // Past these sizes the trace costs far more than the fit, and the nonzeros are counted instead.
 enum { TRACE_LIMIT_TO_REPORT = 256, TRACE_LIMIT_TO_CHOOSE = 2000 };
 
+// Then each value costs every fold a few passes over the rows, and the way to it hardly matters.
+static bool has_many_rows(const Model *model) {
+  enum { ROWS_PER_COLUMN = 20, LEAST_ROWS = 2000 };
+  return !model->family->quadratic &&
+         model->n >= larger(LEAST_ROWS, (double)ROWS_PER_COLUMN * model->candidates);
+}
+
 static void approach(Runtime *rt, Model *model, double from, double to) {
-  const double coarsest = model_is_convex(model, to) ? COARSEST_CONVEX_STEP : COARSEST_STEP;
+  const bool direct =
+      model_is_convex(model, to) || (model->settings->lambda.open_ended && has_many_rows(model));
+  const double coarsest = direct ? COARSEST_CONVEX_STEP : COARSEST_STEP;
   if (to == 0 || to >= coarsest * from)
     return;
   const int steps = (int)smaller(ceil(log(to / from) / log(coarsest)), MOST_STEPS);
@@ -156,8 +165,9 @@ static void add_points(Runtime *rt, Pass *pass, int a_index, Follower *follower,
   const FitSettings *settings = pass->model->settings;
   const int length = settings->lambda.count, capacity = lambda_capacity(&settings->lambda);
   // The lasso limit is there to be compared at its best, and a ridge part smooths the criterion.
+  const bool gentle = (a_index > 0 && isinf(pass->a)) || settings->penalty.alpha < 1;
   const bool strides = follower && settings->lambda.open_ended && USES(STRIDES) &&
-                       ((a_index > 0 && isinf(pass->a)) || settings->penalty.alpha < 1);
+                       (gentle || has_many_rows(pass->model));
   const int first = path->count;
   Point *points = path->points + first;
   Ending ending = ending_new(pass->model, full);
@@ -165,7 +175,7 @@ static void add_points(Runtime *rt, Pass *pass, int a_index, Follower *follower,
   do {
     const int stretch = !settings->lambda.open_ended ? capacity : follower ? follower->stretch : 1;
     const int left = (pass->last + 1 < length ? length : capacity) - 1 - pass->last, from = count;
-    const int wanted = strides ? ending_stride(&ending, count, points, stretch) : 1;
+    const int wanted = strides ? ending_stride(&ending, count, points, stretch, gentle) : 1;
     const int stride = left >= stretch ? smaller_int(wanted, left / stretch) : 1;
     const double done = a_index + smaller((pass->last + 1.0) / length, 1);
     runtime_progress(rt, done / settings->penalty.a_count);

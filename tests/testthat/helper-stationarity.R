@@ -127,7 +127,8 @@ reference_groups <- function(problem, group, spread) {
     if (length(columns) == 0) {
       return(list(columns = columns, root = diag(0), dual = diag(0)))
     }
-    parts <- svd(sqrt(problem$w) * x / rep(spread[columns], each = nrow(x)), nu = 0)
+    scaled <- sqrt(problem$w) * x / rep(spread[columns], each = nrow(x))
+    parts <- svd(qr.R(qr(scaled, tol = 0)), nu = 0) # LAPACK's may not converge on `scaled` itself
     spanned <- parts$d > 1e-6
     v <- parts$v[, spanned, drop = FALSE]
     list(

@@ -196,3 +196,14 @@ test_that("a group of nearly collinear columns converges at a tiny lambda", {
 test_that("the gradient of groups does not drift along a long path of least squares", {
   expect_identical(random_verdict(8802), "stationary")
 })
+
+test_that("on many rows the folds pass over values far from the best, and find the same fit", {
+  set.seed(14)
+  x <- matrix(rnorm(3000 * 10), 3000)
+  y <- rpois(3000, exp(x[, 1] - x[, 2] / 2))
+  fit <- scad_fit(x, y, family = "poisson", a = 3.7)
+  whole <- update(fit, lambda = lambda_path(100, 0.001))
+  expect_lt(nrow(fit$path), 0.7 * sum(whole$path$lambda >= min(fit$path$lambda)))
+  expect_equal(coef(fit), coef(whole), tolerance = 0.01)
+  expect_equal(coef(update(fit, lambda = fit$lambda)), coef(fit), tolerance = 1e-6)
+})
