@@ -132,6 +132,7 @@ bool ending_reached(Runtime *rt, Ending *ending, int count, const Point *points,
 // In units: with more than FAR still to lose the best value is not among those passed over, and
 // values that are less than FLAT apart are as good as each other.
 static const double FAR = 10, FLAT = 0.25;
+// The stride doubles if the best is still far after VERY_FAR values for each fit of a stretch.
 enum { FAR_STRIDE = 3, VERY_FAR = 4 * FAR_STRIDE, LONGEST_STRIDE = 10 };
 
 // What shrinkage costs goes as lambda^2, so the last fall tells how much of it is left. The noise
