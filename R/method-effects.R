@@ -8,8 +8,7 @@ most_coded_levels <- 1000L
 
 # The columns of each term, named by it. Predictors that merely share a matrix or a group are apart.
 effect_terms <- function(fit) {
-  sources <- source_columns(fit)
-  labels <- term_groups(fit) %or% make.unique(fit$columns)[sources]
+  labels <- (term_groups(fit) %or% make.unique(fit$columns))[source_columns(fit)]
   split(seq_along(labels), factor(labels, unique(labels)))
 }
 
@@ -58,8 +57,8 @@ term_effect <- function(fit, columns, name, full, level) {
 }
 
 # The values `at` which a term is shown, perhaps `by` those of other variables, and its columns `x`
-# (or other `columns`) there, less those at its reference.
-# Without `x`, each value stands for a coefficient.
+# (or other `columns`) there, less those at its reference. Without `x`, each value stands for a
+# coefficient.
 effect_grid <- function(fit, columns) {
   design <- fit$design
   term <- design_term(fit, columns)

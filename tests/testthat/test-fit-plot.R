@@ -72,6 +72,8 @@ test_that("effects are drawn for smooth, wide, empty and multinomial fits", {
   plotted_text(wind <- plot(fit, "effects", terms = "Wind", bands = FALSE)$Wind)
   terms <- predict(fit, data.frame(Wind = wind$value, Temp = 70), type = "terms")
   expect_equal(wind, data.frame(value = wind$value, effect = unname(terms[, "Wind"])))
+  held <- scad_fit(mpg ~ as.matrix(mtcars[3:4]), mtcars, smooth = TRUE, lambda = 0)
+  plotted_text(expect_length(plot(held, "effects"), 2L))
   set.seed(1)
   x <- matrix(rnorm(40 * 60), 40)
   wide <- scad_fit(x, rowSums(x), lambda = 0.5, penalty = "lasso")
