@@ -42,7 +42,7 @@
 #' fit <- scad_fit(mpg ~ ., mtcars, tune = "cv")
 #' plot(fit)
 #' plot(fit, "criterion")
-#' plot(scad_fit(Ozone ~ Solar.R + Wind + Temp, airquality, smooth = TRUE), "effects")
+#' plot(scad_fit(stations ~ ., quakes, family = "negbin", smooth = TRUE), "effects")
 #' @export
 plot.scad_fit <- function(x, type = "path", labels = 7L, standardize = TRUE, ...) {
   fit <- fit_view(x, "plot()")

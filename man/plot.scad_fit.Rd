@@ -61,5 +61,5 @@ coefficients.
 fit <- scad_fit(mpg ~ ., mtcars, tune = "cv")
 plot(fit)
 plot(fit, "criterion")
-plot(scad_fit(Ozone ~ Solar.R + Wind + Temp, airquality, smooth = TRUE), "effects")
+plot(scad_fit(stations ~ ., quakes, family = "negbin", smooth = TRUE), "effects")
 }

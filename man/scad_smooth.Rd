@@ -38,7 +38,7 @@ useless coefficient adds to the criterion: in a linear model, the error variance
 \enumerate{
 \item The model is tuned with all the curves, and with none. The lasso needs no margin over SCAD.
 \item The curves are kept if they lower the criterion by 4 units and, under cross-validation, if the
-folds' relative gains average 1.5 standard errors.
+folds' gains, a wild one scaled down, average 1.5 standard errors.
 \item Terms that bend by under 6 units then lose their curves, and the model is tuned again; but not
 if together they bend by over 15, or if the criterion would rise by over 4.
 }
@@ -59,7 +59,7 @@ its knots. \code{\link[=scad_mfdr]{scad_mfdr()}}, \code{\link[=risk_audit]{risk_
 }
 
 \examples{
-fit <- scad_fit(Ozone ~ Solar.R + Wind + Temp, airquality, smooth = TRUE)
+fit <- scad_fit(stations ~ ., quakes, family = "negbin", smooth = TRUE)
 fit$shape
 plot(fit, "effects")
 summary(fit)$tests

@@ -1,5 +1,7 @@
 #include "smooth/shapes.h"
 
+#include "runtime/select.h"
+
 // Curves must lower the criterion by what this many useless coefficients cost, and by this many
 // standard errors of the folds' gains: a few noisy rows far out can give the first by chance.
 static const double LEAST_UNITS = 4, LEAST_ERRORS = 1.5;
@@ -19,17 +21,24 @@ static double criterion_under(const FitSettings *settings, const Fit *fit, const
          fit->n * point->deviance * (1 / judge->dispersion - 1 / fit->dispersion);
 }
 
-// Each fold's gain is taken as a share of its losses, so that one wild fold cannot hide the rest.
+// A fold whose losses are over this many times the median's is scaled down to that. One wild fold
+// would otherwise make the standard error as large as any gain.
+static const double WILD_FOLD = 3;
+
 static bool folds_agree(Runtime *rt, const FoldLosses *straight, const FoldLosses *curved) {
   FoldLosses gains = *straight;
-  gains.loss = ALLOCATE(rt, double, gains.count);
-  for (int f = 0; f < gains.count; f++) {
-    const double both = fabs(straight->loss[f]) + fabs(curved->loss[f]);
-    if (both > 0)
-      gains.loss[f] = gains.mass[f] * (straight->loss[f] - curved->loss[f]) / both;
-  }
-  return gains.used < 2 || vector_sum(gains.count, gains.loss) / gains.weight >=
-                               LEAST_ERRORS * fold_losses_error(&gains);
+  if (gains.used < 2)
+    return true;
+  double *level = ALLOCATE(rt, double, gains.count);
+  for (int f = 0; f < gains.count; f++)
+    if (gains.mass[f] > 0)
+      level[f] = (fabs(straight->loss[f]) + fabs(curved->loss[f])) / gains.mass[f];
+  const double most = WILD_FOLD * weighted_median(rt, gains.count, level, gains.mass);
+  gains.loss = RESERVE(rt, double, gains.count);
+  for (int f = 0; f < gains.count; f++)
+    gains.loss[f] = (straight->loss[f] - curved->loss[f]) * (level[f] > most ? most / level[f] : 1);
+  const double gain = vector_sum(gains.count, gains.loss) / gains.weight;
+  return gain >= LEAST_ERRORS * fold_losses_error(&gains);
 }
 
 // The variance that a straight line leaves of a term's curves, which are these `count` columns.
